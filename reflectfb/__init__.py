@@ -1,0 +1,112 @@
+"""FlatBuffers for Python, with no code generation."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from ._buffers import Report, decode, encode, iter_decode, verify
+from ._declare import As, Length, Union, enum, field, member, struct, table
+from ._declare.aliases import (
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from ._engine import ENGINE
+from ._engine.options import Limits
+from ._errors import DecodeError, EncodeError, Error, SchemaError
+from ._layout import UnknownMember
+from ._views import find, has, materialize, view
+
+# These parts load on first use, so that a program pays only for what it calls.
+_DEFERRED = {
+    "._schemas": ("Schema", "breaking_changes", "load_schema", "parse_schema", "schema_of"),
+    "._type_tables": (
+        "TypeTable",
+        "decode_dynamic",
+        "format_dynamic",
+        "load_type_tables",
+        "type_table",
+    ),
+    "._text": ("configure_converter", "from_dict", "from_json", "to_dict", "to_json"),
+}
+
+if TYPE_CHECKING:
+    from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
+    from ._text import configure_converter, from_dict, from_json, to_dict, to_json
+    from ._type_tables import (
+        TypeTable,
+        decode_dynamic,
+        format_dynamic,
+        load_type_tables,
+        type_table,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _DEFERRED.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(module, __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "ENGINE",
+    "As",
+    "DecodeError",
+    "EncodeError",
+    "Error",
+    "Length",
+    "Limits",
+    "Report",
+    "Schema",
+    "SchemaError",
+    "TypeTable",
+    "Union",
+    "UnknownMember",
+    "breaking_changes",
+    "configure_converter",
+    "decode",
+    "decode_dynamic",
+    "encode",
+    "enum",
+    "field",
+    "find",
+    "float32",
+    "float64",
+    "format_dynamic",
+    "from_dict",
+    "from_json",
+    "has",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "iter_decode",
+    "load_schema",
+    "load_type_tables",
+    "materialize",
+    "member",
+    "parse_schema",
+    "schema_of",
+    "struct",
+    "table",
+    "to_dict",
+    "to_json",
+    "type_table",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "verify",
+    "view",
+]

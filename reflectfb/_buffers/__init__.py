@@ -1,0 +1,6 @@
+"""The calls that write, read and check whole buffers."""
+
+from .codec import Report, decode, encode, verify
+from .stream import iter_decode
+
+__all__ = ["Report", "decode", "encode", "iter_decode", "verify"]

@@ -1,0 +1,128 @@
+"""What surrounds the root table: the size prefix, the root offset, the identifier, the padding."""
+
+from __future__ import annotations
+
+import codecs
+import enum
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
+
+from .. import _layout as layout
+from .._declare import root_layout
+from .._engine.options import Limits, ReadOptions
+from .._engine.plans import TablePlan, table_plan
+from .._engine.protocol import WHOLE_BUFFER, Place
+from .._errors import DecodeError
+from .._layout.wire import IDENTIFIER_SIZE, LARGEST_OFFSET, OFFSET_SIZE, SMALLEST_BUFFER, round_up
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from typing_extensions import Buffer as _Exporter
+
+    Buffer: TypeAlias = _Exporter | NDArray[Any]
+else:
+    Buffer = Any
+
+_MOST_TRAILING_ZEROS = 63
+_ROOT_PLAN = "__reflectfb_root__"
+
+
+class Declared(enum.Enum):
+    IDENTIFIER = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<the root's own>"
+
+
+DECLARED: Final = Declared.IDENTIFIER
+Identifier: TypeAlias = str | bytes | Declared | None
+
+
+def root_plan(cls: type) -> TablePlan:
+    plan: TablePlan | None = getattr(cls, "__dict__", {}).get(_ROOT_PLAN)
+    if plan is None:
+        plan = table_plan(root_layout(cls))
+        # The C engine's shortcuts look here too.
+        setattr(cls, _ROOT_PLAN, plan)
+    return plan
+
+
+def identifier_bytes(table: layout.Table, identifier: Identifier) -> bytes:
+    """The four bytes to write or check, or none."""
+    chosen = table.identifier if isinstance(identifier, Declared) else identifier
+    if chosen is None:
+        return b""
+    encoded = chosen.encode() if isinstance(chosen, str) else chosen
+    if not isinstance(encoded, bytes) or len(encoded) != IDENTIFIER_SIZE:
+        raise ValueError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
+    return encoded
+
+
+def check_errors(errors: str) -> str:
+    """Refuse an unknown handler now, and not on the first string that needs it."""
+    if errors != "strict":
+        codecs.lookup_error(errors)
+    return errors
+
+
+def contiguous(buffer: Buffer) -> Any:
+    """The buffer itself, or a copy if its bytes are not in one piece."""
+    if type(buffer) is bytes:
+        return buffer
+    with memoryview(buffer) as data:  # type: ignore[arg-type,unused-ignore]
+        return buffer if data.c_contiguous and data.nbytes else data.tobytes()
+
+
+def find_root(
+    plan: TablePlan,
+    source: Any,
+    *,
+    size_prefixed: bool,
+    identifier: Identifier,
+    limits: Limits,
+    errors: str,
+) -> Place:
+    """Check the header of a contiguous buffer, and locate its root table."""
+    options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
+    expected = identifier_bytes(plan.type, identifier)
+    start = plan.type.prefix_size if size_prefixed else 0
+    with memoryview(source) as whole, whole.cast("B") as data:
+        size, header = len(data), bytes(data[: start + OFFSET_SIZE + IDENTIFIER_SIZE])
+    end = _stated_end(header[:start], start, size) if size_prefixed else size
+    offset = int.from_bytes(header[start : start + OFFSET_SIZE], "little")
+    if end - start < SMALLEST_BUFFER or offset >= end - start or offset > LARGEST_OFFSET:
+        raise DecodeError(
+            f"the root offset is outside the buffer, which has {end - start} bytes; "
+            "this is not a FlatBuffer, or only the start of one",
+            start,
+        )
+    found = header[start + OFFSET_SIZE :]
+    if expected and found != expected:
+        reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
+        raise DecodeError(reason, start + OFFSET_SIZE)
+    if not offset:
+        raise DecodeError("the root offset is zero", start)
+    return Place(plan, source, options, 0, end if size_prefixed else WHOLE_BUFFER, start + offset)
+
+
+def padded_end(table: layout.Table, data: memoryview, data_end: int, limit: int) -> int:
+    """The position after the data and the zeros that a writer padded it with."""
+    following = bytes(data[data_end : min(limit, data_end + _MOST_TRAILING_ZEROS + 1)])
+    zeros = len(following) - len(following.lstrip(b"\0"))
+    if zeros == len(following) <= _MOST_TRAILING_ZEROS:
+        return data_end + zeros
+    # Something follows, which may itself start with zeros: take only what alignment explains.
+    alignment = table.largest_alignment
+    while round_up(data_end, alignment) > data_end + zeros:
+        alignment //= 2
+    return round_up(data_end, alignment)
+
+
+def _stated_end(prefix: bytes, prefix_size: int, size: int) -> int:
+    if size < prefix_size:
+        raise DecodeError(f"the buffer has {size} bytes, too few for a size prefix", 0)
+    stated = int.from_bytes(prefix, "little")
+    if stated > size - prefix_size:
+        raise DecodeError(
+            f"the size prefix says {stated} bytes, and {size - prefix_size} follow", 0
+        )
+    return prefix_size + stated

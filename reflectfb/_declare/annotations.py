@@ -1,0 +1,138 @@
+"""Reads one annotation as a type of the layout model."""
+
+from __future__ import annotations
+
+import sys
+import types
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, get_args, get_origin
+
+from .. import _layout as layout
+from .._errors import SchemaError
+from .._layout import Container
+from .markers import As, Length
+from .scope import Scope
+
+_PLAIN: dict[object, layout.Type] = {
+    bool: layout.BOOL,
+    int: layout.INT64,
+    float: layout.FLOAT64,
+    str: layout.STRING,
+    bytes: layout.Vector(layout.UINT8, Container.BYTES),
+}
+
+
+class AnnotationReader:
+    def __init__(self, scope: Scope, definition_of: Callable[[type], layout.Definition]) -> None:
+        self._scope = scope
+        self._definition_of = definition_of
+
+    def read(self, annotation: Any) -> tuple[layout.Type, bool]:
+        """The type, and whether the annotation allows None."""
+        annotation = self._unalias(annotation)
+        origin, arguments = get_origin(annotation), get_args(annotation)
+        if origin is Annotated:
+            return self._annotated(arguments[0], arguments[1:])
+        if choices := self._choices(annotation):
+            others = [choice for choice in choices if choice is not types.NoneType]
+            if len(others) > 1:
+                raise SchemaError(
+                    "`A | B` does not fix the order of the tags; declare a subclass of fb.Union"
+                )
+            return self.read(others[0])[0], True
+        return self._concrete(annotation, origin, arguments), False
+
+    def read_present(self, annotation: Any, place: str) -> layout.Type:
+        """The type of something that is always there."""
+        declared, optional = self.read(annotation)
+        if optional:
+            raise SchemaError(f"{place} cannot be None; remove `| None`")
+        return declared
+
+    def _unalias(self, annotation: Any) -> Any:
+        seen = []
+        while annotation not in seen:
+            seen.append(annotation)
+            if isinstance(annotation, str):
+                annotation = self._scope.evaluate(annotation)
+            elif isinstance(annotation, typing.ForwardRef):
+                annotation = annotation.__forward_arg__
+            elif isinstance(annotation, typing.NewType):
+                annotation = annotation.__supertype__
+            elif type(annotation).__name__ == "TypeAliasType":
+                annotation = annotation.__value__
+        return annotation
+
+    def _choices(self, annotation: Any) -> tuple[Any, ...]:
+        is_choice = get_origin(annotation) in (typing.Union, types.UnionType)
+        return get_args(annotation) if is_choice else ()
+
+    def _annotated(self, inner: Any, marks: tuple[Any, ...]) -> tuple[layout.Type, bool]:
+        # The last mark counts, so that `Annotated[fb.int32, As(...)]` is the adapter.
+        for index, mark in reversed(list(enumerate(marks))):
+            if isinstance(mark, layout.Scalar):
+                return mark, False
+            if isinstance(mark, As):
+                return self._adapted(mark), types.NoneType in self._choices(inner)
+            if isinstance(mark, Length):
+                vector, optional = self._annotated(inner, marks[:index])
+                if not isinstance(vector, layout.Vector) or not isinstance(mark.length, int):
+                    raise SchemaError("write a fixed array as `Annotated[list[T], fb.Length(3)]`")
+                return layout.Array(vector.element, mark.length, vector.container), optional
+        return self.read(inner)
+
+    def _adapted(self, mark: As) -> layout.Type:
+        wire = self.read_present(mark.wire_type, "the wire type of fb.As")
+        if any(isinstance(part, layout.Union) for part in (wire, getattr(wire, "element", None))):
+            raise SchemaError("fb.As cannot store a value as a union; wrap the union in a table")
+        if not (callable(mark.to_wire) and callable(mark.from_wire)):
+            raise SchemaError("fb.As takes a wire type and two functions: to_wire, from_wire")
+        return layout.Adapted(wire, mark.to_wire, mark.from_wire)
+
+    def _concrete(self, annotation: Any, origin: Any, arguments: tuple[Any, ...]) -> layout.Type:
+        if origin is list and len(arguments) == 1:
+            return self._vector(arguments[0], Container.LIST)
+        if origin is tuple and arguments[1:] == (...,):
+            return self._vector(arguments[0], Container.TUPLE)
+        if _is_numpy_array(origin or annotation):
+            return layout.Vector(_numpy_element(arguments), Container.NUMPY)
+        if (origin or annotation) in (list, tuple):
+            raise SchemaError("write a vector as `list[T]` or `tuple[T, ...]`")
+        if isinstance(annotation, type):
+            return _PLAIN.get(annotation) or self._definition_of(annotation)
+        raise unsupported(annotation)
+
+    def _vector(self, annotation: Any, container: Container) -> layout.Vector:
+        element, optional = self.read(annotation)
+        if optional and not isinstance(element, layout.Union):
+            raise SchemaError("only a vector of unions can hold None; remove the inner `| None`")
+        return layout.Vector(element, container)
+
+
+def unsupported(annotation: object) -> SchemaError:
+    name = annotation.__qualname__ if isinstance(annotation, type) else repr(annotation)
+    return SchemaError(
+        f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, attrs class, IntEnum or "
+        "fb.Union, or store it as one of those with fb.As"
+    )
+
+
+def _is_numpy_array(origin: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    if numpy is None:
+        return False
+    # `NDArray` is an alias object in some versions of numpy.
+    return origin is numpy.ndarray or get_origin(getattr(origin, "__value__", 0)) is numpy.ndarray
+
+
+def _numpy_element(arguments: tuple[Any, ...]) -> layout.Scalar:
+    numpy = sys.modules["numpy"]
+    element = arguments[-1] if arguments else None
+    element = next(iter(get_args(element)), element)
+    for scalar in layout.SCALARS:
+        if element is numpy.dtype(scalar.name).type:
+            return scalar
+    raise SchemaError(
+        "give the array a bool, integer, float32 or float64 element, as in `NDArray[numpy.float32]`"
+    )

@@ -1,0 +1,42 @@
+"""Makes `==` work on classes that hold numpy arrays, which have no single truth value."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import attrs
+
+from .. import _layout as layout
+
+
+def holds_array(declared: layout.Type) -> bool:
+    return getattr(declared, "container", None) is layout.Container.NUMPY
+
+
+def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -> None:
+    """Replace the `__eq__` that attrs wrote. One that the user wrote stays."""
+    if not array_attributes or "__attrs_attrs__" not in vars(cls):
+        return
+    if not attrs.inspect(cls).added_eq:
+        return
+    compared = [(a.name, a.eq_key) for a in attrs.fields(cls) if a.eq]
+
+    def equals(self: object, other: object) -> Any:
+        import numpy
+
+        if other.__class__ is not self.__class__:
+            return NotImplemented
+        for name, key in compared:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            if key:
+                same = key(ours) == key(theirs)
+            elif name in array_attributes:
+                same = numpy.array_equal(ours, theirs)
+            else:
+                same = ours == theirs
+            if not same:
+                return False
+        return True
+
+    type.__setattr__(cls, "__eq__", equals)

@@ -1,0 +1,134 @@
+"""`@table`, `@struct` and `@enum`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from enum import Enum
+from typing import Any, TypeVar, dataclass_transform, overload
+
+import attrs
+
+from .. import _layout as layout
+from .._errors import SchemaError
+from .derive import check_now, derive_enum, derive_struct, derive_table, scalar_named
+from .markers import field
+
+_T = TypeVar("_T")
+_E = TypeVar("_E", bound=Enum)
+
+
+@overload
+def table(cls: type[_T], /) -> type[_T]: ...
+@overload
+def table(
+    *,
+    identifier: str | None = None,
+    namespace: str | None = None,
+    schema_name: str | None = None,
+    **attrs_options: Any,
+) -> Callable[[type[_T]], type[_T]]: ...
+@dataclass_transform(kw_only_default=True, field_specifiers=(field, attrs.field))
+def table(
+    cls: type[_T] | None = None,
+    /,
+    *,
+    identifier: str | None = None,
+    namespace: str | None = None,
+    schema_name: str | None = None,
+    **attrs_options: Any,
+) -> Any:
+    """Make a class a FlatBuffers table: a slotted, keyword-only attrs class.
+
+    Args:
+        identifier: The 4 bytes that mark a buffer with this root.
+        namespace: The dotted namespace in exported schemas.
+        schema_name: The name in schemas, where it differs from the class's.
+        attrs_options: Passed to `attrs.define`.
+    """
+    decorate = _decorator(
+        {"kw_only": True, **attrs_options},
+        lambda made: derive_table(
+            made, name=schema_name, namespace=namespace, identifier=identifier
+        ),
+    )
+    return decorate if cls is None else decorate(cls)
+
+
+@overload
+def struct(cls: type[_T], /) -> type[_T]: ...
+@overload
+def struct(
+    *,
+    force_align: int | None = None,
+    namespace: str | None = None,
+    schema_name: str | None = None,
+    **attrs_options: Any,
+) -> Callable[[type[_T]], type[_T]]: ...
+@dataclass_transform(field_specifiers=(field, attrs.field))
+def struct(
+    cls: type[_T] | None = None,
+    /,
+    *,
+    force_align: int | None = None,
+    namespace: str | None = None,
+    schema_name: str | None = None,
+    **attrs_options: Any,
+) -> Any:
+    """Make a class a FlatBuffers struct: a slotted attrs class of a fixed size.
+
+    Args:
+        force_align: An alignment, up to 32, above the one that the fields need.
+        namespace: The dotted namespace in exported schemas.
+        schema_name: The name in schemas, where it differs from the class's.
+        attrs_options: Passed to `attrs.define`.
+    """
+    decorate = _decorator(
+        attrs_options,
+        lambda made: derive_struct(
+            made, name=schema_name, namespace=namespace, force_align=force_align
+        ),
+    )
+    return decorate if cls is None else decorate(cls)
+
+
+def enum(
+    base: Any,
+    /,
+    *,
+    namespace: str = "",
+    schema_name: str | None = None,
+    schema_names: Mapping[str, str] | None = None,
+) -> Callable[[type[_E]], type[_E]]:
+    """Store an `IntEnum` or an `IntFlag` as the integer type `base`.
+
+    Args:
+        namespace: The dotted namespace in exported schemas.
+        schema_name: The name in schemas, where it differs from the class's.
+        schema_names: The same for members, by their Python name, as in `{"None_": "None"}`.
+    """
+    if isinstance(base, type) and issubclass(base, Enum):
+        raise SchemaError("give the integer type, as in `@fb.enum(fb.int8)`", base.__name__)
+
+    def decorate(cls: type[_E]) -> type[_E]:
+        scalar = scalar_named(base, cls)
+        derive_enum(cls, scalar, name=schema_name, namespace=namespace, schema_names=schema_names)
+        return cls
+
+    return decorate
+
+
+def _decorator(
+    attrs_options: dict[str, Any], derive: Callable[[type], layout.Definition]
+) -> Callable[[type], type]:
+    def decorate(cls: type) -> type:
+        if "__attrs_attrs__" in vars(cls):
+            reason = "it is an attrs class already; drop the attrs decorator and pass its options"
+            raise SchemaError(reason, cls.__name__)
+        try:
+            made: type = attrs.define(**attrs_options)(cls)
+        except ValueError as error:
+            raise SchemaError(f"attrs refuses it: {error}", cls.__name__) from error
+        check_now(derive(made))
+        return made
+
+    return decorate

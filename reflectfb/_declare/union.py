@@ -1,0 +1,144 @@
+"""`Union`, the base class of declared unions."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
+
+import attrs
+
+from .. import _layout as layout
+from .._errors import SchemaError
+from .aliases import uint8
+from .annotations import AnnotationReader
+from .derive import check_now, deferred, documentation, layout_of, scalar_named
+from .markers import MemberOptions
+from .records import blaming
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Value = TypeVar("_Value", default=Any)
+else:
+    # A default is only for type checkers, and typing_extensions is slow to import.
+    from typing import TypeVar
+
+    _Value = TypeVar("_Value")
+
+
+@attrs.frozen(init=False, repr=False)
+class Union(Generic[_Value]):
+    """One of several tables, structs or strings. Subclass it, and annotate each member.
+
+    `tag` is the name of the member that an instance holds, and `value` its value. The attribute
+    of that name gives the value too, and the other members' attributes raise `AttributeError`.
+
+    The class takes the keywords `namespace`, `schema_name`, and `tag_type` for tags past 255.
+    """
+
+    __module__ = "reflectfb"
+    _fb_is_union: ClassVar[bool] = True
+
+    value: _Value
+    tag: str
+
+    def __init__(self, value: _Value, tag: str | None = None) -> None:
+        union = cast("layout.Union", layout_of(type(self)))
+        object.__setattr__(self, "value", value)
+        object.__setattr__(self, "tag", _tag_for(union, value, tag))
+
+    def __init_subclass__(
+        cls, *, namespace: str = "", schema_name: str | None = None, tag_type: Any = uint8
+    ) -> None:
+        super().__init_subclass__()
+        # A loaded schema's class arrives with its layout.
+        if loaded := layout.attached_layout(cls):
+            names = [member.attr for member in cast("layout.Union", loaded).members]
+        else:
+            names = _declare(cls, schema_name or cls.__name__, namespace, tag_type)
+        for name in names:
+            setattr(cls, name, _member_property(name))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.value!r}, tag={self.tag!r})"
+
+
+def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
+    if any(layout.attached_layout(base) for base in cls.__mro__[1:]):
+        raise SchemaError("a union cannot extend another; list all members anew", cls.__name__)
+    annotations = _annotations(cls)
+    for attr, value in vars(cls).items():
+        if isinstance(value, MemberOptions) and attr not in annotations:
+            raise SchemaError("annotate the member with its type", cls.__name__, attr)
+    options = {attr: vars(cls).get(attr, MemberOptions()) for attr in annotations}
+    for attr, given in options.items():
+        if attr in ("tag", "value"):
+            reason = f"every union has this attribute; write `{attr}_`, with a schema_name"
+            raise SchemaError(reason, cls.__name__, attr)
+        if not isinstance(given, MemberOptions) or not isinstance(given.tag, int | None):
+            reason = "a member has no default; to set its tag write `= fb.member(tag=7)`"
+            raise SchemaError(reason, cls.__name__, attr)
+
+    def read_members(reader: AnnotationReader) -> list[layout.UnionMember]:
+        members, tag = [], 0
+        for attr, given in options.items():
+            tag = tag + 1 if given.tag is None else given.tag
+            with blaming(cls, attr):
+                held = reader.read_present(annotations[attr], "a union's member")
+            members.append(layout.UnionMember(given.schema_name or attr, attr, tag, held))
+        return members
+
+    union = layout.Union(
+        name,
+        deferred(cls, read_members),
+        namespace=namespace,
+        tag_type=scalar_named(tag_type, cls),
+        annotations=documentation(cls),
+    )
+    layout.attach(cls, union)
+    check_now(union)
+    return list(options)
+
+
+def _annotations(cls: type) -> dict[str, Any]:
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
+    return dict(vars(cls).get("__annotations__", {}))
+
+
+def _member_property(name: str) -> property:
+    def held_value(self: Union[Any]) -> Any:
+        if self.tag != name:
+            raise AttributeError(f"this {type(self).__name__} holds {self.tag!r}, not {name!r}")
+        return self.value
+
+    return property(held_value)
+
+
+def _tag_for(union: layout.Union, value: object, stated: str | None) -> str:
+    if isinstance(value, layout.UnknownMember):
+        return str(value.tag)
+    if stated in union.by_attr:
+        return stated
+    if stated is not None:
+        for member in union.members:
+            if member.name == stated:
+                return member.attr
+        raise ValueError(f"{union.name} has no member {stated!r}: {', '.join(union.by_attr)}")
+    held = layout.STRING if isinstance(value, str) else _layout_held(value)
+    fitting = [member.attr for member in union.members if member.type is held]
+    if not fitting:
+        raise TypeError(f"{union.name} has no member of type {type(value).__name__}")
+    if len(fitting) > 1:
+        raise TypeError(
+            f"in {union.name}, this value could be {' or '.join(fitting)}; say which with tag="
+        )
+    return fitting[0]
+
+
+def _layout_held(value: object) -> layout.Type | None:
+    # A view says what it shows.
+    plan = getattr(value, "_fb_plan", None)
+    return plan.type if plan else layout.attached_layout(type(value))

@@ -1,0 +1,40 @@
+"""The loops that read and write buffers, in Python and in C, and what the two share.
+
+`plans` flattens the layout model for both. `coercion`, `keys`, `faults` and `findings` hold
+every check and message that is off the hot path, so the engines cannot disagree on them.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+from typing import Literal, cast
+
+from .protocol import Engine
+
+_MODULES = {"c": "._native", "python": ".python"}
+
+
+def load(name: str) -> Engine:
+    if name not in _MODULES:
+        raise ImportError(f"REFLECTFB_ENGINE must be 'c' or 'python', not {name!r}")
+    try:
+        return cast("Engine", importlib.import_module(_MODULES[name], __name__))
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            "reflectfb's C engine is not built; reinstall with a C compiler, "
+            "or unset REFLECTFB_ENGINE"
+        ) from error
+
+
+def _choose() -> Engine:
+    if forced := os.environ.get("REFLECTFB_ENGINE"):
+        return load(forced)
+    try:
+        return load("c")
+    except ImportError:
+        return load("python")
+
+
+active: Engine = _choose()
+ENGINE: Literal["c", "python"] = active.NAME

@@ -1,0 +1,183 @@
+"""The reading half of views: each access opens the buffer, and checks what it touches."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from ..._errors import DecodeError, Step
+from ..._layout.wire import OFFSET_SIZE
+from .. import faults
+from ..plans import NestedPlan, Plan, Slot, StructPlan, TablePlan, UnionPlan, VectorPlan
+from ..protocol import Place
+from .decoder import reader, wrap_member
+from .region import Region, opened
+
+_VIEW_CLASSES: dict[bool, Any] = {}
+
+
+def set_view_classes(record: type, vector: type) -> None:
+    _VIEW_CLASSES.update({False: record, True: vector})
+
+
+def view(place: Place) -> Any:
+    with opened(place) as region:
+        region.vtable(place.position)
+    return _make(place, ())
+
+
+class _Cursor:
+    __slots__ = ("_fb_at", "_fb_route")
+    _fb_at: Place
+    _fb_route: tuple[Step, ...]
+
+    @property
+    def _fb_plan(self) -> Any:
+        return self._fb_at.plan
+
+    def _fb_place(self) -> Place:
+        return self._fb_at
+
+    def _fb_steps(self) -> tuple[Step, ...]:
+        """The path from the root to this view."""
+        return self._fb_route
+
+
+class RecordCursor(_Cursor):
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        plan = self._fb_plan
+        if name not in plan.by_name:
+            return self._fb_no_field(name)
+        index, place = plan.by_name[name], self._fb_at
+        route = (*self._fb_route, name)
+        try:
+            with opened(place) as region:
+                if isinstance(plan, TablePlan):
+                    return _Access(region, place, place.depth + 1, route).field(plan, index)
+                slot = plan.slots[index]
+                region.require("struct", place.position, plan.size)
+                access = _Access(region, place, place.depth, route)
+                return access.value(slot.plan, place.position + slot.offset)
+        except DecodeError as error:
+            error._within(*route)
+            raise
+
+
+class VectorCursor(_Cursor):
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return self._fb_at.length
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self: Any, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self._fb_slice(key)
+        place, index = self._fb_at, operator.index(key)
+        if not -place.length <= index < place.length:
+            raise IndexError("vector index out of range")
+        index %= place.length
+        element, route = place.plan.element, (*self._fb_route, index)
+        position = place.position + index * element.size
+        try:
+            with opened(place) as region:
+                region.require("vector", position, element.size)
+                access = _Access(region, place, place.depth, route)
+                if not isinstance(element, UnionPlan):
+                    return access.value(element, position)
+                tag_at = place.tags + index * element.element.size
+                region.require("vector", tag_at, element.element.size)
+                return access.union(element, tag_at, position)
+        except DecodeError as error:
+            error._within(*route)
+            raise
+
+
+class _Access:
+    """One read of a field or an element."""
+
+    def __init__(self, region: Region, parent: Place, depth: int, route: tuple[Step, ...]) -> None:
+        self._region = region
+        self._place = parent._replace(depth=depth, length=0, tags=0)
+        self._route = route
+
+    def field(self, plan: TablePlan, index: int) -> Any:
+        region, table, slot = self._region, self._place.position, plan.slots[index]
+        vtable = region.vtable(table)
+        tag_at = region.field(plan.slots[index - 1], table, *vtable) if slot.is_union else 0
+        position = region.field(slot, table, *vtable)
+        if not (position or tag_at):
+            return slot.make_default(table) if slot.make_default else slot.default
+        if slot.is_union:
+            return self._union_field(slot, tag_at, position)
+        return self.value(slot.plan, position)
+
+    def value(self, plan: Plan, position: int) -> Any:
+        if plan.kind not in _LAZY_KINDS:
+            return reader(plan)(self._region, position, self._place.depth)
+        return self._content(plan, position if plan.type.inline else self._follow(plan, position))
+
+    def union(self, plan: UnionPlan, tag_at: int, position: int) -> Any:
+        tag = self._region.tag(plan, tag_at)
+        if not tag:
+            return None
+        member = plan.by_tag.get(tag)
+        if member is None:
+            return plan.unknown(tag)
+        self._route += (member.name,)
+        try:
+            target = self._region.member(member, tag_at, position)
+            return wrap_member(plan, member, self._content(member.plan, target) if target else None)
+        except DecodeError as error:
+            error._within(member.name)
+            raise
+
+    def _follow(self, plan: Plan, position: int) -> int:
+        return self._region.follow(position, plan.far)
+
+    def _union_field(self, slot: Slot, tag_at: int, position: int) -> Any:
+        plan: Any = slot.plan
+        if isinstance(plan, UnionPlan):
+            if slot.required and not self._region.tag(plan, tag_at):
+                raise faults.required(self._place.position)
+            return self.union(plan, tag_at, position)
+        tags, values, count = self._region.union_vectors(plan.element, tag_at, position)
+        return self._child(plan=plan, position=values, length=count, tags=tags)
+
+    def _content(self, plan: Plan, position: int) -> Any:
+        region = self._region
+        match plan:
+            case StructPlan():
+                return self._child(plan=plan, position=position)
+            case VectorPlan() if plan.length:
+                return self._child(plan=plan, position=position, length=plan.length)
+            case VectorPlan():
+                start, count = region.vector(position, plan.element.size, plan.count_size)
+                return self._child(plan=plan, position=start, length=count)
+            case NestedPlan():
+                with region.nested(plan, position) as (self._region, root):
+                    self._place = self._place._replace(base=self._region.base, end=self._region.end)
+                    return self._content(plan.element, root)
+            case TablePlan():
+                region.check_depth(position, self._place.depth)
+                region.require("table", position, OFFSET_SIZE, OFFSET_SIZE)
+                return self._child(plan=plan, position=position)
+        return region.string(position)
+
+    def _child(self, **changes: Any) -> Any:
+        return _make(self._place._replace(**changes), self._route)
+
+
+_LAZY_KINDS = frozenset({"struct", "array", "vector", "nested", "table"})
+
+
+def _make(place: Place, route: tuple[Step, ...]) -> Any:
+    cursor = object.__new__(_VIEW_CLASSES[isinstance(place.plan, VectorPlan)])
+    object.__setattr__(cursor, "_fb_at", place)
+    object.__setattr__(cursor, "_fb_route", route)
+    return cursor

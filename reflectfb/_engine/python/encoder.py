@@ -1,0 +1,284 @@
+"""Writes objects, children before their parents, with one closure for each plan."""
+
+from __future__ import annotations
+
+import functools
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..._errors import EncodeError
+from ..._layout import wire_type
+from ..._layout.wire import OFFSET_SIZE
+from .. import faults
+from ..coercion import MISSING
+from ..options import WriteOptions
+from ..plans import (
+    AdaptedPlan,
+    NestedPlan,
+    Plan,
+    ScalarPlan,
+    Slot,
+    StringPlan,
+    StructPlan,
+    TablePlan,
+    UnionPlan,
+    VectorPlan,
+)
+from .compiling import per_plan
+from .output import Output
+from .packing import attribute_reader, checker, exact_range, format_code, pack_elements
+from .table_frames import frame_writer
+
+Writer = Callable[[Output, Any, int], Any]
+"""Takes the output, a value and the number of enclosing tables. Gives the value's position."""
+
+
+def encode(
+    plan: TablePlan, value: Any, options: WriteOptions, identifier: bytes, prefix_size: int
+) -> bytes:
+    out = Output(options)
+    try:
+        return out.finish(_writer(plan)(out, value, 0), identifier, prefix_size)
+    except RecursionError:
+        raise faults.value_exhausts_stack() from None
+
+
+@per_plan
+def _writer(plan: Plan) -> Writer:
+    match plan:
+        case AdaptedPlan():
+            write_wire = _writer(plan.element)
+            return lambda out, value, depth: write_wire(out, plan.coerce(value), depth)
+        case StringPlan():
+            return _string_writer(plan)
+        case StructPlan():
+            return functools.partial(_write_member_struct, plan)
+        case NestedPlan():
+            return functools.partial(_write_nested, plan)
+        case VectorPlan():
+            return _vector_writer(plan) if plan.far else _sharing(plan, _vector_writer(plan))
+        case TablePlan():
+            return _sharing(plan, _table_writer(plan))
+    raise AssertionError(plan.kind)
+
+
+def _sharing(plan: Plan, write: Writer) -> Writer:
+    def write_once(out: Output, value: Any, depth: int) -> Any:
+        if not out.options.share:
+            return write(out, value, depth)
+        key = (id(value), plan)
+        if key not in out.objects:
+            outer_deepest, out.deepest = out.deepest, depth
+            position = write(out, value, depth)
+            out.objects[key] = (position, out.deepest - depth, value)
+            out.deepest = outer_deepest
+        position, height, _ = out.objects[key]
+        if depth + height > out.options.max_depth:
+            raise faults.value_too_deep(out.options.max_depth)
+        out.deepest = max(out.deepest, depth + height)
+        return position
+
+    return write_once
+
+
+def _string_writer(plan: StringPlan) -> Writer:
+    def write_string(out: Output, value: Any, _: int) -> int:
+        text = value if type(value) is str else plan.coerce(value)
+        is_pooled = (plan.shared or out.options.share) and not plan.far
+        if is_pooled and text in out.strings:
+            return out.strings[text]
+        try:
+            encoded = text.encode("utf-8", out.options.errors)
+        except UnicodeEncodeError as error:
+            raise faults.not_encodable(error) from None
+        position = out.vector(plan, encoded + b"\0", len(encoded))
+        if is_pooled:
+            out.strings[text] = position
+        return position
+
+    return write_string
+
+
+def _write_member_struct(plan: StructPlan, out: Output, value: Any, _: int) -> int:
+    packed = checker(plan)(value)
+    out.align(plan.alignment)
+    return out.push(packed)
+
+
+def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
+    inner = Output(out.options)
+    buffer = inner.finish(_writer(plan.element)(inner, value, depth), b"", 0)
+    out.deepest = max(out.deepest, inner.deepest)
+    return out.vector(plan, buffer, len(buffer), inner.alignment)
+
+
+def _vector_writer(plan: VectorPlan) -> Writer:
+    element = plan.element
+    is_inline = wire_type(element.type).inline
+
+    def write_vector(out: Output, value: Any, depth: int) -> int:
+        items: Any = tuple(value) if type(value) is list else plan.coerce(value)
+        order = None
+        if plan.keyed and out.options.sort_vectors and len(items) > 1:
+            order = plan.order(items, out.options.errors)
+        if is_inline:
+            payload = pack_elements(element, items, order)
+            return out.vector(plan, payload, len(payload) // element.size)
+        write, positions = _writer(element), []
+        for index in order or range(len(items)):
+            try:
+                positions.append(write(out, items[index], depth))
+            except EncodeError as error:
+                error._within(index)
+                raise
+        return _write_offsets(plan, out, positions)
+
+    return write_vector
+
+
+def _write_offsets(plan: VectorPlan, out: Output, positions: Sequence[int]) -> int:
+    """A position of 0, for an element of a vector of unions that is None, stays 0."""
+    size = OFFSET_SIZE * len(positions)
+    out.align(max(OFFSET_SIZE, plan.content_alignment if size else 1), size)
+    first = out.size + size
+    offsets = [at and first - OFFSET_SIZE * index - at for index, at in enumerate(positions)]
+    return out.vector(plan, struct.pack(f"<{len(offsets)}I", *offsets), len(offsets))
+
+
+def _write_member(
+    member: Slot, out: Output, held: Any, depth: int, *, may_be_empty: bool
+) -> int | None:
+    try:
+        if held is not None:
+            position: int = _writer(member.plan)(out, held, depth)
+            return position
+        if not may_be_empty or member.plan.kind == "struct":
+            raise faults.member_without_value()
+    except EncodeError as error:
+        error._within(member.name)
+        raise
+    return None
+
+
+def _write_union(slot: Slot, out: Output, value: Any, depth: int) -> tuple[int, int | None]:
+    plan: Any = slot.plan
+    index, held = plan.coerce(value)
+    member = plan.slots[index]
+    return member.offset, _write_member(member, out, held, depth, may_be_empty=not slot.required)
+
+
+def _write_unions(
+    tags_plan: Plan, plan: VectorPlan, out: Output, value: Any, depth: int
+) -> tuple[int, int]:
+    union: Any = plan.element
+    chosen: list[tuple[Slot, Any] | None] = []
+    positions: list[int] = []
+    items, index = plan.coerce(value), 0
+    try:
+        for index, item in enumerate(items):  # noqa: B007 - the error needs it
+            pair = None if item is None else union.coerce(item)
+            chosen.append(pair and (union.slots[pair[0]], pair[1]))
+    except EncodeError as error:
+        error._within(index)
+        raise
+    tags = [choice[0].offset if choice else 0 for choice in chosen]
+    packed = struct.pack(f"<{len(tags)}{union.element.scalar.code}", *tags)
+    tags_position = out.vector(tags_plan, packed, len(tags), union.element.size)
+    try:
+        for choice in chosen:
+            written = choice and _write_member(choice[0], out, choice[1], depth, may_be_empty=False)
+            positions.append(written or 0)
+    except EncodeError as error:
+        error._within(len(positions))
+        raise
+    return tags_position, _write_offsets(plan, out, positions)
+
+
+def _field_writer(slot: Slot, before: Slot) -> Writer:
+    """Gives what the table itself stores: a number, bytes or a position; None to leave it out."""
+    plan = slot.plan
+    if isinstance(plan, UnionPlan):
+        return functools.partial(_write_union, slot)
+    if slot.is_union and isinstance(plan, VectorPlan):
+        return functools.partial(_write_unions, before.plan, plan)
+    if not wire_type(plan.type).inline:
+        return _writer(plan)
+    check = checker(plan)
+    if slot.omitted is None:
+        return lambda _, value, __: check(value)
+    pack = struct.Struct(f"<{format_code(plan)}").pack
+
+    def write_scalar(out: Output, value: Any, _: int) -> Any:
+        number = check(value)
+        # Comparing bytes keeps -0.0 apart from 0.0.
+        if pack(number) != slot.omitted or (slot.forced and out.options.force_defaults):
+            return number
+        return None
+
+    return write_scalar
+
+
+@per_plan
+def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
+    """For each setting of `force_defaults`, how to write each field."""
+    steps: dict[bool, list[tuple[Any, ...]]] = {False: [], True: []}
+    for index in plan.by_name.values():
+        slot = plan.slots[index]
+        write = _field_writer(slot, plan.slots[index - 1])
+        exact: tuple[type | None, float, float] = (None, 0, 0)
+        if isinstance(slot.plan, ScalarPlan) and not slot.plan.scalar.is_float:
+            exact = exact_range(slot.plan)
+        for force_defaults, listed in steps.items():
+            skipped: object = None if slot.optional else _NEVER
+            if slot.omitted and not slot.make_default and not (force_defaults and slot.forced):
+                skipped = slot.default
+            listed.append((1 << index, skipped, *exact, write, slot))
+    return steps
+
+
+_NEVER = (MISSING,)
+
+
+def _table_writer(plan: TablePlan) -> Writer:
+    parts: list[Any] = []
+
+    def write_table(out: Output, value: Any, depth: int) -> int:
+        if not parts:
+            # Not sooner: a table may lead back to itself.
+            parts[:] = (attribute_reader(plan), _field_steps(plan), frame_writer(plan))
+        read_attributes, steps, write_frame = parts
+        if type(value) is not plan.cls:
+            value = plan.coerce(value)
+        options = out.options
+        if depth >= options.max_depth:
+            raise faults.value_too_deep(options.max_depth)
+        depth += 1
+        if depth > out.deepest:
+            out.deepest = depth
+        present, stored = 0, []
+        for item, step in zip(read_attributes(value), steps[options.force_defaults]):  # noqa: B905
+            if item is step[1]:
+                continue
+            bit, skipped, exact, low, high, write, slot = step
+            if type(item) is exact and low <= item <= high:
+                if item == skipped:
+                    continue
+            else:
+                try:
+                    item = write(out, item, depth)
+                except EncodeError as error:
+                    error._within(slot.name)
+                    raise
+                if slot.is_union:
+                    present |= bit >> 1
+                    stored.append(item[0])
+                    item = item[1]
+                if item is None:
+                    continue
+            present |= bit
+            stored.append(item)
+        position: int = write_frame(out, present, stored)
+        return position
+
+    return write_table

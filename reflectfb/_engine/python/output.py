@@ -1,0 +1,80 @@
+"""A buffer under construction. As in flatc it grows from its end, so offsets point forward."""
+
+from __future__ import annotations
+
+import struct
+from typing import Any
+
+from ..._layout.wire import LARGEST_PAYLOAD, OFFSET_SIZE, round_up
+from .. import faults
+from ..options import WriteOptions
+from ..plans import Plan
+
+_PACK_COUNT = {4: struct.Struct("<I").pack, 8: struct.Struct("<Q").pack}
+_ZEROS = [bytes(size) for size in range(33)]
+
+
+class Output:
+    """A position is the distance back from the end of the 32-bit data.
+
+    Data behind 64-bit offsets follows that end, so its positions are zero or negative.
+    """
+
+    def __init__(self, options: WriteOptions) -> None:
+        self.options = options
+        self.chunks: list[bytes | memoryview] = []
+        """The last bytes first."""
+        self.size = 0
+        self.alignment = OFFSET_SIZE
+        self.vtables: dict[bytes, int] = {}
+        self.strings: dict[str, int] = {}
+        self.objects: dict[tuple[int, Plan], tuple[int, int, Any]] = {}
+        """With `share`: an object's position and height, and itself to keep its id unique."""
+        self.deepest = 0
+        self._far_chunks: list[bytes | memoryview] = []
+        self._far_size = 0
+
+    def align(self, alignment: int, upcoming: int = 0) -> None:
+        """Pad so that the position is aligned once `upcoming` more bytes are written."""
+        if alignment > self.alignment:
+            self.alignment = alignment
+        if padding := -(self.size + upcoming) % alignment:
+            self.push(_ZEROS[padding])
+
+    def push(self, data: bytes | memoryview) -> int:
+        self.chunks.append(data)
+        self.size += len(data)
+        return self.size
+
+    def vector(
+        self, plan: Plan, payload: bytes | memoryview, count: int, alignment: int = 1
+    ) -> int:
+        """Write a vector or a string. Like flatc, this does not align what has no elements."""
+        size, count_size = len(payload), plan.count_size
+        alignment = max(count_size, plan.content_alignment, alignment) if count else count_size
+        if count_size == OFFSET_SIZE and size + (0 if plan.far else self.size) > LARGEST_PAYLOAD:
+            raise faults.buffer_too_large()
+        if plan.far:
+            return self._far_vector(_PACK_COUNT[count_size](count), payload, alignment)
+        self.align(alignment, size)
+        self.chunks += (payload, _PACK_COUNT[count_size](count))
+        self.size += count_size + size
+        return self.size
+
+    def finish(self, root: int, identifier: bytes, prefix_size: int) -> bytes:
+        self.align(max(self.alignment, prefix_size), prefix_size + OFFSET_SIZE + len(identifier))
+        self.push(identifier)
+        self.push(_PACK_COUNT[OFFSET_SIZE](self.size + OFFSET_SIZE - root))
+        far_size = round_up(self._far_size, self.alignment)
+        if prefix_size:
+            self.push(_PACK_COUNT[prefix_size](self.size + far_size))
+        return b"".join(
+            (*reversed(self.chunks), *self._far_chunks, bytes(far_size - self._far_size))
+        )
+
+    def _far_vector(self, count: bytes, payload: bytes | memoryview, alignment: int) -> int:
+        self.alignment = max(self.alignment, alignment)
+        start = round_up(self._far_size + len(count), alignment) - len(count)
+        self._far_chunks += (_ZEROS[start - self._far_size], count, payload)
+        self._far_size = start + len(count) + len(payload)
+        return -start

@@ -1,0 +1,129 @@
+"""Makes the checks of decoding, in the same order, and builds nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._errors import DecodeError, Step
+from ..._layout import wire_type
+from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
+from .. import faults
+from ..findings import Findings
+from ..plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
+from ..protocol import Place
+from .region import Region, opened, read_u16, read_u32
+
+
+def verify(place: Place, findings: Findings) -> int:
+    with opened(place) as region:
+        verifier = _Verifier(region, findings)
+        verifier.content(place.plan, place.position, place.depth)
+        return verifier.farthest
+
+
+class _Verifier:
+    def __init__(self, region: Region, findings: Findings) -> None:
+        self.region = region
+        self.findings = findings
+        self.farthest = 0
+
+    def content(self, plan: Plan, position: int, depth: int) -> None:
+        match plan:
+            case AdaptedPlan():
+                self.content(plan.element, position, depth)
+            case TablePlan():
+                self._table(plan, position, depth)
+            case VectorPlan():
+                self._vector(plan, position, depth)
+            case NestedPlan():
+                self._nested(plan, position, depth)
+            case _ if plan.type.inline:
+                self._reach(position + plan.size)
+            case _:
+                self.region.string(position)
+                self._reach(position + OFFSET_SIZE + read_u32(self.region.data, position)[0] + 1)
+
+    def _reach(self, end: int) -> None:
+        self.farthest = max(self.farthest, end)
+
+    def _within(self, step: Step, check: Callable[..., Any], *arguments: object) -> Any:
+        first = len(self.findings.found)
+        try:
+            result = check(*arguments)
+        except DecodeError as error:
+            error._within(step)
+            raise
+        if len(self.findings.found) > first:
+            self.findings.place_within(first, step)
+        return result
+
+    def _table(self, plan: TablePlan, table: int, depth: int) -> None:
+        region = self.region
+        region.check_depth(table, depth)
+        vtable, size = region.vtable(table)
+        stated_size = read_u16(region.data, vtable + 2)[0] if size >= VTABLE_HEADER_SIZE else 0
+        self._reach(max(vtable + size, table + OFFSET_SIZE, min(table + stated_size, region.end)))
+        work, previous = OFFSET_SIZE, 0
+        if size > plan.known_size:
+            work += self.findings.scan_vtable(plan, table, vtable, size)
+        for slot in plan.slots:
+            if slot.offset >= size and not (slot.required or previous):
+                continue
+            position = self._within(slot.name, region.field, slot, table, vtable, size)
+            if position:
+                work += slot.plan.size
+                self._reach(position + slot.plan.size)
+            if slot.is_union and (position or previous):
+                self._within(
+                    slot.name, self._union_field, slot, table, previous, position, depth + 1
+                )
+            elif position and not slot.is_tag and not wire_type(slot.plan.type).inline:
+                self._within(slot.name, self._offset, slot.plan, position, depth + 1)
+            previous = position
+        region.charge(work, table)
+
+    def _offset(self, plan: Plan, position: int, depth: int) -> None:
+        self.content(plan, self.region.follow(position, plan.far), depth)
+
+    def _vector(self, plan: VectorPlan, position: int, depth: int) -> None:
+        element = plan.element
+        start, count = self.region.vector(position, element.size, plan.count_size)
+        self.region.charge(count * element.size, position)
+        self._reach(start + count * element.size)
+        if not wire_type(element.type).inline:
+            for index in range(count):
+                self._within(index, self._offset, element, start + index * element.size, depth)
+
+    def _nested(self, plan: NestedPlan, position: int, depth: int) -> None:
+        outer = self.region
+        with outer.nested(plan, position) as (self.region, root):
+            self._reach(self.region.end)
+            self._table(plan.element, root, depth)
+        self.region = outer
+
+    def _union_field(self, slot: Slot, table: int, tag_at: int, position: int, depth: int) -> None:
+        plan: Any = slot.plan
+        if isinstance(plan, UnionPlan):
+            if slot.required and not self.region.tag(plan, tag_at):
+                raise faults.required(table)
+            self._union(plan, tag_at, position, depth)
+            return
+        union, tag_size = plan.element, plan.element.element.size
+        tags, values, count = self.region.union_vectors(union, tag_at, position)
+        self.region.charge(count * OFFSET_SIZE, position)
+        self._reach(max(tags + count * tag_size, values + count * OFFSET_SIZE))
+        for index in range(count):
+            pair = (tags + index * tag_size, values + index * OFFSET_SIZE)
+            self._within(index, self._union, union, *pair, depth)
+
+    def _union(self, plan: UnionPlan, tag_at: int, position: int, depth: int) -> None:
+        tag = self.region.tag(plan, tag_at)
+        if member := plan.by_tag.get(tag) if tag else None:
+            self._within(member.name, self._member, member, tag_at, position, depth)
+        elif tag:
+            self.findings.unknown_member(plan, tag, tag_at)
+
+    def _member(self, member: Slot, tag_at: int, position: int, depth: int) -> None:
+        if target := self.region.member(member, tag_at, position):
+            self.content(member.plan, target, depth)

@@ -1,0 +1,131 @@
+"""What all types share, and how a named type is tied to its Python class."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+
+from .._errors import SchemaError
+
+_T = TypeVar("_T")
+_CLASS_ATTRIBUTE = "__reflectfb__"
+FIRST_USE = threading.RLock()
+
+
+class once(Generic[_T]):
+    """A cached property that runs in one thread only, so that all threads get the same object."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> _T:
+        name, known = self._compute.__name__, vars(instance)
+        with FIRST_USE:
+            if name not in known:
+                known[name] = self._compute(instance)
+            return cast("_T", known[name])
+
+
+class Annotations(NamedTuple):
+    """What a schema says of a declaration that has no effect on the wire."""
+
+    doc: tuple[str, ...] = ()
+    attributes: tuple[tuple[str, str], ...] = ()
+
+
+NO_ANNOTATIONS = Annotations()
+
+
+class Type:
+    """Anything that a field can hold. `size` and `alignment` describe its place in its parent."""
+
+    inline: ClassVar[bool] = False
+    """Whether the parent holds the value itself, rather than an offset to it."""
+
+    joins_unions: ClassVar[bool] = False
+
+    @property
+    def size(self) -> int:
+        return 4
+
+    @property
+    def alignment(self) -> int:
+        return self.size
+
+    def parts(self) -> Iterable[Type]:
+        """The types that this one refers to directly."""
+        return ()
+
+
+class Definition(Type):
+    """A named type: a table, struct, enum or union. Definitions compare by identity."""
+
+    def __init__(self, name: str, namespace: str, annotations: Annotations) -> None:
+        self.name = name
+        self.namespace = namespace
+        self.annotations = annotations
+        self.derived: dict[object, Any] = {}
+        """What back ends compute from this layout. It is collected together with the class."""
+        self._make_class: Callable[[Any], type] | None = None
+        if not all(part.isidentifier() for part in self.full_name.split(".")) or "." in name:
+            raise self.error(f"{self.full_name!r} is not a name; use letters, digits and _")
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}.{self.name}" if self.namespace else self.name
+
+    def bind(self, make_class: Callable[[Any], type]) -> None:
+        """Say how to get this type's class, which is made only when something needs it."""
+        self._make_class = make_class
+
+    @once
+    def cls(self) -> type[Any] | None:
+        """The class of this type's values. With none bound, they are dicts and names."""
+        return self._make_class(self) if self._make_class else None
+
+    def error(self, reason: str, field: str | None = None) -> SchemaError:
+        return SchemaError(reason, self.full_name, field)
+
+    def check_names(self, names: Iterable[str]) -> None:
+        seen = set()
+        for name in names:
+            if not name.isidentifier():
+                raise self.error(f"{name!r} is not a name; use letters, digits and _")
+            if name in seen:
+                raise self.error("this name is used twice; rename one", name)
+            seen.add(name)
+
+    def __str__(self) -> str:
+        return self.full_name
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} layout {self.full_name}>"
+
+
+def attach(cls: type, layout: Definition) -> None:
+    """Make `cls` the class of `layout`, in both directions."""
+    setattr(cls, _CLASS_ATTRIBUTE, layout)
+    layout.bind(lambda _: cls)
+
+
+def attached_layout(cls: type) -> Definition | None:
+    """The layout of exactly this class: a subclass does not inherit it."""
+    return cast("Definition | None", vars(cls).get(_CLASS_ATTRIBUTE))
+
+
+def reachable(
+    root: Type, skip: Callable[[Definition], bool] = lambda _: False
+) -> Iterator[Definition]:
+    """Each definition that `root` leads to, itself included, once."""
+    seen: set[Definition] = set()
+    pending = [root]
+    while pending:
+        current = pending.pop()
+        if isinstance(current, Definition):
+            if current in seen or skip(current):
+                continue
+            seen.add(current)
+            yield current
+        pending.extend(reversed(tuple(current.parts())))

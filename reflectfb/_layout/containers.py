@@ -1,0 +1,117 @@
+"""The types without a name: strings, vectors, arrays, and Python types stored as another."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable
+from typing import Any, Final
+
+from .._errors import SchemaError
+from .base import Type
+from .scalars import UINT8, Scalar
+from .wire import LONGEST_ARRAY
+
+
+class Container(enum.Enum):
+    """The Python type that a vector or array decodes to. It has no effect on the wire."""
+
+    LIST = "list"
+    TUPLE = "tuple"
+    BYTES = "bytes"
+    NUMPY = "numpy"
+
+
+class String(Type):
+    joins_unions = True
+
+    def __str__(self) -> str:
+        return "string"
+
+
+STRING: Final = String()
+
+
+class Vector(Type):
+    def __init__(self, element: Type, container: Container = Container.LIST) -> None:
+        if isinstance(wire_type(element), Vector | Array):
+            raise SchemaError(
+                "a vector cannot hold vectors or arrays; wrap the inner one in a table"
+            )
+        self.element = element
+        self.container = container
+
+    @classmethod
+    def loaded(cls, element: Type, *, numpy: bool = False) -> Vector:
+        """A vector in the container that loaded schemas use."""
+        if element is UINT8:
+            return cls(element, Container.BYTES)
+        as_array = numpy and isinstance(element, Scalar)
+        return cls(element, Container.NUMPY if as_array else Container.LIST)
+
+    def parts(self) -> Iterable[Type]:
+        return (self.element,)
+
+    def __str__(self) -> str:
+        return f"[{self.element}]"
+
+
+class Array(Type):
+    """A fixed number of elements inside a struct."""
+
+    inline = True
+
+    def __init__(self, element: Type, length: int, container: Container = Container.LIST) -> None:
+        stored = wire_type(element)
+        if not stored.inline or isinstance(stored, Array):
+            raise SchemaError(f"an array holds scalars, enums or structs, not {element}")
+        if not 1 <= length <= LONGEST_ARRAY:
+            raise SchemaError(f"an array's length must be from 1 to {LONGEST_ARRAY}, not {length}")
+        self.element = element
+        self.length = length
+        self.container = container
+
+    @property
+    def size(self) -> int:
+        return self.length * self.element.size
+
+    @property
+    def alignment(self) -> int:
+        return self.element.alignment
+
+    def parts(self) -> Iterable[Type]:
+        return (self.element,)
+
+    def __str__(self) -> str:
+        return f"[{self.element}:{self.length}]"
+
+
+class Adapted(Type):
+    """Any Python type, stored as `wire` through a pair of functions."""
+
+    def __init__(
+        self, wire: Type, to_wire: Callable[[Any], Any], from_wire: Callable[[Any], Any]
+    ) -> None:
+        self.wire = wire
+        self.to_wire = to_wire
+        self.from_wire = from_wire
+
+    @property
+    def size(self) -> int:
+        return self.wire.size
+
+    @property
+    def alignment(self) -> int:
+        return self.wire.alignment
+
+    def parts(self) -> Iterable[Type]:
+        return (self.wire,)
+
+    def __str__(self) -> str:
+        return str(self.wire)
+
+
+def wire_type(declared: Type) -> Type:
+    """The type that is really stored."""
+    while isinstance(declared, Adapted):
+        declared = declared.wire
+    return declared

@@ -1,0 +1,64 @@
+"""Enums and bit flags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .base import NO_ANNOTATIONS, Annotations, Definition
+from .scalars import Scalar
+
+
+class EnumMember(NamedTuple):
+    name: str
+    attr: str
+    """The member's name in Python."""
+    value: int
+    """For flags, the bit's value and not its position."""
+    annotations: Annotations = NO_ANNOTATIONS
+
+
+class Enum(Definition):
+    inline = True
+
+    def __init__(
+        self,
+        name: str,
+        base: Scalar,
+        members: Iterable[EnumMember],
+        *,
+        namespace: str = "",
+        flags: bool = False,
+        annotations: Annotations = NO_ANNOTATIONS,
+    ) -> None:
+        super().__init__(name, namespace, annotations)
+        self.base = base
+        self.flags = flags
+        self.members = tuple(sorted(members, key=lambda member: (member.value, member.name)))
+        self.by_value = {member.value: member for member in reversed(self.members)}
+        """Of members with one value, the first by name stands for all."""
+        self._check()
+
+    @property
+    def size(self) -> int:
+        return self.base.size
+
+    def check_default(self, default: float, owner: Definition, field: str) -> None:
+        if not self.flags and default not in self.by_value:
+            raise owner.error(
+                f"its default, {default}, is not a member of {self}; "
+                "add that member, or in a table give the field a default that is one",
+                field,
+            )
+
+    def _check(self) -> None:
+        if not self.base.is_integer:
+            raise self.error(f"an enum is stored as an integer type, not as {self.base}")
+        self.check_names(member.name for member in self.members)
+        for member in self.members:
+            if not self.base.holds(member.value):
+                raise self.error(
+                    f"{member.value} does not fit {self.base}; use a wider type", member.name
+                )
+            if self.flags and (member.value < 0 or member.value.bit_count() != 1):
+                raise self.error("a flag must be exactly one bit", member.name)

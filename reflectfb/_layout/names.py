@@ -1,0 +1,41 @@
+"""The one rule that turns a schema's names into names that Python can take."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterable
+from typing import Literal
+
+_RESERVED = {
+    "type": frozenset[str](),
+    # Besides `self`, the names that the code attrs generates relies on.
+    "field": frozenset(
+        {"self", "NOTHING", "attr_dict", "_config", "_setattr", "_cached_setattr_get"}
+    ),
+    "enum member": frozenset({"mro"}),
+    "union member": frozenset({"tag", "value"}),
+}
+
+
+def python_names(
+    names: Iterable[str], role: Literal["type", "field", "enum member", "union member"]
+) -> list[str]:
+    """The Python spelling of each of one scope's names.
+
+    A keyword or reserved name gains a trailing underscore. A name that its leading underscores
+    make special gains a leading `x`. Underscores are then appended until the name is free.
+    """
+    names = list(names)
+    taken = set(names)
+    spelled = []
+    for name in names:
+        escaped = name
+        if name.startswith("_" if role == "enum member" else ("__", "_fb_")):
+            escaped = f"x{name}"
+        elif keyword.iskeyword(name) or name in _RESERVED[role]:
+            escaped = f"{name}_"
+        while escaped != name and escaped in taken:
+            escaped += "_"
+        taken.add(escaped)
+        spelled.append(escaped)
+    return spelled

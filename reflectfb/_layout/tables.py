@@ -1,0 +1,114 @@
+"""Tables: fields found through a vtable, and the rules that concern several fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once, reachable
+from .containers import Vector, wire_type
+from .fields import Field, Nested, check_field
+from .structs import Struct, check_one_key
+from .wire import IDENTIFIER_SIZE, OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
+
+
+class Slot(NamedTuple):
+    """One vtable entry. A union field has two: its tag's, and then its value's."""
+
+    id: int
+    name: str
+    field: Field
+    is_tag: bool
+    size: int
+    alignment: int
+
+    @property
+    def vtable_offset(self) -> int:
+        return vtable_offset(self.id)
+
+
+class Table(Definition):
+    """`source` gives the fields when they are first needed, so tables can refer to each other."""
+
+    joins_unions = True
+
+    def __init__(
+        self,
+        name: str,
+        source: Callable[[], Iterable[Field]],
+        *,
+        namespace: str = "",
+        identifier: str | None = None,
+        annotations: Annotations = NO_ANNOTATIONS,
+    ) -> None:
+        super().__init__(name, namespace, annotations)
+        if identifier is not None and len(identifier.encode()) != IDENTIFIER_SIZE:
+            raise self.error(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
+        self.identifier = identifier
+        self._source = source
+
+    @once
+    def fields(self) -> tuple[Field, ...]:
+        """In the order of their ids, which may have gaps."""
+        fields = tuple(sorted(self._source(), key=lambda field: field.id))
+        for field in fields:
+            check_field(self, field)
+            if isinstance(field.element, Nested) and not isinstance(field.element.table, Table):
+                raise self.error("the root of a nested buffer must be a table", field.name)
+        check_one_key(self, [field.name for field in fields if field.key])
+        slots = [slot for field in fields for slot in _slots_of(field)]
+        self.check_names(slot.name for slot in slots)
+        owners: dict[int, Slot] = {}
+        for slot in slots:
+            if (owner := owners.setdefault(slot.id, slot)) is not slot:
+                hint = " (a union also takes the id before its own)" if slot.is_tag else ""
+                raise self.error(
+                    f"id {slot.id} belongs to {owner.name}{hint}; pick another", slot.field.name
+                )
+        return fields
+
+    @once
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple(slot for field in self.fields for slot in _slots_of(field))
+
+    @property
+    def key(self) -> Field | None:
+        return next((field for field in self.fields if field.key), None)
+
+    @property
+    def write_order(self) -> list[Slot]:
+        """The slots from the table's last byte to its first, as flatc places them."""
+
+        def rank(slot: Slot) -> tuple[int, int]:
+            is_struct = isinstance(wire_type(slot.field.type), Struct)
+            return (OFFSET_SIZE if is_struct else slot.size, slot.id)
+
+        return sorted(self.slots, key=rank, reverse=True)
+
+    @once
+    def prefix_size(self) -> int:
+        """The width of a size prefix: C++ widens it for schemas with 64-bit offsets."""
+        is_wide = any(field.far for field in self._fields_within())
+        return WIDE_OFFSET_SIZE if is_wide else OFFSET_SIZE
+
+    @once
+    def largest_alignment(self) -> int:
+        """The most that a buffer with this root can be aligned, and so padded, to."""
+        needs = [max(field.alignment, field.content_alignment) for field in self._fields_within()]
+        needs += [part.alignment for part in reachable(self)]
+        return max(needs)
+
+    def parts(self) -> Iterable[Type]:
+        return (field.type for field in self.fields)
+
+    def _fields_within(self) -> Iterator[Field]:
+        for definition in reachable(self):
+            if isinstance(definition, Table):
+                yield from definition.fields
+
+
+def _slots_of(field: Field) -> Iterator[Slot]:
+    if union := field.union:
+        size = OFFSET_SIZE if isinstance(field.type, Vector) else union.tag_type.size
+        yield Slot(field.id - 1, field.tag_name, field, True, size, size)
+    yield Slot(field.id, field.name, field, False, field.size, field.alignment)

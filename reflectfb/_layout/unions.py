@@ -1,0 +1,82 @@
+"""Unions: a tag, and an offset to the member that it names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import attrs
+
+from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
+from .scalars import UINT8, Scalar
+
+
+class UnionMember(NamedTuple):
+    name: str
+    attr: str
+    """The member's name in Python, which is also an instance's `.tag`."""
+    tag: int
+    type: Type
+    annotations: Annotations = NO_ANNOTATIONS
+
+
+@attrs.frozen
+class UnknownMember:
+    """The value of a union whose tag the schema does not list. It cannot be encoded."""
+
+    __module__ = "reflectfb"
+
+    tag: int
+
+
+class Union(Definition):
+    """`source` gives the members, without NONE, when they are first needed."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Callable[[], Iterable[UnionMember]],
+        *,
+        namespace: str = "",
+        tag_type: Scalar = UINT8,
+        annotations: Annotations = NO_ANNOTATIONS,
+    ) -> None:
+        super().__init__(name, namespace, annotations)
+        if not tag_type.is_integer:
+            raise self.error(f"a union's tag is an integer type, not {tag_type}")
+        self.tag_type = tag_type
+        self._source = source
+
+    @once
+    def members(self) -> tuple[UnionMember, ...]:
+        """In the order of their tags."""
+        members = tuple(sorted(self._source(), key=lambda member: member.tag))
+        self.check_names(["NONE", *(member.name for member in members)])
+        owners = {0: "NONE"}
+        for member in members:
+            if not member.type.joins_unions:
+                raise self.error(
+                    f"a union holds tables, structs and strings, not {member.type}; "
+                    "wrap it in a table",
+                    member.name,
+                )
+            if not self.tag_type.holds(member.tag):
+                raise self.error(
+                    f"tag {member.tag} does not fit {self.tag_type}; "
+                    "give the union a wider tag_type, such as int32",
+                    member.name,
+                )
+            if (owner := owners.setdefault(member.tag, member.name)) != member.name:
+                raise self.error(f"tag {member.tag} belongs to {owner}; pick another", member.name)
+        return members
+
+    @once
+    def by_tag(self) -> dict[int, UnionMember]:
+        return {member.tag: member for member in self.members}
+
+    @once
+    def by_attr(self) -> dict[str, UnionMember]:
+        return {member.attr: member for member in self.members}
+
+    def parts(self) -> Iterable[Type]:
+        return (member.type for member in self.members)

@@ -1,0 +1,27 @@
+"""The format's fixed numbers."""
+
+from typing import Final
+
+OFFSET_SIZE: Final = 4
+WIDE_OFFSET_SIZE: Final = 8
+IDENTIFIER_SIZE: Final = 4
+VTABLE_HEADER_SIZE: Final = 4
+SMALLEST_BUFFER: Final = 12
+LARGEST_OFFSET: Final = 2**31 - 1
+LARGEST_PAYLOAD: Final = LARGEST_OFFSET - 128
+"""What 32-bit data may add up to, leaving room for a header and its padding."""
+LARGEST_TABLE: Final = 0xFFFF
+LARGEST_ID: Final = (LARGEST_TABLE - VTABLE_HEADER_SIZE) // 2 - 1
+LONGEST_ARRAY: Final = 0xFFFF
+FORCED_ALIGNMENTS: Final = (1, 2, 4, 8, 16, 32)
+FLEXBUFFER_ALIGNMENT: Final = 8
+DEEPEST_STRUCT: Final = 64
+
+
+def round_up(position: int, alignment: int) -> int:
+    return position + -position % alignment
+
+
+def vtable_offset(field_id: int) -> int:
+    """Where a vtable keeps the entry of a field."""
+    return VTABLE_HEADER_SIZE + 2 * field_id

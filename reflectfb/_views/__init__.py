@@ -1,0 +1,5 @@
+"""Views: lazy, checked access to a buffer, and edits in place."""
+
+from .calls import find, has, materialize, view
+
+__all__ = ["find", "has", "materialize", "view"]

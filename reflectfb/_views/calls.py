@@ -1,0 +1,116 @@
+"""`view`, `has`, `find` and `materialize`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from .. import _engine
+from .._buffers.framing import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
+from .._declare import Union, layout_of
+from .._engine import keys
+from .._engine.options import DEFAULT_LIMITS, Limits
+from .._engine.protocol import Engine
+from .._engine.python.region import opened
+from .editing import blamed_on, locate
+from .records import RecordMethods, View
+from .vectors import VectorMethods
+
+_T = TypeVar("_T")
+
+
+def view(
+    cls: type[_T],
+    buffer: Buffer,
+    *,
+    size_prefixed: bool = False,
+    identifier: Identifier = DECLARED,
+    limits: Limits = DEFAULT_LIMITS,
+    errors: str = "strict",
+) -> _T:
+    """Open a FlatBuffer without reading or copying it.
+
+    The result has the attributes of `cls`, and type checkers take it for one. Each access reads
+    the buffer and may raise `DecodeError`. Over a writable buffer, assignments change it.
+    The options are those of `decode`.
+    """
+    source = contiguous(buffer)
+    if source is not buffer and source:
+        raise ValueError("a view needs a contiguous buffer")
+    root = find_root(
+        root_plan(cls),
+        source,
+        size_prefixed=size_prefixed,
+        identifier=identifier,
+        limits=limits,
+        errors=errors,
+    )
+    result: _T = _with_views(_engine.active).view(root)
+    return result
+
+
+def has(view: object, name: str) -> bool:
+    """Whether the buffer stores a field. One that it does not reads as its default."""
+    if not isinstance(view, RecordMethods):
+        raise TypeError(f"expected a view of a table or a struct, got {type(view).__name__}")
+    record: Any = view
+    plan, place = record._fb_plan, record._fb_place()
+    if name not in plan.by_name:
+        record._fb_no_field(name)
+    slot = plan.slots[plan.by_name[name]]
+    if slot.plan.kind == "union":
+        return getattr(view, name) is not None
+    with blamed_on(view, name), opened(place) as region:
+        return bool(locate(region, place, slot))
+
+
+def find(vector: Sequence[_T] | None, key: object) -> _T | None:
+    """The element with this key, or None, by binary search as in C++'s `LookupByKey`.
+
+    `vector` is a view, or a decoded list, of keyed tables or structs in the order of their keys.
+    """
+    if not vector:
+        return None
+    errors = "surrogateescape"
+    if isinstance(vector, VectorMethods):
+        element = vector._fb_span()[0]._fb_plan.element.type
+    else:
+        element = layout_of(type(vector[0]))
+    field = keys.key_field(element)
+    if field is None:
+        raise TypeError(f"{element} has no key to search by; declare one with fb.field(key=True)")
+    try:
+        wanted = keys.key_rank(field, key, errors)
+    except UnicodeEncodeError:
+        return None
+    low, high = 0, len(vector)
+    while low < high:
+        middle = (low + high) // 2
+        candidate = vector[middle]
+        rank = keys.element_rank(element, candidate, errors)
+        if rank == wanted:
+            return candidate
+        low, high = (low, middle) if wanted < rank else (middle + 1, high)
+    return None
+
+
+def materialize(view: _T) -> _T:
+    """Decode what a view shows into objects that own their data. Other values pass through."""
+    result: Any = view
+    if isinstance(view, View):
+        result = view._fb_materialize()
+    elif isinstance(view, Union) and isinstance(view.value, View):
+        result = type(view)(view.value._fb_materialize(), view.tag)
+    decoded: _T = result
+    return decoded
+
+
+@functools.cache
+def _with_views(engine: Engine) -> Engine:
+    body = {"__slots__": (), "__module__": "reflectfb"}
+    engine.set_view_classes(
+        type("RecordView", (RecordMethods, engine.RecordCursor), dict(body)),
+        type("VectorView", (VectorMethods, engine.VectorCursor), dict(body)),
+    )
+    return engine

@@ -1,0 +1,84 @@
+"""Finds where a view's field or element is stored, and overwrites just those bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from .._engine.plans import Plan, Slot, TablePlan
+from .._engine.protocol import Place
+from .._engine.python.packing import pack
+from .._engine.python.region import Region, opened
+from .._errors import EncodeError, PathError, Step
+from .._layout import wire_type
+
+
+@contextmanager
+def blamed_on(view: Any, *steps: Step) -> Iterator[None]:
+    """Give errors the path of a view, or of something in it."""
+    try:
+        yield
+    except PathError as error:
+        error._within(*view._fb_steps(), *steps)
+        raise
+
+
+def locate(region: Region, place: Place, slot: Slot) -> int:
+    """Where a table or a struct stores a field, or 0 if it does not."""
+    if isinstance(place.plan, TablePlan):
+        optional = slot._replace(required=False)
+        return region.field(optional, place.position, *region.vtable(place.position))
+    region.require("struct", place.position, place.plan.size)
+    return place.position + slot.offset
+
+
+def set_field(view: Any, slot: Slot, value: object) -> None:
+    place = view._fb_place()
+    with blamed_on(view, slot.name):
+        check_editable(slot.plan)
+        packed = None if value is None and slot.optional else pack(slot.plan, value)
+        with _writable(place) as region:
+            position = locate(region, place, slot)
+            if position and packed is not None:
+                region.data[position : position + len(packed)] = packed
+            elif position:
+                raise EncodeError("a stored field cannot be removed in place; decode and encode")
+            elif packed != slot.omitted:
+                raise EncodeError(
+                    "the buffer does not store this field, so there are no bytes to change; "
+                    "encode it with a value, or with force_defaults=True"
+                )
+
+
+def set_elements(view: Any, indexes: range, packed: bytes | memoryview) -> None:
+    """Overwrite the elements at `indexes` with consecutive pieces of `packed`."""
+    place = view._fb_place()
+    size = place.plan.element.size
+    with blamed_on(view), _writable(place) as region:
+        region.require("vector", place.position, place.length * size)
+        runs: Sequence[tuple[int, int]] = [(indexes.start, len(indexes))]
+        if indexes.step != 1:
+            # The new elements may be a view of the old ones.
+            runs, packed = [(index, 1) for index in indexes], bytes(packed)
+        for number, (first, count) in enumerate(runs):
+            start = place.position + first * size
+            region.data[start : start + count * size] = packed[
+                number * size : (number + count) * size
+            ]
+
+
+def check_editable(plan: Plan) -> None:
+    if not wire_type(plan.type).inline:
+        raise EncodeError(
+            f"only scalars, enums and structs can be assigned in place, not {plan.type}; "
+            "assign to its own fields or elements, or decode and encode"
+        )
+
+
+@contextmanager
+def _writable(place: Place) -> Iterator[Region]:
+    with opened(place) as region:
+        if region.data.readonly:
+            raise EncodeError("the buffer is read-only; view a bytearray or a writable mmap")
+        yield region

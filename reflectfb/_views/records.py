@@ -1,0 +1,85 @@
+"""What a view of a table or a struct does besides reading fields, which is the engine's part."""
+
+from __future__ import annotations
+
+import reprlib
+from typing import Any, NoReturn
+
+from .. import _engine
+from .._engine.coercion import Lazy
+from .._errors import DecodeError
+from .editing import blamed_on, set_field
+
+_MOST_SHOWN_FIELDS = 12
+
+
+class View(Lazy):
+    """The methods here are mixed with an engine's cursor, hence `self: Any`."""
+
+    __slots__ = ()
+    __hash__ = None  # type: ignore[assignment]
+
+    def _fb_materialize(self: Any) -> Any:
+        with blamed_on(self):
+            return _engine.active.decode(self._fb_place())
+
+    def _fb_for_encoding(self) -> Any:
+        return self._fb_materialize()
+
+    def _fb_summary(self) -> str:
+        """A short text that reads nothing from the buffer."""
+        raise NotImplementedError
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a view cannot be copied or pickled; use fb.materialize(view)")
+
+
+class RecordMethods(View):
+    __slots__ = ()
+
+    def __setattr__(self: Any, name: str, value: object) -> None:
+        plan = self._fb_plan
+        if name not in plan.by_name:
+            self._fb_no_field(name)
+        set_field(self, plan.slots[plan.by_name[name]], value)
+
+    def __eq__(self: Any, other: object) -> Any:
+        if isinstance(other, RecordMethods):
+            other = other._fb_materialize()
+        if type(other) is not self._fb_plan.cls:
+            return NotImplemented
+        return self._fb_materialize() == other
+
+    def __dir__(self: Any) -> list[str]:
+        return list(self._fb_plan.by_name)
+
+    def __repr__(self: Any) -> str:
+        shown: list[str] = []
+        for name in self._fb_plan.by_name:
+            if len(shown) == _MOST_SHOWN_FIELDS:
+                shown.append("...")
+                break
+            try:
+                value = getattr(self, name)
+            except DecodeError:
+                shown.append(f"{name}=<damaged>")
+            else:
+                if value is not None:
+                    shown.append(f"{name}={summary(value)}")
+        return f"<view of {self._fb_plan.type.name}({', '.join(shown)})>"
+
+    def _fb_summary(self: Any) -> str:
+        return f"{self._fb_plan.type.name}(...)"
+
+    def _fb_no_field(self: Any, name: str) -> NoReturn:
+        raise AttributeError(
+            f"{self._fb_plan.type.name} has no field {name!r}", name=name, obj=self
+        )
+
+
+def summary(value: Any) -> str:
+    if isinstance(value, View):
+        return value._fb_summary()
+    if hasattr(value, "_fb_is_union"):
+        return f"{type(value).__name__}({summary(value.value)}, tag={value.tag!r})"
+    return reprlib.repr(value)

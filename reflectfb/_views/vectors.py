@@ -1,0 +1,169 @@
+"""What a view of a vector does besides reading elements: slices, edits, arrays and comparison."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import _engine
+from .._engine.coercion import numpy_dtype, to_elements
+from .._engine.plans import ScalarPlan
+from .._engine.python.packing import pack, pack_elements
+from .._engine.python.region import opened
+from .._errors import DecodeError, EncodeError
+from .._layout import wire_type
+from .editing import blamed_on, check_editable, set_elements
+from .records import View, summary
+
+_MOST_SHOWN_ELEMENTS = 8
+
+
+class VectorMethods(View):
+    """Serves a whole vector and a slice of one alike, through `_fb_span`."""
+
+    __slots__ = ()
+
+    # Inheriting from `Sequence` would bring a metaclass that the C engine's types lack.
+    __contains__ = Sequence.__contains__
+    __reversed__ = Sequence.__reversed__
+    count = Sequence.count
+    index = Sequence.index
+
+    def _fb_span(self: Any) -> tuple[Any, range]:
+        """The view of the whole vector, and the indexes that this one covers."""
+        return self, range(len(self))
+
+    def _fb_slice(self, key: slice) -> VectorSlice:
+        whole, indexes = self._fb_span()
+        return VectorSlice(whole, indexes[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        whole, indexes = self._fb_span()
+        element = whole._fb_plan.element
+        with blamed_on(whole):
+            check_editable(element)
+        if not isinstance(key, slice):
+            index = _pick(indexes, key)
+            with blamed_on(whole, index):
+                one = pack(element, value)
+            set_elements(whole, range(index, index + 1), one)
+            return
+        with blamed_on(whole):
+            packed = pack_elements(element, to_elements(value, element.type))
+            if (count := len(packed) // element.size) != len(indexes[key]):
+                raise EncodeError(
+                    f"expected {len(indexes[key])} elements, got {count}; "
+                    "a vector keeps its length in place"
+                )
+        set_elements(whole, indexes[key], packed)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy
+
+        whole, indexes = self._fb_span()
+        stored = numpy_dtype(whole._fb_plan.element.type)
+        array = numpy.frombuffer(_stored_bytes(whole), stored)[_as_slice(indexes)]
+        return numpy.array(array, dtype, copy=copy)
+
+    def __bytes__(self) -> bytes:
+        whole, indexes = self._fb_span()
+        element = whole._fb_plan.element
+        if not wire_type(element.type).inline:
+            raise TypeError(f"only vectors of scalars and structs are bytes, not of {element.type}")
+        with _stored_bytes(whole) as data:
+            size = element.size
+            if indexes.step == 1:
+                return bytes(data[indexes.start * size : indexes.stop * size])
+            return b"".join(data[index * size : (index + 1) * size] for index in indexes)
+
+    def __eq__(self: Any, other: object) -> Any:
+        if not isinstance(other, Sequence) or isinstance(other, str):
+            return NotImplemented
+        return len(self) == len(other) and all(map(operator.eq, self, other))
+
+    def __repr__(self: Any) -> str:
+        try:
+            shown = [summary(item) for item in self[:_MOST_SHOWN_ELEMENTS]]
+        except DecodeError:
+            shown = ["<damaged>"]
+        if len(self) > _MOST_SHOWN_ELEMENTS:
+            shown.append("...")
+        return f"<view of {self._fb_summary()}: [{', '.join(shown)}]>"
+
+    def _fb_summary(self) -> str:
+        whole, indexes = self._fb_span()
+        element = whole._fb_plan.element.type
+        return f"{getattr(element, 'name', element)}[{len(indexes)}]"
+
+    def _fb_for_encoding(self) -> Any:
+        whole, indexes = self._fb_span()
+        element = whole._fb_plan.element
+        if isinstance(element, ScalarPlan) and not element.enum:
+            return _stored_bytes(whole).cast(element.scalar.code)[_as_slice(indexes)]  # type: ignore[call-overload]
+        return self._fb_materialize()
+
+
+class VectorSlice(VectorMethods):
+    """Some of a vector's elements, still in the buffer."""
+
+    __slots__ = ("_indexes", "_whole")
+
+    def __init__(self, whole: Any, indexes: range) -> None:
+        self._whole = whole
+        self._indexes = indexes or range(0)
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._whole.__getitem__, self._indexes)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self._fb_slice(key)
+        return self._whole[_pick(self._indexes, key)]
+
+    def _fb_span(self) -> tuple[Any, range]:
+        return self._whole, self._indexes
+
+    def _fb_materialize(self) -> Any:
+        place, indexes = self._whole._fb_place(), self._indexes
+        ends = (indexes[0], indexes[-1]) if indexes else (0, -1)
+        first, element = (min(ends) if indexes else 0), place.plan.element
+        covered = place._replace(
+            position=place.position + first * element.size,
+            length=max(ends) + 1 - first if indexes else 0,
+            tags=place.tags and place.tags + first * element.element.size,
+        )
+        with blamed_on(self._whole):
+            try:
+                return _engine.active.decode(covered)[:: indexes.step]
+            except DecodeError as error:
+                steps = error._steps_outward
+                if steps and isinstance(steps[-1], int):
+                    steps[-1] += first
+                raise
+
+
+Sequence.register(VectorMethods)
+
+
+def _stored_bytes(whole: Any) -> memoryview:
+    """A vector's elements. The result holds the buffer open."""
+    place = whole._fb_place()
+    size = place.length * place.plan.element.size
+    with blamed_on(whole), opened(place) as region:
+        region.require("vector", place.position, size)
+        return region.data[place.position : place.position + size]
+
+
+def _pick(indexes: range, key: Any) -> int:
+    try:
+        return indexes[operator.index(key)]
+    except IndexError:
+        raise IndexError("vector index out of range") from None
+
+
+def _as_slice(indexes: range) -> slice:
+    return slice(indexes.start, None if indexes.stop < 0 else indexes.stop, indexes.step)

@@ -1,0 +1,30 @@
+"""Runs every test on both engines, and keeps property tests seeded and quick."""
+
+import os
+
+import hypothesis
+import pytest
+
+import reflectfb as fb
+
+from .support import engines
+
+hypothesis.settings.register_profile(
+    "quick", max_examples=30, deadline=None, derandomize=True, database=None
+)
+hypothesis.settings.register_profile("long", max_examples=1000, deadline=None, print_blob=True)
+hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+_DEFAULT_ENGINE = fb.ENGINE
+_FORCED_ENGINE = os.environ.get("REFLECTFB_ENGINE")
+
+
+def pytest_generate_tests(metafunc):
+    once = _FORCED_ENGINE or metafunc.definition.get_closest_marker("one_engine")
+    metafunc.parametrize("engine", [_DEFAULT_ENGINE] if once else engines.NAMES, indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def engine(request):
+    with engines.using(request.param):
+        yield request.param

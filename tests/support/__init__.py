@@ -1,0 +1,1 @@
+"""What tests share: the engines, the corpus, and the programs that judge our results."""
