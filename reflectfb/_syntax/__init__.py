@@ -1,0 +1,26 @@
+"""The tokens and literals that schemas and flatc's JSON share.
+
+Everything here fails with `TextFault`, which the caller turns into its own kind of error.
+"""
+
+from .faults import Location, TextFault, locate
+from .numbers import is_number, parse_float, parse_integer, parse_scalar
+from .strings import is_string, quote, unquote
+from .tokens import END, Tokens, describe, is_name
+
+__all__ = [
+    "END",
+    "Location",
+    "TextFault",
+    "Tokens",
+    "describe",
+    "is_name",
+    "is_number",
+    "is_string",
+    "locate",
+    "parse_float",
+    "parse_integer",
+    "parse_scalar",
+    "quote",
+    "unquote",
+]
