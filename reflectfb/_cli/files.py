@@ -1,0 +1,80 @@
+"""Input and output. A path of `-` is standard input or standard output."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .status import CommandError
+
+STANDARD = "-"
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == STANDARD else path
+
+
+def check_one_stdin(*paths: str) -> None:
+    if paths.count(STANDARD) > 1:
+        raise CommandError("only one input can be standard input")
+
+
+def read_bytes(path: str) -> bytes:
+    return sys.stdin.buffer.read() if path == STANDARD else Path(path).read_bytes()
+
+
+def map_bytes(path: str) -> bytes | mmap.mmap:
+    """A file's content, of which only the parts that are used get read."""
+    if path == STANDARD or not os.path.isfile(path) or not os.path.getsize(path):
+        return read_bytes(path)
+    with open(path, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def refuse_terminal(path: str) -> None:
+    """Keep binary output off the screen."""
+    if path == STANDARD and sys.stdout.isatty():
+        raise CommandError("the output is binary; name a file with -o, or redirect it")
+
+
+@contextmanager
+def output(path: str) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block succeeds."""
+    if path == STANDARD:
+        yield sys.stdout.buffer
+    elif os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as device:
+            yield device
+    else:
+        try:
+            with _replacement(Path(os.path.realpath(path))) as file:
+                yield file
+        except OSError as error:
+            error.filename = path
+            raise
+
+
+@contextmanager
+def _replacement(target: Path) -> Iterator[BinaryIO]:
+    mode = None
+    if target.exists():
+        # Renaming needs no right to write the file itself, so ask for that right here.
+        with target.open("ab"):
+            mode = stat.S_IMODE(target.stat().st_mode)
+    temporary = target.parent / f".reflectfb-{os.urandom(6).hex()}"
+    try:
+        with temporary.open("xb") as file:
+            if mode is not None:
+                temporary.chmod(mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,125 @@
+"""The flags that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TypedDict
+
+from .._buffers.framing import DECLARED, Identifier
+from .._engine.options import DEFAULT_LIMITS, Limits
+from .._layout.wire import IDENTIFIER_SIZE
+from .files import STANDARD
+from .status import CommandError
+
+WHOLE_SCHEMAS = "a .fbs or .bfbs file, module:Class or file.py:Class"
+
+
+class BufferOptions(TypedDict):
+    """Keyword arguments that `encode`, `decode`, `verify` and `view` all take."""
+
+    size_prefixed: bool
+    identifier: Identifier
+    limits: Limits
+    errors: str
+
+
+def add_schema(parser: argparse.ArgumentParser, *, type_tables: bool = False) -> None:
+    """Add --schema, --root and -I. Type tables carry too little for commands that write."""
+    group = parser.add_argument_group("schema")
+    others = "; or saved type tables (.json), or generated C++ headers (.h; repeat for each)"
+    group.add_argument(
+        "-s",
+        "--schema",
+        action="append",
+        required=True,
+        help=WHOLE_SCHEMAS + (others if type_tables else ""),
+    )
+    group.add_argument("--root", metavar="TABLE", help="the root table, if not the schema's own")
+    add_include(group)
+
+
+def add_include(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "-I",
+        "--include",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="also look here for included schemas; may be repeated",
+    )
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        default=STANDARD,
+        metavar="OUT",
+        help="write to this file, which changes only on success (default: standard output)",
+    )
+
+
+def add_buffer_options(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `buffer_options` reads."""
+    group = parser.add_argument_group("buffer")
+    group.add_argument("--size-prefixed", action="store_true", help="it starts with its size")
+    identifier = group.add_mutually_exclusive_group()
+    identifier.add_argument(
+        "--identifier",
+        type=_identifier,
+        default=DECLARED,
+        metavar="ABCD",
+        help="its file identifier, if not the schema's",
+    )
+    identifier.add_argument(
+        "--no-identifier",
+        action="store_const",
+        const=None,
+        default=DECLARED,
+        dest="identifier",
+        help="neither check nor write a file identifier",
+    )
+    group.add_argument(
+        "--allow-non-utf8", action="store_true", help="keep the bytes of strings that are not UTF-8"
+    )
+    group.add_argument(
+        "--max-depth",
+        type=positive,
+        default=DEFAULT_LIMITS.max_depth,
+        metavar="N",
+        help="how deep tables may nest (default: %(default)s)",
+    )
+    group.add_argument(
+        "--max-expansion",
+        type=positive,
+        default=DEFAULT_LIMITS.max_expansion,
+        metavar="N",
+        help="how many times its size shared data may expand it to (default: %(default)s)",
+    )
+
+
+def buffer_options(args: argparse.Namespace) -> BufferOptions:
+    try:
+        limits = Limits(args.max_depth, args.max_expansion)
+    except ValueError as error:
+        raise CommandError(f"--{str(error).replace('_', '-')}") from None
+    return BufferOptions(
+        size_prefixed=args.size_prefixed,
+        identifier=args.identifier,
+        limits=limits,
+        errors="surrogateescape" if args.allow_non_utf8 else "strict",
+    )
+
+
+def positive(text: str) -> int:
+    """An argument type."""
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, got {text!r}")
+    return int(text)
+
+
+def _identifier(text: str) -> bytes:
+    encoded = text.encode(errors="surrogateescape")
+    if len(encoded) != IDENTIFIER_SIZE:
+        raise argparse.ArgumentTypeError(f"an identifier has exactly 4 bytes, unlike {text!r}")
+    return encoded

@@ -1,0 +1,49 @@
+"""How a command ends."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .._errors import Error, PathError
+
+# The library's messages name its arguments, which here are flags.
+_FLAGS = {
+    "Limits(max_depth=": "the limit (--max-depth ",
+    "Limits(max_expansion=": "the limit (--max-expansion ",
+    "errors='surrogateescape'": "--allow-non-utf8",
+    "the errors= that it was decoded with": "--allow-non-utf8",
+    "skip_unknown=True": "--skip-unknown",
+}
+
+
+class Status(enum.IntEnum):
+    """Exit statuses, as `diff` and `grep` have them."""
+
+    OK = 0
+    FOUND = 1
+    """The command did its work and found what it looks for: damage, a difference, a break."""
+    FAILED = 2
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+
+
+class CommandError(Exception):
+    """The command cannot do its work. The message is all that the user sees."""
+
+
+def explain(error: Error) -> str:
+    message = str(error)
+    for argument, flag in _FLAGS.items():
+        message = message.replace(argument, flag)
+    return message
+
+
+@contextmanager
+def blamed_on(file_name: str) -> Iterator[None]:
+    """Name the file in errors about its values."""
+    try:
+        yield
+    except PathError as error:
+        raise CommandError(f"{file_name}: {explain(error)}") from error

@@ -1,0 +1,80 @@
+"""What people see: lines that cannot steer the terminal, and progress."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+import threading
+import time
+from typing import Self
+
+from .._inspect.wording import printable
+
+_QUIET_SECONDS = 0.4
+_REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 20
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def say(line: str) -> None:
+    """Print one line of a command's result."""
+    print(printable(line))
+
+
+def warn(message: str) -> None:
+    print(f"reflectfb: warning: {printable(message)}", file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    """Print an error, which may go on to show a line of the input."""
+    lines = "\n".join(printable(line.replace("\t", " ")) for line in message.split("\n"))
+    print(f"reflectfb: error: {lines}", file=sys.stderr)
+
+
+class Progress:
+    """A status line on standard error, if that is a terminal and the work takes a while.
+
+    Print nothing inside its `with` block: the line is erased when the block ends.
+    """
+
+    def __init__(self, stage: str) -> None:
+        self._stage = stage
+        self._fraction: float | None = None
+        self._finished = threading.Event()
+        self._painter = threading.Thread(target=self._paint, daemon=True)
+
+    def begin(self, stage: str) -> None:
+        """Go on to another stage, whose length is not known yet."""
+        self._stage, self._fraction = stage, None
+
+    def advance(self, done: float, total: float) -> None:
+        self._fraction = min(done / total, 1.0) if total else None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            self._painter.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
+        if self._painter.is_alive():
+            self._painter.join()
+
+    def _paint(self) -> None:
+        started = time.monotonic()
+        if self._finished.wait(_QUIET_SECONDS):
+            return
+        for spinner in itertools.cycle("|/-\\"):
+            line = f"{self._gauge(spinner)} {time.monotonic() - started:.0f}s {self._stage}"
+            # A line that wraps cannot be erased.
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            print(_CLEAR_LINE + printable(line)[: width - 1], end="", file=sys.stderr, flush=True)
+            if self._finished.wait(_REDRAW_SECONDS):
+                break
+        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+    def _gauge(self, spinner: str) -> str:
+        if (fraction := self._fraction) is None:
+            return spinner
+        return f"[{'#' * int(fraction * _BAR_WIDTH):<{_BAR_WIDTH}}] {fraction:4.0%}"

@@ -1,0 +1,76 @@
+"""Imports the class that `module:Class` or `file.py:Class` names."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+
+from .._errors import Error
+from .status import CommandError
+
+
+def names_class(source: str) -> bool:
+    module, _, name = source.rpartition(":")
+    is_name = all(part.isidentifier() for part in name.split("."))
+    return bool(module) and is_name and not os.path.exists(source)
+
+
+def import_class(source: str) -> type:
+    where, _, name = source.rpartition(":")
+    try:
+        # What the module prints must not end up in our output.
+        with redirect_stdout(sys.stderr):
+            module = _import_file(Path(where)) if where.endswith(".py") else _import_module(where)
+    except (Exception, SystemExit) as error:
+        cause = error if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+        raise CommandError(f"cannot import {where}: {cause}") from error
+    try:
+        found = functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise CommandError(f"{where} has no class {name}") from None
+    if not isinstance(found, type):
+        raise CommandError(f"{source} is not a class")
+    return found
+
+
+@contextmanager
+def separate_imports() -> Iterator[None]:
+    """Afterwards forget the modules that lay beside a file, as another version has its own."""
+    search_path, known = sys.path[:], set(sys.modules)
+    try:
+        yield
+    finally:
+        folders = [Path(folder) for folder in sys.path if folder not in search_path]
+        sys.path[:] = search_path
+        for name in set(sys.modules) - known:
+            top = name.partition(".")[0]
+            is_beside = any((f / top).is_dir() or (f / f"{top}.py").exists() for f in folders)
+            if is_beside and top not in known:
+                del sys.modules[name]
+
+
+def _import_module(name: str) -> ModuleType:
+    sys.path.insert(0, os.getcwd())
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    sys.path.insert(0, str(path.resolve().parent))
+    name = path.stem
+    while name in sys.modules:
+        name += "_"
+    loader = SourceFileLoader(name, str(path))
+    spec = importlib.machinery.ModuleSpec(name, loader, origin=str(path))
+    spec.has_location = True
+    # Annotations are resolved through `sys.modules`.
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
