@@ -1,0 +1,97 @@
+"""Makes the type table of a layout, as `flatc --reflect-names` does."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import _layout as layout
+from .._declare import layout_of
+from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
+from .names import cpp_name, gap_name
+from .table import TypeTable
+
+_BASE_TYPES = {scalar: base_type for base_type, scalar in SCALARS.items()}
+
+
+class _Row(NamedTuple):
+    name: str
+    base_type: ElementaryType
+    is_repeating: bool = False
+    reference: layout.Definition | None = None
+
+
+def type_table(cls: type[Any]) -> TypeTable:
+    """The type table of a table, struct, union or enum class, equal to the one in flatc's C++."""
+    return _table_of(layout_of(cls))
+
+
+def _table_of(definition: layout.Definition) -> TypeTable:
+    if TypeTable not in definition.derived:
+        definition.derived.setdefault(TypeTable, _derive(definition))
+    table: TypeTable = definition.derived[TypeTable]
+    return table
+
+
+def _derive(definition: layout.Definition) -> TypeTable:
+    values: list[int] | None = None
+    sizes: list[int] = []
+    match definition:
+        case layout.Table():
+            kind, rows = SequenceType.TABLE, list(_table_rows(definition))
+        case layout.Struct():
+            kind, rows = SequenceType.STRUCT, [_row(f.name, f.type) for f in definition.fields]
+            values = [*definition.offsets, definition.size]
+            stored = [layout.wire_type(field.type) for field in definition.fields]
+            sizes = [array.length for array in stored if isinstance(array, layout.Array)]
+        case layout.Union():
+            members = {member.tag: _row(member.name, member.type) for member in definition.members}
+            members[0] = _Row("NONE", ElementaryType.SEQUENCE)
+            kind, rows = SequenceType.UNION, [members[tag] for tag in sorted(members)]
+            values = _unless_counting(sorted(members))
+        case layout.Enum():
+            listed = definition.members or [layout.EnumMember("NONE", "NONE", 0)]
+            kind, rows = SequenceType.ENUM, [_row(member.name, definition) for member in listed]
+            values = _unless_counting([member.value for member in listed])
+    references = dict.fromkeys(row.reference for row in rows if row.reference)
+    indexes = {None: NO_REFERENCE} | {other: index for index, other in enumerate(references)}
+    return TypeTable(
+        definition.name,
+        kind,
+        [TypeCode(row.base_type, row.is_repeating, indexes[row.reference]) for row in rows],
+        type_refs=[functools.partial(_table_of, other) for other in references],
+        array_sizes=sizes,
+        values=values,
+        names=[cpp_name(row.name) for row in rows],
+        namespace=definition.namespace,
+    )
+
+
+def _table_rows(table: layout.Table) -> Iterator[_Row]:
+    slots = {slot.id: slot for slot in table.slots}
+    for field_id in range(max(slots, default=-1) + 1):
+        if slot := slots.get(field_id):
+            row = _row(slot.name, slot.field.type)
+            yield row._replace(base_type=ElementaryType.UTYPE) if slot.is_tag else row
+        else:
+            yield _Row(gap_name(field_id), ElementaryType.UCHAR)
+
+
+def _row(name: str, declared: layout.Type) -> _Row:
+    match stored := layout.wire_type(declared):
+        case layout.Vector() | layout.Array():
+            return _row(name, stored.element)._replace(is_repeating=True)
+        case layout.Nested():
+            return _Row(name, ElementaryType.UCHAR, is_repeating=True)
+        case layout.Scalar():
+            return _Row(name, _BASE_TYPES[stored])
+        case layout.Enum():
+            return _Row(name, _BASE_TYPES[stored.base], reference=stored)
+        case layout.Definition():
+            return _Row(name, ElementaryType.SEQUENCE, reference=stored)
+    return _Row(name, ElementaryType.STRING)
+
+
+def _unless_counting(values: list[int]) -> list[int] | None:
+    return None if (values[0], values[-1]) == (0, len(values) - 1) else values

@@ -1,0 +1,126 @@
+"""Reads type tables out of the C++ headers that flatc generates."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._errors import SchemaError
+from .saved import Entry
+from .table import Catalog, TypeTable
+
+# Comments and strings are matched so that what they hold is passed over.
+_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_LANDMARK = re.compile(
+    rf"""{_COMMENT}|{_STRING}
+    |\bnamespace\s++(?P<namespace>[\w:]++)\s*+\{{
+    |\binline\s++(?:const\s++)?(?:::)?flatbuffers::TypeTable\s*+\*
+        \s*+(?P<function>\w+)TypeTable\s*+\(\s*+\)\s*+\{{
+    |(?P<open>\{{)|(?P<close>\}})""",
+    re.DOTALL | re.VERBOSE,
+)
+_NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::", re.DOTALL)
+
+# These apply to a function's body without its noise.
+_INITIALIZER = re.compile(r"(type_codes|type_refs|array_sizes|values|names|tt)(?:\[\])?=\{(.*)\}")
+_SUMMARY = re.compile(r"ST_(\w+),(\d{1,9}),[\w,]+")
+_INTEGER = r"(-?\d{1,20})U?L{0,2}"
+_ITEMS = {
+    "type_codes": re.compile(rf"\{{ET_(\w+),{_INTEGER},{_INTEGER}\}}(?:,|\Z)"),
+    "type_refs": re.compile(r"([\w:]+)TypeTable(?:,|\Z)"),
+    "array_sizes": re.compile(rf"{_INTEGER}(?:,|\Z)"),
+    # C++ has no literal for the smallest int64, so flatc writes a subtraction.
+    "values": re.compile(rf"\(?{_INTEGER}(?:{_INTEGER}\))?(?:,|\Z)"),
+    "names": re.compile(r'"(\w+)"(?:,|\Z)'),
+}
+
+
+def load_type_tables(*headers: str | os.PathLike[str]) -> dict[str, TypeTable]:
+    """The type tables in headers that flatc made with `--reflect-names` or `--reflect-types`.
+
+    The keys are full names such as "game.Monster"; "Monster" works too if only one has it.
+    A reference into a header that is not given fails only when it is followed.
+
+    Raises:
+        SchemaError: A table is damaged, or the headers hold none.
+    """
+    catalog = Catalog()
+    for header in headers:
+        text = Path(header).read_text(encoding="utf-8", errors="replace")
+        for name, start, end in _functions(text):
+            try:
+                catalog.add(_entry(name, text[start:end]), functools.partial(_candidates, name))
+            except SchemaError as error:
+                line = text.count("\n", 0, start) + 1
+                raise SchemaError(error.reason, name, file=os.fspath(header), line=line) from None
+    if not catalog:
+        reason = "no type tables were found; generate headers with flatc --cpp --reflect-names"
+        raise SchemaError(reason, file=", ".join(map(str, headers)))
+    return catalog
+
+
+def _functions(text: str) -> Iterator[tuple[str, int, int]]:
+    """For each function that returns a type table: its full name, and where its body lies."""
+    blocks: list[re.Match[str]] = []
+    namespaces: list[str] = []
+    for found in _LANDMARK.finditer(text):
+        if found.lastgroup == "close" and blocks:
+            opening = blocks.pop()
+            if opening["namespace"]:
+                namespaces.pop()
+            elif opening["function"]:
+                yield ".".join([*namespaces, opening["function"]]), opening.end(), found.start()
+        elif found.lastgroup not in (None, "close"):
+            blocks.append(found)
+            if found["namespace"]:
+                namespaces.append(found["namespace"].replace("::", "."))
+    # The text was cut short inside these.
+    for opening in blocks:
+        if opening["function"]:
+            yield ".".join([*namespaces, opening["function"]]), opening.end(), opening.end()
+
+
+def _entry(name: str, body: str) -> Entry:
+    statements = map(_INITIALIZER.search, _NOISE.sub("", body).split(";"))
+    lists = {found[1]: found[2] for found in statements if found}
+    # Old versions of flatc have no `array_sizes`, so the lists are told apart by name.
+    summary = _SUMMARY.fullmatch(lists.get("tt", ""))
+    if not summary:
+        raise SchemaError("this function is cut short, or is not as flatc writes it")
+    for used in _ITEMS.keys() & set(summary[0].split(",")) - lists.keys():
+        raise SchemaError(f"its {used} are missing")
+    items = {part: list(_items(part, lists.get(part, ""))) for part in _ITEMS}
+    codes = [[base, int(repeats), int(index)] for base, repeats, index in items["type_codes"]]
+    if len(codes) != int(summary[2]):
+        raise SchemaError(f"it states {summary[2]} elements but has {len(codes)} type codes")
+    return {
+        "name": name,
+        "sequence_type": summary[1],
+        "type_codes": codes,
+        "type_refs": [reference.replace("::", ".") for (reference,) in items["type_refs"]],
+        "array_sizes": [int(size) for (size,) in items["array_sizes"]],
+        "values": [int(first) + int(rest or 0) for first, rest in items["values"]],
+        "names": [text for (text,) in items["names"]],
+    }
+
+
+def _items(part: str, text: str) -> Iterator[tuple[str, ...]]:
+    position = 0
+    while position < len(text):
+        item = _ITEMS[part].match(text, position)
+        if not item:
+            raise SchemaError(f"its {part} cannot be read at {text[position : position + 30]!r}")
+        yield item.groups()
+        position = item.end()
+
+
+def _candidates(referrer: str, reference: str) -> list[str]:
+    """C++ looks a name up in the referrer's namespace, and then in each one around that."""
+    if reference.startswith("."):
+        return [reference[1:]]
+    scopes = referrer.split(".")[:-1]
+    return [".".join([*scopes[:depth], reference]) for depth in range(len(scopes), -1, -1)]

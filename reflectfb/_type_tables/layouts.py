@@ -1,0 +1,178 @@
+"""Makes a layout of a type table. It has no classes, so the engines decode it to dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
+
+from .. import _layout as layout
+from .._errors import SchemaError
+from .._layout.base import FIRST_USE
+from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
+from .names import cpp_name, gap_name
+from .table import Missing, TypeTable, full_name, linked
+
+_LAYOUT = "_layout"
+_NONE = TypeCode(ElementaryType.SEQUENCE)
+_GAP = TypeCode(ElementaryType.UCHAR)
+
+
+def layout_of_table(table: TypeTable, *, partial: bool = False) -> layout.Definition:
+    """The layout of a type table, with all that it leads to checked. Bind no class to it.
+
+    Args:
+        partial: Allow references to missing tables. Decoding a value of one then fails, with a
+            `DecodeError` whose cause is the `SchemaError`.
+    """
+    if not isinstance(table, TypeTable):
+        raise TypeError(f"expected a TypeTable, got {type(table).__name__}")
+    definition = _definition(table)
+    if Missing not in definition.derived:
+        try:
+            tuple(layout.reachable(definition))
+        except RecursionError:
+            raise definition.error("its structs nest too deep") from None
+        missing = [other for other in linked(table) if isinstance(other, Missing)]
+        definition.derived[Missing] = missing
+    for other in () if partial else definition.derived[Missing]:
+        raise other.error()
+    return definition
+
+
+def _definition(table: TypeTable) -> layout.Definition:
+    known = vars(table)
+    if _LAYOUT not in known:
+        with FIRST_USE:
+            known.setdefault(_LAYOUT, _make(table))
+    definition: layout.Definition = known[_LAYOUT]
+    return definition
+
+
+def _make(table: TypeTable) -> layout.Definition:
+    name, namespace = table.name, table.namespace
+    made: layout.Definition
+    if isinstance(table, Missing):
+        made = _stand_in(table)
+    elif table.sequence_type is SequenceType.TABLE:
+        made = layout.Table(name, lambda: _table_fields(table), namespace=namespace)
+    elif table.sequence_type is SequenceType.STRUCT:
+        made = layout.Struct(
+            name, lambda: _struct_fields(table), namespace=namespace, placement=table.values
+        )
+    elif table.sequence_type is SequenceType.UNION:
+        made = layout.Union(name, lambda: _union_members(table), namespace=namespace)
+    else:
+        made = _enum(table)
+    made.derived[TypeTable] = table
+    return made
+
+
+def _stand_in(table: Missing) -> layout.Struct:
+    """Fails when a value is read. A struct of one byte fits wherever the real type could be."""
+
+    def refuse(_: object) -> NoReturn:
+        raise table.error()
+
+    field = layout.StructField("missing", "missing", layout.Adapted(layout.UINT8, refuse, refuse))
+    return layout.Struct(table.name, lambda: [field], namespace=table.namespace)
+
+
+def _enum(table: TypeTable) -> layout.Enum:
+    bases = {SCALARS.get(code.base_type) for code in table.type_codes}
+    base = bases.pop() if len(bases) == 1 else None
+    if base is None or any(code.is_repeating for code in table.type_codes):
+        raise _error(table, "an enum has at least one member, and all are of one integer type")
+    members = [layout.EnumMember(name, name, value) for name, value, _ in _members(table)]
+    # `bit_flags` is not carried. It matters in a struct, whose other enums must have a 0.
+    flags = all(member.value > 0 and member.value.bit_count() == 1 for member in members)
+    return layout.Enum(table.name, base, members, namespace=table.namespace, flags=flags)
+
+
+def _union_members(table: TypeTable) -> Iterator[layout.UnionMember]:
+    for name, tag, code in _members(table):
+        if (tag, code) == (0, _NONE):
+            continue
+        if not layout.UINT8.holds(tag):
+            reason = f"tag {tag} needs more than a byte, and type tables do not carry a tag's width"
+            raise _error(table, reason, name)
+        held = _element(table, name, code)
+        yield layout.UnionMember(
+            name, name, tag, layout.Vector(held) if code.is_repeating else held
+        )
+
+
+def _members(table: TypeTable) -> Iterable[tuple[str, int, TypeCode]]:
+    values = table.values or range(len(table.type_codes))
+    names = table.names or [f"member_{value}".replace("-", "minus_") for value in values]
+    members = zip(names, values, table.type_codes, strict=True)
+    # Without names, an enum's members that share a value are one.
+    return members if table.names else dict.fromkeys(members)
+
+
+def _struct_fields(table: TypeTable) -> Iterator[layout.StructField]:
+    sizes = iter(table.array_sizes)
+    for name, code in zip(_field_names(table), table.type_codes, strict=True):
+        held = _element(table, name, code)
+        if code.is_repeating:
+            try:
+                held = layout.Array(held, next(sizes), layout.Vector.loaded(held).container)
+            except SchemaError as error:
+                raise _error(table, error.reason, name) from None
+        yield layout.StructField(name, name, held)
+
+
+def _table_fields(table: TypeTable) -> Iterator[layout.Field]:
+    rows = enumerate(zip(_field_names(table), table.type_codes, strict=True))
+    for field_id, (name, code) in rows:
+        if (name, code) == (gap_name(field_id), _GAP):
+            continue
+        key, is_tagged = name, code.base_type is ElementaryType.UTYPE
+        if is_tagged:
+            value_code = TypeCode(ElementaryType.SEQUENCE, code.is_repeating, code.sequence_ref)
+            tag_name, name = name, name.removesuffix("_type")
+            field_id, (key, code) = next(rows, (field_id, (name, code)))
+            if code != value_code:
+                reason = "a union's tag must be followed by its value, with the same reference"
+                raise _error(table, reason, tag_name)
+            if name == tag_name or key not in (name, cpp_name(name)):
+                raise _error(table, f"the tag of {key} must be named {key}_type", tag_name)
+        held = _element(table, key, code)
+        if not _is_missing(held) and is_tagged != isinstance(held, layout.Union):
+            raise _error(table, "a union, and nothing else, has a UTYPE code before it", key)
+        held = layout.Vector.loaded(held) if code.is_repeating else held
+        # Defaults are not carried, so a field that is not stored has no value.
+        yield layout.Field(name, key, held, field_id, layout.Presence.OPTIONAL)
+
+
+def _field_names(table: TypeTable) -> tuple[str, ...]:
+    return table.names or tuple(
+        f"field_{index + 1}_type" if code.base_type is ElementaryType.UTYPE else f"field_{index}"
+        for index, code in enumerate(table.type_codes)
+    )
+
+
+def _element(table: TypeTable, name: str, code: TypeCode) -> layout.Type:
+    """The type of a field or member, or of its elements if it repeats."""
+    scalar = SCALARS.get(code.base_type)
+    if code.base_type is ElementaryType.UTYPE:
+        raise _error(table, "only a table holds a union's tag", name)
+    if code.sequence_ref == NO_REFERENCE:
+        if code.base_type is ElementaryType.SEQUENCE:
+            raise _error(table, "a SEQUENCE needs a sequence_ref", name)
+        return scalar or layout.STRING
+    other = table.type_refs[code.sequence_ref]
+    definition = _definition(other)
+    if isinstance(definition, layout.Enum):
+        if definition.base is scalar:
+            return definition if other.names else scalar
+    elif code.base_type is ElementaryType.SEQUENCE or isinstance(other, Missing):
+        return definition
+    raise _error(table, f"a {code.base_type.name} cannot refer to {other!r}", name)
+
+
+def _is_missing(held: layout.Type) -> bool:
+    return isinstance(held, layout.Definition) and isinstance(held.derived[TypeTable], Missing)
+
+
+def _error(table: TypeTable, reason: str, field: str | None = None) -> SchemaError:
+    return SchemaError(reason, full_name(table), field)

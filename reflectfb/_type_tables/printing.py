@@ -1,0 +1,114 @@
+"""Prints what `decode_dynamic` gives in the style of C++'s `FlatBufferToString`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import _layout as layout
+from .table import TypeTable
+
+_ESCAPED = re.compile(r"[^ !#-\[\]-~]")
+_SHORT_ESCAPES = dict(zip('\n\t\r\b\f"\\', 'ntrbf"\\', strict=True))
+_RAW_BYTES = range(0xDC80, 0xDD00)
+"""Where `surrogateescape` puts the bytes that are not UTF-8."""
+
+
+class Printer(NamedTuple):
+    delimiter: str
+    vector_delimited: bool
+    indent: str
+    quote: str
+
+    def record(self, record: layout.Table | layout.Struct, fields: Any, level: int) -> str:
+        named = record.derived[TypeTable].names
+        inner = self.indent * (level + 1)
+        lines = [
+            f"{inner}{self.quote}{name}{self.quote}: {text}" if named else inner + text
+            for name, text in self._stored(record, fields, level + 1)
+        ]
+        body = f",{self.delimiter}".join(lines)
+        return f"{{{self.delimiter}{body}{self.delimiter}{self.indent * level}}}"
+
+    def _stored(
+        self, record: layout.Table | layout.Struct, fields: dict[str, Any], level: int
+    ) -> Iterator[tuple[str, str]]:
+        for field in record.fields:
+            if isinstance(field, layout.Field) and field.union:
+                yield from self._union_fields(field, field.union, fields, level)
+            elif field.attr in fields:
+                yield field.attr, self._value(field.type, fields[field.attr], level)
+
+    def _union_fields(
+        self, field: layout.Field, union: layout.Union, fields: dict[str, Any], level: int
+    ) -> Iterator[tuple[str, str]]:
+        tags, values = fields.get(field.tag_name), fields.get(field.attr)
+        if isinstance(tags, list):
+            inner = level + self.vector_delimited
+            pairs = zip(tags, fields[field.attr], strict=True)
+            members = [self._member(union, tag, value, inner) for tag, value in pairs]
+            yield field.tag_name, self._vector([self._tag(union, tag) for tag in tags], level)
+            yield field.attr, self._vector(members, level)
+        elif tags is not None:
+            yield field.tag_name, self._tag(union, tags)
+            if values is not None:
+                yield field.attr, self._member(union, tags, values, level)
+
+    def _tag(self, union: layout.Union, tag: str | int) -> str:
+        if isinstance(tag, int):
+            return str(tag)
+        if union.derived[TypeTable].names:
+            return f"{self.quote}{tag}{self.quote}"
+        return str(union.by_attr[tag].tag if tag in union.by_attr else 0)
+
+    def _member(self, union: layout.Union, tag: str, value: object, level: int) -> str:
+        if tag in union.by_attr:
+            return self._value(union.by_attr[tag].type, value, level)
+        return "null" if value is None else "(?)"
+
+    def _value(self, held: layout.Type, value: Any, level: int) -> str:
+        match held:
+            case layout.Scalar():
+                return _number(held, value)
+            case layout.Enum() if isinstance(value, str):
+                # C++ looks up no name for a 64-bit value.
+                if held.base.bits == 64:
+                    return next(str(m.value) for m in held.members if m.name == value)
+                return f"{self.quote}{value}{self.quote}"
+            case layout.Enum():
+                return str(value)
+            case layout.Vector() | layout.Array():
+                inner = level + self.vector_delimited
+                return self._vector([self._value(held.element, v, inner) for v in value], level)
+            case layout.Table() | layout.Struct():
+                return self.record(held, value, level)
+        return f'"{_ESCAPED.sub(_escape, value)}"'
+
+    def _vector(self, elements: list[str], level: int) -> str:
+        if not self.vector_delimited:
+            return f"[ {', '.join(elements)} ]"
+        gap = self.delimiter + self.indent * (level + 1)
+        return f"[{gap}{f',{gap}'.join(elements)}{self.delimiter}{self.indent * level}]"
+
+
+def _number(scalar: layout.Scalar, number: float) -> str:
+    if scalar is layout.BOOL:
+        return "true" if number else "false"
+    if not scalar.is_float:
+        return str(number)
+    if math.isnan(number):
+        return "-nan" if math.copysign(1, number) < 0 else "nan"
+    text = f"{number:.{6 if scalar is layout.FLOAT32 else 12}f}".rstrip("0")
+    return f"{text}0" if text.endswith(".") else text
+
+
+def _escape(match: re.Match[str]) -> str:
+    character = match[0]
+    if character in _SHORT_ESCAPES:
+        return f"\\{_SHORT_ESCAPES[character]}"
+    if ord(character) in _RAW_BYTES:
+        return f"\\x{ord(character) & 0xFF:02X}"
+    units = character.encode("utf-16-be").hex(" ", 2).upper().split()
+    return "".join(f"\\u{unit}" for unit in units)

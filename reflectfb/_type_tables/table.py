@@ -1,0 +1,269 @@
+"""`TypeTable`, and sets of tables that refer to each other by name."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import attrs
+
+from .._errors import SchemaError
+from .._layout.base import once
+from . import codes, saved
+
+_T = TypeVar("_T")
+_CONTENT = ("sequence_type", "type_codes", "array_sizes", "values", "names")
+
+
+@attrs.frozen(init=False, eq=False, repr=False, slots=False)
+class TypeTable:
+    """A table, struct, union or enum, as C++ mini-reflection describes it.
+
+    Args:
+        sequence_type: A `TypeTable.SequenceType`, or its name.
+        type_codes: One for each field or member: a `TypeTable.TypeCode`, a tuple of its
+            arguments, or a base type alone. A union field has two, its tag's first.
+        type_refs: The tables that `sequence_ref` counts. Give one that does not exist yet as a
+            function that returns it. An enum refers to itself without being told.
+        array_sizes: The length of each of a struct's arrays.
+        values: A struct's offsets and then its size; or the members' values, unless they count
+            from 0.
+        names: The names of the fields or members, if they are known.
+
+    Raises:
+        SchemaError: The arguments contradict each other. What depends on other tables is checked
+            when a buffer is first read.
+    """
+
+    __module__ = "reflectfb"
+
+    name: str
+    namespace: str
+    sequence_type: codes.SequenceType
+    type_codes: tuple[codes.TypeCode, ...]
+    array_sizes: tuple[int, ...]
+    values: tuple[int, ...] | None
+    names: tuple[str, ...] | None
+    _references: tuple[TypeTable | Callable[[], TypeTable], ...]
+
+    SequenceType: ClassVar[type[codes.SequenceType]] = codes.SequenceType
+    ElementaryType: ClassVar[type[codes.ElementaryType]] = codes.ElementaryType
+    TypeCode: ClassVar[type[codes.TypeCode]] = codes.TypeCode
+
+    def __init__(
+        self,
+        name: str,
+        sequence_type: codes.SequenceType | str,
+        type_codes: Iterable[codes.TypeCode | codes.ElementaryType | str | Sequence[Any]],
+        *,
+        type_refs: Iterable[TypeTable | Callable[[], TypeTable]] = (),
+        array_sizes: Iterable[int] = (),
+        values: Iterable[int] | None = None,
+        names: Iterable[str] | None = None,
+        namespace: str = "",
+    ) -> None:
+        if not (isinstance(name, str) and isinstance(namespace, str)):
+            raise SchemaError(f"a name and a namespace are strings, unlike {name!r}, {namespace!r}")
+        vars(self).update(name=name, namespace=namespace)
+        try:
+            kind = codes.member_of(codes.SequenceType, sequence_type)
+            itself = (self,) if kind is codes.SequenceType.ENUM else ()
+            vars(self).update(
+                sequence_type=kind,
+                type_codes=tuple(map(codes.to_type_code, _listed("type_codes", type_codes))),
+                array_sizes=_listed("array_sizes", array_sizes, int),
+                # C++ has a null pointer for each empty list.
+                values=None if values is None else _listed("values", values, int) or None,
+                names=None if names is None else _listed("names", names, str) or None,
+                _references=_listed("type_refs", type_refs) or itself,
+            )
+            self._check_counts()
+        except SchemaError as error:
+            error.owner = full_name(self)
+            raise
+
+    @once
+    def type_refs(self) -> tuple[TypeTable, ...]:
+        """The tables that this one refers to. One that was not loaded has only its name."""
+        found = tuple(given() if callable(given) else given for given in self._references)
+        for table in found:
+            if not isinstance(table, TypeTable):
+                reason = f"type_refs holds type tables or functions that return one, not {table!r}"
+                raise SchemaError(reason, full_name(self))
+        return found
+
+    def to_data(self, *others: TypeTable) -> dict[str, Any]:
+        """This table, `others` and all that they refer to, as plain data that JSON can hold."""
+        by_name: dict[str, TypeTable] = {}
+        for table in linked(self, *others):
+            if isinstance(table, Missing):
+                continue
+            if by_name.setdefault(full_name(table), table) != table:
+                raise SchemaError("two different tables have this name", full_name(table))
+        return saved.write(_entry(table) for table in by_name.values())
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> dict[str, TypeTable]:
+        """The tables that `to_data` saved, by name. It was called on the first of them."""
+        catalog = Catalog()
+        for entry in saved.read(data):
+            catalog.add(entry, lambda reference: [reference])
+        return catalog
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, TypeTable):
+            return NotImplemented
+        pending, compared = [(self, other)], set()
+        while pending:
+            left, right = pending.pop()
+            if left is right or (id(left), id(right)) in compared:
+                continue
+            compared.add((id(left), id(right)))
+            if left._content() != right._content():
+                return False
+            if not isinstance(left, Missing):
+                pending += zip(left.type_refs, right.type_refs, strict=True)
+        return True
+
+    def __hash__(self) -> int:
+        return hash(self._content())
+
+    def __repr__(self) -> str:
+        entries = self.names or [code.base_type.name for code in self.type_codes]
+        kind = self.sequence_type.name.lower()
+        return f"<TypeTable of {kind} {full_name(self)} {{{', '.join(entries)}}}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.to_data(), full_name(self))
+
+    def _content(self) -> tuple[Any, ...]:
+        return full_name(self), len(self._references), *(getattr(self, part) for part in _CONTENT)
+
+    def _check_counts(self) -> None:
+        count, kind = len(self.type_codes), self.sequence_type
+        is_struct = kind is codes.SequenceType.STRUCT
+        arrays = sum(code.is_repeating for code in self.type_codes) if is_struct else 0
+        if self.names and len(self.names) != count:
+            raise SchemaError(f"it has {count} type codes but {len(self.names)} names")
+        if len(self.array_sizes) != arrays:
+            raise SchemaError(f"it has {arrays} arrays but {len(self.array_sizes)} array_sizes")
+        if is_struct and len(self.values or ()) != count + 1:
+            raise SchemaError("a struct's values are the offset of each field, and then its size")
+        if self.values and kind is codes.SequenceType.TABLE:
+            raise SchemaError("a table has no values")
+        if self.values and not is_struct and len(self.values) != count:
+            raise SchemaError(f"it has {count} type codes but {len(self.values)} values")
+        for code in self.type_codes:
+            if code.sequence_ref >= len(self._references):
+                raise SchemaError(f"{code} is past the end of {len(self._references)} type_refs")
+
+
+class Missing(TypeTable):
+    """A table that is known only by the name in a reference to it."""
+
+    def __init__(self, reference: str) -> None:
+        namespace, _, name = reference.rpartition(".")
+        vars(self).update(name=name, namespace=namespace)
+
+    def error(self) -> SchemaError:
+        reason = f"this type table is missing; also load the header with {self.name}TypeTable()"
+        return SchemaError(reason, full_name(self))
+
+    def __getattr__(self, name: str) -> Any:
+        if name in (*_CONTENT, "_references"):
+            raise self.error()
+        raise AttributeError(name)
+
+    def __repr__(self) -> str:
+        return f"<missing TypeTable of {full_name(self)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Missing, (full_name(self),)
+
+    def _content(self) -> tuple[Any, ...]:
+        return (full_name(self),)
+
+
+Candidates: TypeAlias = Callable[[str], Sequence[str]]
+"""The full names that a reference may stand for, the likeliest first and itself last."""
+
+
+class Catalog(dict[str, TypeTable]):
+    """Tables by their full names. A name without its namespace works too, if only one has it."""
+
+    def add(self, entry: saved.Entry, candidates: Candidates) -> None:
+        """Add a table whose references are names, which are looked up when first needed."""
+        namespace, _, name = entry["name"].rpartition(".")
+        table = TypeTable(
+            name,
+            entry["sequence_type"],
+            entry["type_codes"],
+            type_refs=[functools.partial(self._first, candidates(r)) for r in entry["type_refs"]],
+            array_sizes=entry["array_sizes"],
+            values=entry["values"],
+            names=entry["names"],
+            namespace=namespace,
+        )
+        if self.setdefault(entry["name"], table)._content() != table._content():
+            raise SchemaError("two different tables have this name", entry["name"])
+
+    def __missing__(self, name: str) -> TypeTable:
+        found = [key for key, table in self.items() if table.name == name]
+        if len(found) != 1:
+            raise KeyError(f"{name} could be {' or '.join(found)}" if found else name)
+        return self[found[0]]
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or sum(t.name == name for t in self.values()) == 1
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def _first(self, names: Sequence[str]) -> TypeTable:
+        return next(filter(None, map(super().get, names)), None) or Missing(names[-1])
+
+
+def full_name(table: TypeTable) -> str:
+    return f"{table.namespace}.{table.name}" if table.namespace else table.name
+
+
+def linked(*roots: TypeTable) -> Iterator[TypeTable]:
+    """The roots and then each table that they lead to, once."""
+    tables = list({id(root): root for root in roots}.values())
+    seen = set(map(id, tables))
+    for table in tables:
+        yield table
+        for other in () if isinstance(table, Missing) else table.type_refs:
+            if id(other) not in seen:
+                seen.add(id(other))
+                tables.append(other)
+
+
+def _listed(what: str, given: Iterable[_T], kind: type = object) -> tuple[_T, ...]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise SchemaError(f"{what} must be a list, not {given!r}")
+    items = tuple(given)
+    for item in items:
+        if not isinstance(item, kind):
+            raise SchemaError(f"each of {what} must be of type {kind.__name__}, unlike {item!r}")
+    return items
+
+
+def _entry(table: TypeTable) -> saved.Entry:
+    return {
+        "name": full_name(table),
+        "sequence_type": table.sequence_type.name,
+        "type_codes": [
+            [code.base_type.name, int(code.is_repeating), code.sequence_ref]
+            for code in table.type_codes
+        ],
+        "type_refs": [full_name(other) for other in table.type_refs],
+        "array_sizes": list(table.array_sizes),
+        "values": list(table.values) if table.values else None,
+        "names": list(table.names) if table.names else None,
+    }
+
+
+def _unpickle(data: dict[str, Any], name: str) -> TypeTable:
+    return TypeTable.from_data(data)[name]
