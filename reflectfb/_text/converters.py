@@ -1,0 +1,122 @@
+"""Ties the mapping to cattrs, which finds, caches and lets users replace the hook of each class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import cattrs
+
+from .. import _layout as layout
+from .._engine import faults
+from .._engine.hooks import explain
+from .._errors import DecodeError, EncodeError, PathError
+from .settings import Settings
+
+Convert: TypeAlias = Callable[[Any, int], Any]
+"""Takes a value and the number of tables around it."""
+
+_FOR_UNNAMED_TYPES: dict[object, Any] = {}
+
+
+class Hook:
+    """What cattrs calls for one class. Our other hooks call `convert`, to pass on the depth."""
+
+    def __init__(self, convert: Convert, too_deep: Callable[[], Exception]) -> None:
+        self.convert = convert
+        self._too_deep = too_deep
+
+    def __call__(self, value: Any, _: Any = None) -> Any:
+        try:
+            return self.convert(value, 0)
+        except RecursionError:
+            raise self._too_deep() from None
+
+
+class Direction:
+    """Builds the functions that go one way, for one converter."""
+
+    def __init__(self, converter: cattrs.BaseConverter, settings: Settings) -> None:
+        self.converter = converter
+        self.settings = settings
+
+    @classmethod
+    def register(cls, converter: cattrs.BaseConverter, settings: Settings) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def private(cls, owner: layout.Type, settings: Settings) -> Any:
+        """An instance on a converter of its own, which lives as long as `owner`.
+
+        One converter for all would keep every class that it has seen from being collected.
+        """
+        definition = next(layout.reachable(owner), None)
+        cache = definition.derived if definition else _FOR_UNNAMED_TYPES
+        if (cls, settings) not in cache:
+            converter = cattrs.BaseConverter()
+            cls.register(converter, settings)
+            cache[cls, settings] = cls(converter, settings)
+        return cache[cls, settings]
+
+
+def each(convert: Convert, items: Iterable[Any], depth: int) -> list[Any]:
+    results: list[Any] = []
+    try:
+        for item in items:
+            results.append(convert(item, depth))
+    except PathError as error:
+        error._within(len(results))
+        raise
+    return results
+
+
+def is_record(key: Any) -> bool:
+    """Whether we answer for a class, or for a layout that stands in for a plain attrs class."""
+    if isinstance(key, type):
+        key = layout.attached_layout(key)
+        if getattr(key, "implicit", False):
+            return False
+    return isinstance(key, layout.Table | layout.Struct | layout.Union)
+
+
+def definition_of(key: Any) -> Any:
+    return layout.attached_layout(key) if isinstance(key, type) else key
+
+
+def unstructurer(converter: cattrs.BaseConverter, definition: layout.Definition) -> Convert:
+    hook = converter.get_unstructure_hook(_dispatch_key(definition))
+    return _as_convert(hook, hook, EncodeError)
+
+
+def structurer(converter: cattrs.BaseConverter, definition: layout.Definition) -> Convert:
+    hook = converter.get_structure_hook(_dispatch_key(definition))
+    return _as_convert(hook, lambda data: hook(data, definition.cls), DecodeError)
+
+
+def unstructure_hook(convert: Convert) -> Hook:
+    return Hook(convert, faults.value_exhausts_stack)
+
+
+def structure_hook(convert: Convert) -> Hook:
+    return Hook(convert, lambda: DecodeError("the data nests too deep for this thread's stack"))
+
+
+def _dispatch_key(definition: layout.Definition) -> Any:
+    return definition.cls if is_record(definition.cls) else definition
+
+
+def _as_convert(
+    hook: object, call: Callable[[Any], Any], failure: type[EncodeError | DecodeError]
+) -> Convert:
+    if isinstance(hook, Hook):
+        return hook.convert
+
+    def call_users_hook(value: Any, _: int) -> Any:
+        try:
+            return call(value)
+        except (failure, RecursionError):
+            raise
+        except Exception as error:
+            raise failure(f"the converter's hook fails: {explain(error)}") from error
+
+    return call_users_hook

@@ -1,0 +1,203 @@
+"""Text to plain data. The standard parser takes standard JSON, and ours the rest of flatc's."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .._engine.options import Limits
+from .._errors import DecodeError, Step
+from .._layout.wire import DEEPEST_STRUCT
+from .._syntax import END, TextFault, Tokens, is_name, is_number, is_string, locate
+from .._syntax.faults import shorten
+from .floats import rounds_alike
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
+_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
+_CLOSERS = {"{": "}", "[": "]"}
+
+
+class Bare(str):
+    """A name or a number with no quotes, kept as text because its field decides its value."""
+
+    __slots__ = ()
+
+
+def parse(text: str, limits: Limits) -> Any:
+    with contextlib.suppress(ValueError, RecursionError):
+        return _parse_standard(text)
+    # This parser also finds the words for every mistake.
+    return _Parser(text, limits).document()
+
+
+def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
+    line, column, _ = locate(text, offset)
+    error.reason, error.offset = f"line {line}, column {column}: {error.reason}", offset
+    error.args = (error.reason,)
+    return error
+
+
+def offset_of(text: str, steps: Sequence[Step]) -> int:
+    """Where the value at a path starts, or the last value on the way to it, in a sound text."""
+    tokens = Tokens(text)
+    items, index, found = tokens.items, 0, 0
+    for step in steps:
+        for position, start in enumerate(_children(items, index)):
+            if items[index] == "[":
+                if position == step:
+                    found = index = start
+                    break
+            elif items[start] in (step, f'"{step}"', f"'{step}'"):
+                found, index = start, start + 2
+                break
+        else:
+            break
+    return tokens.offset(found)
+
+
+def _children(items: list[str], opener: int) -> Iterator[int]:
+    """The index of the first token of each entry or element."""
+    if items[opener] not in _CLOSERS:
+        return
+    yield opener + 1
+    level = 0
+    for index in range(opener + 1, len(items)):
+        token = items[index]
+        if token == ",":
+            if not level:
+                yield index + 1
+        elif token in _CLOSERS:
+            level += 1
+        elif token in ("]", "}") and (level := level - 1) < 0:
+            return
+
+
+def _parse_standard(text: str) -> Any:
+    return (_SIGNED_ZERO_DECODER if _NEGATIVE_ZERO.search(text) else _DECODER).decode(text)
+
+
+def _float(text: str) -> float | Bare:
+    number = float(text)
+    return number if rounds_alike(number) else Bare(text)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise ValueError("a key is repeated")
+    return entries
+
+
+_HOOKS: dict[str, Any] = {
+    "parse_float": _float,
+    "parse_constant": Bare,
+    "object_pairs_hook": _object,
+}
+_DECODER = json.JSONDecoder(**_HOOKS)
+# A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
+_SIGNED_ZERO_DECODER = json.JSONDecoder(
+    parse_int=lambda text: Bare(text) if text == "-0" else int(text), **_HOOKS
+)
+
+
+class _Parser:
+    def __init__(self, text: str, limits: Limits) -> None:
+        self._tokens = Tokens(text)
+        self._max_depth = limits.max_depth
+        # Each table may be in a vector, and each struct in an array.
+        self._deepest = 2 * (limits.max_depth + DEEPEST_STRUCT) + 1
+        self._path: list[Step] = []
+
+    def document(self) -> Any:
+        tokens = self._tokens
+        try:
+            if tokens.peek() != "{":
+                raise tokens.unexpected("an object, which starts with '{'")
+            data = self._value()
+            if tokens.peek() != END:
+                raise tokens.unexpected("the end of the text")
+            return data
+        except TextFault as fault:
+            failure = fault
+        except RecursionError:
+            failure = tokens.fault("the text nests too deep for this thread's stack")
+        error = DecodeError(failure.reason)._within(*self._path)
+        raise placed(error, tokens.text, failure.offset or 0)
+
+    def _value(self) -> Any:
+        tokens = self._tokens
+        token = tokens.items[tokens.index]
+        if token in _CLOSERS:
+            if len(self._path) == self._deepest:
+                raise tokens.fault(
+                    f"the text nests deeper than Limits(max_depth={self._max_depth})"
+                )
+            tokens.index += 1
+            return self._object() if token == "{" else self._list()
+        if is_string(token):
+            return self._string()
+        if token in _CONSTANTS:
+            tokens.index += 1
+            return _CONSTANTS[token]
+        if _SHORT_INTEGER.fullmatch(token):
+            tokens.index += 1
+            return int(token)
+        return Bare(tokens.literal(calls=True))
+
+    def _string(self) -> str:
+        token = self._tokens.peek()
+        try:
+            return self._tokens.string("surrogateescape")
+        except TextFault as fault:
+            # Standard JSON allows half of a surrogate pair, which is how we write a stray byte.
+            try:
+                return str(json.loads(token))
+            except ValueError:
+                raise fault from None
+
+    def _object(self) -> dict[str, Any]:
+        tokens, path = self._tokens, self._path
+        entries: dict[str, Any] = {}
+        while not tokens.accept("}"):
+            key = self._string() if is_string(tokens.peek()) else tokens.name("a key or '}'")
+            if key in entries:
+                raise tokens.fault(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
+            tokens.expect(":")
+            path.append(shorten(key) if is_name(key) else ascii(shorten(key)))
+            entries[key] = self._value()
+            path.pop()
+            self._separator("}")
+        return entries
+
+    def _list(self) -> list[Any]:
+        tokens, path = self._tokens, self._path
+        if is_number(tokens.peek()) and (numbers := self._run_of_numbers()):
+            return numbers
+        items: list[Any] = []
+        while not tokens.accept("]"):
+            path.append(len(items))
+            items.append(self._value())
+            path.pop()
+            self._separator("]")
+        return items
+
+    def _run_of_numbers(self) -> list[Any] | None:
+        """The rest of a list at the standard parser's speed, if that can read it."""
+        tokens = self._tokens
+        try:
+            end = tokens.items.index("]", tokens.index)
+            listed = " ".join(tokens.items[tokens.index : end]).removesuffix(",")
+            numbers: list[Any] = _parse_standard(f"[{listed}]")
+        except ValueError:
+            return None
+        tokens.index = end + 1
+        return numbers
+
+    def _separator(self, closer: str) -> None:
+        tokens = self._tokens
+        if not tokens.accept(",") and tokens.peek() != closer:
+            raise tokens.unexpected(f"',' or {closer!r}")
