@@ -64,7 +64,6 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         # An abbreviation that works today would break when a flag is added.
@@ -77,18 +76,6 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             command.set_defaults(run=module.run)
             module.add_arguments(command)
     return parser
-
-
-class _Version(argparse.Action):
-    """Unlike argparse's own action, looks the version up only when it is asked for."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        from .. import ENGINE
-
-        print(f"reflectfb {version('reflectfb')} ({ENGINE} engine)")
-        parser.exit()
 
 
 def _example(commands: str) -> str:

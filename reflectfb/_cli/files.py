@@ -37,6 +37,11 @@ def map_bytes(path: str) -> bytes | mmap.mmap:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
+def is_watched(path: str) -> bool:
+    """Whether output goes to a terminal or to a pager, either of which progress would garble."""
+    return path == STANDARD and (sys.stdout.isatty() or not sys.stdout.seekable())
+
+
 def refuse_terminal(path: str) -> None:
     """Keep binary output off the screen."""
     if path == STANDARD and sys.stdout.isatty():
@@ -48,6 +53,7 @@ def output(path: str) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block succeeds."""
     if path == STANDARD:
         yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
     elif os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as device:
             yield device

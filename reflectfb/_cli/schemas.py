@@ -3,38 +3,104 @@
 from __future__ import annotations
 
 import argparse
-import os
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import reflectfb as fb
 
 from .._declare import root_layout
-from .files import STANDARD, read_bytes
+from .files import STANDARD, display_name, read_bytes
 from .status import CommandError
 from .user_classes import import_class, names_class
 
+_T = TypeVar("_T")
+_HEADER_SUFFIXES = (".h", ".hpp")
+_SAVED_TABLES_SUFFIX = ".json"
 
-def load_schema(source: str, include: Sequence[str]) -> fb.Schema:
-    if names_class(source):
+
+def names_type_tables(sources: Sequence[str]) -> bool:
+    if all(source.endswith(_HEADER_SUFFIXES) for source in sources):
+        return True
+    if len(sources) > 1:
+        raise CommandError("give one schema; only generated headers can be several")
+    return sources[0].endswith(_SAVED_TABLES_SUFFIX)
+
+
+def load_schema(sources: Sequence[str], include: Sequence[str]) -> fb.Schema:
+    source = sources[0]
+    if names_class(source) and len(sources) == 1:
         return fb.schema_of(import_class(source))
+    if names_type_tables(sources):
+        raise CommandError(
+            f"{source}: headers and type tables lack defaults, keys and alignments, "
+            "so they serve only for reading; use a .fbs, a .bfbs or a class"
+        )
     if source == STANDARD:
-        return fb.parse_schema(read_bytes(source))
+        return fb.parse_schema(_piped_schema(), include=include)
     if source.endswith(".py"):
         raise CommandError(f"name the root table's class too, as in {source}:Monster")
-    return fb.load_schema(os.fspath(source), include=include)
+    return fb.load_schema(source, include=include)
+
+
+def root_class(schema: fb.Schema, source: str, root: str | None) -> type:
+    try:
+        cls = _look_up(schema, source, root) if root else schema.root
+    except fb.SchemaError:
+        reason = "has no root_type; name the root table with --root"
+        raise CommandError(f"{display_name(source)} {reason}") from None
+    root_layout(cls)
+    return cls
 
 
 def load_root_class(args: argparse.Namespace) -> type:
     """The class of the root table, from the flags of `options.add_schema`."""
-    source, *others = args.schema
-    if others:
-        raise CommandError("only generated headers can be given as several --schema flags")
-    schema = load_schema(source, args.include)
+    return root_class(load_schema(args.schema, args.include), args.schema[0], args.root)
+
+
+def load_narrowed(sources: Sequence[str], include: Sequence[str], root: str | None) -> fb.Schema:
+    """The whole schema, or with `root` only that table and the types that it needs."""
+    schema = load_schema(sources, include)
+    return fb.schema_of(root_class(schema, sources[0], root)) if root else schema
+
+
+def load_type_table(sources: Sequence[str], root: str | None) -> fb.TypeTable:
+    """The root's table, from headers or from a saved file."""
+    source = sources[0]
+    if source.endswith(_SAVED_TABLES_SUFFIX):
+        tables = _saved_tables(source)
+        root = root or next(iter(tables), None)
+    else:
+        tables = fb.load_type_tables(*sources)
+    if not root:
+        raise CommandError("type tables do not say which is the root; name it with --root")
+    return _look_up(tables, source, root)
+
+
+def _piped_schema() -> str | bytes:
+    from .._schemas.front_ends.fbs import read_text
+
+    data = read_bytes(STANDARD)
+    return data if data[4:8] == b"BFBS" else read_text(data, display_name(STANDARD)).text
+
+
+def _saved_tables(source: str) -> dict[str, fb.TypeTable]:
     try:
-        cls: type | None = schema[args.root] if args.root else schema.root
+        return fb.TypeTable.from_data(json.loads(read_bytes(source)))
+    except ValueError as error:
+        raise CommandError(f"{source} is not JSON: {error}") from error
+    except fb.SchemaError as error:
+        raise CommandError(f"{source}: {error}") from error
+
+
+def _look_up(types: Mapping[str, _T], source: str, name: str) -> _T:
+    try:
+        return types[name]
     except KeyError:
-        raise CommandError(f"{source} has no table {args.root}") from None
-    if cls is None:
-        raise CommandError(f"{source} states no root_type; name the root table with --root")
-    root_layout(cls)
-    return cls
+        from .._text.names import name_and_nearest
+
+        if namesakes := [known for known in types if known.endswith(f".{name}")]:
+            raise CommandError(f"--root {name} could be {' or '.join(namesakes)}") from None
+        known = [known if "." in name else known.rpartition(".")[2] for known in types]
+        missing = name_and_nearest(name, known)
+        raise CommandError(f"{display_name(source)} has no type {missing}") from None

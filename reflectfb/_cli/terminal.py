@@ -38,7 +38,8 @@ class Progress:
     Print nothing inside its `with` block: the line is erased when the block ends.
     """
 
-    def __init__(self, stage: str) -> None:
+    def __init__(self, stage: str, *, is_wanted: bool = True) -> None:
+        self._is_shown = is_wanted and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._stage = stage
         self._fraction: float | None = None
         self._finished = threading.Event()
@@ -52,7 +53,7 @@ class Progress:
         self._fraction = min(done / total, 1.0) if total else None
 
     def __enter__(self) -> Self:
-        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        if self._is_shown:
             self._painter.start()
         return self
 

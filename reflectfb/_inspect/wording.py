@@ -1,9 +1,11 @@
-"""Numbers and untrusted text, as people should see them."""
+"""Numbers, types and untrusted text, as people should see them."""
 
 from __future__ import annotations
 
 import json
 import re
+
+from .. import _layout as layout
 
 _BEYOND_ASCII_TEXT = re.compile(r"[^ -~]")
 
@@ -19,3 +21,19 @@ def _escape(match: re.Match[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_name(declared: layout.Type) -> str:
+    """A type as a schema spells it, without namespaces."""
+    match stored := layout.wire_type(declared):
+        case layout.Definition():
+            return stored.name
+        case layout.Scalar():
+            return stored.keyword
+        case layout.Vector():
+            return f"[{short_name(stored.element)}]"
+        case layout.Array():
+            return f"[{short_name(stored.element)}:{stored.length}]"
+        case layout.Nested():
+            return f"nested {stored.table.name}"
+    return str(stored)

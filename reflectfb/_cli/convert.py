@@ -1,0 +1,67 @@
+"""Write a schema as .fbs, as .bfbs, as Python declarations, or as type tables in JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+import reflectfb as fb
+
+from . import options, schemas
+from .files import output, refuse_terminal
+from .status import CommandError, Status
+
+EXAMPLE = """
+reflectfb convert monster.fbs -o monster.py
+reflectfb convert game.models:Monster --to fbs
+"""
+
+_FORMATS = {".fbs": "fbs", ".bfbs": "bfbs", ".py": "python", ".json": "type-tables"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "schema",
+        nargs="+",
+        metavar="SCHEMA",
+        help=f"{options.WHOLE_SCHEMAS}, or - for standard input; "
+        "for type tables, also generated C++ headers",
+    )
+    parser.add_argument(
+        "--to", choices=_FORMATS.values(), help="the format, if the output's suffix does not say it"
+    )
+    options.add_output(parser)
+    parser.add_argument(
+        "--root", metavar="TABLE", help="make this the root, and keep only the types that it needs"
+    )
+    options.add_include(parser)
+
+
+def run(args: argparse.Namespace) -> Status:
+    form = args.to or _FORMATS.get(Path(args.output).suffix)
+    if form is None:
+        raise CommandError(f"choose a format with --to: {', '.join(_FORMATS.values())}")
+    if form == "bfbs":
+        refuse_terminal(args.output)
+    content = _type_tables(args) if form == "type-tables" else _schema(args, form)
+    with output(args.output) as file:
+        file.write(content)
+    return Status.OK
+
+
+def _schema(args: argparse.Namespace, form: str) -> bytes:
+    schema = schemas.load_narrowed(args.schema, args.include, args.root)
+    if form == "bfbs":
+        return schema.to_bfbs()
+    return (schema.to_fbs() if form == "fbs" else schema.to_python()).encode()
+
+
+def _type_tables(args: argparse.Namespace) -> bytes:
+    if schemas.names_type_tables(args.schema):
+        root, others = schemas.load_type_table(args.schema, args.root), []
+    else:
+        schema = schemas.load_narrowed(args.schema, args.include, args.root)
+        root = fb.type_table(schemas.root_class(schema, args.schema[0], None))
+        others = [fb.type_table(schema[name]) for name in schema]
+    return f"{json.dumps(root.to_data(*others), indent=2)}\n".encode()

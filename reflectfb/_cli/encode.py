@@ -1,0 +1,66 @@
+"""Turn JSON into a buffer. It reads what `reflectfb dump` prints, and all that flatc accepts."""
+
+from __future__ import annotations
+
+import argparse
+
+import reflectfb as fb
+
+from .._inspect.excerpts import FIRST_KEY
+from . import options
+from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
+from .schemas import load_root_class
+from .status import CommandError, Status, blamed_on, explain
+from .terminal import Progress
+
+EXAMPLE = "reflectfb encode --schema schema.fbs model.json -o model.tflite"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the JSON, or - for standard input")
+    options.add_output(parser)
+    parser.add_argument(
+        "--skip-unknown", action="store_true", help="pass over keys that the schema lacks"
+    )
+    parser.add_argument(
+        "--force-defaults", action="store_true", help="also store scalars that equal their default"
+    )
+    parser.add_argument("--share", action="store_true", help="store equal strings only once")
+    parser.add_argument(
+        "--no-sort-vectors", action="store_true", help="keep the order of vectors that have a key"
+    )
+    options.add_schema(parser)
+    options.add_buffer_options(parser)
+
+
+def run(args: argparse.Namespace) -> Status:
+    check_one_stdin(*args.schema, args.file)
+    refuse_terminal(args.output)
+    name, chosen = display_name(args.file), options.buffer_options(args)
+    cls = load_root_class(args)
+    text = read_bytes(args.file)
+    with Progress(f"Reading {name}") as progress, blamed_on(name):
+        try:
+            root: object = fb.from_json(
+                cls,
+                text,
+                skip_unknown=args.skip_unknown,
+                limits=chosen["limits"],
+                errors=chosen["errors"],
+            )
+        except fb.DecodeError as error:
+            if f'"{FIRST_KEY}"'.encode() not in text:
+                raise
+            hint = "this JSON was shortened by --max-elements; dump it again without that flag"
+            raise CommandError(f"{name}: {explain(error)}\n{hint}") from error
+        progress.begin("Encoding")
+        buffer = fb.encode(
+            root,
+            force_defaults=args.force_defaults,
+            sort_vectors=not args.no_sort_vectors,
+            share=args.share,
+            **chosen,
+        )
+    with output(args.output) as file:
+        file.write(buffer)
+    return Status.OK

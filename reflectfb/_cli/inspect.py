@@ -1,0 +1,49 @@
+"""Show where a buffer's bytes go, by field path. Each byte counts once, so the sizes add up."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from .._inspect.byte_map import map_buffer
+from .._inspect.outline import outline
+from . import options, reading
+from .files import display_name, map_bytes, output
+from .status import Status, blamed_on
+from .terminal import Progress
+
+EXAMPLE = """
+reflectfb inspect --schema schema.fbs model.tflite
+reflectfb inspect --schema schema.fbs model.tflite --html -o model.html
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the buffer, or - for standard input")
+    options.add_output(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--all", action="store_true", help="also list paths under 0.1%% of the file")
+    form.add_argument(
+        "--html",
+        action="store_true",
+        help="write one self-contained page, with a picture of the sizes and annotated bytes",
+    )
+    reading.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> Status:
+    name = display_name(args.file)
+    reader = reading.Reader(args, args.file)
+    data = map_bytes(args.file)
+    with Progress(f"Inspecting {name}") as progress, blamed_on(name):
+        byte_map = map_buffer(reader.locate(data), lambda found: progress.advance(found, len(data)))
+        if args.html:
+            from .._inspect.page import render_page
+
+            progress.begin("Making the page")
+            text = render_page(os.path.basename(name), byte_map, memoryview(data))
+        else:
+            text = "".join(f"{line}\n" for line in outline(byte_map, everything=args.all))
+    with output(args.output) as file:
+        file.write(text.encode())
+    return Status.OK

@@ -1,0 +1,52 @@
+"""Check that buffers are sound, and list what they hold beyond the schema.
+
+The exit status is 0 if all are sound, 1 if one is not, and 2 if one cannot be checked.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from .._buffers.codec import report_on
+from .._errors import DecodeError
+from . import reading
+from .files import display_name, map_bytes
+from .status import Status, explain
+from .terminal import Progress, complain, say
+
+EXAMPLE = "reflectfb verify --schema schema.fbs --strict models/*.tflite"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a buffer, or - for standard input"
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail on unknown fields, unknown union members and trailing bytes",
+    )
+    reading.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> Status:
+    reader = reading.Reader(args, *args.files)
+    return max(_verify(reader, path, args.strict) for path in args.files)
+
+
+def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
+    name = display_name(path)
+    try:
+        data = map_bytes(path)
+        with Progress(f"Verifying {name}"):
+            extras = reading.extras(report_on(reader.locate(data)), len(data))
+    except OSError as error:
+        complain(f"{name}: {error.strerror}")
+        return Status.FAILED
+    except DecodeError as error:
+        say(f"{name}: not sound: {explain(error)}")
+        return Status.FOUND
+    say(f"{name}: sound{', but holds more than the schema describes:' if extras else ''}")
+    for extra in extras:
+        say(f"  {extra}")
+    return Status.FOUND if extras and is_strict else Status.OK

@@ -1,0 +1,177 @@
+"""Says what each few bytes of a block mean."""
+
+from __future__ import annotations
+
+import json
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import _layout as layout
+from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, vtable_offset
+from .blocks import Block, Kind, Part
+from .byte_map import gap_kind
+from .wording import short_name
+
+LINE_SIZE = 16
+_LONGEST_PREVIEW = 200
+
+
+class Line(NamedTuple):
+    start: int
+    size: int
+    label: str = ""
+    value: str | None = None
+    """None for bytes that have no meaning beyond themselves."""
+    target: int | None = None
+    """Where an offset points."""
+    kind: Kind | None = None
+    """If not the block's."""
+
+
+def caption(block: Block, data: memoryview) -> str:
+    """What a block holds, in a few words."""
+    match block.type:
+        case None:
+            return ""
+        case layout.String():
+            text = data[block.start + block.head : block.end - 1]
+            shown = str(text[:_LONGEST_PREVIEW], "utf-8", "replace")
+            return json.dumps(shown, ensure_ascii=False) + "..." * (len(text) > _LONGEST_PREVIEW)
+        case layout.Vector():
+            return (
+                f"{_unsigned(data, block.start, block.head):,} of {short_name(block.type.element)}"
+            )
+    return short_name(block.type)
+
+
+def annotate(block: Block, data: memoryview) -> Iterator[Line]:
+    """A block's lines, in order. None is longer than `LINE_SIZE`."""
+    start = block.start + block.head
+    if block.head:
+        label = "size" if block.kind is Kind.HEADER else "length"
+        yield Line(block.start, block.head, label, f"{_unsigned(data, block.start, block.head):,}")
+    match block.kind, block.type:
+        case Kind.HEADER, _:
+            yield _offset(data, start, OFFSET_SIZE, "root")
+            yield from _raw(start + OFFSET_SIZE, block.end, "identifier")
+        case Kind.VTABLE, layout.Table() as table:
+            yield from _vtable(block, table, data)
+        case Kind.TABLE, _:
+            yield from _table(block, data)
+        case Kind.STRUCT, layout.Struct() as held:
+            yield from _inline(held, data, start, "")
+        case Kind.VECTOR, layout.Vector(element=element):
+            yield from _elements(element, data, start, block.end, "")
+        case Kind.STRING, _:
+            yield from _raw(start, block.end - 1)
+            yield Line(block.end - 1, 1, "terminator", "")
+        case _:
+            yield from _raw(start, block.end)
+
+
+def _vtable(block: Block, table: layout.Table, data: memoryview) -> Iterator[Line]:
+    names = {slot.vtable_offset: slot.name for slot in table.slots}
+    for offset in range(0, block.end - block.start, 2):
+        at = block.start + offset
+        entry = _unsigned(data, at, 2)
+        if offset < VTABLE_HEADER_SIZE:
+            yield Line(at, 2, "table size" if offset else "vtable size", str(entry))
+            continue
+        label = names.get(offset) or f"id {(offset - vtable_offset(0)) // 2}"
+        kind = Kind.UNKNOWN if entry and offset not in names else None
+        yield Line(at, 2, label, f"at +{entry}" if entry else "absent", kind=kind)
+
+
+def _table(block: Block, data: memoryview) -> Iterator[Line]:
+    back = int.from_bytes(data[block.start : block.start + OFFSET_SIZE], "little", signed=True)
+    yield Line(block.start, OFFSET_SIZE, "vtable", f"{-back:+}", block.start - back, Kind.VTABLE)
+    reached = block.start + OFFSET_SIZE
+    for part in block.parts:
+        start = min(block.start + part.offset, block.end)
+        yield from _gap(data, reached, start)
+        yield from _field(block, part, data, start)
+        reached = max(reached, start + part.size)
+
+
+def _field(block: Block, part: Part, data: memoryview, start: int) -> Iterator[Line]:
+    if part.slot is None:
+        yield from _raw(start, min(start + part.size, block.end), f"id {part.id}", Kind.UNKNOWN)
+        return
+    name, stored = part.slot.name, layout.wire_type(part.slot.field.type)
+    if part.slot.is_tag and isinstance(stored, layout.Union):
+        (tag,) = stored.tag_type.packer.unpack_from(data, start)
+        member = stored.by_tag.get(tag)
+        yield Line(start, part.size, name, f"{member.name} ({tag})" if member else str(tag))
+    elif stored.inline:
+        yield from _inline(stored, data, start, name)
+    else:
+        yield _offset(data, start, part.size, name)
+
+
+def _inline(declared: layout.Type, data: memoryview, start: int, label: str) -> Iterator[Line]:
+    match stored := layout.wire_type(declared):
+        case layout.Struct():
+            reached = start
+            for field, offset in zip(stored.fields, stored.offsets, strict=True):
+                yield from _gap(data, reached, start + offset)
+                name = f"{label}.{field.name}" if label else field.name
+                yield from _inline(field.type, data, start + offset, name)
+                reached = start + offset + field.type.size
+            yield from _gap(data, reached, start + stored.size)
+        case layout.Array():
+            yield from _elements(stored.element, data, start, start + stored.size, label)
+        case layout.Scalar() | layout.Enum():
+            yield Line(start, stored.size, label, _numbers(stored, data, start, 1))
+
+
+def _elements(
+    element: layout.Type, data: memoryview, start: int, end: int, label: str
+) -> Iterator[Line]:
+    stored = layout.wire_type(element)
+    step = LINE_SIZE if isinstance(stored, layout.Scalar) else stored.size
+    for at in range(start, end, step):
+        name, size = f"{label}[{(at - start) // stored.size}]", min(step, end - at)
+        if stored is layout.UINT8:
+            yield Line(at, size, name)
+        elif isinstance(stored, layout.Scalar):
+            yield Line(at, size, name, _numbers(stored, data, at, size // stored.size))
+        elif stored.inline:
+            yield from _inline(stored, data, at, name)
+        else:
+            yield _offset(data, at, size, name)
+
+
+def _numbers(stored: layout.Scalar | layout.Enum, data: memoryview, start: int, count: int) -> str:
+    if isinstance(stored, layout.Enum):
+        (number,) = stored.base.packer.unpack_from(data, start)
+        if stored.flags:
+            name = " ".join(member.name for member in stored.members if member.value & number)
+        else:
+            name = stored.by_value[number].name if number in stored.by_value else ""
+        return f"{name} ({number})" if name else str(number)
+    numbers = struct.unpack_from(f"<{count}{stored.code}", data, start)
+    style = ".7g" if stored is layout.FLOAT32 else ""
+    return ", ".join(format(number, style).lower() for number in numbers)
+
+
+def _offset(data: memoryview, start: int, size: int, label: str) -> Line:
+    # That of a NONE or unknown union member is never followed, so it may point anywhere.
+    offset = _unsigned(data, start, size)
+    target = start + offset if 0 < offset < len(data) - start else None
+    return Line(start, size, label, f"{offset:+}", target)
+
+
+def _gap(data: memoryview, start: int, end: int) -> Iterator[Line]:
+    if start < end:
+        kind = gap_kind(data, start, end)
+        yield from _raw(start, end, kind, kind)
+
+
+def _raw(start: int, end: int, label: str = "", kind: Kind | None = None) -> Iterator[Line]:
+    for at in range(start, end, LINE_SIZE):
+        yield Line(at, min(LINE_SIZE, end - at), label, kind=kind)
+
+
+def _unsigned(data: memoryview, start: int, size: int) -> int:
+    return int.from_bytes(data[start : start + size], "little")

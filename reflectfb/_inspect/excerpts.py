@@ -1,0 +1,95 @@
+"""A value as plain data for JSON, whole or with its long vectors cut short."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import _engine
+from .. import _layout as layout
+from .._engine.findings import Findings
+from .._engine.options import Limits
+from .._text import plain_data, plain_dynamic
+from .._views import materialize
+from .._views.editing import blamed_on
+from .._views.records import View
+from .values import Value
+
+LENGTH_KEY = "$length"
+FIRST_KEY = "$first"
+
+
+class Excerpts:
+    def __init__(self, limits: Limits, errors: str, *, force_defaults: bool = False) -> None:
+        self.cuts = 0
+        """How many vectors were cut short."""
+        self._limits = limits
+        self._errors = errors
+        self._force_defaults = force_defaults
+
+    def whole(self, value: Value) -> Any:
+        if value.held is None:
+            return None
+        value = value._replace(held=materialize(value.held))
+        if isinstance(value.element_type, layout.Union):
+            return [self.whole(element) for element in value.elements()]
+        if not value.has_classes:
+            return plain_dynamic(value.held, value.type)
+        return plain_data(
+            value.held,
+            value.declared._replace(type=value.type) if value.declared else value.type,
+            force_defaults=self._force_defaults,
+            limits=self._limits,
+            errors=self._errors,
+        )
+
+    def shortened(self, value: Value, most_elements: int) -> Any:
+        """Reads only what it gives. Verify first: nothing here bounds the work on shared data.
+
+        A vector that is cut becomes an object, because no reader takes that for a vector.
+        """
+        if value.held is None or value.is_flexbuffer:
+            return self.whole(value)
+        if value.is_record:
+            entries = (entry for entry in value.entries() if self._is_listed(entry[1]))
+            return {key: self.shortened(item, most_elements) for key, item in entries}
+        if value.element_type is None:
+            return value.as_scalar()
+        elements = value.sliced(slice(most_elements)).elements()
+        first = [self.shortened(element, most_elements) for element in elements]
+        if len(first) == len(value.held):
+            return first
+        self.cuts += 1
+        return {LENGTH_KEY: len(value.held), FIRST_KEY: first}
+
+    def _is_listed(self, value: Value) -> bool:
+        field, scalar = value.declared, layout.scalar_of(value.type)
+        if value.held is None:
+            return False
+        if not (scalar and isinstance(field, layout.Field) and field.default is not None):
+            return True
+        is_default = scalar.packer.pack(value.held) == scalar.packer.pack(field.default)
+        return not is_default or field.key or (self._force_defaults and not field.deprecated)
+
+
+def verify_within(value: Value, most_elements: int | None) -> list[str]:
+    """Verify the tables that a view shows, and list what the schema lacks of them."""
+    first_paths: dict[str, str] = {}
+    for table in _table_views(value, most_elements):
+        place = table._fb_place()
+        findings = Findings(memoryview(place.source))
+        with blamed_on(table):
+            _engine.active.verify(place, findings)
+        for finding in findings.found:
+            first_paths.setdefault(finding.reason, finding._within(*table._fb_steps()).path)
+    return [f"{path}: {reason}" for reason, path in first_paths.items()]
+
+
+def _table_views(value: Value, most_elements: int | None) -> Iterator[Any]:
+    if not isinstance(value.held, View):
+        return
+    if isinstance(value.type, layout.Table):
+        yield value.held
+    elif isinstance(value.element_type, layout.Table | layout.Union):
+        for element in value.sliced(slice(most_elements)).elements():
+            yield from _table_views(element, None)

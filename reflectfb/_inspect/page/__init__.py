@@ -1,0 +1,29 @@
+"""A byte map as one self-contained web page."""
+
+from __future__ import annotations
+
+import html
+import json
+import string
+from importlib import resources
+
+from ..byte_map import ByteMap
+from ..wording import printable
+from .content import page_content
+
+_SCRIPTS = ("common.js", "bytes.js", "sizes.js", "main.js")
+
+
+def render_page(title: str, byte_map: ByteMap, data: memoryview) -> str:
+    # JSON has "<" only in strings, and without it no text can end the script element.
+    content = json.dumps(page_content(byte_map, data), separators=(",", ":"))
+    return string.Template(_read("page.html")).substitute(
+        title=html.escape(printable(title)),
+        style=_read("page.css"),
+        content=content.replace("<", "\\u003c"),
+        script="\n".join(map(_read, _SCRIPTS)),
+    )
+
+
+def _read(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,16 @@
+// Fills the header, and starts the two panels.
+
+byId("summary").append(`${content.tree.name} · ${inBytes(content.size)}`);
+for (const [kind, size] of content.kinds) {
+  const figures = element("span", "faint", `${roughly(size)} · ${share(size)}`);
+  byId("kinds").append(element("li", kind, `${kind} `, figures));
+}
+for (const finding of content.unknown) byId("notices").append(element("li", "unknown", finding));
+if (content.omitted) {
+  const notice =
+    "The sizes count everything. The list of bytes has only the first objects at each path, " +
+    `and leaves out ${grouped(content.omitted)} more.`;
+  byId("notices").append(element("li", "padding", notice));
+}
+showSizes();
+showBytes();

@@ -1,0 +1,176 @@
+"""Finds each object in a verified buffer, once, however many offsets lead to it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .. import _layout as layout
+from .._engine.plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
+from .._engine.python.region import Region
+from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
+from .blocks import Block, Branch, Kind, Part, Route
+from .wording import short_name
+
+OnProgress = Callable[[int], None]
+"""Takes the number of bytes found so far."""
+
+_BLOCKS_PER_REPORT = 4096
+
+
+class _Link(NamedTuple):
+    """A stored field that leads out of its table. The offsets count from the table's start."""
+
+    name: str
+    plan: Plan
+    offset: int
+    tag_offset: int
+    branch: Branch
+
+
+class _Shape(NamedTuple):
+    """What all tables with one vtable, at one field path, have in common."""
+
+    size: int
+    parts: tuple[Part, ...]
+    links: tuple[_Link, ...]
+
+
+class Survey:
+    def __init__(self, region: Region, on_progress: OnProgress) -> None:
+        self.blocks: list[Block] = []
+        self._region = region
+        self._on_progress = on_progress
+        self._found = 0
+        self._seen: dict[object, set[int]] = {}
+        self._shapes: dict[tuple[Branch, int], _Shape] = {}
+
+    def visit(self, plan: Plan, position: int, branch: Branch, route: Route) -> None:
+        """Add the object at `position`, and all that it leads to."""
+        plan = _stored(plan)
+        if isinstance(plan, VectorPlan):
+            self._vector(plan, position, branch, route)
+        elif not self._is_new(plan.type, position):
+            branch.shared += 1
+        elif isinstance(plan, TablePlan):
+            self._table(plan, position, branch, route)
+        elif isinstance(plan, NestedPlan):
+            self._nested(plan, position, branch, route)
+        elif plan.type.inline:
+            self._add(Block(position, position + plan.size, Kind.STRUCT, branch, route, plan.type))
+        else:
+            start, length = self._region.vector(position, 1)
+            end = start + length + 1
+            self._add(Block(position, end, Kind.STRING, branch, route, plan.type, OFFSET_SIZE))
+
+    def _add(self, block: Block) -> None:
+        self.blocks.append(block)
+        self._found += block.end - block.start
+        if not len(self.blocks) % _BLOCKS_PER_REPORT:
+            self._on_progress(self._found)
+
+    def _is_new(self, read_as: object, position: int) -> bool:
+        """The same bytes can be two types at once, and lead to other data as each."""
+        seen = self._seen.setdefault(read_as, set())
+        is_new = position not in seen
+        seen.add(position)
+        return is_new
+
+    def _table(self, plan: TablePlan, table: int, branch: Branch, route: Route) -> None:
+        vtable, size = self._region.vtable(table)
+        if (shape := self._shapes.get((branch, vtable))) is None:
+            shape = self._shapes[branch, vtable] = self._shape(plan, table, branch)
+            if self._is_new(Kind.VTABLE, vtable):
+                end = vtable + max(size, 2)
+                self._add(Block(vtable, end, Kind.VTABLE, branch, route, plan.type))
+        end = min(table + shape.size, self._region.end)
+        self._add(Block(table, end, Kind.TABLE, branch, route, plan.type, parts=shape.parts))
+        for name, held, offset, tag_offset, child in shape.links:
+            if isinstance(held, UnionPlan):
+                self._member(held, table + tag_offset, table + offset, child, (route, name))
+            elif tag_offset:
+                self._unions(held, table + tag_offset, table + offset, child, (route, name))
+            else:
+                target = self._region.follow(table + offset, held.far)
+                self.visit(held, target, child, (route, name))
+
+    def _shape(self, plan: TablePlan, table: int, branch: Branch) -> _Shape:
+        vtable, size = self._region.vtable(table)
+        entries = struct.unpack_from(f"<{size // 2}H", self._region.data, vtable)
+        offsets = {i: at for i, at in enumerate(entries[VTABLE_HEADER_SIZE // 2 :]) if at}
+        parts, links = [], []
+        for declared, slot in zip(plan.type.slots, plan.slots, strict=True):
+            if offset := offsets.get(declared.id):
+                child = branch.child(declared.name, _type_name(declared, slot))
+                parts.append(Part(offset, declared.size, declared.id, declared, child))
+                tag_offset = offsets.get(declared.id - 1, 0) if slot.is_union else 0
+                if tag_offset or not (slot.is_union or _stored(slot.plan).type.inline):
+                    links.append(_Link(declared.name, slot.plan, offset, tag_offset, child))
+        if len(parts) < len(offsets):
+            parts += _unknown_parts(offsets, {part.id for part in parts}, entries[1], branch)
+        parts.sort(key=lambda part: part.offset)
+        extent = max([OFFSET_SIZE, *(part.offset + part.size for part in parts)])
+        return _Shape(extent, tuple(parts), tuple(links))
+
+    def _vector(self, plan: VectorPlan, position: int, branch: Branch, route: Route) -> None:
+        element = _stored(plan.element)
+        if not self._is_new((Kind.VECTOR, element.type), position):
+            branch.shared += 1
+            return
+        start, count = self._region.vector(position, element.size, plan.count_size)
+        end = start + count * element.size
+        self._add(Block(position, end, Kind.VECTOR, branch, route, plan.type, plan.count_size))
+        if not element.type.inline:
+            for index, at in enumerate(range(start, end, element.size)):
+                self.visit(element, self._region.follow(at), branch, (route, index))
+
+    def _nested(self, plan: NestedPlan, position: int, branch: Branch, route: Route) -> None:
+        outer = self._region
+        with outer.nested(plan, position) as (self._region, root):
+            end = self._region.base + OFFSET_SIZE
+            self._add(Block(position, end, Kind.HEADER, branch, route, plan.type, plan.count_size))
+            self.visit(plan.element, root, branch, route)
+        self._region = outer
+
+    def _unions(self, plan: Any, tag_at: int, position: int, branch: Branch, route: Route) -> None:
+        union = plan.element
+        tags, values, count = self._region.union_vectors(union, tag_at, position)
+        if not self._is_new((union, tags), values):
+            branch.shared += 1
+            return
+        start, end = values - OFFSET_SIZE, values + count * OFFSET_SIZE
+        self._add(Block(start, end, Kind.VECTOR, branch, route, plan.type, OFFSET_SIZE))
+        for index, at in enumerate(range(values, end, OFFSET_SIZE)):
+            self._member(union, tags + index * union.element.size, at, branch, (route, index))
+
+    def _member(
+        self, plan: UnionPlan, tag_at: int, position: int, branch: Branch, route: Route
+    ) -> None:
+        if member := plan.type.by_tag.get(self._region.tag(plan, tag_at)):
+            child = branch.child(member.name, short_name(member.type))
+            child.count += 1
+            self.visit(plan.by_tag[member.tag].plan, self._region.follow(position), child, route)
+
+
+def _stored(plan: Plan) -> Plan:
+    while isinstance(plan, AdaptedPlan):
+        plan = plan.element
+    return plan
+
+
+def _unknown_parts(
+    offsets: dict[int, int], known: set[int], table_size: int, branch: Branch
+) -> list[Part]:
+    """Nothing states an unknown field's size, so it is taken to reach the next field."""
+    starts = sorted(set(offsets.values()))
+    ends = dict(zip(starts, [*starts[1:], max(table_size, starts[-1] + 1)], strict=True))
+    return [
+        Part(at, ends[at] - at, field_id, None, branch.child(f"(unknown field {field_id})"))
+        for field_id, at in offsets.items()
+        if field_id not in known
+    ]
+
+
+def _type_name(declared: layout.Slot, slot: Slot) -> str:
+    return short_name(slot.plan.type if declared.is_tag else declared.field.type)

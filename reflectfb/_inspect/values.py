@@ -1,0 +1,101 @@
+"""One way to move through a buffer's values, whether they are views, objects or dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import _layout as layout
+from .._engine.coercion import to_wire
+from .._text import plain_dynamic
+from .._text.names import NO_MEMBER
+
+
+class Value(NamedTuple):
+    """A value with its stored type. It is shaped as JSON has it: a union is its member's value."""
+
+    held: Any
+    """None if the buffer does not store it."""
+    type: layout.Type
+    has_classes: bool
+    """If not, tables and structs are dicts, with the tags of their unions as entries."""
+    declared: layout.Field | layout.StructField | None = None
+    tag: Any = None
+    """A union member's name, or its number if unknown. Without classes, a vector has a list."""
+
+    @property
+    def is_record(self) -> bool:
+        return isinstance(self.type, layout.Table | layout.Struct)
+
+    @property
+    def is_flexbuffer(self) -> bool:
+        return isinstance(self.declared, layout.Field) and self.declared.flexbuffer
+
+    @property
+    def element_type(self) -> layout.Type | None:
+        """For a vector or an array, the type of its elements as it is declared."""
+        is_sequence = isinstance(self.type, layout.Vector | layout.Array) and not self.is_flexbuffer
+        return self.type.element if is_sequence else None  # type: ignore[attr-defined]
+
+    def entries(self) -> Iterator[tuple[str, Value]]:
+        """The keys and values of a table or a struct."""
+        record: Any = self.type
+        for declared in record.fields:
+            value = self.field(declared)
+            if isinstance(declared, layout.Field) and declared.union:
+                yield declared.tag_name, value.tags()
+            yield declared.name, value
+
+    def field(self, declared: layout.Field | layout.StructField) -> Value:
+        if self.has_classes:
+            return self._child(getattr(self.held, declared.attr), declared.type, declared)
+        is_union = isinstance(declared, layout.Field) and declared.union
+        tag = self.held.get(declared.tag_name) if is_union else None  # type: ignore[union-attr]
+        return self._child(self.held.get(declared.attr), declared.type, declared, tag)
+
+    def element(self, index: int) -> Value:
+        element: Any = self.element_type
+        return self._child(self.held[index], element, None, self.tag and self.tag[index])
+
+    def elements(self) -> Iterator[Value]:
+        return map(self.element, range(len(self.held)))
+
+    def sliced(self, part: slice) -> Value:
+        element: Any = self.element_type
+        tags = self.tag and self.tag[part]
+        return Value(self.held[part], layout.Vector(element), self.has_classes, None, tags)
+
+    def tags(self) -> Value:
+        """The tag of a union, or the tags of a vector of them."""
+        if self.element_type is None or self.held is None:
+            return Value(self.tag, layout.STRING, has_classes=False)
+        tags = [element.tag or NO_MEMBER for element in self.elements()]
+        return Value(tags, layout.Vector(layout.STRING), has_classes=False)
+
+    def as_scalar(self) -> Any:
+        """A number, an enum value or a string as plain data."""
+        return None if self.held is None else plain_dynamic(self.held, self.type)
+
+    def _child(
+        self,
+        held: Any,
+        kind: layout.Type,
+        declared: layout.Field | layout.StructField | None,
+        tag: Any = None,
+    ) -> Value:
+        if isinstance(kind, layout.Union):
+            held, kind, tag = self._member(kind, held, tag)
+        while isinstance(kind, layout.Adapted):
+            held, kind = None if held is None else to_wire(held, kind), kind.wire
+        if isinstance(kind, layout.Nested):
+            kind = kind.table
+        return Value(held, kind, self.has_classes, declared, tag)
+
+    def _member(self, union: layout.Union, held: Any, tag: Any) -> tuple[Any, layout.Type, Any]:
+        if self.has_classes and held is not None:
+            held, tag = held.value, held.tag
+        if isinstance(held, layout.UnknownMember):
+            return None, union, held.tag
+        if member := union.by_attr.get(tag):
+            return held, member.type, member.name
+        return None, union, None
