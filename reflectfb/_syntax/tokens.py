@@ -42,6 +42,8 @@ def describe(token: str) -> str:
         return "a comment that is never closed"
     if token in ('"', "'"):
         return "a string that is not closed on its line"
+    if "\udc80" <= token <= "\udcff":
+        return "a byte that is not UTF-8; save the file as UTF-8"
     return repr(shorten(token))
 
 

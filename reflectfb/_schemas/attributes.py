@@ -1,0 +1,41 @@
+"""The attributes that the schema language knows without a declaration."""
+
+from typing import Final
+
+BUILT_IN: Final = frozenset(
+    {
+        "bit_flags",
+        "cpp_ptr_type",
+        "cpp_ptr_type_get",
+        "cpp_str_flex_ctor",
+        "cpp_str_type",
+        "cpp_type",
+        "csharp_partial",
+        "deprecated",
+        "flexbuffer",
+        "force_align",
+        "hash",
+        "id",
+        "idempotent",
+        "key",
+        "native_custom_alloc",
+        "native_default",
+        "native_inline",
+        "native_type",
+        "native_type_pack_name",
+        "nested_flatbuffer",
+        "offset64",
+        "original_order",
+        "private",
+        "required",
+        "shared",
+        "streaming",
+        "vector64",
+    }
+)
+
+NO_VALUE: Final = "0"
+"""What an attribute that is given no value holds."""
+
+STRING_DEFAULT: Final = "reflectfb_default"
+"""Carries a string field's default in a binary schema, which has no place of its own for it."""

@@ -1,0 +1,169 @@
+"""Makes classes for layouts that have none, each when it is first needed."""
+
+from __future__ import annotations
+
+import copyreg
+import enum
+import operator
+import textwrap
+import types
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any
+
+import attrs
+
+from ... import _declare
+from ... import _layout as layout
+from ..._declare.arrays import holds_array
+from ..._layout import Container, Presence
+
+
+class _LoadedType(type):
+    """Pickle finds a class by its module. A metaclass lets it ask the schema instead."""
+
+
+class _LoadedEnumType(enum.EnumType):
+    """The same for enums."""
+
+
+class ClassMaker:
+    """`schema` maps full names to the classes, and stands for them in pickles."""
+
+    def __init__(self, schema: Mapping[str, type], definitions: Iterable[layout.Definition]):
+        self.schema = schema
+        self._made: dict[layout.Definition, type] = {}
+        self._unannotated: list[layout.Table | layout.Struct] = []
+        for definition in definitions:
+            definition.derived[ClassMaker] = self
+            definition.bind(self._finished_class)
+
+    def _finished_class(self, definition: layout.Definition) -> type:
+        # Annotations come second and from a list, as tables form cycles and long chains.
+        cls = self._class(definition)
+        while self._unannotated:
+            self._annotate(self._unannotated.pop())
+        return cls
+
+    def _class(self, definition: layout.Definition) -> type:
+        if definition not in self._made:
+            if isinstance(definition, layout.Table | layout.Struct):
+                cls = self._record(definition)
+                self._unannotated.append(definition)
+            elif isinstance(definition, layout.Enum):
+                cls = _enum(definition)
+            else:
+                assert isinstance(definition, layout.Union)
+                cls = _union(definition)
+            layout.attach(cls, definition)
+            self._made[definition] = cls
+        return self._made[definition]
+
+    def _record(self, record: layout.Table | layout.Struct) -> type:
+        # The alias keeps attrs from stripping a name's leading underscore.
+        body = {f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields}
+        plain = _new_class(record, (), _LoadedType, body)
+        cls: type[Any] = attrs.define(kw_only=isinstance(record, layout.Table))(plain)
+        # `help` looks for a slot's docstring here.
+        docs = {field.attr: _docstring(field.annotations) for field in record.fields}
+        cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}
+        arrays = {field.attr for field in record.fields if holds_array(field.type)}
+        _declare.compare_arrays_by_value(cls, arrays)
+        return cls
+
+    def _default(self, field: layout.Field | layout.StructField) -> Any:
+        if isinstance(field, layout.StructField) or field.presence is Presence.REQUIRED:
+            return attrs.NOTHING
+        if field.presence is Presence.OPTIONAL:
+            return None
+        if isinstance(field.type, layout.Enum):
+            return self._class(field.type)(field.default)
+        if isinstance(field.type, layout.Vector):
+            return _empty(field.type)
+        return field.default
+
+    def _annotate(self, record: layout.Table | layout.Struct) -> None:
+        hints = {}
+        for field in record.fields:
+            hint = self._hint(field.type)
+            is_optional = isinstance(field, layout.Field) and field.presence is Presence.OPTIONAL
+            hints[field.attr] = hint | None if is_optional else hint
+        cls: Any = self._made[record]
+        cls.__annotations__ = hints
+        cls.__init__.__annotations__ = {**hints, "return": None}
+        attrs.resolve_types(cls)
+
+    def _hint(self, held: layout.Type) -> Any:
+        match held:
+            case layout.Definition():
+                return self._class(held)
+            case layout.Nested():
+                return self._class(held.table)
+            case layout.Scalar():
+                return bool if held is layout.BOOL else Annotated[held.python_type, held]
+            case layout.Vector(container=Container.BYTES):
+                return bytes
+            case layout.Vector(container=Container.NUMPY):
+                import numpy.typing
+
+                generic: Any = numpy.typing.NDArray
+                return generic[numpy.dtype(str(held.element)).type]
+            case layout.Vector():
+                return types.GenericAlias(list, self._hint(held.element))
+            case layout.Array():
+                elements = types.GenericAlias(list, self._hint(held.element))
+                return Annotated[elements, _declare.Length(held.length)]
+        return str
+
+
+def _enum(definition: layout.Enum) -> type:
+    base = enum.IntFlag if definition.flags else enum.IntEnum
+    body = {member.attr: member.value for member in definition.members}
+    cls = _new_class(definition, (base,), _LoadedEnumType, body)
+    for member in definition.members:
+        if member.annotations.doc:
+            cls[member.attr].__doc__ = _docstring(member.annotations)
+    return cls  # type: ignore[no-any-return]
+
+
+def _union(definition: layout.Union) -> type:
+    # It has no annotations: they would need the class of every member, and there are often 100.
+    body = {"__reflectfb__": definition, "__slots__": ()}
+    cls: type = _new_class(definition, (_declare.Union,), _LoadedType, body)
+    for member in definition.members:
+        vars(cls)[member.attr].__doc__ = _docstring(member.annotations)
+    return cls
+
+
+def _new_class(
+    definition: layout.Definition, bases: tuple[type, ...], metaclass: type, body: dict[str, Any]
+) -> Any:
+    def fill(namespace: dict[str, Any]) -> None:
+        namespace["__module__"] = definition.namespace or "schema"
+        namespace["__doc__"] = _docstring(definition.annotations)
+        namespace.update(body)
+
+    (name,) = layout.python_names([definition.name], "type")
+    return types.new_class(name, bases, {"metaclass": metaclass}, fill)
+
+
+def _docstring(annotations: layout.Annotations) -> str | None:
+    return textwrap.dedent("\n".join(annotations.doc)).strip() if annotations.doc else None
+
+
+def _empty(vector: layout.Vector) -> Any:
+    if vector.container is Container.NUMPY:
+        import numpy
+
+        return attrs.Factory(lambda: numpy.empty(0, str(vector.element)))
+    return b"" if vector.container is Container.BYTES else attrs.Factory(list)
+
+
+def _reduce_class(cls: type) -> str | tuple[Callable[..., Any], tuple[Any, ...]]:
+    definition = layout.attached_layout(cls)
+    if definition is None or ClassMaker not in definition.derived:
+        return cls.__qualname__  # A user's subclass, which lives in a module.
+    return operator.getitem, (definition.derived[ClassMaker].schema, definition.full_name)
+
+
+copyreg.pickle(_LoadedType, _reduce_class)
+copyreg.pickle(_LoadedEnumType, _reduce_class)

@@ -1,0 +1,39 @@
+"""What a schema holds: the front ends make it, and the back ends read it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .. import _layout as layout
+
+
+class Call(NamedTuple):
+    name: str
+    request: layout.Table
+    response: layout.Table
+    annotations: layout.Annotations
+
+
+class Service(NamedTuple):
+    name: str
+    namespace: str
+    calls: tuple[Call, ...]
+    annotations: layout.Annotations
+
+    @property
+    def full_name(self) -> str:
+        return qualify(self.namespace, self.name)
+
+
+class Contents(NamedTuple):
+    """`definitions` holds every type that any of them refers to, each already checked."""
+
+    definitions: tuple[layout.Definition, ...]
+    root: layout.Table | None = None
+    identifier: str | None = None
+    extension: str | None = None
+    services: tuple[Service, ...] = ()
+
+
+def qualify(namespace: str, name: str) -> str:
+    return f"{namespace}.{name}" if namespace else name

@@ -1,0 +1,249 @@
+"""`breaking_changes`: what keeps data of one schema from being read rightly with another."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from .. import _layout as layout
+from .._layout import Presence, wire_type
+from .contents import Contents
+from .loading import schema_of
+from .schema import Schema
+from .spelling import spell_default
+
+_Part = TypeVar("_Part", layout.Field, layout.StructField)
+
+
+def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[str]:
+    """One sentence for each change that makes either schema refuse or misread the other's data.
+
+    A class stands for `schema_of` that class. Renaming is not a break, as buffers hold no names.
+    """
+    before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
+    return list(dict.fromkeys(_Comparison(before._contents, after._contents).changes()))
+
+
+class _Comparison:
+    """Types pair up by their full name, and by standing in the same place."""
+
+    def __init__(self, old: Contents, new: Contents) -> None:
+        self._old, self._new = old, new
+        self._old_types = {definition.full_name: definition for definition in old.definitions}
+        self._new_types = {definition.full_name: definition for definition in new.definitions}
+        self._pending = deque(
+            (definition, self._new_types[name])
+            for name, definition in self._old_types.items()
+            if name in self._new_types
+        )
+        self._paired = set(self._pending)
+
+    def changes(self) -> Iterator[str]:
+        old, new = self._old, self._new
+        if old.identifier != new.identifier:
+            yield (
+                f"{new.root or 'The schema'}: the file identifier changed from "
+                f"{_or_none(old.identifier)} to {_or_none(new.identifier)}, "
+                "so readers that check it refuse the other's buffers."
+            )
+        if old.root and new.root and not self._corresponds(old.root, new.root):
+            yield f"{new.root}: it replaced {old.root} as the root, so stored buffers are misread."
+        while self._pending:
+            before, after = self._pending.popleft()
+            for part, change in self._definition(before, after):
+                yield f"{after}.{part}: {change}." if part else f"{after}: {change}."
+
+    def _definition(
+        self, old: layout.Definition, new: layout.Definition
+    ) -> Iterator[tuple[str | None, str]]:
+        match old, new:
+            case layout.Table(), layout.Table():
+                yield from self._table(old, new)
+            case layout.Struct(), layout.Struct():
+                yield from self._struct(old, new)
+            case layout.Enum(), layout.Enum():
+                yield from _numbering(old.base, new.base, _values(old), _values(new), "value")
+            case layout.Union(), layout.Union():
+                yield from self._union(old, new)
+            case _:
+                yield (
+                    None,
+                    f"it changed from {_kind(old)} to {_kind(new)}, which is stored otherwise",
+                )
+
+    def _table(self, old: layout.Table, new: layout.Table) -> Iterator[tuple[str | None, str]]:
+        by_name = {field.name: field for field in new.fields}
+        by_id = {slot.id: slot.field for slot in new.slots}
+        matched = set()
+        for before in old.fields:
+            after = by_name.get(before.name) or by_id.get(before.id)
+            if after is None:
+                yield (
+                    before.name,
+                    (
+                        f"it was removed, which loses its data and frees id {before.id} for reuse; "
+                        "keep it and mark it deprecated"
+                    ),
+                )
+                continue
+            matched.add(after.name)
+            prefix = "" if after.name == before.name else f"it takes the id of {before.name}, and "
+            for change in self._field(before, after):
+                yield after.name, prefix + change
+        for after in new.fields:
+            if after.name not in matched and after.presence is Presence.REQUIRED:
+                yield after.name, "it is new and required, so every older buffer is refused"
+            elif after.name not in matched and after.key:
+                yield after.name, "it is new and the key, but older vectors are not sorted by it"
+
+    def _field(self, old: layout.Field, new: layout.Field) -> Iterator[str]:
+        if not self._corresponds(old.type, new.type):
+            yield _retyped(old.type, new.type)
+            return
+        if old.id != new.id:
+            yield f"its id moved from {old.id} to {new.id}, so it reads another slot's data"
+        if (old.far, old.vector64) != (new.far, new.vector64):
+            yield f"it changed from {_width(old)} to {_width(new)}, so stored values are misread"
+        if new.presence is Presence.REQUIRED and old.presence is not Presence.REQUIRED:
+            yield "it became required, so older buffers without it are refused"
+        elif old.presence is Presence.REQUIRED and new.presence is not Presence.REQUIRED:
+            yield "it is no longer required, so old readers refuse new buffers without it"
+        elif _absent_value(old) != _absent_value(new):
+            yield (
+                f"its default changed from {spell_default(old) or 'null'} to "
+                f"{spell_default(new) or 'null'}, so buffers that omit it change their meaning"
+            )
+        if new.flexbuffer and not old.flexbuffer:
+            yield "it became a flexbuffer, which the stored bytes need not be"
+        yield from _key_and_hash(old, new)
+
+    def _struct(self, old: layout.Struct, new: layout.Struct) -> Iterator[tuple[str | None, str]]:
+        old_names = {field.name for field in old.fields}
+        if old.size != new.size:
+            added = [field.name for field in new.fields[len(old.fields) :]]
+            cause = f" with {', '.join(added)}" if added and old_names.isdisjoint(added) else ""
+            yield (
+                None,
+                (
+                    f"its size changed from {old.size} to {new.size} bytes{cause}, "
+                    "so stored values are misread; a struct cannot change, so add a new one"
+                ),
+            )
+        if old.alignment != new.alignment:
+            yield (
+                None,
+                (
+                    f"its alignment changed from {old.alignment} to {new.alignment}, "
+                    "so values written with the smaller one are misaligned"
+                ),
+            )
+        offset_of = {field.name: at for field, at in zip(new.fields, new.offsets, strict=True)}
+        by_offset = dict(zip(new.offsets, new.fields, strict=True))
+        for before, at in zip(old.fields, old.offsets, strict=True):
+            now_at = offset_of.get(before.name, at)
+            after = by_offset.get(now_at)
+            if after is None:
+                yield before.name, "it was removed, which loses its data"
+            elif not self._corresponds(before.type, after.type):
+                yield after.name, _retyped(before.type, after.type)
+            elif now_at != at:
+                yield after.name, f"it moved from byte {at} to {now_at}, so it reads other data"
+            else:
+                yield from ((after.name, change) for change in _key_and_hash(before, after))
+
+    def _union(self, old: layout.Union, new: layout.Union) -> Iterator[tuple[str | None, str]]:
+        old_tags, new_tags = ({m.name: m.tag for m in union.members} for union in (old, new))
+        yield from _numbering(old.tag_type, new.tag_type, old_tags, new_tags, "tag")
+        for before in old.members:
+            after = new.by_tag.get(new_tags.get(before.name, before.tag))
+            if after and not self._corresponds(before.type, after.type):
+                yield after.name, _retyped(before.type, after.type)
+
+    def _corresponds(self, old: layout.Type, new: layout.Type) -> bool:
+        """Whether both are stored alike. Two named types that are get compared in their turn."""
+        old, new = wire_type(old), wire_type(new)
+        match old, new:
+            case layout.Vector(), layout.Vector():
+                return self._corresponds(old.element, new.element)
+            case layout.Array(), layout.Array():
+                return old.length == new.length and self._corresponds(old.element, new.element)
+            case layout.Nested(), layout.Nested():
+                return self._corresponds(old.table, new.table)
+            case layout.Nested(), layout.Vector():
+                return new.element is layout.UINT8
+            case layout.Definition(), layout.Definition():
+                return self._pair(old, new)
+        return (layout.scalar_of(old) or old) is (layout.scalar_of(new) or new)
+
+    def _pair(self, old: layout.Definition, new: layout.Definition) -> bool:
+        if (old, new) in self._paired:
+            return True
+        is_renamed = old.full_name not in self._new_types and new.full_name not in self._old_types
+        if not is_renamed or type(old) is not type(new):
+            return False
+        self._paired.add((old, new))
+        self._pending.append((old, new))
+        return True
+
+
+def _numbering(
+    old_base: layout.Scalar,
+    new_base: layout.Scalar,
+    old: dict[str, int],
+    new: dict[str, int],
+    noun: str,
+) -> Iterator[tuple[str | None, str]]:
+    """Changes to the members of an enum or a union."""
+    if old_base is not new_base:
+        yield None, _retyped(old_base, new_base)
+    kept = set(new.values())
+    for name, number in old.items():
+        if new.get(name, number) != number:
+            yield (
+                name,
+                (
+                    f"its {noun} changed from {number} to {new[name]}, "
+                    "so stored data changes its meaning"
+                ),
+            )
+        elif number not in kept:
+            yield name, f"it was removed, so a stored {noun} of {number} has no meaning"
+
+
+def _key_and_hash(old: _Part, new: _Part) -> Iterator[str]:
+    if new.key and not old.key:
+        yield "it became the key, but older vectors are not sorted by it"
+    if old.key and not new.key:
+        yield "it is no longer the key, so old readers search vectors that are not sorted by it"
+    if old.hashed and new.hashed and old.hashed != new.hashed:
+        yield f"its hash changed from {old.hashed} to {new.hashed}, so stored hashes do not match"
+
+
+def _absent_value(field: layout.Field) -> object:
+    scalar = layout.scalar_of(field.type)
+    if scalar and field.presence is Presence.DEFAULT:
+        # As text, so that NaN equals itself.
+        return repr(scalar.stored(field.default) + 0)  # type: ignore[arg-type]
+    return field.presence, field.default
+
+
+def _retyped(old: layout.Type, new: layout.Type) -> str:
+    return f"its type changed from {old} to {new}, so stored values can be misread"
+
+
+def _values(enum: layout.Enum) -> dict[str, int]:
+    return {member.name: member.value for member in enum.members}
+
+
+def _width(field: layout.Field) -> str:
+    return "vector64" if field.vector64 else "offset64" if field.far else "a 32-bit offset"
+
+
+def _kind(definition: layout.Definition) -> str:
+    name = type(definition).__name__.lower()
+    return f"an {name}" if isinstance(definition, layout.Enum) else f"a {name}"
+
+
+def _or_none(identifier: str | None) -> str:
+    return "none" if identifier is None else repr(identifier)

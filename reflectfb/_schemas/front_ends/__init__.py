@@ -1,0 +1,1 @@
+"""Front ends: each reads one kind of schema, and makes layouts of it."""

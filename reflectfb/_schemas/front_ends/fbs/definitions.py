@@ -1,0 +1,151 @@
+"""Makes the layout of one declaration. The layout model then checks the format's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from .... import _layout as layout
+from ...._errors import SchemaError
+from ...._layout import Presence, python_names
+from ...._syntax import parse_integer
+from ...contents import Call, Service
+from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
+from .defaults import presence_of
+from .scope import Scope
+from .tree import BUILT_IN_TYPES, Declaration, Item
+
+
+def define(declared: Declaration, scope: Scope) -> layout.Definition:
+    """Only an enum is read at once. The others wait until the scope holds every name."""
+    name, namespace, attributes = declared.name, declared.namespace, declared.attributes
+    annotations = annotations_of(declared.doc, attributes, "bit_flags", "force_align")
+    match declared.keyword:
+        case "table":
+            return layout.Table(
+                name,
+                partial(_table_fields, declared, scope),
+                namespace=namespace,
+                annotations=annotations,
+            )
+        case "struct":
+            return layout.Struct(
+                name,
+                partial(_struct_fields, declared, scope),
+                namespace=namespace,
+                force_align=integer_attribute(attributes, "force_align"),
+                annotations=annotations,
+            )
+    if "force_align" in attributes:
+        raise SchemaError("force_align applies to structs and vectors; remove it")
+    base, flags = _base_of(declared), "bit_flags" in attributes
+    if declared.keyword == "union":
+        source = partial(_union_members, declared, scope)
+        return layout.Union(
+            name, source, namespace=namespace, tag_type=base, annotations=annotations
+        )
+    members = _enum_members(declared, base, flags=flags)
+    return layout.Enum(
+        name, base, members, namespace=namespace, flags=flags, annotations=annotations
+    )
+
+
+def define_service(declared: Declaration, scope: Scope) -> Service:
+    if not declared.items:
+        raise declared.error("a service needs at least one call")
+    calls: dict[str, Call] = {}
+    for item in declared.items:
+        if item.name in calls:
+            raise declared.error("this name is used twice; rename one", item)
+        request, response = (scope.resolve(written, declared, item) for written in item.types)
+        if not (isinstance(request, layout.Table) and isinstance(response, layout.Table)):
+            raise declared.error("a call takes a table and returns a table", item)
+        calls[item.name] = Call(item.name, request, response, _annotations(item))
+    return Service(declared.name, declared.namespace, (*calls.values(),), _annotations(declared))
+
+
+def _table_fields(declared: Declaration, scope: Scope) -> Iterator[layout.Field]:
+    numbered = any("id" in item.attributes for item in declared.items)
+    attrs = python_names((item.name for item in declared.items), "field")
+    owners: dict[int, Item] = {}
+    next_id = 0
+    for item, attr in zip(declared.items, attrs, strict=True):
+        held = scope.resolve(item.types[0], declared, item)
+        presence, default = presence_of(held, item, declared, scope)
+        field = layout.Field(item.name, attr, held, next_id, presence, default)
+        with declared.blaming(item):
+            stated = integer_attribute(item.attributes, "id")
+            if numbered and stated is None:
+                raise SchemaError("give an id to every field or to none")
+            if stated is not None or field.union:
+                field = field._replace(id=next_id + 1 if stated is None else stated)
+            find_type = partial(scope.find, user=declared, at=item.at)
+            field = with_attributes(field, item.doc, item.attributes, find_type)
+        next_id = field.id + 1
+        owners |= {field.id - 1 if field.union else field.id: item, field.id: item}
+        yield field
+    # Ids that collide or are negative are the layout model's to explain.
+    for expected, found in enumerate(sorted(owners)):
+        if found > expected:
+            reason = f"ids count up from 0 without gaps, but no field has id {expected}"
+            raise declared.error(reason, owners[found])
+
+
+def _struct_fields(declared: Declaration, scope: Scope) -> Iterator[layout.StructField]:
+    attrs = python_names((item.name for item in declared.items), "field")
+    for item, attr in zip(declared.items, attrs, strict=True):
+        held = scope.resolve(item.types[0], declared, item)
+        if item.value and presence_of(held, item, declared, scope) != (Presence.DEFAULT, 0):
+            reason = "a struct's fields have no defaults; remove it, or use a table"
+            raise declared.error(reason, item, item.value.at)
+        with declared.blaming(item):
+            field = struct_field(item.name, attr, held, item.doc, item.attributes)
+        yield field
+
+
+def _union_members(declared: Declaration, scope: Scope) -> Iterator[layout.UnionMember]:
+    attrs = python_names((item.name for item in declared.items), "union member")
+    for item, attr, tag in zip(declared.items, attrs, _numbers(declared, 1), strict=True):
+        (written,) = item.types
+        if written.at == item.at and written.name == "string":
+            raise declared.error("a string member needs a name, as in `Text: string`", item)
+        held = scope.resolve(written, declared, item)
+        yield layout.UnionMember(item.name, attr, tag, held, _annotations(item))
+
+
+def _enum_members(
+    declared: Declaration, base: layout.Scalar, *, flags: bool
+) -> Iterator[layout.EnumMember]:
+    if not declared.items:
+        yield layout.EnumMember("NONE", "NONE", 1 if flags else 0)
+    attrs = python_names((item.name for item in declared.items), "enum member")
+    for item, attr, number in zip(declared.items, attrs, _numbers(declared, 0), strict=True):
+        if flags and not 0 <= number < base.bits:
+            reason = f"a flag states its bit's position, and {base} has no bit {number}"
+            raise declared.error(reason, item)
+        yield layout.EnumMember(
+            item.name, attr, 1 << number if flags else number, _annotations(item)
+        )
+
+
+def _numbers(declared: Declaration, number: int) -> Iterator[int]:
+    """Each member's number: the one that it states, or one more than the last."""
+    for item in declared.items:
+        if item.value:
+            with declared.blaming(item, item.value.at):
+                number = parse_integer(item.value.text)
+        yield number
+        number += 1
+
+
+def _base_of(declared: Declaration) -> layout.Scalar:
+    if declared.base is None:
+        return layout.UINT8
+    base = BUILT_IN_TYPES.get(declared.base.name)
+    if declared.base.repeats or not isinstance(base, layout.Scalar):
+        raise declared.error("expected an integer type, such as int", at=declared.base.at)
+    return base
+
+
+def _annotations(written: Item | Declaration) -> layout.Annotations:
+    return annotations_of(written.doc, written.attributes)

@@ -1,0 +1,50 @@
+"""Rules that flatc adds to the format's own, mostly for the sake of the code that it generates.
+
+They hold here too, so that a schema that loads is also one that flatc compiles.
+"""
+
+from __future__ import annotations
+
+from .... import _layout as layout
+from .scope import Scope
+from .tree import Declaration
+
+_UNION_SUFFIXES = ("Type",)
+_VECTOR_SUFFIXES = ("_length", "Length")
+_STRING_SUFFIXES = ("_byte_vector", "ByteVector")
+
+
+def check_flatc_rules(declared: Declaration, definition: layout.Definition, scope: Scope) -> None:
+    if isinstance(definition, layout.Enum):
+        _check_smallest_value(declared, definition)
+    elif not isinstance(definition, layout.Union):
+        for item in declared.items:
+            if scope.names_a_record(item.name, declared, item.at):
+                reason = "a field cannot have the name of a table or struct; rename one"
+                raise declared.error(reason, item)
+    if isinstance(definition, layout.Table):
+        _check_accessors(declared, definition)
+
+
+def _check_smallest_value(declared: Declaration, enum: layout.Enum) -> None:
+    smallest = {member.name for member in enum.members if member.value == enum.members[0].value}
+    if len(smallest) > 1:
+        first, second, *_ = (item for item in declared.items if item.name in smallest)
+        raise declared.error(f"it has the same value as {first.name}; pick another", second)
+
+
+def _check_accessors(declared: Declaration, table: layout.Table) -> None:
+    items = {item.name: item for item in declared.items}
+    for field in table.fields:
+        for suffix in _accessor_suffixes(field):
+            if item := items.get(field.name + suffix):
+                reason = f"flatc keeps this name for an accessor of {field.name}; rename one"
+                raise declared.error(reason, item)
+
+
+def _accessor_suffixes(field: layout.Field) -> tuple[str, ...]:
+    if isinstance(field.type, layout.Union):
+        return _UNION_SUFFIXES
+    if isinstance(field.type, layout.Vector | layout.Nested) and not field.vector64:
+        return _VECTOR_SUFFIXES
+    return _STRING_SUFFIXES if field.type is layout.STRING else ()
