@@ -20,6 +20,8 @@ from .settings import note_loss
 _BLOB_KEY = "$blob"
 _RAW_KEY = "$flexbuffer"
 _MOST_SHARING_OF_VALUES = 4
+_ORIGIN = 2**62
+"""Where the module believes the bytes start. It would count a negative position from the end."""
 
 
 def to_plain(stored: bytes, limits: Limits, depth: int) -> Any:
@@ -45,7 +47,8 @@ def from_plain(data: Any, limits: Limits, depth: int) -> bytes:
         return _bytes_under(_RAW_KEY, data)
     builder = _module(DecodeError).Builder(share_strings=True)
     try:
-        _write(builder, data, limits.max_depth, depth)
+        # Checking comes first, since the builder hides an error in a map behind one of its own.
+        _write(builder, _checked(data, limits.max_depth, depth))
         return bytes(builder.Finish())
     except (DecodeError, RecursionError):
         raise
@@ -71,23 +74,28 @@ class _Source:
 
     def __init__(self, stored: bytes, limits: Limits) -> None:
         self.limits = limits
+        self.last_key_position = 0
         self._stored = stored
         self._bytes_left = ReadOptions(max_expansion=limits.max_expansion).budget(len(stored))
         # Values cost far more than bytes, and writers seldom share any but strings.
         self._values_left = len(stored) * min(limits.max_expansion, _MOST_SHARING_OF_VALUES)
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return _ORIGIN + len(self._stored)
 
     def __getitem__(self, where: int | slice) -> Any:
         if isinstance(where, int):
-            return self._stored[where]
-        start, stop = where.start, where.stop
-        if stop is None:
+            start = where % len(self) if where < 0 else where
+            return self[start : start + 1][0]
+        start = where.start - _ORIGIN
+        if where.stop is None:
             # The module looks for the end of a key, and would copy all that follows it.
-            stop = self._stored.index(0, start) + 1
+            stop = self._stored.find(0, start) + 1
+            self.last_key_position = start
+        else:
+            stop = where.stop - _ORIGIN
         if not 0 <= start <= stop <= len(self._stored):
-            raise IndexError("a value runs past the end of the bytes")
+            raise IndexError("a value lies outside the bytes")
         self._bytes_left -= stop - start
         return self._stored[start:stop]
 
@@ -119,9 +127,14 @@ def _read(reference: Any, source: _Source, depth: int) -> Any:
     values = [_read(element, source, depth + 1) for element in _elements(vector)]
     if not reference.IsMap:
         return values
-    keys = [_read(key, source, depth) for key in _elements(reference.AsMap.Keys)]
-    entries = dict(zip(keys, values, strict=True))
-    if len(entries) < len(keys) or keys in ([_BLOB_KEY], [_RAW_KEY]):
+    keys = [
+        (_read(key, source, depth), source.last_key_position)
+        for key in _elements(reference.AsMap.Keys)
+    ]
+    # In the order of writing and not sorted, so that the same bytes are likely to come back.
+    pairs = sorted(zip(keys, values, strict=True), key=lambda pair: pair[0][1])
+    entries = {key: value for (key, _), value in pairs}
+    if len(entries) < len(pairs) or list(entries) in ([_BLOB_KEY], [_RAW_KEY]):
         raise _NotJson
     return entries
 
@@ -138,44 +151,51 @@ def _text(encoded: bytes) -> str:
         raise _NotJson from None
 
 
-def _write(builder: Any, data: Any, max_depth: int, depth: int) -> None:
+def _checked(data: Any, max_depth: int, depth: int) -> Any:
+    """The data as values that the builder takes."""
+    if isinstance(data, Mapping) and len(data) == 1 and _BLOB_KEY in data:
+        return _bytes_under(_BLOB_KEY, data)
+    if isinstance(data, Mapping):
+        _check_depth(depth, max_depth, DecodeError)
+        return {_key(key): _checked(item, max_depth, depth + 1) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        _check_depth(depth, max_depth, DecodeError)
+        return [_checked(item, max_depth, depth + 1) for item in data]
     if isinstance(data, Bare):
         data = _bare_number(data)
-    if isinstance(data, Mapping) and len(data) == 1 and _BLOB_KEY in data:
-        builder.Blob(_bytes_under(_BLOB_KEY, data))
-    elif isinstance(data, Mapping | list | tuple):
-        _check_depth(depth, max_depth, DecodeError)
-        _write_container(builder, data, max_depth, depth + 1)
-    elif isinstance(data, str):
-        builder.String(read_string(data, "strict"))
-    elif isinstance(data, float):
-        # The module's own choice of width overflows past the range of a float32.
-        is_narrow = layout.FLOAT32.holds(data) and layout.FLOAT32.stored(data) == data
-        builder.Float(data, 4 if is_narrow else 8)
-    elif data is None or isinstance(data, bool | bytes):
-        builder.Add(data)
-    elif not isinstance(data, int):
+    if isinstance(data, str):
+        return read_string(data, "strict")
+    if not isinstance(data, int | float | bytes | None):
         raise wrong_kind("plain data", data)
-    elif layout.INT64.holds(data):
-        builder.Int(data)
-    elif layout.UINT64.holds(data):
-        builder.UInt(data)
-    else:
+    if isinstance(data, int) and not layout.INT64.minimum <= data <= layout.UINT64.maximum:
         raise DecodeError("an integer in a FlexBuffer must fit 64 bits")
+    return data
 
 
-def _write_container(builder: Any, data: Any, max_depth: int, depth: int) -> None:
-    is_map = isinstance(data, Mapping)
-    with builder.Map() if is_map else builder.Vector():
-        for step, item in data.items() if is_map else enumerate(data):
-            if is_map:
-                builder.Key(read_string(step, "strict").encode())
-            try:
-                _write(builder, item, max_depth, depth)
-            except BaseException:
-                # The builder closes the map even now, and a key with no value would hide the error.
-                builder.Null()
-                raise
+def _key(data: Any) -> bytes:
+    key = read_string(data, "strict").encode()
+    if 0 in key:
+        raise DecodeError("a key in a FlexBuffer cannot hold a zero byte")
+    return key
+
+
+def _write(builder: Any, value: Any) -> None:
+    if isinstance(value, dict):
+        with builder.Map():
+            for key, item in value.items():
+                builder.Key(key)
+                _write(builder, item)
+    elif isinstance(value, list):
+        with builder.Vector():
+            for item in value:
+                _write(builder, item)
+    elif isinstance(value, float) and not layout.FLOAT32.holds(value):
+        # The module's own choice of width would overflow.
+        builder.Float(value, layout.FLOAT64.size)
+    elif isinstance(value, int) and not layout.INT64.holds(value):
+        builder.UInt(value)
+    else:
+        builder.Add(value)
 
 
 def _bare_number(text: str) -> float:

@@ -77,10 +77,7 @@ def _find_named(qualifier: str, root: layout.Type | None) -> layout.Enum | layou
         if isinstance(definition, layout.Enum | layout.Union)
         and f".{definition.full_name}".endswith(f".{qualifier}")
     ]
-    # As in a schema, the name is tried in the root's namespace and then in each parent.
-    scope = getattr(root, "namespace", "").split(".")
-    for length in range(len(scope), -1, -1):
-        for candidate in candidates:
-            if candidate.full_name == ".".join([*scope[:length], qualifier]):
-                return candidate
+    for candidate in candidates:
+        if candidate.full_name == qualifier:
+            return candidate
     return candidates[0] if len(candidates) == 1 else None

@@ -18,6 +18,7 @@ from .floats import rounds_alike
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
+_FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -29,7 +30,8 @@ class Bare(str):
 
 def parse(text: str, limits: Limits) -> Any:
     with contextlib.suppress(ValueError, RecursionError):
-        return _parse_standard(text)
+        if isinstance(data := _parse_standard(text), dict):
+            return data
     # This parser also finds the words for every mistake.
     return _Parser(text, limits).document()
 
@@ -141,11 +143,11 @@ class _Parser:
         if is_string(token):
             return self._string()
         if token in _CONSTANTS:
-            tokens.index += 1
-            return _CONSTANTS[token]
+            return _CONSTANTS[tokens.take()]
         if _SHORT_INTEGER.fullmatch(token):
-            tokens.index += 1
-            return int(token)
+            return int(tokens.take())
+        if _FRACTION.fullmatch(token):
+            return _float(tokens.take())
         return Bare(tokens.literal(calls=True))
 
     def _string(self) -> str:

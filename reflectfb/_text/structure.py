@@ -132,7 +132,10 @@ class _RecordReader:
         for field, slot in self._fields:
             if slot.is_union:
                 keys = (field.tag_name, field.name)
-                union = UnionReader(slot, keys, structuring.of, structuring.settings)
+                alike = [
+                    f.tag_name for f, _ in self._fields if f.type is field.type and f is not field
+                ]
+                union = UnionReader(slot, keys, structuring.of, structuring.settings, alike)
                 readers |= dict.fromkeys(keys, (slot.name, None, union, True))
             else:
                 convert = structuring.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -23,7 +24,10 @@ class UnionReader:
         keys: tuple[str, str],
         reader_of: Callable[[plans.Plan], Convert],
         settings: Settings,
+        other_tag_keys: Sequence[str] = (),
     ) -> None:
+        """`other_tag_keys` belong to the table's other fields of the same union."""
+        self._other_tag_keys = other_tag_keys
         plan: Any = slot.plan
         self._slot = slot
         self._vector = plan if isinstance(plan, plans.VectorPlan) else None
@@ -46,10 +50,18 @@ class UnionReader:
             key = self._value_key
             if self._slot.required and held is None and (not tag or tag in self._union.by_tag):
                 raise DecodeError(faults.required(0).reason)
+            if tags is None and held is not None and self._is_dropped_by_flatc(data):
+                reason = f"{key} is left out, as by flatc, because {self._tag_key} is missing"
+                warnings.warn(reason, stacklevel=1)
+                return None
             return self._member((tag, held), depth)
         except DecodeError as error:
             error._within(key)
             raise
+
+    def _is_dropped_by_flatc(self, data: Mapping[str, Any]) -> bool:
+        """flatc borrows another field's tag to parse a value, and then stores it with none."""
+        return not self._slot.required and any(key in data for key in self._other_tag_keys)
 
     def _elements(
         self, vector: plans.VectorPlan, tags: list[int], values: Sequence[Any], depth: int
