@@ -105,7 +105,7 @@ class Tokens:
 
     def literal(self, *, calls: bool = False) -> str:
         """The text of a bare or quoted value. With `calls`, `rad(90)` gives its result's text."""
-        functions = []
+        functions: list[str] = []
         while calls and is_name(self.peek()) and self.items[self.index + 1] == "(":
             if self.peek() not in FUNCTIONS:
                 if not functions and self.peek().lower() in ("nan", "inf", "infinity", "null"):

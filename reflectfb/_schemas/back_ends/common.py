@@ -1,0 +1,112 @@
+"""What the exports have in common: an order, fillers for unused ids, and attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ... import _layout as layout
+from ..._layout import Presence
+from ..attributes import NO_VALUE
+from ..contents import Contents
+
+Attributes = dict[str, str]
+
+
+def in_definition_order(definitions: Iterable[layout.Definition]) -> list[layout.Definition]:
+    """The given order, except that whatever cannot be used ahead of its definition moves up."""
+    ordered: dict[layout.Definition, None] = {}
+
+    def add(definition: layout.Definition) -> None:
+        if definition not in ordered:
+            for used in used_by(definition):
+                if not isinstance(used, layout.Table):
+                    add(used)
+            ordered[definition] = None
+
+    for definition in definitions:
+        add(definition)
+    return list(ordered)
+
+
+def used_by(user: layout.Type) -> list[layout.Definition]:
+    """The named types that `user` refers to directly, in order."""
+    return [
+        used
+        for part in user.parts()
+        for used in ([part] if isinstance(part, layout.Definition) else used_by(part))
+    ]
+
+
+def gapless_fields(table: layout.Table) -> list[layout.Field]:
+    """The fields, and a deprecated filler for each unused id: schemas cannot skip any."""
+    ids = {slot.id for slot in table.slots}
+    names = {slot.name for slot in table.slots}
+    fields = list(table.fields)
+    for unused in set(range(max(ids, default=0))) - ids:
+        name = f"_unused_{unused}"
+        while name in names:
+            name += "_"
+        fields.append(
+            layout.Field(name, name, layout.UINT8, unused, Presence.DEFAULT, 0, deprecated=True)
+        )
+    return sorted(fields, key=lambda field: field.id)
+
+
+def definition_attributes(definition: layout.Definition) -> Attributes:
+    attributes = {}
+    if isinstance(definition, layout.Enum) and definition.flags:
+        attributes["bit_flags"] = NO_VALUE
+    if isinstance(definition, layout.Struct) and definition.force_align:
+        attributes["force_align"] = str(definition.force_align)
+    return attributes | dict(definition.annotations.attributes)
+
+
+def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
+    """All but the id."""
+    flags = {"key": field.key}
+    values = {"hash": field.hashed}
+    if isinstance(field, layout.Field):
+        stored = layout.wire_type(field.type)
+        is_implied = field.key and stored is layout.STRING
+        flags |= {
+            "required": field.presence is Presence.REQUIRED and not is_implied,
+            "deprecated": field.deprecated,
+            "shared": field.shared,
+            "flexbuffer": field.flexbuffer,
+            "offset64": field.offset64 and not field.vector64,
+            "vector64": field.vector64,
+        }
+        if field.force_align:
+            values["force_align"] = str(field.force_align)
+        if isinstance(stored, layout.Nested):
+            values["nested_flatbuffer"] = stored.table.full_name
+    attributes = {name: NO_VALUE for name, is_set in flags.items() if is_set}
+    attributes |= {name: value for name, value in values.items() if value}
+    return attributes | dict(field.annotations.attributes)
+
+
+def items_of(
+    definition: layout.Definition,
+) -> tuple[layout.Field | layout.StructField | layout.EnumMember | layout.UnionMember, ...]:
+    """A type's fields or members."""
+    if isinstance(definition, layout.Table | layout.Struct):
+        return definition.fields
+    assert isinstance(definition, layout.Enum | layout.Union)
+    return definition.members
+
+
+def check_ascii(contents: Contents) -> None:
+    """Python's names may have any letters, but a schema's may not."""
+    reason = "names in a schema are ASCII; give it a schema_name that is"
+    for definition in contents.definitions:
+        if not definition.full_name.isascii():
+            raise definition.error(reason)
+        for item in items_of(definition):
+            if not item.name.isascii():
+                raise definition.error(reason, item.name)
+
+
+def doc_lines(annotations: layout.Annotations) -> list[str]:
+    """The documentation, with nothing in a line that could end it early."""
+    lines = (line for entry in annotations.doc for line in entry.splitlines() or [""])
+    return ["".join(c if c.isprintable() or c == "\t" else " " for c in line) for line in lines]

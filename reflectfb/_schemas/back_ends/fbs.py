@@ -1,0 +1,182 @@
+"""Writes layouts as the text of a schema."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+
+from ... import _layout as layout
+from ..._layout import Presence
+from ..._layout.wire import FORCED_ALIGNMENTS
+from ..._syntax import is_name, quote
+from ..attributes import BUILT_IN, NO_VALUE
+from ..contents import Contents, Service
+from ..spelling import spell_default
+from .common import (
+    Attributes,
+    check_ascii,
+    definition_attributes,
+    doc_lines,
+    field_attributes,
+    gapless_fields,
+    in_definition_order,
+    used_by,
+)
+
+_Item = tuple[str, Attributes, layout.Annotations]
+"""A line of a declaration's body: its text, its attributes, and its documentation."""
+
+
+def write_fbs(contents: Contents) -> str:
+    check_ascii(contents)
+    return _Writer(contents).text()
+
+
+class _Writer:
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._namespace = ""
+        self._name_counts = collections.Counter(d.name for d in contents.definitions)
+        self._attribute_names: set[str] = set()
+
+    def text(self) -> str:
+        blocks = list(self._blocks())
+        own_attributes = sorted(self._attribute_names - BUILT_IN)
+        header = "\n".join(f"attribute {quote(name)};" for name in own_attributes)
+        return ("\n\n".join(filter(None, [header, *blocks])) or "namespace;") + "\n"
+
+    def _blocks(self) -> Iterator[str]:
+        contents = self._contents
+        for definition in self._arranged():
+            yield from self._enter(definition.namespace)
+            yield self._definition(definition)
+        for service in contents.services:
+            yield from self._enter(service.namespace)
+            yield self._service(service)
+        settings = {
+            "root_type": contents.root and contents.root.full_name,
+            "file_identifier": contents.identifier and quote(contents.identifier),
+            "file_extension": contents.extension and quote(contents.extension),
+        }
+        yield "\n".join(f"{keyword} {value};" for keyword, value in settings.items() if value)
+
+    def _arranged(self) -> list[layout.Definition]:
+        """Some types work only ahead of a type whose name would get in their way."""
+        definitions = self._contents.definitions
+        records = {d.name for d in definitions if isinstance(d, layout.Table | layout.Struct)}
+        first = []
+        for definition in definitions:
+            # No spelling reaches a global type once a nearer one has taken its name.
+            hidden = [
+                used
+                for used in used_by(definition)
+                if definition.namespace and not used.namespace and self._name_counts[used.name] > 1
+            ]
+            # A field may have the name of a table only until that table is met.
+            if hidden or any(field.name in records for field in getattr(definition, "fields", ())):
+                first += [*hidden, definition]
+        return in_definition_order([*first, *definitions])
+
+    def _enter(self, namespace: str) -> Iterator[str]:
+        if namespace != self._namespace:
+            self._namespace = namespace
+            yield f"namespace {namespace};" if namespace else "namespace;"
+
+    def _definition(self, definition: layout.Definition) -> str:
+        name, end = definition.name, ";"
+        match definition:
+            case layout.Table():
+                head = f"table {name}"
+                items = [self._table_field(field) for field in gapless_fields(definition)]
+            case layout.Struct():
+                head = f"struct {name}"
+                items = [
+                    (f"{f.name}: {self._type(f.type)}", field_attributes(f), f.annotations)
+                    for f in definition.fields
+                ]
+            case layout.Enum():
+                head, end = f"enum {name} : {definition.base.keyword}", ","
+                items = list(_enum_members(definition))
+            case layout.Union():
+                is_wide = definition.tag_type is not layout.UINT8
+                head = (
+                    f"union {name} : {definition.tag_type.keyword}" if is_wide else f"union {name}"
+                )
+                items, end = list(self._union_members(definition)), ","
+        return self._block(
+            (head, definition_attributes(definition), definition.annotations), items, end
+        )
+
+    def _service(self, service: Service) -> str:
+        calls = [
+            _plain(f"{c.name}({self._type(c.request)}): {self._type(c.response)}", c.annotations)
+            for c in service.calls
+        ]
+        return self._block(_plain(f"rpc_service {service.name}", service.annotations), calls, ";")
+
+    def _table_field(self, field: layout.Field) -> _Item:
+        default = spell_default(field)
+        if layout.scalar_of(field.type) and field.presence is Presence.OPTIONAL:
+            default = "null"
+        text = f"{field.name}: {self._type(field.type)}"
+        if default not in (None, "0", "0.0", "false"):
+            text += f" = {default}"
+        return text, field_attributes(field), field.annotations
+
+    def _union_members(self, union: layout.Union) -> Iterator[_Item]:
+        previous = 0
+        for member in union.members:
+            held = self._type(member.type)
+            is_own_name = member.name == held.replace(".", "_") and held != "string"
+            text = held if is_own_name else f"{member.name}: {held}"
+            number = "" if member.tag == previous + 1 else f" = {member.tag}"
+            yield _plain(text + number, member.annotations)
+            previous = member.tag
+
+    def _type(self, held: layout.Type) -> str:
+        match held := layout.wire_type(held):
+            case layout.Definition():
+                is_plain = held.namespace == self._namespace and self._name_counts[held.name] == 1
+                return held.name if is_plain else held.full_name
+            case layout.Scalar():
+                return held.keyword
+            case layout.Vector():
+                return f"[{self._type(held.element)}]"
+            case layout.Array():
+                return f"[{self._type(held.element)}:{held.length}]"
+            case layout.Nested():
+                return "[ubyte]"
+        return "string"
+
+    def _block(self, head: _Item, items: list[_Item], end: str) -> str:
+        if not items:
+            return "\n".join(self._lines(head, " {}"))
+        body = [f"  {line}" for item in items for line in self._lines(item, end)]
+        return "\n".join([*self._lines(head, " {"), *body, "}"])
+
+    def _lines(self, item: _Item, end: str) -> list[str]:
+        text, attributes, annotations = item
+        self._attribute_names.update(attributes)
+        if attributes:
+            text += f" ({', '.join(_attribute(*pair) for pair in attributes.items())})"
+        return [*(f"///{line}" for line in doc_lines(annotations)), text + end]
+
+
+def _enum_members(enum: layout.Enum) -> Iterator[_Item]:
+    for member in enum.members:
+        # flatc refuses a second name for the smallest value, and no buffer holds a name.
+        if member is enum.members[0] or member.value != enum.members[0].value:
+            number = member.value.bit_length() - 1 if enum.flags else member.value
+            yield _plain(f"{member.name} = {number}", member.annotations)
+
+
+def _plain(text: str, annotations: layout.Annotations) -> _Item:
+    return text, dict(annotations.attributes), annotations
+
+
+def _attribute(name: str, value: str) -> str:
+    name = name if is_name(name) else quote(name)
+    if value == NO_VALUE:
+        return name
+    is_number = name == "force_align" and value in map(str, FORCED_ALIGNMENTS)
+    return f"{name}: {value if is_number else quote(value)}"

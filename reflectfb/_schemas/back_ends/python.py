@@ -1,0 +1,240 @@
+"""Writes layouts as a Python module of declarations.
+
+A schema's own text enters the module only through `_literal` and `_docstring`. Its names are
+identifiers, which the layout model has checked.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from ... import _layout as layout
+from ..._layout import Container, Presence
+from ..contents import Contents
+from ..spelling import shortest_float
+from .common import doc_lines, in_definition_order, items_of
+from .python_names import Names
+
+_LINE_LENGTH = 100
+_INDENT = "    "
+_FIELD_OPTIONS = (
+    "key",
+    "deprecated",
+    "shared",
+    "force_align",
+    "flexbuffer",
+    "hashed",
+    "offset64",
+    "vector64",
+)
+_ENUM_ATTRIBUTES = {name for cls in enum.IntFlag.__mro__ for name in vars(cls)}
+_Options = dict[str, str | None]
+"""Keyword arguments as source text. None leaves one out."""
+
+
+def write_python(contents: Contents) -> str:
+    names = Names(contents)
+    ordered = in_definition_order(contents.definitions)
+    classes = [_ClassWriter(definition, names).text() for definition in ordered]
+    blocks = []
+    for definition, text in zip(ordered, classes, strict=True):
+        blocks.append(text)
+        name = names.classes[definition]
+        if alias := names.alias_of(name):
+            blocks.append(f"{alias} = {name}  # For classes with an attribute of that name.")
+    docstring = '"""FlatBuffers types, exported by reflectfb."""'
+    header = "\n\n".join([docstring, "from __future__ import annotations", *names.imports()])
+    return "\n\n\n".join([header, *blocks]) + "\n"
+
+
+class _ClassWriter:
+    def __init__(self, definition: layout.Definition, names: Names) -> None:
+        self._definition = definition
+        self._names = names
+        self._name = names.classes[definition]
+        # A union's members have no values, so each hides a global only from those after it.
+        is_union = isinstance(definition, layout.Union)
+        self._hidden = {item.attr for item in items_of(definition) if not is_union}
+
+    def text(self) -> str:
+        definition, fb = self._definition, self._names.use("fb")
+        options: _Options = {
+            "namespace": _literal(definition.namespace or None),
+            "schema_name": _renamed(definition.name, self._name),
+        }
+        head = f"class {self._name}:"
+        match definition:
+            case layout.Table():
+                options = {"identifier": _literal(definition.identifier), **options}
+                heads = [_decorator(f"@{fb}.table", options), head]
+                body = list(self._table_fields(definition))
+            case layout.Struct():
+                options["force_align"] = _literal(definition.force_align)
+                heads = [_decorator(f"@{fb}.struct", options), head]
+                body = [self._field(field, None, {}) for field in definition.fields]
+            case layout.Enum():
+                heads = self._enum_heads(definition, options)
+                body = [_enum_member(member) for member in definition.members]
+            case layout.Union():
+                heads = [self._union_head(definition, options)]
+                body = list(self._union_members(definition))
+        lines = []
+        for statement, item in zip(body, items_of(definition), strict=True):
+            lines += [statement, *_docstring(item.annotations)]
+        parts = ["\n".join(part) for part in (_docstring(definition.annotations), lines) if part]
+        return "\n".join([*heads, textwrap.indent("\n\n".join(parts) or "pass", _INDENT)])
+
+    def _enum_heads(self, definition: layout.Enum, options: _Options) -> list[str]:
+        fb, module = self._names.use("fb"), self._names.use("enum")
+        renamed = [m for m in definition.members if m.attr != m.name]
+        pairs = ", ".join(f"{_literal(m.attr)}: {_literal(m.name)}" for m in renamed)
+        options["schema_names"] = f"{{{pairs}}}" if pairs else None
+        return [
+            _call(f"@{fb}.enum", [f"{fb}.{definition.base}"], options),
+            f"class {self._name}({module}.{'IntFlag' if definition.flags else 'IntEnum'}):",
+        ]
+
+    def _union_head(self, union: layout.Union, options: _Options) -> str:
+        fb = self._names.use("fb")
+        if union.tag_type is not layout.UINT8:
+            options["tag_type"] = f"{fb}.{union.tag_type}"
+        held = " | ".join(dict.fromkeys(self._hint(member.type) for member in union.members))
+        base = f'{fb}.Union["{held}"]'
+        # A long list would say little about `.value`, and each member has its own annotation.
+        if not held or len(_INDENT + base) >= _LINE_LENGTH:
+            base = f"{fb}.Union"
+        return _call(f"class {self._name}", [base], options) + ":"
+
+    def _union_members(self, union: layout.Union) -> Iterator[str]:
+        previous = 0
+        for member in union.members:
+            options = {
+                "tag": None if member.tag == previous + 1 else str(member.tag),
+                "schema_name": _renamed(member.name, member.attr),
+            }
+            text = f"{member.attr}: {self._hint(member.type)}"
+            if any(options.values()):
+                text = _call(f"{text} = {self._use('fb')}.member", [], options, _INDENT)
+            yield text
+            self._hidden.add(member.attr)
+            previous = member.tag
+
+    def _table_fields(self, table: layout.Table) -> Iterator[str]:
+        has_gaps = any(slot.id != index for index, slot in enumerate(table.slots))
+        for field in table.fields:
+            held = layout.wire_type(field.type)
+            options = {
+                "id": str(field.id) if has_gaps else None,
+                "nested": "True" if isinstance(held, layout.Nested) else None,
+            }
+            default = None
+            if field.presence is Presence.OPTIONAL:
+                default = "None"
+            elif field.presence is Presence.DEFAULT:
+                default = self._default(held, field.default)
+                options["factory"] = None if default else self._use("list")
+            yield self._field(field, default, options)
+
+    def _field(
+        self, field: layout.Field | layout.StructField, default: str | None, options: _Options
+    ) -> str:
+        options |= {name: _literal(getattr(field, name, None) or None) for name in _FIELD_OPTIONS}
+        options["schema_name"] = _renamed(field.name, field.attr)
+        # attrs would strip the underscore from the argument's name.
+        options["alias"] = _literal(field.attr) if field.attr.startswith("_") else None
+        text = f"{field.attr}: {self._hint(field.type)}{' | None' if default == 'None' else ''}"
+        if any(options.values()):
+            opening = f"{text} = {self._use('fb')}.field"
+            return _call(opening, [], {"default": default, **options}, _INDENT)
+        return f"{text} = {default}" if default else text
+
+    def _default(self, held: layout.Type, value: Any) -> str | None:
+        """None for a vector that needs a factory."""
+        match held:
+            case layout.Vector():
+                return {Container.BYTES: 'b""', Container.TUPLE: "()"}.get(held.container)
+            case layout.Enum():
+                member = held.by_value.get(value)
+                is_plain = member and member.attr not in _ENUM_ATTRIBUTES
+                return self._hint(held) + (
+                    f".{member.attr}" if member and is_plain else f"({value})"
+                )
+            case layout.Scalar(is_float=True):
+                number = shortest_float(value, held)
+                return (
+                    repr(number) if math.isfinite(number) else f'{self._use("float")}("{number}")'
+                )
+            case layout.Scalar():
+                return repr(held.python_type(value))
+        return _literal(value)
+
+    def _hint(self, held: layout.Type) -> str:
+        match held := layout.wire_type(held):
+            case layout.Definition():
+                return self._use(self._names.classes[held])
+            case layout.Nested():
+                return self._hint(held.table)
+            case layout.Scalar():
+                return self._use("bool") if held is layout.BOOL else f"{self._use('fb')}.{held}"
+            case layout.Vector():
+                return self._sequence(held)
+            case layout.Array():
+                length = f"{self._use('fb')}.Length({held.length})"
+                return f"{self._use('Annotated')}[{self._sequence(held)}, {length}]"
+        return self._use("str")
+
+    def _sequence(self, held: layout.Vector | layout.Array) -> str:
+        match held.container:
+            case Container.BYTES:
+                return self._use("bytes")
+            case Container.NUMPY:
+                return f"{self._use('NDArray')}[{self._use('numpy')}.{held.element}]"
+            case Container.TUPLE:
+                return f"{self._use('tuple')}[{self._hint(held.element)}, ...]"
+        return f"{self._use('list')}[{self._hint(held.element)}]"
+
+    def _use(self, name: str) -> str:
+        return self._names.use(name, self._hidden)
+
+
+def _enum_member(member: layout.EnumMember) -> str:
+    text = f"{member.attr} = {member.value}"
+    if member.attr in _ENUM_ATTRIBUTES:
+        return f"{text}  # type: ignore[assignment, misc, unused-ignore]"
+    return text
+
+
+def _decorator(name: str, options: _Options) -> str:
+    return _call(name, [], options) if any(options.values()) else name
+
+
+def _call(opening: str, arguments: list[str], options: _Options, indent: str = "") -> str:
+    arguments = [*arguments, *(f"{name}={value}" for name, value in options.items() if value)]
+    line = f"{opening}({', '.join(arguments)})"
+    if len(indent + line) < _LINE_LENGTH:
+        return line
+    return "\n".join([f"{opening}(", *(f"{_INDENT}{argument}," for argument in arguments), ")"])
+
+
+def _renamed(name: str, in_python: str) -> str | None:
+    return None if name == in_python else _literal(name)
+
+
+def _literal(value: str | int | None) -> str | None:
+    if not isinstance(value, str):
+        return None if value is None else repr(value)
+    return repr(value) if '"' in value else f'"{repr(value)[1:-1]}"'
+
+
+def _docstring(annotations: layout.Annotations) -> list[str]:
+    text = textwrap.dedent("\n".join(line.rstrip() for line in doc_lines(annotations))).strip()
+    if not text:
+        return []
+    text = text.replace("\\", "\\\\")
+    if '"""' in text or text.endswith('"'):
+        text = text.replace('"', '\\"')
+    return [f'"""{text}\n"""' if "\n" in text else f'"""{text}"""']

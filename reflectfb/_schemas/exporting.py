@@ -1,0 +1,28 @@
+"""Reads an exported `.fbs` back, so that flatc's rules for names are stated once, in the reader."""
+
+from __future__ import annotations
+
+from .._errors import SchemaError
+from .back_ends.common import used_by
+from .back_ends.fbs import write_fbs
+from .contents import Contents
+from .front_ends.fbs import Source, read_fbs
+
+_FIX = "in a class, schema_name= renames it for schemas alone"
+
+
+def checked_fbs(contents: Contents) -> str:
+    text = write_fbs(contents)
+    try:
+        read_back = {d.full_name: d for d in read_fbs([Source(text)]).definitions}
+    except SchemaError as error:
+        reason = f"flatc would refuse this: {error.reason} ({_FIX})"
+        raise SchemaError(reason, error.owner, error.field) from None
+    for definition in contents.definitions:
+        reached = [used.full_name for used in used_by(read_back[definition.full_name])]
+        for index, meant in enumerate(used_by(definition)):
+            if reached[index : index + 1] != [meant.full_name]:
+                raise definition.error(
+                    f"in a .fbs, its use of {meant} would mean another type; rename that ({_FIX})"
+                )
+    return text

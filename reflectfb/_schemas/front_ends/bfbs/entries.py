@@ -1,0 +1,82 @@
+"""Reads and checks single entries of a decoded binary schema."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from .... import _layout as layout
+from ...._errors import SchemaError
+from ...._syntax import is_name
+from ... import reflection
+from ...reflection import BaseType
+from ..fields import annotations_of
+
+_T = TypeVar("_T")
+SCALARS = {code: scalar for scalar, code in reflection.BASE_TYPES.items()}
+VECTORS = (BaseType.VECTOR, BaseType.VECTOR64)
+
+
+def enums_lacking_a_default(schema: reflection.Schema) -> set[int]:
+    """The indexes of the enums that lack some field's default."""
+    listed = dict(enumerate({value.value for value in enum.values} for enum in schema.enums))
+    return {
+        field.type.index
+        for described in schema.objects
+        for field in described.fields
+        if field.type.base_type not in VECTORS and innermost(field.type) in SCALARS
+        if not field.optional and field.default_integer not in listed.get(field.type.index, ())
+    }
+
+
+def check_placement(described: reflection.Object, struct: layout.Struct) -> None:
+    stated = (described.bytesize, described.minalign, [f.offset for f in fields_by_id(described)])
+    # A binary schema keeps only the low 16 bits of an offset.
+    if stated != (struct.size, struct.alignment, [at & 0xFFFF for at in struct.offsets]):
+        raise struct.error("its size, alignment or offsets do not follow from its fields")
+
+
+def split_name(full_name: str) -> tuple[str, str]:
+    if not all(map(is_name, full_name.split("."))):
+        raise SchemaError(f"{full_name!r} is not a name")
+    namespace, _, name = full_name.rpartition(".")
+    return namespace, name
+
+
+def names_of(owner: str, parts: Sequence[reflection.Described]) -> list[str]:
+    for part in parts:
+        if not is_name(part.name):
+            raise SchemaError(f"{part.name!r} is not a name", owner)
+    return [part.name for part in parts]
+
+
+def item_at(items: Sequence[_T], index: int) -> _T:
+    if not 0 <= index < len(items):
+        raise SchemaError(f"it refers to type number {index}, but there are {len(items)}")
+    return items[index]
+
+
+def fields_by_id(described: reflection.Object) -> list[reflection.Field]:
+    return sorted(described.fields, key=lambda field: field.id)
+
+
+def innermost(described: reflection.Type) -> BaseType:
+    repeats = described.base_type in (*VECTORS, BaseType.ARRAY)
+    return described.element if repeats else described.base_type
+
+
+def integer_in(stored: int, scalar: layout.Scalar) -> int:
+    """All integers are stored as int64, so the largest of uint64 appear negative."""
+    return stored % 2**64 if scalar is layout.UINT64 else stored
+
+
+def attributes_of(described: reflection.Described) -> dict[str, str]:
+    return {pair.key: pair.value or "" for pair in described.attributes or ()}
+
+
+def doc_of(described: reflection.Described) -> tuple[str, ...]:
+    return tuple(described.documentation or ())
+
+
+def annotations_on(described: reflection.Described, *modelled: str) -> layout.Annotations:
+    return annotations_of(doc_of(described), attributes_of(described), *modelled)

@@ -1,0 +1,263 @@
+"""Reads a binary schema into layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from .... import _layout as layout
+from ...._buffers import decode
+from ...._errors import DecodeError, SchemaError
+from ...._layout import Presence, python_names
+from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
+from ...._syntax import parse_float
+from ... import reflection
+from ...attributes import NO_VALUE, STRING_DEFAULT
+from ...contents import Call, Contents, Service, qualify
+from ...reflection import BaseType
+from ..fields import struct_field, with_attributes
+from .entries import (
+    SCALARS,
+    VECTORS,
+    annotations_on,
+    attributes_of,
+    check_placement,
+    doc_of,
+    enums_lacking_a_default,
+    fields_by_id,
+    innermost,
+    integer_in,
+    item_at,
+    names_of,
+    split_name,
+)
+
+
+def read_bfbs(data: bytes, path: str | None = None, *, numpy: bool = False) -> Contents:
+    try:
+        return _Reader(_decode(data), numpy).contents()
+    except SchemaError as error:
+        error.file = path
+        raise
+
+
+def _decode(data: bytes) -> reflection.Schema:
+    if b"BFBS" not in (data[4:8], data[8:12]):
+        raise SchemaError("this is not a binary schema: it lacks the identifier BFBS")
+    try:
+        size_prefixed = data[4:8] != b"BFBS"
+        return decode(reflection.Schema, data, size_prefixed=size_prefixed, errors="replace")
+    except DecodeError as error:
+        raise SchemaError(f"this binary schema is damaged: {error}") from error
+
+
+class _Reader:
+    def __init__(self, schema: reflection.Schema, numpy: bool) -> None:
+        self._schema = schema
+        self._numpy = numpy
+        self._surely_flags = enums_lacking_a_default(schema)
+        self._enums = [self._enum_or_union(*numbered) for numbered in enumerate(schema.enums)]
+        self._objects = [self._object(described) for described in schema.objects]
+        self._by_name: dict[str, layout.Definition] = {}
+        for definition in (*self._enums, *self._objects):
+            if self._by_name.setdefault(definition.full_name, definition) is not definition:
+                raise definition.error("this name is defined twice")
+
+    def contents(self) -> Contents:
+        schema = self._schema
+        try:
+            for definition in self._by_name.values():
+                tuple(definition.parts())
+        except RecursionError:
+            raise SchemaError(f"structs nest more than {DEEPEST_STRUCT} deep") from None
+        for described, record in zip(schema.objects, self._objects, strict=True):
+            if isinstance(record, layout.Struct):
+                check_placement(described, record)
+        identifier = schema.file_ident or None
+        if identifier and len(identifier.encode()) != IDENTIFIER_SIZE:
+            raise SchemaError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
+        root = self._table(schema.root_table) if schema.root_table else None
+        if root:
+            root.identifier = identifier
+        services = tuple(self._service(service) for service in schema.services or ())
+        definitions = tuple(self._by_name.values())
+        return Contents(definitions, root, identifier, schema.file_ext or None, services)
+
+    def _enum_or_union(self, index: int, described: reflection.Enum) -> layout.Definition:
+        namespace, name = split_name(described.name)
+        code = described.underlying_type.base_type
+        base = layout.UINT8 if code is BaseType.UTYPE else SCALARS.get(code)
+        if base is None or not base.is_integer:
+            raise SchemaError("it is not stored as an integer type", described.name)
+        annotations = annotations_on(described, "bit_flags")
+        if described.is_union:
+            source = partial(self._union_members, described, base)
+            return layout.Union(
+                name, source, namespace=namespace, tag_type=base, annotations=annotations
+            )
+        attrs = python_names(names_of(described.name, described.values), "enum member")
+        members = [
+            layout.EnumMember(
+                value.name, attr, integer_in(value.value, base), annotations_on(value)
+            )
+            for value, attr in zip(described.values, attrs, strict=True)
+        ]
+        if not members:
+            raise SchemaError("an enum needs at least one member", described.name)
+        # Without --bfbs-builtins, only a default that is no member shows that these are flags.
+        flags = "bit_flags" in attributes_of(described) or index in self._surely_flags
+        return layout.Enum(
+            name, base, members, namespace=namespace, flags=flags, annotations=annotations
+        )
+
+    def _union_members(
+        self, union: reflection.Enum, base: layout.Scalar
+    ) -> Iterator[layout.UnionMember]:
+        values = [value for value in union.values if (value.name, value.value) != ("NONE", 0)]
+        attrs = python_names(names_of(union.name, values), "union member")
+        for value, attr in zip(values, attrs, strict=True):
+            with _blaming(union.name, value.name):
+                held = self._type(value.union_type or reflection.Type())
+            tag = integer_in(value.value, base)
+            yield layout.UnionMember(value.name, attr, tag, held, annotations_on(value))
+
+    def _object(self, described: reflection.Object) -> layout.Definition:
+        namespace, name = split_name(described.name)
+        annotations = annotations_on(described, "force_align")
+        if not described.is_struct:
+            source = partial(self._table_fields, described)
+            return layout.Table(name, source, namespace=namespace, annotations=annotations)
+        with _blaming(described.name, None):
+            natural = max((self._alignment(field.type) for field in described.fields), default=1)
+        is_forced = described.minalign > natural or "force_align" in attributes_of(described)
+        return layout.Struct(
+            name,
+            partial(self._struct_fields, described),
+            namespace=namespace,
+            force_align=described.minalign if is_forced else None,
+            annotations=annotations,
+        )
+
+    def _alignment(self, described: reflection.Type) -> int:
+        code = innermost(described)
+        if code is BaseType.OBJ:
+            return item_at(self._schema.objects, described.index).minalign
+        return SCALARS[code].alignment if code in SCALARS else 1
+
+    def _struct_fields(self, struct: reflection.Object) -> Iterator[layout.StructField]:
+        fields = fields_by_id(struct)
+        for field, attr in zip(
+            fields, python_names(names_of(struct.name, fields), "field"), strict=True
+        ):
+            attributes = attributes_of(field) | ({"key": NO_VALUE} if field.key else {})
+            with _blaming(struct.name, field.name):
+                held = self._type(field.type)
+                made = struct_field(field.name, attr, held, doc_of(field), attributes)
+            yield made
+
+    def _table_fields(self, table: reflection.Object) -> Iterator[layout.Field]:
+        # A union's tag is listed as a field, but is part of the union's field in the layout.
+        fields = [f for f in fields_by_id(table) if innermost(f.type) is not BaseType.UTYPE]
+        for field, attr in zip(
+            fields, python_names(names_of(table.name, fields), "field"), strict=True
+        ):
+            with _blaming(table.name, field.name):
+                made = self._table_field(field, attr, table)
+            yield made
+
+    def _table_field(
+        self, field: reflection.Field, attr: str, table: reflection.Object
+    ) -> layout.Field:
+        if field.offset != vtable_offset(field.id):
+            raise SchemaError(f"its offset, {field.offset}, does not go with its id, {field.id}")
+        flags = {
+            "deprecated": field.deprecated,
+            "required": field.required,
+            "key": field.key,
+            "offset64": field.offset64,
+            "vector64": field.type.base_type is BaseType.VECTOR64,
+        }
+        attributes = attributes_of(field) | {name: NO_VALUE for name, on in flags.items() if on}
+        held = self._type(field.type)
+        presence, default = self._presence(field, held, attributes.pop(STRING_DEFAULT, None))
+        plain = layout.Field(field.name, attr, held, field.id, presence, default)
+        return with_attributes(plain, doc_of(field), attributes, partial(self._find, table.name))
+
+    def _presence(
+        self, field: reflection.Field, held: layout.Type, text: str | None
+    ) -> tuple[Presence, float | str | None]:
+        if field.optional:
+            return Presence.OPTIONAL, None
+        if scalar := layout.scalar_of(held):
+            if scalar.is_float:
+                return Presence.DEFAULT, parse_float(repr(field.default_real), scalar)
+            return Presence.DEFAULT, scalar.python_type(integer_in(field.default_integer, scalar))
+        if held is layout.STRING and text is not None:
+            return Presence.DEFAULT, text
+        # In files older than such defaults, no field at all is marked optional.
+        has_defaults = (
+            self._schema.advanced_features & reflection.Features.STRING_AND_VECTOR_DEFAULTS
+        )
+        if has_defaults and isinstance(held, layout.Vector):
+            return Presence.DEFAULT, None
+        return Presence.OPTIONAL, None
+
+    def _type(self, described: reflection.Type) -> layout.Type:
+        held = self._single(innermost(described), described.index)
+        if described.base_type is BaseType.ARRAY:
+            return layout.Array(held, described.fixed_length)
+        if described.base_type in VECTORS:
+            return layout.Vector.loaded(held, numpy=self._numpy)
+        return held
+
+    def _single(self, code: BaseType, index: int) -> layout.Type:
+        if code is BaseType.STRING:
+            return layout.STRING
+        if code is BaseType.OBJ:
+            return item_at(self._objects, index)
+        if code in SCALARS and index == -1:
+            return SCALARS[code]
+        if code not in SCALARS and code is not BaseType.UNION:
+            raise SchemaError(f"{int(code)} is not the code of a type that it can hold")
+        named = item_at(self._enums, index)
+        if layout.scalar_of(named) is not SCALARS.get(code):
+            raise SchemaError(f"its type code, {code.name}, does not go with {named}")
+        return named
+
+    def _find(self, user: str, name: str) -> layout.Definition:
+        """The root of a nested buffer, whose name is stored as the schema's author wrote it."""
+        namespace = user
+        while namespace:
+            namespace = namespace.rpartition(".")[0]
+            if found := self._by_name.get(qualify(namespace, name)):
+                return found
+        for record in self._objects:
+            if record.name == name:
+                return record
+        raise SchemaError(f"the type {name!r} is not defined")
+
+    def _table(self, described: reflection.Object) -> layout.Table:
+        table = self._by_name.get(described.name)
+        if not isinstance(table, layout.Table):
+            raise SchemaError(f"{described.name!r} is not one of the schema's tables")
+        return table
+
+    def _service(self, service: reflection.Service) -> Service:
+        namespace, name = split_name(service.name)
+        names_of(service.name, service.calls or ())
+        calls = tuple(
+            Call(c.name, self._table(c.request), self._table(c.response), annotations_on(c))
+            for c in service.calls or ()
+        )
+        return Service(name, namespace, calls, annotations_on(service))
+
+
+@contextmanager
+def _blaming(owner: str, field: str | None) -> Iterator[None]:
+    try:
+        yield
+    except SchemaError as error:
+        if error.owner is None:
+            error.owner, error.field = owner, field
+        raise
