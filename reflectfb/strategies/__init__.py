@@ -1,0 +1,116 @@
+"""Hypothesis strategies for any schema, to test FlatBuffers readers in any language."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+try:
+    import hypothesis
+except ModuleNotFoundError as error:
+    raise ImportError("fuzzing needs Hypothesis; install reflectfb[hypothesis]") from error
+
+from hypothesis.strategies import SearchStrategy
+
+from .. import _layout as layout
+from .._declare import layout_of, root_layout
+from ._buffers import damaged_buffers, written_buffers
+from ._damage import Damaged
+from ._inference import register
+from ._values import values_of
+from ._writer import Written
+
+if TYPE_CHECKING:
+    from .._schemas import Schema
+    from .._type_tables import TypeTable
+
+__all__ = ["buffers", "damaged", "schemas", "values"]
+
+_T = TypeVar("_T")
+
+
+@overload
+def values(cls: type[_T], /, **fields: SearchStrategy[Any]) -> SearchStrategy[_T]: ...
+@overload
+def values(cls: TypeTable, /, **fields: SearchStrategy[Any]) -> SearchStrategy[Any]: ...
+def values(cls: type[Any] | TypeTable, /, **fields: SearchStrategy[Any]) -> SearchStrategy[Any]:
+    """Valid objects of a table, struct, union or enum; for a type table, dicts.
+
+    They respect required fields, keys and validators, and shrink toward absent fields.
+
+    Args:
+        fields: Strategies to use for single fields: `name=` for one of `cls`, and
+            `**{"Type.name": ...}` for one of any type within it.
+    """
+    return values_of(_layout(cls), fields)
+
+
+def buffers(
+    cls: type[Any] | TypeTable,
+    /,
+    values: SearchStrategy[Any] | None = None,
+    *,
+    size_prefixed: bool = False,
+) -> SearchStrategy[bytes]:
+    """Valid buffers, laid out in ways that the format allows and `encode` would not choose.
+
+    Args:
+        values: The objects to write, in place of `values(cls)`.
+    """
+    return _written(cls, values, size_prefixed).map(_bytes_of)
+
+
+def damaged(
+    cls: type[Any] | TypeTable,
+    /,
+    values: SearchStrategy[Any] | None = None,
+    *,
+    size_prefixed: bool = False,
+) -> SearchStrategy[bytes]:
+    """Buffers that are broken in one place. A failing test's report says where and how.
+
+    Some stay readable, with another meaning. The arguments are those of `buffers`.
+    """
+    return damaged_buffers(_written(cls, values, size_prefixed)).map(_noted)
+
+
+def schemas() -> SearchStrategy[Schema]:
+    """Whole valid schemas with a root, over all of the format's features."""
+    from .._schemas import parse_schema
+    from ._schema_texts import schema_texts
+
+    def parse(text: str) -> Schema:
+        hypothesis.note(text)
+        return parse_schema(text)
+
+    return schema_texts().map(parse)
+
+
+def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
+    if isinstance(cls, type):
+        return layout_of(cls)
+    from .._type_tables import TypeTable, layout_of_table
+
+    if not isinstance(cls, TypeTable):
+        raise TypeError(f"expected a class or a type table, got {type(cls).__name__}")
+    return layout_of_table(cls)
+
+
+def _written(
+    cls: type[Any] | TypeTable, given: SearchStrategy[Any] | None, size_prefixed: bool
+) -> SearchStrategy[Written]:
+    table = root_layout(cls) if isinstance(cls, type) else _layout(cls)
+    if not isinstance(table, layout.Table):
+        raise table.error("the root of a buffer must be a table")
+    return written_buffers(table, values_of(table, {}) if given is None else given, size_prefixed)
+
+
+def _bytes_of(written: Written) -> bytes:
+    return written.data
+
+
+def _noted(result: Damaged) -> bytes:
+    hypothesis.note(f"Damage: {result.description}")
+    return result.data
+
+
+register()

@@ -1,0 +1,94 @@
+"""What drawing needs to know of the types under one root, worked out once for a strategy."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
+
+from .. import _layout as layout
+from ._constraints import FREE, Constraints, constraints_of
+
+Record = layout.Table | layout.Struct
+AnyField = layout.Field | layout.StructField
+
+
+class Catalog:
+    def __init__(self, root: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]) -> None:
+        self._records = [part for part in layout.reachable(root) if isinstance(part, Record)]
+        self.overrides = {self._locate(root, name): given for name, given in overrides.items()}
+        self._constraints: dict[Record, dict[str, Constraints]] = {}
+        self._heights: dict[layout.Type, float] = {}
+        self._measure()
+        if self.height(root) == math.inf:
+            raise InvalidArgument(
+                f"{root} has no finite value: its required fields lead back to themselves, "
+                "or to a union without members"
+            )
+
+    def constraints(self, record: Record, field: AnyField) -> Constraints:
+        if record not in self._constraints:
+            attributes = attrs.fields(record.cls) if record.cls else ()
+            self._constraints[record] = {a.name: constraints_of(a.validator) for a in attributes}
+        wanted = self._constraints[record].get(field.attr, FREE)
+        return wanted._replace(is_key=True) if field.key else wanted
+
+    def is_needed(self, table: layout.Table, field: layout.Field) -> bool:
+        """Whether absence would break the schema, or may not pass a validator or adapter."""
+        wanted = self.constraints(table, field)
+        if field.presence is layout.Presence.DEFAULT and isinstance(field.type, layout.Adapted):
+            return True
+        return field.presence is layout.Presence.REQUIRED or wanted.needs_value or field.key
+
+    def height(self, declared: layout.Type) -> float:
+        """How deep the tables of the smallest value nest. For a vector, those of an element."""
+        match stored := layout.wire_type(declared):
+            case layout.Table():
+                return self._heights.get(stored, math.inf)
+            case layout.Union() | layout.Nested() | layout.Vector():
+                return min(map(self.height, stored.parts()), default=math.inf)
+        return 0
+
+    def _measure(self) -> None:
+        needs = {
+            table: [field.type for field in table.fields if self._needs_content(table, field)]
+            for table in self._records
+            if isinstance(table, layout.Table)
+        }
+        while True:
+            heights: dict[layout.Type, float] = {
+                table: 1 + max(map(self.height, needed), default=0)
+                for table, needed in needs.items()
+            }
+            if heights == self._heights:
+                return
+            self._heights = heights
+
+    def _needs_content(self, table: layout.Table, field: layout.Field) -> bool:
+        if (table, field.attr) in self.overrides or not self.is_needed(table, field):
+            return False
+        is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
+        return not is_vector or self.constraints(table, field).shortest > 0
+
+    def _locate(self, root: layout.Type, name: str) -> tuple[Record, str]:
+        """The field that `field`, `Type.field` or `namespace.Type.field` names."""
+        known: dict[str, list[tuple[Record, str]]] = {}
+        for record in self._records:
+            prefixes = {f"{record.name}.", f"{record.full_name}.", *[""] * (record is root)}
+            for field in record.fields:
+                for prefix in prefixes:
+                    known.setdefault(prefix + field.attr, []).append((record, field.attr))
+        if name not in known:
+            hint = "".join(
+                f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)
+            )
+            raise InvalidArgument(f"{root} has no field {name!r}{hint}")
+        found = [place for place in known[name] if f"{place[0]}.{place[1]}" == name] or known[name]
+        if len(found) > 1:
+            raise InvalidArgument(f"several types have the field {name}; add its namespace")
+        return found[0]

@@ -1,0 +1,227 @@
+"""Draws valid values of a layout: objects where it has classes, and dicts where it has none."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any, cast
+
+from hypothesis import reject
+from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
+
+from .. import _layout as layout
+from .._engine import keys
+from .._engine.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
+from .._errors import DecodeError
+from . import _leaves as leaves
+from ._catalog import AnyField, Catalog, Record
+from ._choices import Choices
+from ._constraints import FREE, Constraints
+
+_ROOM = 24
+"""About how many small tables one value may hold, beyond those that it must."""
+_FIELDS_OF_A_SMALL_TABLE = 12
+_MOST_DRAWN_ELEMENTS = 6
+_ATTEMPTS = 12
+
+
+def values_of(
+    declared: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]
+) -> st.SearchStrategy[Any]:
+    return _drawn(declared, Catalog(declared, overrides))
+
+
+@st.composite
+def _drawn(draw: st.DrawFn, declared: layout.Type, catalog: Catalog) -> Any:
+    return _Drawer(draw, catalog).value(declared, FREE)
+
+
+class _Drawer:
+    """Draws one value."""
+
+    def __init__(self, draw: st.DrawFn, catalog: Catalog) -> None:
+        self._draw = draw
+        self._choices = Choices(draw)
+        self._catalog = catalog
+        self._room = _ROOM
+
+    def value(self, declared: layout.Type, wanted: Constraints) -> Any:
+        if wanted.alternatives:
+            return self.value(declared, self._choices.pick(wanted.alternatives))
+        if wanted.options:
+            option = self._choices.pick(wanted.options)
+            is_float = isinstance(declared, layout.Scalar) and declared.is_float
+            return float(option) if is_float and option is not None else option
+        match declared:
+            case layout.Scalar():
+                nan = not wanted.is_key
+                return self._draw(leaves.scalars(declared, wanted.low, wanted.high, nan))
+            case layout.Enum():
+                return ScalarPlan(declared).member(self._draw(leaves.enum_numbers(declared)))
+            case layout.Vector() | layout.Array():
+                return self._elements(declared, wanted)
+            case layout.Adapted():
+                return self._adapted(declared)
+            case layout.Nested():
+                return self.value(declared.table, FREE)
+            case layout.Union():
+                return self._member(declared)
+            case layout.Table():
+                return self._table(declared)
+            case layout.Struct():
+                return self._record(declared, wanted.is_key)
+        return self._draw(leaves.strings(wanted))
+
+    def _has_room(self, declared: layout.Type) -> bool:
+        return self._catalog.height(declared) <= max(self._room, 0)
+
+    def _table(self, table: layout.Table) -> Any:
+        # Holding some back keeps early fields from leaving nothing to later ones.
+        held_back = 0 if self._room == _ROOM else max(self._room, 0) // 5
+        self._room -= held_back + 1 + len(table.fields) // _FIELDS_OF_A_SMALL_TABLE
+        result = self._record(table, is_key=False)
+        self._room += held_back
+        return result
+
+    def _record(self, record: Record, is_key: bool) -> Any:
+        def draw_field(field: AnyField) -> Any:
+            return self._choices.unit(self._field, record, field, is_key)
+
+        drawn = {field.attr: draw_field(field) for field in record.fields}
+        if record.cls is None:
+            return _as_dict(record, drawn)
+        for _ in range(_ATTEMPTS):
+            # As in decoding, converters do not run: these values are already their results.
+            instance = object.__new__(record.cls)
+            for name, value in drawn.items():
+                object.__setattr__(instance, name, value)
+            refused = _refused_fields(record, instance)
+            if not refused:
+                return instance
+            drawn.update((field.attr, draw_field(field)) for field in refused)
+        return reject()
+
+    def _field(self, record: Record, field: AnyField, is_key: bool) -> Any:
+        if (override := self._catalog.overrides.get((record, field.attr))) is not None:
+            return self._draw(override)
+        wanted = self._catalog.constraints(record, field)
+        if isinstance(record, layout.Table) and isinstance(field, layout.Field):
+            if not (self._catalog.is_needed(record, field) or self._is_stored(record, field)):
+                return _absent_value(record, field)
+            if field.flexbuffer and isinstance(field.type, layout.Vector):
+                return _contained(field.type, list(self._draw(leaves.flexbuffers())))
+        return self.value(field.type, wanted._replace(is_key=True) if is_key else wanted)
+
+    def _is_stored(self, table: layout.Table, field: layout.Field) -> bool:
+        is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
+        if not (is_vector or self._has_room(field.type)):
+            return False
+        if self._catalog.height(field.type) or field.union:
+            return self._choices.chance(3, 4)
+        return self._choices.chance(2, max(3, len(table.fields) // 4))
+
+    def _member(self, union: layout.Union) -> Any:
+        height = self._catalog.height
+        tallest = max(self._room, height(union))
+        member = self._choices.pick([m for m in union.members if height(m.type) <= tallest])
+        value = self.value(member.type, FREE)
+        return union.cls(value, member.attr) if union.cls else (member.name, value)
+
+    def _elements(self, declared: layout.Vector | layout.Array, wanted: Constraints) -> Any:
+        element, is_array = declared.element, isinstance(declared, layout.Array)
+        if isinstance(declared, layout.Array):
+            wanted = wanted._replace(shortest=declared.length, longest=declared.length)
+        if element is layout.UINT8 and wanted.element is None and not is_array:
+            return _contained(declared, list(self._draw(leaves.byte_strings(wanted))))
+        each = (wanted.element or FREE)._replace(is_key=wanted.is_key)
+        is_keyed = not is_array and keys.key_field(element) is not None
+        least = wanted.shortest if is_keyed else min(wanted.shortest, _MOST_DRAWN_ELEMENTS)
+        most = min(_MOST_DRAWN_ELEMENTS, math.inf if wanted.longest is None else wanted.longest)
+        items = self._choices.several(
+            lambda: self.value(element, each),
+            least,
+            int(most),
+            has_room=lambda: self._has_room(element),
+        )
+        if is_keyed:
+            items = self._sorted_by_key(element, each, items, least)
+        # Hypothesis bounds the number of draws, so a long array repeats its first elements.
+        length = max(len(items), wanted.shortest)
+        return _contained(declared, list(itertools.islice(itertools.cycle(items), length)))
+
+    def _sorted_by_key(
+        self, element: layout.Type, each: Constraints, items: list[Any], least: int
+    ) -> list[Any]:
+        """Keys are distinct, if a few more draws can make enough such."""
+        by_rank = {keys.element_rank(element, item, "strict"): item for item in items}
+        for _ in range(_ATTEMPTS):
+            if len(by_rank) >= least:
+                return [by_rank[rank] for rank in sorted(by_rank)]
+            item = self._choices.unit(self.value, element, each)
+            by_rank[keys.element_rank(element, item, "strict")] = item
+        return sorted(items, key=lambda item: keys.element_rank(element, item, "strict"))
+
+    def _adapted(self, adapter: layout.Adapted) -> Any:
+        """Only `from_wire` knows which stored values are valid, so both sides are tried."""
+        for _ in range(_ATTEMPTS):
+            try:
+                drawn = self._draw(st.from_type(adapter.python_type))
+            except InvalidArgument:
+                break
+            with contextlib.suppress(Exception):
+                stored = adapter.to_wire(drawn)
+                if isinstance(adapter.wire, layout.Scalar):
+                    stored = adapter.wire.stored(stored)
+                return adapter.from_wire(stored)
+        for _ in range(_ATTEMPTS):
+            stored = self._choices.unit(self.value, adapter.wire, FREE)
+            with contextlib.suppress(Exception):
+                return adapter.from_wire(stored)
+        return reject()
+
+
+def _absent_value(table: layout.Table, field: layout.Field) -> Any:
+    if table.cls is None:
+        return None
+    plan = cast("RecordPlan", plan_for(table))
+    slot = plan.slots[plan.by_name[field.attr]]
+    return slot.make_default(0) if slot.make_default else slot.default
+
+
+def _refused_fields(record: Record, instance: Any) -> list[AnyField]:
+    """What to draw again: the field that a validator blames, or else all of them."""
+    finish = cast("RecordPlan", plan_for(record)).finish
+    try:
+        if finish:
+            finish(instance, None)
+    except DecodeError as error:
+        blamed: list[AnyField] = [f for f in record.fields if error.path == f"$.{f.attr}"]
+        return blamed or list(record.fields)
+    return []
+
+
+def _contained(declared: layout.Vector | layout.Array, items: list[Any]) -> Any:
+    plan = VectorPlan(declared)
+    gathered: Any = items
+    if plan.gathers is not list:
+        scalar = cast("layout.Scalar", declared.element)
+        gathered = plan.gathers(b"".join(map(scalar.packer.pack, items)))
+    return plan.finish(gathered) if plan.finish else gathered
+
+
+def _as_dict(record: Record, drawn: dict[str, Any]) -> dict[str, Any]:
+    """The stored fields, with each union's tags beside its values, as `decode_dynamic` has them."""
+    result = {}
+    for field in record.fields:
+        value = drawn[field.attr]
+        if value is None:
+            continue
+        if isinstance(field, layout.Field) and field.union:
+            is_vector = isinstance(field.type, layout.Vector)
+            result[field.tag_name] = [tag for tag, _ in value] if is_vector else value[0]
+            value = [held for _, held in value] if is_vector else value[1]
+        result[field.attr] = value
+    return result

@@ -1,0 +1,1 @@
+"""The strategies and the command that users fuzz with."""
