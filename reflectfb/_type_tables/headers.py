@@ -26,7 +26,9 @@ _LANDMARK = re.compile(
 _NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::", re.DOTALL)
 
 # These apply to a function's body without its noise.
-_INITIALIZER = re.compile(r"(type_codes|type_refs|array_sizes|values|names|tt)(?:\[\])?=\{(.*)\}")
+_INITIALIZER = re.compile(
+    r"(type_codes|type_refs|array_sizes|values|names|tt)(?:\[\])?=\{([^=]*)\}"
+)
 _SUMMARY = re.compile(r"ST_(\w+),(\d{1,9}),[\w,]+")
 _INTEGER = r"(-?\d{1,20})U?L{0,2}"
 _ITEMS = {

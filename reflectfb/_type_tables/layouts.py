@@ -73,7 +73,8 @@ def _stand_in(table: Missing) -> layout.Struct:
     def refuse(_: object) -> NoReturn:
         raise table.error()
 
-    field = layout.StructField("missing", "missing", layout.Adapted(layout.UINT8, refuse, refuse))
+    unreadable = layout.Adapted(layout.UINT8, to_wire=refuse, from_wire=refuse, python_type=object)
+    field = layout.StructField("missing", "missing", unreadable)
     return layout.Struct(table.name, lambda: [field], namespace=table.namespace)
 
 
