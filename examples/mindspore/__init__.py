@@ -1,0 +1,1 @@
+"""MindSpore Lite models through loaded schemas, and its GPU cache through classes."""

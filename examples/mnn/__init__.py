@@ -1,0 +1,1 @@
+"""MNN models, through declared classes and through type tables."""

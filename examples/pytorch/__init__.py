@@ -1,0 +1,1 @@
+"""PyTorch mobile bytecode, declared as classes."""

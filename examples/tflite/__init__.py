@@ -1,0 +1,1 @@
+"""TFLite models: built, edited, patched in place and rewritten."""

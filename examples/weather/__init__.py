@@ -1,0 +1,1 @@
+"""A format that is declared in Python, read by C++, and then extended."""
