@@ -18,6 +18,7 @@ from ._declare.aliases import (
     uint64,
 )
 from ._engine import ENGINE
+from ._engine import accelerated as _accelerated
 from ._engine.options import Limits
 from ._errors import DecodeError, EncodeError, Error, SchemaError
 from ._layout import UnknownMember
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
         type_table,
     )
 else:
+    encode, decode, view = map(_accelerated, (encode, decode, view))
 
     def __getattr__(name: str) -> object:
         for module, names in _DEFERRED.items():

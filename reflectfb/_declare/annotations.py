@@ -30,7 +30,7 @@ class AnnotationReader:
 
     def read(self, annotation: Any) -> tuple[layout.Type, bool]:
         """The type, and whether the annotation allows None."""
-        annotation = self._unalias(annotation)
+        annotation = self.unalias(annotation)
         origin, arguments = get_origin(annotation), get_args(annotation)
         if origin is Annotated:
             return self._annotated(arguments[0], arguments[1:])
@@ -50,7 +50,8 @@ class AnnotationReader:
             raise SchemaError(f"{place} cannot be None; remove `| None`")
         return declared
 
-    def _unalias(self, annotation: Any) -> Any:
+    def unalias(self, annotation: Any) -> Any:
+        """What a quoted annotation, a `NewType` or a `type` alias stands for."""
         seen = []
         while annotation not in seen:
             seen.append(annotation)
@@ -74,7 +75,7 @@ class AnnotationReader:
             if isinstance(mark, layout.Scalar):
                 return mark, False
             if isinstance(mark, As):
-                return self._adapted(mark), types.NoneType in self._choices(inner)
+                return self._adapted(mark, inner), types.NoneType in self._choices(inner)
             if isinstance(mark, Length):
                 vector, optional = self._annotated(inner, marks[:index])
                 if not isinstance(vector, layout.Vector) or not isinstance(mark.length, int):
@@ -82,13 +83,13 @@ class AnnotationReader:
                 return layout.Array(vector.element, mark.length, vector.container), optional
         return self.read(inner)
 
-    def _adapted(self, mark: As) -> layout.Type:
+    def _adapted(self, mark: As, python_type: Any) -> layout.Type:
         wire = self.read_present(mark.wire_type, "the wire type of fb.As")
         if any(isinstance(part, layout.Union) for part in (wire, getattr(wire, "element", None))):
             raise SchemaError("fb.As cannot store a value as a union; wrap the union in a table")
         if not (callable(mark.to_wire) and callable(mark.from_wire)):
             raise SchemaError("fb.As takes a wire type and two functions: to_wire, from_wire")
-        return layout.Adapted(wire, mark.to_wire, mark.from_wire)
+        return layout.Adapted(wire, mark.to_wire, mark.from_wire, python_type)
 
     def _concrete(self, annotation: Any, origin: Any, arguments: tuple[Any, ...]) -> layout.Type:
         if origin is list and len(arguments) == 1:

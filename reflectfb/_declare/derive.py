@@ -28,7 +28,10 @@ def layout_of(cls: type, referrer: Scope | None = None) -> layout.Definition:
     if known := layout.attached_layout(cls):
         return known
     with FIRST_USE:
-        return layout.attached_layout(cls) or _derive_plain(cls, referrer)
+        if (known := layout.attached_layout(cls)) is None:
+            known = _derive_plain(cls, referrer)
+            known.implicit = True
+        return known
 
 
 def root_layout(cls: type) -> layout.Table:

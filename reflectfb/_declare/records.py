@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ForwardRef, TypeVar
 
 import attrs
 
@@ -93,6 +93,9 @@ def _read_each(
                 if attribute.type is None:
                     raise SchemaError("it has no annotation, which hides other fields; add one")
                 results.append((attribute, read(attribute, reader)))
+                if isinstance(attribute.type, str | ForwardRef):
+                    # As `attrs.resolve_types` does, for tools such as Hypothesis that read it.
+                    object.__setattr__(attribute, "type", reader.unalias(attribute.type))
         except UnresolvedName as error:
             unresolved.append(error)
     known = (*inherited, *(field for _, field in results))

@@ -6,12 +6,15 @@ every check and message that is off the hot path, so the engines cannot disagree
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
-from typing import Literal, cast
+from collections.abc import Callable
+from typing import Literal, TypeVar, cast
 
 from .protocol import Engine
 
+_F = TypeVar("_F", bound=Callable[..., object])
 _MODULES = {"c": "._native", "python": ".python"}
 
 
@@ -34,6 +37,15 @@ def _choose() -> Engine:
         return load("c")
     except ImportError:
         return load("python")
+
+
+def accelerated(function: _F) -> _F:
+    """The form in which `encode`, `decode` and `view` are exported."""
+    function.__module__ = "reflectfb"
+    stand_in: _F = active.shortcut(function)
+    if stand_in is not function:
+        functools.update_wrapper(stand_in, function)
+    return stand_in
 
 
 active: Engine = _choose()

@@ -51,3 +51,7 @@ class WriteOptions(NamedTuple):
     sort_vectors: bool = True
     share: bool = False
     errors: str = "strict"
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()
+DEFAULT_WRITE_OPTIONS = WriteOptions()

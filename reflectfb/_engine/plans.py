@@ -10,6 +10,7 @@ import enum
 import functools
 import inspect
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
@@ -42,6 +43,7 @@ class Plan:
         self.far, self.count_size, self.content_alignment, self.shared, self.hashed = storage
         self.size = WIDE_OFFSET_SIZE if self.far else declared.size
         self.alignment = WIDE_OFFSET_SIZE if self.far else declared.alignment
+        self.inline = layout.wire_type(declared).inline
         self.compiled: dict[object, Any] = {}
         """What each engine has built from this plan."""
 
@@ -55,6 +57,7 @@ class Slot(NamedTuple):
     """In the vtable or in the struct. For a union's member, its tag."""
     descriptor: Any = None
     """How the class stores the attribute."""
+    is_key: bool = False
     is_tag: bool = False
     is_union: bool = False
     """Whether the slot before this one holds its tag."""
@@ -214,6 +217,10 @@ class RecordPlan(Plan):
     def coerce(self, value: object) -> Any:
         return coercion.to_instance(value, self.type)
 
+    def _slot(self, name: str, plan: Plan, offset: int, is_key: bool = False) -> Slot:
+        # The C engine finds interned names by their address.
+        return Slot(sys.intern(name), plan, offset, self._descriptor(name), is_key)
+
     def _descriptor(self, name: str) -> Any:
         found = next(
             (vars(c)[name] for c in getattr(self.cls, "__mro__", ()) if name in vars(c)), 0
@@ -230,14 +237,20 @@ class StructPlan(RecordPlan):
 
     def _make_slots(self) -> list[Slot]:
         return [
-            Slot(f.attr, plan_for(f.type, Storage(hashed=f.hashed)), at, self._descriptor(f.attr))
-            for f, at in zip(self.type.fields, self.type.offsets, strict=True)
+            self._slot(
+                field.attr, plan_for(field.type, Storage(hashed=field.hashed)), offset, field.key
+            )
+            for field, offset in zip(self.type.fields, self.type.offsets, strict=True)
         ]
 
 
 class TablePlan(RecordPlan):
     kind = "table"
     type: layout.Table
+
+    @once
+    def identifier(self) -> bytes:
+        return (self.type.identifier or "").encode()
 
     @once
     def write_order(self) -> tuple[int, ...]:
@@ -268,11 +281,7 @@ class TablePlan(RecordPlan):
             field.far, count_size, field.content_alignment, field.shared, field.hashed
         )
         plan = plan_for(field.type, storage)
-        result = Slot(
-            field.attr,
-            plan,
-            slot.vtable_offset,
-            self._descriptor(field.attr),
+        result = self._slot(field.attr, plan, slot.vtable_offset, field.key)._replace(
             is_union=field.union is not None,
             required=field.presence is Presence.REQUIRED,
             optional=field.presence is Presence.OPTIONAL,
@@ -314,7 +323,7 @@ class UnionPlan(RecordPlan):
         return self.cls(value) if self.cls else value
 
     def _make_slots(self) -> list[Slot]:
-        return [Slot(m.attr, plan_for(m.type), m.tag) for m in self.type.members]
+        return [self._slot(m.attr, plan_for(m.type), m.tag) for m in self.type.members]
 
 
 def table_plan(table: layout.Table) -> TablePlan:

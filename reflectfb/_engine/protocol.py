@@ -54,5 +54,8 @@ class Engine(Protocol):
     def view(self, place: Place, /) -> Any:
         """A view of the table at `place`."""
 
+    def shortcut(self, function: Any, /) -> Any:
+        """The public `encode`, `decode` or `view`, or a faster stand-in for it."""
+
     def set_view_classes(self, record: type, vector: type, /) -> None:
         """Name the subclasses of the two cursors that views are made of."""

@@ -66,6 +66,8 @@ class Definition(Type):
         self.name = name
         self.namespace = namespace
         self.annotations = annotations
+        self.implicit = False
+        """Whether it comes from a plain class, whose author may never have meant it for us."""
         self.derived: dict[object, Any] = {}
         """What back ends compute from this layout. It is collected together with the class."""
         self._make_class: Callable[[Any], type] | None = None

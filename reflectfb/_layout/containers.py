@@ -89,11 +89,16 @@ class Adapted(Type):
     """Any Python type, stored as `wire` through a pair of functions."""
 
     def __init__(
-        self, wire: Type, to_wire: Callable[[Any], Any], from_wire: Callable[[Any], Any]
+        self,
+        wire: Type,
+        to_wire: Callable[[Any], Any],
+        from_wire: Callable[[Any], Any],
+        python_type: Any,
     ) -> None:
         self.wire = wire
         self.to_wire = to_wire
         self.from_wire = from_wire
+        self.python_type = python_type
 
     @property
     def size(self) -> int:

@@ -11,7 +11,6 @@ from .._engine.protocol import Place
 from .._engine.python.packing import pack
 from .._engine.python.region import Region, opened
 from .._errors import EncodeError, PathError, Step
-from .._layout import wire_type
 
 
 @contextmanager
@@ -69,7 +68,7 @@ def set_elements(view: Any, indexes: range, packed: bytes | memoryview) -> None:
 
 
 def check_editable(plan: Plan) -> None:
-    if not wire_type(plan.type).inline:
+    if not plan.inline:
         raise EncodeError(
             f"only scalars, enums and structs can be assigned in place, not {plan.type}; "
             "assign to its own fields or elements, or decode and encode"

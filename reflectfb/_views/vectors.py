@@ -12,7 +12,6 @@ from .._engine.plans import ScalarPlan
 from .._engine.python.packing import pack, pack_elements
 from .._engine.python.region import opened
 from .._errors import DecodeError, EncodeError
-from .._layout import wire_type
 from .editing import blamed_on, check_editable, set_elements
 from .records import View, summary
 
@@ -69,7 +68,7 @@ class VectorMethods(View):
     def __bytes__(self) -> bytes:
         whole, indexes = self._fb_span()
         element = whole._fb_plan.element
-        if not wire_type(element.type).inline:
+        if not element.inline:
             raise TypeError(f"only vectors of scalars and structs are bytes, not of {element.type}")
         with _stored_bytes(whole) as data:
             size = element.size

@@ -1,6 +1,6 @@
 """The Python engine: complete, and the readable reference for the C engine."""
 
-from typing import Final
+from typing import Any, Final
 
 from .cursors import RecordCursor, VectorCursor, set_view_classes, view
 from .decoder import decode
@@ -9,6 +9,11 @@ from .verifier import verify
 
 NAME: Final = "python"
 
+
+def shortcut(function: Any) -> Any:
+    return function
+
+
 __all__ = [
     "NAME",
     "RecordCursor",
@@ -16,6 +21,7 @@ __all__ = [
     "decode",
     "encode",
     "set_view_classes",
+    "shortcut",
     "verify",
     "view",
 ]

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..._errors import EncodeError
-from ..._layout import wire_type
 from ..._layout.wire import OFFSET_SIZE
 from .. import faults
 from ..coercion import MISSING
@@ -115,7 +114,7 @@ def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
 
 def _vector_writer(plan: VectorPlan) -> Writer:
     element = plan.element
-    is_inline = wire_type(element.type).inline
+    is_inline = element.inline
 
     def write_vector(out: Output, value: Any, depth: int) -> int:
         items: Any = tuple(value) if type(value) is list else plan.coerce(value)
@@ -202,7 +201,7 @@ def _field_writer(slot: Slot, before: Slot) -> Writer:
         return functools.partial(_write_union, slot)
     if slot.is_union and isinstance(plan, VectorPlan):
         return functools.partial(_write_unions, before.plan, plan)
-    if not wire_type(plan.type).inline:
+    if not plan.inline:
         return _writer(plan)
     check = checker(plan)
     if slot.omitted is None:

@@ -7,7 +7,6 @@ import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..._layout import wire_type
 from ..._layout.wire import (
     LARGEST_PAYLOAD,
     LARGEST_TABLE,
@@ -75,7 +74,7 @@ def _frame(plan: TablePlan, present: int, skew: int) -> _Frame:
     for index in (index for index in plan.write_order if index in rank):
         slot = plan.slots[index]
         aligned = round_up(position, slot.plan.alignment)
-        is_inline = wire_type(slot.plan.type).inline
+        is_inline = slot.plan.inline
         code = format_code(slot.plan) if is_inline else "Q" if slot.plan.far else "I"
         codes.append(f"{code}{aligned - position}x")
         position, alignment = aligned + slot.plan.size, max(alignment, slot.plan.alignment)

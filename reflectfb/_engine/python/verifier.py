@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._errors import DecodeError, Step
-from ..._layout import wire_type
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .. import faults
 from ..findings import Findings
@@ -78,7 +77,7 @@ class _Verifier:
                 self._within(
                     slot.name, self._union_field, slot, table, previous, position, depth + 1
                 )
-            elif position and not slot.is_tag and not wire_type(slot.plan.type).inline:
+            elif position and not slot.is_tag and not slot.plan.inline:
                 self._within(slot.name, self._offset, slot.plan, position, depth + 1)
             previous = position
         region.charge(work, table)
@@ -91,7 +90,7 @@ class _Verifier:
         start, count = self.region.vector(position, element.size, plan.count_size)
         self.region.charge(count * element.size, position)
         self._reach(start + count * element.size)
-        if not wire_type(element.type).inline:
+        if not element.inline:
             for index in range(count):
                 self._within(index, self._offset, element, start + index * element.size, depth)
 

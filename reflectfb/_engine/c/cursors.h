@@ -1,0 +1,28 @@
+/* The reading half of views. */
+#ifndef REFLECTFB_CURSORS_H
+#define REFLECTFB_CURSORS_H
+
+#include "region.h"
+
+/* A cursor owns only its parent. The root at the end of that chain owns the buffer, the options
+ * and, through its node, every other node. */
+typedef struct Cursor {
+    PyObject_HEAD
+    Place place;
+    struct Cursor *parent, *root;
+    PyObject *name, *member; /* The step from the parent: a name or else `index`, then a member. */
+    Pos index;
+    PyObject *source;        /* This and `options` are set in a root only. */
+    ReadOptions options;
+} Cursor;
+
+/* cursors.c */
+extern PyTypeObject RecordCursorType, VectorCursorType, CursorIteratorType;
+extern PyTypeObject *record_view_class, *vector_view_class;
+
+/* cursor_reads.c */
+PyObject *view_place(PyObject *source, const Place *place, const ReadOptions *options);
+PyObject *read_field(Cursor *cursor, const Slot *slot);
+PyObject *read_element(Cursor *cursor, Pos index);
+
+#endif

@@ -1,0 +1,286 @@
+/* Builds objects from a buffer: the twin of ../python/decoder.py. */
+#include "scalars.h"
+
+static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
+static PyObject *decode_content(Region *region, Node *node, Pos position, int depth);
+
+static PyObject *fail_within(PyObject *partial, PyObject *name) {
+    within_name(shared.decode_error, name);
+    /* A half-built object may have a `__del__`. */
+    resume_collector();
+    Py_XDECREF(partial);
+    return NULL;
+}
+
+PyObject *look_up_member(Node *node, int64_t number) {
+    PyObject *key = integer_object(node->kind, number);
+    if (!key) return NULL;
+    PyObject *member = Py_XNewRef(PyDict_GetItem(node->members, key));
+    if (member && (uint64_t)number < SMALL_NUMBERS) {
+        if (!node->small_members) node->small_members = PyMem_Calloc(SMALL_NUMBERS, sizeof(PyObject *));
+        if (node->small_members) node->small_members[number] = member;
+    }
+    if (!member) member = call_method(node->plan, "member", "(O)", key);
+    Py_DECREF(key);
+    return member;
+}
+
+PyObject *decode_string(Region *region, Pos position) {
+    Span text;
+    if (find_string(region, position, &text) < 0) return NULL;
+    const uint8_t *start = region->data + text.start;
+    if (text.count < 2 || !is_ascii(start, text.count)) return region_decode_text(region, text);
+    PyObject *result = PyUnicode_New((Py_ssize_t)text.count, 127);
+    if (result) memcpy(PyUnicode_1BYTE_DATA(result), start, (size_t)text.count);
+    return result;
+}
+
+PyObject *decode_default(const Slot *slot, Pos table) {
+    if (!slot->make_default) return Py_NewRef(slot->fallback);
+    if (slot->node->gathers == (PyObject *)&PyList_Type && !slot->node->finish) return PyList_New(0);
+    return call_function(slot->make_default, "(L)", table);
+}
+
+/* Takes over `items`, which may be NULL after a failure. */
+static PyObject *finish_vector(const Node *node, PyObject *items) {
+    if (!node->finish || !items) return items;
+    bool is_tuple = node->finish == (PyObject *)&PyTuple_Type;
+    Py_SETREF(items, is_tuple ? PyList_AsTuple(items) : call_function(node->finish, "(O)", items));
+    return items;
+}
+
+/* The list grows as it is filled, so that Python code never meets an empty place in it. */
+INLINE PyObject *list_with_room(Pos count) {
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    if (list) Py_SET_SIZE(list, 0);
+    return list;
+}
+
+INLINE int append(PyObject *list, Pos index, PyObject *item) {
+    if (UNLIKELY(!item)) {
+        within_index(shared.decode_error, index);
+        Py_DECREF(list);
+        return -1;
+    }
+    ((PyListObject *)list)->ob_item[index] = item;
+    Py_SET_SIZE(list, (Py_ssize_t)index + 1);
+    return 0;
+}
+
+INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
+    if (IS_SCALAR(kind)) return decode_scalar(node, kind, region->data + position);
+    if (kind != KIND_STRING && kind != KIND_TABLE) return decode_value(region, node, position, depth);
+    Pos target = follow(region, position, node->far);
+    if (target < 0) return NULL;
+    return kind == KIND_STRING ? decode_string(region, target) : decode_table(region, node, target, depth);
+}
+
+static PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
+    Node *element = node->element;
+    Pos size = element->size;
+    if (node->gathers != (PyObject *)&PyList_Type) {
+        const char *start = (const char *)region->data + span.start;
+        Py_ssize_t length = (Py_ssize_t)(span.count * size);
+        if (node->gathers == (PyObject *)&PyBytes_Type) return PyBytes_FromStringAndSize(start, length);
+        return finish_vector(node, PyByteArray_FromStringAndSize(start, length));
+    }
+    PyObject *list = list_with_room(span.count);
+    if (!list) return NULL;
+    for (Pos index = 0; index < span.count; index++) {
+        PyObject *item = decode_field(region, element, element->kind, span.start + index * size, depth);
+        if (append(list, index, item) < 0) return NULL;
+    }
+    return finish_vector(node, list);
+}
+
+/* Takes over `value`. */
+PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value) {
+    if (!node->cls) return value;
+    PyObject *instance = node->cls->tp_alloc(node->cls, 0);
+    if (!instance) {
+        Py_DECREF(value);
+        return NULL;
+    }
+    STORAGE(instance, node->value_storage) = value;
+    STORAGE(instance, node->tag_storage) = Py_NewRef(member->name);
+    return instance;
+}
+
+static PyObject *decode_union(Region *region, Node *node, Pos tag_at, Pos position, int depth) {
+    int64_t tag = load_tag(region, node, tag_at);
+    if (!tag) Py_RETURN_NONE;
+    if (node_prepare(node) < 0) return NULL;
+    Slot *member = node_member(node, (uint64_t)tag);
+    if (!member) return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    Pos target = find_member(region, member, tag_at, position);
+    PyObject *value = target < 0 ? NULL
+        : target ? decode_content(region, member->node, target, depth) : Py_NewRef(Py_None);
+    return value ? wrap_member(node, member, value) : fail_within(NULL, member->name);
+}
+
+static PyObject *decode_unions(Region *region, Node *node, Pos tags, Span values, int depth) {
+    PyObject *list = list_with_room(values.count);
+    if (!list) return NULL;
+    for (Pos index = 0; index < values.count; index++) {
+        Pos tag_at = tags + index * node->element->element->size;
+        PyObject *item = decode_union(region, node->element, tag_at, values.start + index * OFFSET_SIZE, depth);
+        if (append(list, index, item) < 0) return NULL;
+    }
+    return finish_vector(node, list);
+}
+
+static PyObject *decode_union_field(Region *region, const Slot *slot, Pos table, Pos tag_at,
+                                    Pos position, int depth) {
+    Node *node = slot->node;
+    if (slot->kind == KIND_UNION) {
+        if (slot->required && !load_tag(region, node, tag_at)) return fault("required", "(L)", table), NULL;
+        return decode_union(region, node, tag_at, position, depth);
+    }
+    Pos tags;
+    Span values;
+    if (region_union_vectors(region, node->element, tag_at, position, &tags, &values) < 0) return NULL;
+    if (charge(region, values.count * OFFSET_SIZE, position) < 0) return NULL;
+    return decode_unions(region, node, tags, values, depth);
+}
+
+INLINE PyObject *new_record(const Node *node) {
+    if (node->all_in_slots) return node->cls->tp_alloc(node->cls, 0);
+    if (!node->cls) return PyDict_New();
+    PyObject *nothing = PyTuple_New(0);
+    PyObject *instance = nothing ? PyBaseObject_Type.tp_new(node->cls, nothing, NULL) : NULL;
+    Py_XDECREF(nothing);
+    return instance;
+}
+
+static int store_by_name(const Node *node, PyObject *record, const Slot *slot, PyObject *value) {
+    int status = 0;
+    if (node->cls) {
+        status = PyObject_GenericSetAttr(record, slot->name, value);
+    } else if (value != Py_None) {
+        status = PyDict_SetItem(record, slot->name, value);
+    }
+    Py_DECREF(value);
+    return status;
+}
+
+/* Takes over `value`, which may be NULL after a failure. */
+INLINE int store(const Node *node, PyObject *record, const Slot *slot, PyObject *value) {
+    if (UNLIKELY(!value)) return -1;
+    if (!slot->storage) return store_by_name(node, record, slot, value);
+    STORAGE(record, slot->storage) = value;
+    return 0;
+}
+
+INLINE PyObject *finish_record(const Node *node, PyObject *record, Pos position) {
+    if (!node->finish) return record;
+    PyObject *result = call_function(node->finish, "(OL)", record, position);
+    if (!result) Py_CLEAR(record);
+    Py_XDECREF(result);
+    return record;
+}
+
+static PyObject *decode_struct(Region *region, Node *node, Pos position, int depth) {
+    PyObject *record = node_prepare(node) < 0 ? NULL : new_record(node);
+    if (!record) return NULL;
+    for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
+        Pos at = position + slot->offset;
+        PyObject *value = IS_SCALAR(slot->kind) ? decode_scalar(slot->node, slot->kind, region->data + at)
+                                                : decode_value(region, slot->node, at, depth);
+        if (store(node, record, slot, value) < 0) return fail_within(record, slot->name);
+    }
+    return finish_record(node, record, position);
+}
+
+static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) {
+    Vtable vtable;
+    if (check_descent(region, table, depth) < 0 || node_prepare(node) < 0) return NULL;
+    PyObject *record = find_vtable(region, table, &vtable) < 0 ? NULL : new_record(node);
+    if (!record) return NULL;
+    Pos work = OFFSET_SIZE, tag_at = 0;
+    for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
+        Pos position = find_field(region, slot, table, vtable);
+        if (UNLIKELY(position < 0)) return fail_within(record, slot->name);
+        if (position) work += slot->size;
+        if (slot->is_tag) {
+            tag_at = position;
+            if (node->cls) continue;
+        }
+        PyObject *value;
+        if (slot->is_union && (position || tag_at)) {
+            value = decode_union_field(region, slot, table, tag_at, position, depth + 1);
+        } else if (position) {
+            value = decode_field(region, slot->node, slot->kind, position, depth + 1);
+        } else if (node->cls) {
+            value = slot->make_default ? decode_default(slot, table) : Py_NewRef(slot->fallback);
+        } else {
+            continue;
+        }
+        if (store(node, record, slot, value) < 0) return fail_within(record, slot->name);
+    }
+    record = finish_record(node, record, table);
+    if (record && charge(region, work, table) < 0) Py_CLEAR(record);
+    return record;
+}
+
+static PyObject *decode_nested(Region *region, Node *node, Pos position, int depth) {
+    Region inner;
+    Pos root;
+    if (region_nested(region, node, position, &inner, &root) < 0) return NULL;
+    PyObject *result = decode_table(&inner, node->element, root, depth);
+    region->budget = inner.budget;
+    return result;
+}
+
+/* Reads the value that starts at the position. */
+static PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
+    Span span = {position, node->length};
+    switch (node->kind) {
+    case KIND_TABLE: return decode_table(region, node, position, depth);
+    case KIND_STRUCT: return decode_struct(region, node, position, depth);
+    case KIND_STRING: return decode_string(region, position);
+    case KIND_NESTED: return decode_nested(region, node, position, depth);
+    case KIND_ARRAY: return decode_elements(region, node, span, depth);
+    default:
+        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span) < 0) return NULL;
+        if (charge(region, span.count * node->element->size, position) < 0) return NULL;
+        return decode_elements(region, node, span, depth);
+    }
+}
+
+/* Reads the value whose parent holds it, or an offset to it, at the position. */
+PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
+    if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
+    if (node->kind == KIND_ADAPTED) {
+        PyObject *value = decode_value(region, node->element, position, depth);
+        if (value) Py_SETREF(value, call_function(node->finish, "(OL)", value, position));
+        return value;
+    }
+    if (!node->is_inline && (position = follow(region, position, node->far)) < 0) return NULL;
+    return decode_content(region, node, position, depth);
+}
+
+static PyObject *decode_located(Region *region, const Place *place) {
+    Node *node = place->node, *element = node->element;
+    if (node->kind == KIND_TABLE) return decode_table(region, node, place->position, place->depth);
+    if (node->kind == KIND_STRUCT) {
+        if (require(region, "struct", place->position, node->size, 1) < 0) return NULL;
+        return decode_struct(region, node, place->position, place->depth);
+    }
+    Span span = {place->position, place->length};
+    if (require(region, "vector", span.start, span.count * element->size, 1) < 0) return NULL;
+    if (element->kind != KIND_UNION) return decode_elements(region, node, span, place->depth);
+    if (require(region, "vector", place->tags, span.count * element->element->size, 1) < 0) return NULL;
+    return decode_unions(region, node, place->tags, span, place->depth);
+}
+
+PyObject *decode_place(PyObject *source, const Place *place, const ReadOptions *options) {
+    Region region;
+    Py_buffer held;
+    if (region_open(&region, &held, source, place, options) < 0) return NULL;
+    pause_collector();
+    PyObject *result = decode_located(&region, place);
+    resume_collector();
+    region_close(&held);
+    if (!result) region_explain_recursion(place->position);
+    return result;
+}

@@ -1,0 +1,136 @@
+/* The C engine: the hot loops of ../python, driven by the same plans.
+ *
+ * It knows no schema. Checks that are off the hot path, and all messages, are calls into the
+ * Python modules that both engines share. A function that fails sets an exception and returns
+ * NULL or -1, unless it says otherwise. */
+#ifndef REFLECTFB_ENGINE_H
+#define REFLECTFB_ENGINE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if PY_BIG_ENDIAN
+#error "Big-endian machines use the Python engine."
+#endif
+
+#ifdef __GNUC__
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COLD __attribute__((cold, noinline))
+#else
+#define UNLIKELY(condition) (condition)
+#define COLD
+#endif
+#define INLINE static inline Py_ALWAYS_INLINE
+
+/* From _layout/wire.py. */
+#define OFFSET_SIZE 4
+#define IDENTIFIER_SIZE 4
+#define VTABLE_HEADER_SIZE 4
+#define SMALLEST_BUFFER 12
+#define LARGEST_OFFSET INT32_MAX
+#define LARGEST_PAYLOAD (LARGEST_OFFSET - 128)
+#define LARGEST_TABLE 0xFFFF
+
+typedef long long Pos;
+
+/* The inline kinds come first, and of those the scalars. */
+typedef enum {
+    KIND_BOOL, KIND_INT8, KIND_UINT8, KIND_INT16, KIND_UINT16, KIND_INT32, KIND_UINT32,
+    KIND_INT64, KIND_UINT64, KIND_FLOAT32, KIND_FLOAT64, KIND_STRUCT, KIND_ARRAY,
+    KIND_STRING, KIND_VECTOR, KIND_NESTED, KIND_TABLE, KIND_UNION, KIND_ADAPTED,
+} Kind;
+#define IS_SCALAR(kind) ((kind) <= KIND_FLOAT64)
+
+typedef struct Node Node;
+
+/* A `plans.Slot`. */
+typedef struct {
+    Node *node;
+    PyObject *name;
+    Pos offset;
+    Py_ssize_t storage;   /* Where an instance keeps the attribute; 0 if not in a slot. */
+    PyObject *fallback;   /* The default, unless `make_default` is set. */
+    PyObject *make_default;
+    PyObject *skipped[2]; /* By `force_defaults`: an object that is known not to be written. */
+    uint64_t omitted;
+    Pos size, alignment;  /* Copies of the node's, which save a load in the inner loops. */
+    int rank;             /* Its place in the write order. */
+    Kind kind;
+    bool is_inline, is_tag, is_union, required, has_omitted, forced;
+} Slot;
+
+#define SMALL_NUMBERS 256
+
+/* A `plans.Plan`. `kept` owns every object that a node and its slots point to. */
+struct Node {
+    PyObject_HEAD
+    Kind kind;
+    bool is_inline, far, shared;
+    bool ready; /* For a struct, table or union: whether the second group below is filled. */
+    int keyed;  /* -1 until it is needed. */
+    Pos size, alignment, count_size, content_alignment, length;
+    int64_t minimum, maximum;
+    Node *element;
+    PyTypeObject *cls;
+    PyObject *gathers, *finish, *members;
+    PyObject **small_members; /* Borrowed from `members`. */
+
+    Slot *slots, *slots_end, *key;
+    Slot **by_rank;
+    Slot **by_number; /* A union's members with small tags. */
+    Slot **by_identity; /* A hash table on the address of the interned name. */
+    size_t identity_mask;
+    PyObject *by_name;
+    bool all_in_slots;
+    Pos known_size, largest_frame;
+    Py_ssize_t value_storage, tag_storage;
+    PyObject *identifier;
+
+    PyObject *plan, *kept;
+};
+
+/* node.c */
+extern PyTypeObject NodeType;
+Node *node_of(PyObject *plan); /* Borrowed from the plan. */
+int node_fill(Node *node);
+Slot *node_member(const Node *node, uint64_t tag);
+
+INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
+INLINE size_t identity_hash(const PyObject *name) {
+    return (size_t)((uintptr_t)name * 0x9E3779B97F4A7C15ULL >> 40);
+}
+
+/* The slot whose name is this very object, as an interned name is; else NULL. */
+INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
+    for (size_t at = identity_hash(name);; at++) {
+        Slot *slot = node->by_identity[at & node->identity_mask];
+        if (!slot || slot->name == name) return slot;
+    }
+}
+
+#define STORAGE(instance, offset) (*(PyObject **)((char *)(instance) + (offset)))
+
+/* shared.c: the way back to the Python modules. */
+typedef struct {
+    PyObject *faults, *missing, *place_type, *decode_error, *encode_error;
+    PyObject *default_read_options, *default_write_options;
+} Shared;
+extern Shared shared;
+int shared_load(void);
+PyObject *call_function(PyObject *callable, const char *format, ...);
+PyObject *call_method(PyObject *object, const char *name, const char *format, ...);
+COLD int fault(const char *name, const char *format, ...);
+PyObject *take_exception(void);
+COLD void within_name(PyObject *error_type, PyObject *name);
+COLD void within_index(PyObject *error_type, Pos index);
+void pause_collector(void);
+void resume_collector(void);
+
+/* stack.c */
+#define DEPTH_THAT_ALWAYS_FITS 12
+bool stack_is_low(int depth);
+
+#endif

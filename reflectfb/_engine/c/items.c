@@ -1,0 +1,70 @@
+/* Holds the items of a list or a tuple while they are written, and puts them in order. */
+#include "output.h"
+
+/* Runs no Python code, so the sequence still has the length that the caller saw. */
+int items_hold(Items *items, PyObject *sequence) {
+    Py_ssize_t count = Py_SIZE(sequence);
+    items->items = items->few_items;
+    items->positions = items->few_positions;
+    if (count > FEW_ITEMS) {
+        items->positions = PyMem_Malloc((size_t)count * (sizeof(Pos) + sizeof(PyObject *)));
+        if (!items->positions) return PyErr_NoMemory(), -1;
+        items->items = (PyObject **)(items->positions + count);
+    }
+    PyObject **source = PySequence_Fast_ITEMS(sequence);
+    for (Py_ssize_t i = 0; i < count; i++) items->items[i] = Py_NewRef(source[i]);
+    items->count = count;
+    items->order = NULL;
+    return 0;
+}
+
+void items_release(Items *items) {
+    for (Py_ssize_t i = 0; i < items->count; i++) Py_DECREF(items->items[i]);
+    if (items->positions != items->few_positions) PyMem_Free(items->positions);
+    Py_XDECREF(items->order);
+}
+
+static bool plainly_ordered(const Slot *key, PyObject *before, PyObject *after) {
+    uint64_t low, high;
+    if (!before || !after) return false;
+    if (key->kind == KIND_STRING) {
+        return PyUnicode_CheckExact(before) && PyUnicode_IS_ASCII(before) && PyUnicode_CheckExact(after)
+            && PyUnicode_IS_ASCII(after) && PyUnicode_Compare(before, after) <= 0;
+    }
+    if (key->kind >= KIND_FLOAT32 || !plain_scalar(key->node, key->kind, before, &low)
+        || !plain_scalar(key->node, key->kind, after, &high)) {
+        return false;
+    }
+    return key->kind == KIND_UINT64 ? low <= high : (int64_t)low <= (int64_t)high;
+}
+
+/* Vectors that were decoded are sorted already. keys.py handles all that is not this plain. */
+static bool plainly_sorted(const Items *items, const Node *element) {
+    const Slot *key = element->key;
+    if (!key || !key->storage) return false;
+    for (Py_ssize_t i = 0; i < items->count; i++) {
+        if (!Py_IS_TYPE(items->items[i], element->cls)) return false;
+        if (i && !plainly_ordered(key, STORAGE(items->items[i - 1], key->storage), STORAGE(items->items[i], key->storage))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+int items_sort(Items *items, Node *vector, const char *errors) {
+    if (UNLIKELY(vector->keyed < 0)) {
+        PyObject *keyed = PyObject_GetAttrString(vector->plan, "keyed");
+        if (!keyed) return -1;
+        vector->keyed = keyed == Py_True;
+        Py_DECREF(keyed);
+    }
+    if (!vector->keyed || items->count < 2 || plainly_sorted(items, vector->element)) return 0;
+    PyObject *tuple = PyTuple_New(items->count);
+    if (!tuple) return -1;
+    for (Py_ssize_t i = 0; i < items->count; i++) PyTuple_SET_ITEM(tuple, i, Py_NewRef(items->items[i]));
+    items->order = call_method(vector->plan, "order", "(Os)", tuple, errors);
+    Py_DECREF(tuple);
+    if (!items->order) return -1;
+    if (items->order == Py_None) Py_CLEAR(items->order);
+    return 0;
+}

@@ -1,0 +1,219 @@
+/* A buffer under construction: the twin of ../python/output.py.
+ *
+ * Small pieces are written back to front into scratch memory. Large ones stay in the objects
+ * that own them until the result is put together, so they are copied once. */
+#ifndef REFLECTFB_OUTPUT_H
+#define REFLECTFB_OUTPUT_H
+
+#include "engine.h"
+
+#include <float.h>
+
+/* Positions of far data are negative, so -1 cannot stand for a failure. */
+#define FAILED LLONG_MIN
+
+/* An `options.WriteOptions`. */
+typedef struct {
+    int max_depth, force_defaults, sort_vectors, share;
+    const char *errors;
+} WriteOptions;
+
+/* Bytes that `owner` keeps alive. */
+typedef struct {
+    PyObject *owner;
+    const void *data;
+    Pos size;
+} Payload;
+
+typedef struct {
+    Payload payload;
+    Pos place; /* Near data: how much of the scratch follows it. Far data: where it starts. */
+    Pos count, count_size;
+} Piece;
+
+/* Memory that grows at its end. */
+typedef struct {
+    char *start;
+    size_t used, capacity;
+} Growable;
+
+typedef struct {
+    uint32_t hash, position, scratch_distance;
+} KnownVtable;
+
+#define FIRST_VTABLE_CAPACITY 16
+
+typedef struct {
+    uint8_t *bottom, *head, *top; /* The scratch is in use from `head` to `top`. */
+    Pos size, alignment, far_size;
+    WriteOptions options;
+    int deepest;
+    Growable near_pieces, far_pieces;
+    Growable structs; /* Packed fields that wait for their table's children to be written. */
+    PyObject *strings, *objects;
+    KnownVtable *vtables, first_vtables[FIRST_VTABLE_CAPACITY];
+    size_t vtable_count, vtable_mask;
+} Output;
+
+/* A list's or a tuple's items, held so that users' code cannot take them away. */
+#define FEW_ITEMS 8
+typedef struct {
+    Py_ssize_t count;
+    PyObject **items, *few_items[FEW_ITEMS];
+    Pos *positions, few_positions[FEW_ITEMS];
+    PyObject *order; /* A list of indexes, or NULL for the order they are in. */
+} Items;
+
+/* output.c */
+void output_start(Output *out, const WriteOptions *options);
+void output_release(Output *out);
+int output_grow(Output *out, Pos needed);
+void *growable_add(Growable *memory, size_t size);
+Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
+Pos output_vtable(Output *out, Pos size, uint32_t hash);
+PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size, Pos prefix_size);
+
+/* items.c */
+int items_hold(Items *items, PyObject *sequence);
+int items_sort(Items *items, Node *vector, const char *errors);
+void items_release(Items *items);
+
+/* pack.c */
+bool large_integer(const Node *node, PyObject *value, uint64_t *bits);
+int coerce_scalar(Node *node, PyObject *value, uint64_t *bits);
+PyObject *coerce(const Node *node, PyObject *value);
+PyObject *attribute_by_name(PyObject *record, const Slot *slot);
+int pack_value(Node *node, PyObject *value, uint8_t *target);
+int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, uint8_t *target);
+
+/* encode.c */
+int write_options_from(PyObject *tuple, WriteOptions *options);
+PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options, PyObject *identifier, Pos prefix_size);
+Pos write_value(Output *out, Node *node, PyObject *value, int depth);
+Pos write_vector(Output *out, Node *node, PyObject *value, int depth);
+Pos write_offsets(Output *out, const Node *node, const Items *items);
+
+/* encode_tables.c */
+Pos write_table(Output *out, Node *node, PyObject *value, int depth);
+
+/* encode_unions.c */
+Pos write_union_field(Output *out, const Slot *slot, PyObject *value, int depth, Pos *tag);
+
+INLINE Py_ssize_t item_index(const Items *items, Py_ssize_t rank) {
+    return items->order ? PyLong_AsSsize_t(PyList_GET_ITEM(items->order, rank)) : rank;
+}
+
+/* Enough for any padding, a count, and the wide stores that write them. */
+#define SLACK 96
+
+INLINE int reserve(Output *out, Pos size) {
+    return UNLIKELY(out->head - out->bottom < size + SLACK) ? output_grow(out, size + SLACK) : 0;
+}
+
+/* These three need reserved room. */
+INLINE uint8_t *advance(Output *out, Pos size) {
+    out->size += size;
+    return out->head -= size;
+}
+
+INLINE void align(Output *out, Pos alignment, Pos upcoming) {
+    out->alignment = Py_MAX(out->alignment, alignment);
+    memset(out->head - 32, 0, 32);
+    advance(out, -(out->size + upcoming) & (alignment - 1));
+}
+
+INLINE Pos push_count(Output *out, Pos count) {
+    uint32_t stored = (uint32_t)count;
+    memcpy(advance(out, OFFSET_SIZE), &stored, OFFSET_SIZE);
+    return out->size;
+}
+
+INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
+    return count ? Py_MAX(Py_MAX(node->count_size, node->content_alignment), alignment) : node->count_size;
+}
+
+/* Makes aligned room for a near vector's elements. `push_count` then ends the vector. */
+INLINE uint8_t *start_vector(Output *out, Pos size, Pos alignment) {
+    if (UNLIKELY(out->size + size > LARGEST_PAYLOAD)) return fault("buffer_too_large", "()"), NULL;
+    if (reserve(out, size) < 0) return NULL;
+    align(out, alignment, size);
+    return advance(out, size);
+}
+
+INLINE void store_bits(uint8_t *target, uint64_t bits, Pos size) {
+    switch (size) {
+    case 1: memcpy(target, &bits, 1); break;
+    case 2: memcpy(target, &bits, 2); break;
+    case 4: memcpy(target, &bits, 4); break;
+    default: memcpy(target, &bits, 8);
+    }
+}
+
+/* Reads an int of one machine digit, which most are, without a call. */
+INLINE bool small_integer(PyObject *value, int64_t *number) {
+#if PY_VERSION_HEX >= 0x030C0000
+    if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
+    *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
+#else
+    if ((size_t)(Py_SIZE(value) + 1) > 2) return false;
+    *number = Py_SIZE(value) * (int64_t)((PyLongObject *)value)->ob_digit[0];
+#endif
+    return true;
+}
+
+/* The stored bits of a value that plainly fits, found without running Python code. A negative
+ * number has all its high bits set. */
+INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
+    int64_t number;
+    if (kind >= KIND_FLOAT32) {
+        double wide;
+        if (PyFloat_CheckExact(value)) {
+            wide = PyFloat_AS_DOUBLE(value);
+        } else if (PyLong_CheckExact(value) && small_integer(value, &number)) {
+            wide = (double)number;
+        } else {
+            return false;
+        }
+        if (kind == KIND_FLOAT64) return memcpy(bits, &wide, sizeof wide), true;
+        if (UNLIKELY(!(fabs(wide) <= FLT_MAX))) return false;
+        float narrow = (float)wide;
+        uint32_t narrow_bits;
+        memcpy(&narrow_bits, &narrow, sizeof narrow);
+        return *bits = narrow_bits, true;
+    }
+    if (kind == KIND_BOOL) return *bits = value == Py_True, PyBool_Check(value);
+    if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
+    if (!small_integer(value, &number)) return large_integer(node, value, bits);
+    return *bits = (uint64_t)number, node->minimum <= number && number <= node->maximum;
+}
+
+#define LONGEST_SHORT_STRING 256
+
+INLINE Pos write_short_ascii(Output *out, PyObject *text) {
+    Pos length = PyUnicode_GET_LENGTH(text);
+    uint8_t *target = start_vector(out, length + 1, OFFSET_SIZE);
+    if (!target) return FAILED;
+    /* Python ends its strings in a NUL too. */
+    memcpy(target, (PyASCIIObject *)text + 1, (size_t)length + 1);
+    return push_count(out, length);
+}
+
+/* `write_value`, with the commonest cases inline. */
+INLINE Pos write_child(Output *out, Node *node, Kind kind, PyObject *value, int depth) {
+    if (UNLIKELY(out->options.share)) return write_value(out, node, value, depth);
+    if (kind == KIND_STRING && PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
+        && PyUnicode_GET_LENGTH(value) <= LONGEST_SHORT_STRING && !node->shared && !node->far) {
+        return write_short_ascii(out, value);
+    }
+    if (kind == KIND_TABLE) return write_table(out, node, value, depth);
+    if (kind == KIND_VECTOR) return write_vector(out, node, value, depth);
+    return write_value(out, node, value, depth);
+}
+
+/* A new reference; `shared.missing` if the attribute is not set. */
+INLINE PyObject *attribute(PyObject *record, const Slot *slot) {
+    PyObject *value = slot->storage ? STORAGE(record, slot->storage) : NULL;
+    return value ? Py_NewRef(value) : attribute_by_name(record, slot);
+}
+
+#endif

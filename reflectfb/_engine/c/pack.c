@@ -1,0 +1,143 @@
+/* Checks and packs scalars, structs and arrays: the twin of ../python/packing.py. */
+#include "output.h"
+
+PyObject *coerce(const Node *node, PyObject *value) { return call_method(node->plan, "coerce", "(O)", value); }
+
+bool large_integer(const Node *node, PyObject *value, uint64_t *bits) {
+    int overflow;
+    int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    *bits = (uint64_t)number;
+    if (!overflow) return node->minimum <= number && number <= node->maximum;
+    if (overflow < 0 || node->kind != KIND_UINT64) return false;
+    *bits = PyLong_AsUnsignedLongLong(value);
+    return PyErr_Occurred() ? (PyErr_Clear(), false) : true;
+}
+
+/* For all that `plain_scalar` leaves. */
+int coerce_scalar(Node *node, PyObject *value, uint64_t *bits) {
+    bool is_special = node->kind == KIND_FLOAT32 && PyFloat_CheckExact(value) && !isfinite(PyFloat_AS_DOUBLE(value));
+    PyObject *number = is_special ? Py_NewRef(value) : coerce(node, value);
+    if (!number) return -1;
+    *bits = 0;
+    if (node->kind == KIND_FLOAT32) {
+        PyFloat_Pack4(PyFloat_AsDouble(number), (char *)bits, 1);
+    } else if (node->kind == KIND_FLOAT64) {
+        PyFloat_Pack8(PyFloat_AsDouble(number), (char *)bits, 1);
+    } else {
+        *bits = PyLong_AsUnsignedLongLongMask(number);
+    }
+    Py_DECREF(number);
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+PyObject *attribute_by_name(PyObject *record, const Slot *slot) {
+    PyObject *value = PyObject_GetAttr(record, slot->name);
+    if (value || !PyErr_ExceptionMatches(PyExc_AttributeError)) return value;
+    PyErr_Clear();
+    return Py_NewRef(shared.missing);
+}
+
+/* Packs a struct whose fields are all plain scalars or such structs, and runs no Python code. */
+static bool pack_plain_struct(const Node *node, PyObject *record, uint8_t *target) {
+    if (!node->all_in_slots || !Py_IS_TYPE(record, node->cls)) return false;
+    for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
+        PyObject *value = STORAGE(record, slot->storage);
+        uint64_t bits;
+        if (!value) return false;
+        if (IS_SCALAR(slot->kind)) {
+            if (!plain_scalar(slot->node, slot->kind, value, &bits)) return false;
+            store_bits(target + slot->offset, bits, slot->size);
+        } else if (slot->kind != KIND_STRUCT || !pack_plain_struct(slot->node, value, target + slot->offset)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
+    if (pack_plain_struct(node, value, target)) return 0;
+    if (node_prepare(node) < 0) return -1;
+    PyObject *record = Py_IS_TYPE(value, node->cls) ? Py_NewRef(value) : coerce(node, value);
+    int status = record ? 0 : -1;
+    for (const Slot *slot = node->slots; status == 0 && slot < node->slots_end; slot++) {
+        PyObject *field = attribute(record, slot);
+        status = field ? pack_value(slot->node, field, target + slot->offset) : -1;
+        Py_XDECREF(field);
+        if (status < 0) within_name(shared.encode_error, slot->name);
+    }
+    Py_XDECREF(record);
+    return status;
+}
+
+static int pack_array(Node *node, PyObject *value, uint8_t *target) {
+    bool is_plain = (PyList_CheckExact(value) || PyTuple_CheckExact(value)) && Py_SIZE(value) == node->length;
+    PyObject *elements = is_plain ? Py_NewRef(value) : coerce(node, value);
+    if (!elements) return -1;
+    int status = 0;
+    if (PyMemoryView_Check(elements)) {
+        memcpy(target, PyMemoryView_GET_BUFFER(elements)->buf, (size_t)node->size);
+    } else {
+        status = pack_sequence(node, elements, NULL, target);
+    }
+    Py_DECREF(elements);
+    return status;
+}
+
+/* `target` is zeroed, so padding is left alone. The caller holds `value`. */
+int pack_value(Node *node, PyObject *value, uint8_t *target) {
+    if (node->kind == KIND_STRUCT) return pack_struct(node, value, target);
+    if (node->kind == KIND_ARRAY) return pack_array(node, value, target);
+    if (node->kind == KIND_ADAPTED) {
+        PyObject *wire = coerce(node, value);
+        int status = wire ? pack_value(node->element, wire, target) : -1;
+        Py_XDECREF(wire);
+        return status;
+    }
+    uint64_t bits;
+    if (!plain_scalar(node, node->kind, value, &bits) && coerce_scalar(node, value, &bits) < 0) return -1;
+    store_bits(target, bits, node->size);
+    return 0;
+}
+
+INLINE Py_ssize_t pack_plain_scalars(const Node *element, Kind kind, Pos size, PyObject **values,
+                                     Py_ssize_t count, uint8_t *target) {
+    Py_ssize_t done = 0;
+    for (uint64_t bits; done < count && plain_scalar(element, kind, values[done], &bits); done++) {
+        store_bits(target + done * size, bits, size);
+    }
+    return done;
+}
+
+/* How many of the first items could be packed without running Python code. */
+static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ssize_t count, uint8_t *target) {
+    Kind kind = element->kind;
+    /* Constants give the commonest vectors a loop of their own. */
+    if (kind == KIND_INT32) return pack_plain_scalars(element, KIND_INT32, 4, values, count, target);
+    if (kind == KIND_FLOAT32) return pack_plain_scalars(element, KIND_FLOAT32, 4, values, count, target);
+    if (IS_SCALAR(kind)) return pack_plain_scalars(element, kind, element->size, values, count, target);
+    memset(target, 0, (size_t)(count * element->size));
+    Py_ssize_t done = 0;
+    while (kind == KIND_STRUCT && !element->key && done < count
+           && pack_plain_struct(element, values[done], target + done * element->size)) {
+        done++;
+    }
+    return done;
+}
+
+/* Packs a list or a tuple of inline elements. `sorting` is NULL to keep their order. */
+int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, uint8_t *target) {
+    Node *element = node->element;
+    Py_ssize_t count = Py_SIZE(sequence);
+    Py_ssize_t rank = pack_plain_items(element, PySequence_Fast_ITEMS(sequence), count, target);
+    Items items;
+    if (rank == count) return 0;
+    if (items_hold(&items, sequence) < 0) return -1;
+    int status = sorting ? items_sort(&items, node, sorting->errors) : 0;
+    for (; status == 0 && rank < count; rank++) {
+        Py_ssize_t index = item_index(&items, rank);
+        status = pack_value(element, items.items[index], target + rank * element->size);
+        if (status < 0) within_index(shared.encode_error, index);
+    }
+    items_release(&items);
+    return status;
+}

@@ -1,0 +1,223 @@
+/* Checked reads within one buffer: the twin of ../python/region.py.
+ *
+ * Another thread or process may change the bytes at any time, so each number is loaded once,
+ * and checked before it is used. */
+#ifndef REFLECTFB_REGION_H
+#define REFLECTFB_REGION_H
+
+#include "engine.h"
+
+/* An `options.ReadOptions`, which `tuple` borrows. */
+typedef struct {
+    PyObject *tuple;
+    const char *errors;
+    int max_depth;
+    Pos max_expansion, smallest_charged_size;
+} ReadOptions;
+
+/* A `protocol.Place`. It borrows its objects. */
+typedef struct {
+    Node *node;
+    Pos base, end, position, length, tags;
+    int depth;
+} Place;
+
+typedef struct {
+    const uint8_t *data;
+    Pos base, end, budget;
+    const ReadOptions *options;
+} Region;
+
+typedef struct {
+    Pos position, size;
+} Vtable;
+
+typedef struct {
+    Pos start, count;
+} Span;
+
+/* region.c */
+int read_options_from(PyObject *tuple, ReadOptions *options);
+int place_from(PyObject *tuple, Place *place, PyObject **source, ReadOptions *options);
+int region_acquire(PyObject *source, Py_buffer *held, Pos position);
+PyObject *region_decode_text(const Region *region, Span text);
+COLD void region_explain_recursion(Pos position);
+int region_nested(const Region *outer, const Node *node, Pos position, Region *inner, Pos *root);
+int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Pos values_at,
+                         Pos *tags, Span *values);
+
+/* decode.c */
+PyObject *decode_place(PyObject *source, const Place *place, const ReadOptions *options);
+PyObject *decode_value(Region *region, Node *node, Pos position, int depth);
+PyObject *decode_string(Region *region, Pos position);
+PyObject *decode_default(const Slot *slot, Pos table);
+PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
+
+/* verify.c */
+PyObject *verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings);
+
+#define DEFINE_LOAD(name, type)           \
+    INLINE type name(const uint8_t *at) { \
+        type value;                       \
+        memcpy(&value, at, sizeof value); \
+        return value;                     \
+    }
+DEFINE_LOAD(load_u16, uint16_t)
+DEFINE_LOAD(load_u32, uint32_t)
+DEFINE_LOAD(load_u64, uint64_t)
+DEFINE_LOAD(load_f32, float)
+DEFINE_LOAD(load_f64, double)
+
+/* An integer of any kind, sign-extended. */
+INLINE int64_t load_integer(Kind kind, const uint8_t *at) {
+    switch (kind) {
+    case KIND_INT8: return (int8_t)*at;
+    case KIND_UINT8: return *at;
+    case KIND_INT16: return (int16_t)load_u16(at);
+    case KIND_UINT16: return load_u16(at);
+    case KIND_INT32: return (int32_t)load_u32(at);
+    case KIND_UINT32: return load_u32(at);
+    default: return (int64_t)load_u64(at);
+    }
+}
+
+INLINE PyObject *integer_object(Kind kind, int64_t value) {
+    if (UNLIKELY(kind == KIND_UINT64)) return PyLong_FromUnsignedLongLong((uint64_t)value);
+    return PyLong_FromLongLong(value);
+}
+
+/* Bytes cannot change or go away, so only other buffers are held, until `region_close`. */
+INLINE int region_open(Region *region, Py_buffer *held, PyObject *source, const Place *place,
+                       const ReadOptions *options) {
+    Pos size;
+    if (PyBytes_CheckExact(source)) {
+        held->obj = NULL;
+        region->data = (const uint8_t *)PyBytes_AS_STRING(source);
+        size = PyBytes_GET_SIZE(source);
+    } else {
+        if (region_acquire(source, held, place->position) < 0) return -1;
+        region->data = held->buf;
+        size = held->len;
+    }
+    region->base = place->base;
+    region->end = Py_MIN(place->end, size);
+    region->options = options;
+    Pos charged = Py_MAX(size, options->smallest_charged_size);
+    bool overflows = UNLIKELY(charged > UINT32_MAX) && charged > LLONG_MAX / options->max_expansion;
+    region->budget = overflows ? LLONG_MAX : charged * options->max_expansion;
+    return 0;
+}
+
+INLINE void region_close(Py_buffer *held) {
+    if (held->obj) PyBuffer_Release(held);
+}
+
+INLINE int charge(Region *region, Pos size, Pos position) {
+    if (UNLIKELY((region->budget -= size) < 0)) {
+        return fault("too_much_work", "(LL)", position, region->options->max_expansion), -1;
+    }
+    return 0;
+}
+
+INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {
+    if (UNLIKELY(position + size > region->end)) return fault("outside", "(sL)", what, position), -1;
+    if (UNLIKELY((position - region->base) & (alignment - 1))) {
+        return fault("misaligned", "(sLL)", what, position, alignment), -1;
+    }
+    return 0;
+}
+
+INLINE Pos follow(const Region *region, Pos position, bool far) {
+    const uint8_t *at = region->data + position;
+    uint64_t offset = UNLIKELY(far) ? load_u64(at) : load_u32(at);
+    bool is_inside = offset && offset < (uint64_t)(region->end - position);
+    if (UNLIKELY(!is_inside || (offset > LARGEST_OFFSET && !far))) {
+        return fault("bad_offset", "(LK)", position, (unsigned long long)offset), -1;
+    }
+    return position + (Pos)offset;
+}
+
+INLINE int check_depth(const Region *region, Pos table, int depth) {
+    int max_depth = region->options->max_depth;
+    return UNLIKELY(depth >= max_depth) ? (fault("too_deep", "(Li)", table, max_depth), -1) : 0;
+}
+
+/* Before a table that is read by recursion. */
+INLINE int check_descent(const Region *region, Pos table, int depth) {
+    if (check_depth(region, table, depth) < 0) return -1;
+    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
+        return fault("stack_exhausted", "(L)", table), -1;
+    }
+    return 0;
+}
+
+INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
+    if (require(region, "table", table, OFFSET_SIZE, OFFSET_SIZE) < 0) return -1;
+    Pos position = table - (int32_t)load_u32(region->data + table);
+    if (UNLIKELY(position < region->base || position > region->end - 2)) {
+        return fault("vtable_outside", "(L)", table), -1;
+    }
+    if (require(region, "vtable", position, 2, 2) < 0) return -1;
+    Pos size = load_u16(region->data + position);
+    if (UNLIKELY(size & 1)) return fault("odd_vtable", "(L)", position), -1;
+    *vtable = (Vtable){position, size};
+    return require(region, "vtable", position, size, 1);
+}
+
+/* Where a table stores a field, or 0 if it does not. */
+INLINE Pos find_field(const Region *region, const Slot *slot, Pos table, Vtable vtable) {
+    Pos offset = slot->offset < vtable.size ? load_u16(region->data + vtable.position + slot->offset) : 0;
+    if (!offset) return UNLIKELY(slot->required) ? (fault("required", "(L)", table), -1) : 0;
+    if (require(region, "field", table + offset, slot->size, slot->alignment) < 0) return -1;
+    return table + offset;
+}
+
+INLINE int find_vector(const Region *region, const char *what, Pos position, Pos element_size,
+                       Pos count_size, Span *span) {
+    if (require(region, what, position, count_size, count_size) < 0) return -1;
+    const uint8_t *at = region->data + position;
+    uint64_t room = (uint64_t)(region->end - position - count_size);
+    bool is_narrow = !UNLIKELY(count_size != OFFSET_SIZE);
+    uint64_t count = is_narrow ? load_u32(at) : load_u64(at);
+    if (UNLIKELY(is_narrow ? count * (uint64_t)element_size > room : count > room / (uint64_t)element_size)) {
+        return fault("too_long", "(sLK)", what, position, (unsigned long long)count), -1;
+    }
+    *span = (Span){position + count_size, (Pos)count};
+    return 0;
+}
+
+INLINE int find_string(Region *region, Pos position, Span *text) {
+    if (find_vector(region, "string", position, 1, OFFSET_SIZE, text) < 0) return -1;
+    Pos end = text->start + text->count;
+    if (UNLIKELY(end == region->end || region->data[end])) return fault("unterminated", "(L)", end), -1;
+    return charge(region, OFFSET_SIZE + text->count, position);
+}
+
+/* May read the four bytes before `text`, which are a string's length. */
+INLINE bool is_ascii(const uint8_t *text, Pos length) {
+    uint64_t seen = 0;
+    if (length >= 8) {
+        for (Pos i = 0; i + 8 < length; i += 8) seen |= load_u64(text + i);
+        seen |= load_u64(text + length - 8);
+    } else {
+        /* Such a small length is ASCII itself. */
+        seen = load_u32(text + length - 4) | (length > 4 ? load_u32(text) : 0);
+    }
+    return !(seen & 0x8080808080808080ULL);
+}
+
+INLINE int64_t load_tag(const Region *region, const Node *node, Pos position) {
+    return position ? load_integer(node->element->kind, region->data + position) : 0;
+}
+
+/* Where the value of a union's member lies, or 0 if only its tag is stored. */
+INLINE Pos find_member(Region *region, const Slot *member, Pos tag_at, Pos position) {
+    bool is_struct = member->kind == KIND_STRUCT;
+    if (UNLIKELY(!position)) return is_struct ? (fault("member_missing", "(L)", tag_at), -1) : 0;
+    Pos target = follow(region, position, false);
+    if (target < 0 || !is_struct) return target;
+    if (require(region, "struct", target, member->size, member->alignment) < 0) return -1;
+    return charge(region, member->size, target) < 0 ? -1 : target;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Scalars, from stored bytes to objects. Decoding and views both inline this. */
+#ifndef REFLECTFB_SCALARS_H
+#define REFLECTFB_SCALARS_H
+
+#include "region.h"
+
+/* decode.c */
+PyObject *look_up_member(Node *node, int64_t number);
+
+INLINE PyObject *decode_scalar(Node *node, Kind kind, const uint8_t *at) {
+    if (kind == KIND_FLOAT32) {
+        float value = load_f32(at);
+        /* Which bits of a NaN survive widening depends on the version of Python. */
+        return PyFloat_FromDouble(UNLIKELY(value != value) ? PyFloat_Unpack4((const char *)at, 1) : value);
+    }
+    if (kind == KIND_FLOAT64) return PyFloat_FromDouble(load_f64(at));
+    if (kind == KIND_BOOL) return Py_NewRef(*at ? Py_True : Py_False);
+    int64_t number = load_integer(kind, at);
+    if (!node->members) return integer_object(kind, number);
+    if ((uint64_t)number < SMALL_NUMBERS && node->small_members && node->small_members[number]) {
+        return Py_NewRef(node->small_members[number]);
+    }
+    return look_up_member(node, number);
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* Stand-ins for the public `encode`, `decode` and `view`.
+ *
+ * Entering a Python function costs as much as a small message does. A shortcut serves calls
+ * without options whose class has been used before, and passes all others to that function. */
+#include "shortcuts.h"
+
+#include "cursors.h"
+#include "output.h"
+
+#include <stddef.h>
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc call;
+    PyObject *function, *attributes;
+} Shortcut;
+
+static ReadOptions default_read_options;
+static WriteOptions default_write_options;
+static PyObject *root_plan_name, *root_node_name;
+
+int shortcuts_load(void) {
+    bool loaded = read_options_from(shared.default_read_options, &default_read_options) == 0
+        && write_options_from(shared.default_write_options, &default_write_options) == 0
+        && (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
+        && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"));
+    return loaded ? 0 : -1;
+}
+
+static COLD PyObject *remember_root_node(PyTypeObject *cls) {
+    PyObject *plan = PyDict_GetItem(cls->tp_dict, root_plan_name);
+    Node *node = plan ? node_of(plan) : NULL;
+    if (node && node_prepare(node) == 0 && PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node) == 0) {
+        return (PyObject *)node;
+    }
+    /* The function meets the same problem, and reports it. */
+    PyErr_Clear();
+    return NULL;
+}
+
+/* A new reference to the node of a class that has been a root before, or NULL. */
+INLINE Node *root_node(PyObject *object) {
+    PyTypeObject *cls = (PyTypeObject *)object;
+    if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
+    PyObject *node = PyDict_GetItemWithError(cls->tp_dict, root_node_name);
+    if (UNLIKELY(!node)) node = remember_root_node(cls);
+    return node && Py_IS_TYPE(node, &NodeType) && ((Node *)node)->cls == cls ? (Node *)Py_NewRef(node) : NULL;
+}
+
+/* Where the root table lies if the header is plainly sound, and else 0. */
+INLINE Pos plain_root(const Node *node, PyObject *source) {
+    bool is_bytes = PyBytes_CheckExact(source);
+    if (!is_bytes && !PyByteArray_CheckExact(source)) return 0;
+    const uint8_t *data = (uint8_t *)(is_bytes ? PyBytes_AS_STRING(source) : PyByteArray_AS_STRING(source));
+    Pos size = Py_SIZE(source), offset = size < SMALLEST_BUFFER ? 0 : load_u32(data);
+    if (!offset || offset >= size || offset > LARGEST_OFFSET) return 0;
+    bool is_marked = !PyBytes_GET_SIZE(node->identifier)
+        || memcmp(data + OFFSET_SIZE, PyBytes_AS_STRING(node->identifier), IDENTIFIER_SIZE) == 0;
+    return is_marked ? offset : 0;
+}
+
+static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+    Node *node = PyVectorcall_NARGS(count) == 1 && !keywords ? root_node((PyObject *)Py_TYPE(arguments[0])) : NULL;
+    if (!node) return PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
+    PyObject *result = encode_root(node, arguments[0], &default_write_options, node->identifier, 0);
+    Py_DECREF(node);
+    return result;
+}
+
+typedef PyObject *(*ReadPlace)(PyObject *source, const Place *place, const ReadOptions *options);
+
+INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+    Node *node = read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
+    Place root = {.node = node, .end = LLONG_MAX, .position = node ? plain_root(node, arguments[1]) : 0};
+    PyObject *result = root.position ? read(arguments[1], &root, &default_read_options)
+                                     : PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
+    Py_XDECREF(node);
+    return result;
+}
+
+static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+    return call_read(decode_place, self, arguments, count, keywords);
+}
+
+static PyObject *call_view(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+    return call_read(record_view_class ? view_place : NULL, self, arguments, count, keywords);
+}
+
+PyObject *shortcut_new(PyObject *Py_UNUSED(module), PyObject *function) {
+    PyObject *name = PyObject_GetAttrString(function, "__name__");
+    Shortcut *shortcut = name ? (Shortcut *)PyType_GenericAlloc(&ShortcutType, 0) : NULL;
+    if (shortcut) {
+        shortcut->function = Py_NewRef(function);
+        shortcut->call = PyUnicode_CompareWithASCIIString(name, "encode") == 0 ? call_encode
+            : PyUnicode_CompareWithASCIIString(name, "decode") == 0            ? call_decode
+                                                                               : call_view;
+    }
+    Py_XDECREF(name);
+    return (PyObject *)shortcut;
+}
+
+static int shortcut_traverse(Shortcut *shortcut, visitproc visit, void *arg) {
+    Py_VISIT(shortcut->function);
+    Py_VISIT(shortcut->attributes);
+    return 0;
+}
+
+static void shortcut_dealloc(Shortcut *shortcut) {
+    PyObject_GC_UnTrack(shortcut);
+    Py_XDECREF(shortcut->function);
+    Py_XDECREF(shortcut->attributes);
+    PyObject_GC_Del(shortcut);
+}
+
+/* It prints, pickles and binds as its function does, which also makes `help` treat it as one. */
+static PyObject *shortcut_repr(Shortcut *shortcut) { return PyObject_Repr(shortcut->function); }
+
+static PyObject *shortcut_reduce(PyObject *shortcut, PyObject *Py_UNUSED(ignored)) {
+    return PyObject_GetAttrString(shortcut, "__name__");
+}
+
+static PyObject *shortcut_bind(PyObject *shortcut, PyObject *instance, PyObject *Py_UNUSED(owner)) {
+    return instance && instance != Py_None ? PyMethod_New(shortcut, instance) : Py_NewRef(shortcut);
+}
+
+PyTypeObject ShortcutType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "reflectfb._engine._native.Shortcut",
+    .tp_basicsize = sizeof(Shortcut),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .tp_vectorcall_offset = offsetof(Shortcut, call),
+    .tp_dictoffset = offsetof(Shortcut, attributes),
+    .tp_call = PyVectorcall_Call,
+    .tp_traverse = (traverseproc)shortcut_traverse,
+    .tp_dealloc = (destructor)shortcut_dealloc,
+    .tp_repr = (reprfunc)shortcut_repr,
+    .tp_descr_get = shortcut_bind,
+    .tp_methods = (PyMethodDef[]){{"__reduce__", shortcut_reduce, METH_NOARGS, NULL}, {0}},
+    .tp_getset = (PyGetSetDef[]){{.name = "__dict__", .get = PyObject_GenericGetDict}, {0}},
+};

@@ -1,0 +1,186 @@
+/* Makes the checks of decoding and builds nothing: the twin of ../python/verifier.py. */
+#include "region.h"
+
+typedef struct {
+    Region region;
+    Pos farthest;
+    PyObject *findings, *found;
+} Verifier;
+
+static int verify_table(Verifier *verifier, Node *node, Pos table, int depth);
+static int verify_content(Verifier *verifier, Node *node, Pos position, int depth);
+
+INLINE void reach(Verifier *verifier, Pos end) { verifier->farthest = Py_MAX(verifier->farthest, end); }
+
+INLINE Py_ssize_t found_so_far(const Verifier *verifier) { return PyList_GET_SIZE(verifier->found); }
+
+static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObject *name, Pos index) {
+    if (status < 0) {
+        name ? within_name(shared.decode_error, name) : within_index(shared.decode_error, index);
+        return -1;
+    }
+    PyObject *done = name ? call_method(verifier->findings, "place_within", "(nO)", first, name)
+                          : call_method(verifier->findings, "place_within", "(nL)", first, index);
+    Py_XDECREF(done);
+    return done ? 0 : -1;
+}
+
+/* After a check of a field or an element: adds its step to the paths of what the check found. */
+INLINE int within(Verifier *verifier, int status, Py_ssize_t first, PyObject *name, Pos index) {
+    bool is_eventful = status < 0 || found_so_far(verifier) > first;
+    return UNLIKELY(is_eventful) ? add_step(verifier, status, first, name, index) : 0;
+}
+
+INLINE int verify_string(Verifier *verifier, Pos position) {
+    Span text;
+    if (find_string(&verifier->region, position, &text) < 0) return -1;
+    reach(verifier, text.start + text.count + 1);
+    if (is_ascii(verifier->region.data + text.start, text.count)) return 0;
+    PyObject *decoded = region_decode_text(&verifier->region, text);
+    Py_XDECREF(decoded);
+    return decoded ? 0 : -1;
+}
+
+INLINE int find_elements(Verifier *verifier, const Node *node, Pos position, Span *span) {
+    Pos size = node->element->size;
+    if (find_vector(&verifier->region, "vector", position, size, node->count_size, span) < 0) return -1;
+    reach(verifier, span->start + span->count * size);
+    return charge(&verifier->region, span->count * size, position);
+}
+
+/* Checks what the offset at the position leads to. */
+INLINE int verify_offset(Verifier *verifier, Node *node, Kind kind, Pos position, int depth) {
+    Pos target = follow(&verifier->region, position, node->far);
+    Span span;
+    if (target < 0) return -1;
+    if (kind == KIND_STRING) return verify_string(verifier, target);
+    if (kind == KIND_TABLE) return verify_table(verifier, node, target, depth);
+    if (kind == KIND_VECTOR && node->element->is_inline) return find_elements(verifier, node, target, &span);
+    return verify_content(verifier, node, target, depth);
+}
+
+static int verify_vector(Verifier *verifier, Node *node, Pos position, int depth) {
+    Node *element = node->element;
+    Span span;
+    if (find_elements(verifier, node, position, &span) < 0) return -1;
+    if (element->is_inline) return 0;
+    for (Pos index = 0; index < span.count; index++) {
+        Py_ssize_t first = found_so_far(verifier);
+        int status = verify_offset(verifier, element, element->kind, span.start + index * OFFSET_SIZE, depth);
+        if (within(verifier, status, first, NULL, index) < 0) return -1;
+    }
+    return 0;
+}
+
+static int verify_nested(Verifier *verifier, Node *node, Pos position, int depth) {
+    Region outer = verifier->region;
+    Pos root;
+    if (region_nested(&outer, node, position, &verifier->region, &root) < 0) return -1;
+    reach(verifier, verifier->region.end);
+    int status = verify_table(verifier, node->element, root, depth);
+    outer.budget = verifier->region.budget;
+    verifier->region = outer;
+    return status;
+}
+
+static int verify_content(Verifier *verifier, Node *node, Pos position, int depth) {
+    switch (node->kind) {
+    case KIND_ADAPTED: return verify_content(verifier, node->element, position, depth);
+    case KIND_TABLE: return verify_table(verifier, node, position, depth);
+    case KIND_VECTOR: return verify_vector(verifier, node, position, depth);
+    case KIND_NESTED: return verify_nested(verifier, node, position, depth);
+    case KIND_STRING: return verify_string(verifier, position);
+    default: reach(verifier, position + node->size); return 0;
+    }
+}
+
+static int verify_union(Verifier *verifier, Node *node, Pos tag_at, Pos position, int depth) {
+    int64_t tag = load_tag(&verifier->region, node, tag_at);
+    if (!tag) return 0;
+    if (node_prepare(node) < 0) return -1;
+    Slot *member = node_member(node, (uint64_t)tag);
+    if (!member) {
+        PyObject *done = call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
+                                     integer_object(node->element->kind, tag), tag_at);
+        Py_XDECREF(done);
+        return done ? 0 : -1;
+    }
+    Py_ssize_t first = found_so_far(verifier);
+    Pos target = find_member(&verifier->region, member, tag_at, position);
+    int status = target > 0 ? verify_content(verifier, member->node, target, depth) : (int)target;
+    return within(verifier, status, first, member->name, 0);
+}
+
+static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, Pos tag_at,
+                              Pos position, int depth) {
+    Region *region = &verifier->region;
+    if (slot->kind == KIND_UNION) {
+        if (slot->required && !load_tag(region, slot->node, tag_at)) return fault("required", "(L)", table);
+        return verify_union(verifier, slot->node, tag_at, position, depth);
+    }
+    Node *node = slot->node->element;
+    Pos tags, tag_size = node->element->size;
+    Span values;
+    if (region_union_vectors(region, node, tag_at, position, &tags, &values) < 0) return -1;
+    if (charge(region, values.count * OFFSET_SIZE, position) < 0) return -1;
+    reach(verifier, Py_MAX(tags + values.count * tag_size, values.start + values.count * OFFSET_SIZE));
+    for (Pos index = 0; index < values.count; index++) {
+        Py_ssize_t first = found_so_far(verifier);
+        int status = verify_union(verifier, node, tags + index * tag_size, values.start + index * OFFSET_SIZE, depth);
+        if (within(verifier, status, first, NULL, index) < 0) return -1;
+    }
+    return 0;
+}
+
+static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vtable vtable) {
+    PyObject *result = call_method(verifier->findings, "scan_vtable", "(OLLL)", node->plan, table,
+                                   vtable.position, vtable.size);
+    Pos work = result ? PyLong_AsLongLong(result) : -1;
+    Py_XDECREF(result);
+    return work;
+}
+
+static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
+    /* A copy whose address does not escape stays in registers. Only its budget goes stale. */
+    const Region bounds = verifier->region;
+    Vtable vtable;
+    if (check_descent(&bounds, table, depth) < 0 || find_vtable(&bounds, table, &vtable) < 0) return -1;
+    if (node_prepare(node) < 0) return -1;
+    Pos stated = vtable.size >= VTABLE_HEADER_SIZE ? load_u16(bounds.data + vtable.position + 2) : 0;
+    Pos farthest = Py_MIN(table + Py_MAX(stated, OFFSET_SIZE), bounds.end);
+    Pos work = UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
+    if (work < 0) return -1;
+    Pos tag_at = 0;
+    for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
+        Pos position = find_field(&bounds, slot, table, vtable);
+        if (UNLIKELY(position < 0)) return within_name(shared.decode_error, slot->name), -1;
+        if (slot->is_tag) tag_at = position;
+        if (position) {
+            work += slot->size;
+            farthest = Py_MAX(farthest, position + slot->size);
+            if (slot->is_inline || slot->is_tag) continue;
+        } else if (!slot->is_union || !tag_at) {
+            continue;
+        }
+        Py_ssize_t first = found_so_far(verifier);
+        int status = slot->is_union ? verify_union_field(verifier, slot, table, tag_at, position, depth + 1)
+                                    : verify_offset(verifier, slot->node, slot->kind, position, depth + 1);
+        if (within(verifier, status, first, slot->name, 0) < 0) return -1;
+    }
+    reach(verifier, Py_MAX(farthest, vtable.position + vtable.size));
+    return charge(&verifier->region, OFFSET_SIZE + work, table);
+}
+
+PyObject *verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings) {
+    Verifier verifier = {.findings = findings, .found = PyObject_GetAttrString(findings, "found")};
+    Py_buffer held;
+    if (!verifier.found) return NULL;
+    int status = region_open(&verifier.region, &held, source, place, options);
+    if (status == 0) {
+        status = verify_table(&verifier, place->node, place->position, place->depth);
+        region_close(&held);
+    }
+    Py_DECREF(verifier.found);
+    if (status < 0) region_explain_recursion(place->position);
+    return status < 0 ? NULL : PyLong_FromLongLong(verifier.farthest);
+}

@@ -1,0 +1,74 @@
+"""`iter_decode`."""
+
+import io
+import os
+import threading
+import tracemalloc
+
+import pytest
+
+import reflectfb as fb
+
+from ..support import flatc
+from ..support.sample import SCHEMA, Animal, otter
+
+RECORD = fb.encode(otter(), size_prefixed=True)
+
+
+def test_records_from_flatc():
+    records = [flatc.to_binary(SCHEMA, {"name": name}, "--size-prefixed") for name in "abc"]
+    stream = io.BytesIO(b"".join(records))
+    assert [animal.name for animal in fb.iter_decode(Animal, stream, strict=True)] == list("abc")
+    assert list(fb.iter_decode(Animal, io.BytesIO())) == []
+
+
+def test_a_pipe_yields_each_record_as_it_arrives_in_pieces():
+    reading, writing = os.pipe()
+    first_was_read = threading.Event()
+
+    def write():
+        with open(writing, "wb", buffering=0) as pipe:
+            for _ in range(2):
+                for start in range(0, len(RECORD), 3):
+                    pipe.write(RECORD[start : start + 3])
+                first_was_read.wait(30)
+
+    threading.Thread(target=write).start()
+    with open(reading, "rb", buffering=0) as pipe:
+        animals = fb.iter_decode(Animal, pipe)
+        assert next(animals) == otter()
+        first_was_read.set()
+        assert list(animals) == [otter()]
+
+
+@pytest.mark.parametrize(
+    ("kept", "reason"), [(2, "inside the size prefix"), (30, "cut after 26 of")]
+)
+def test_a_cut_last_record_is_reported_with_its_position(kept, reason):
+    animals = fb.iter_decode(Animal, io.BytesIO(RECORD * 2 + RECORD[:kept]))
+    assert [next(animals), next(animals)] == [otter()] * 2
+    with pytest.raises(fb.DecodeError, match=f"in record 2, .*{reason}") as caught:
+        next(animals)
+    assert caught.value.offset == 2 * len(RECORD)
+
+
+def test_damage_is_located_in_the_stream():
+    with pytest.raises(fb.DecodeError, match="in record 1, the identifier") as caught:
+        list(fb.iter_decode(Animal, io.BytesIO(RECORD + RECORD.replace(b"ANML", b"????"))))
+    assert caught.value.offset == len(RECORD) + 8
+
+
+def test_a_false_prefix_allocates_nothing_like_it(tmp_path):
+    (tmp_path / "stream").write_bytes((2**31 - 1).to_bytes(4, "little") + b"little")
+    tracemalloc.start()
+    try:
+        with (tmp_path / "stream").open("rb") as file, pytest.raises(fb.DecodeError, match="cut"):
+            list(fb.iter_decode(Animal, file))
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_text_file_is_the_callers_mistake():
+    with pytest.raises(TypeError, match="binary mode"):
+        list(fb.iter_decode(Animal, io.StringIO("text")))
