@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import sys
 
 from .._buffers.codec import report_on
 from .._inspect.blocks import path_text
@@ -49,6 +48,7 @@ def run(args: argparse.Namespace) -> Status:
     excerpts = Excerpts(reader.options["limits"], reader.options["errors"])
     lines = (_line(found, excerpts, most) for found in differences(old, new, most))
     status = Status.OK
+    # Progress and results share the terminal, so they take turns.
     while True:
         with Progress("Comparing"):
             batch = list(itertools.islice(lines, _LINES_PER_BATCH))
@@ -73,7 +73,9 @@ def _line(found: Difference, excerpts: Excerpts, most: int | None) -> str:
     def shown(value: Value | None) -> str:
         if value is None or value.held is None:
             return "(absent)"
-        return format_json(excerpts.shortened(value, most or sys.maxsize), indent=None)
+        with blamed_on(path):
+            plain = excerpts.shortened(value, most) if most else excerpts.whole(value)
+        return format_json(plain, indent=None)
 
     path = path_text(found.route)
     if isinstance(found, Change):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 
 import reflectfb as fb
 
@@ -11,7 +12,7 @@ from . import options
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .terminal import Progress
+from .terminal import Progress, warn
 
 EXAMPLE = "reflectfb encode --schema schema.fbs model.json -o model.tflite"
 
@@ -36,31 +37,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Status:
     check_one_stdin(*args.schema, args.file)
     refuse_terminal(args.output)
-    name, chosen = display_name(args.file), options.buffer_options(args)
+    name = display_name(args.file)
     cls = load_root_class(args)
     text = read_bytes(args.file)
-    with Progress(f"Reading {name}") as progress, blamed_on(name):
-        try:
-            root: object = fb.from_json(
-                cls,
-                text,
-                skip_unknown=args.skip_unknown,
-                limits=chosen["limits"],
-                errors=chosen["errors"],
-            )
-        except fb.DecodeError as error:
-            if f'"{FIRST_KEY}"'.encode() not in text:
-                raise
-            hint = "this JSON was shortened by --max-elements; dump it again without that flag"
-            raise CommandError(f"{name}: {explain(error)}\n{hint}") from error
+    with (
+        Progress(f"Reading {name}") as progress,
+        blamed_on(name),
+        warnings.catch_warnings(record=True, action="default") as caught,
+    ):
+        root = _parse(cls, text, args)
         progress.begin("Encoding")
         buffer = fb.encode(
             root,
             force_defaults=args.force_defaults,
             sort_vectors=not args.no_sort_vectors,
             share=args.share,
-            **chosen,
+            **options.buffer_options(args),
         )
     with output(args.output) as file:
         file.write(buffer)
+    for warning in caught:
+        warn(f"{name}: {warning.message}")
     return Status.OK
+
+
+def _parse(cls: type, text: bytes, args: argparse.Namespace) -> object:
+    chosen = options.buffer_options(args)
+    limits, errors = chosen["limits"], chosen["errors"]
+    try:
+        return fb.from_json(cls, text, skip_unknown=args.skip_unknown, limits=limits, errors=errors)
+    except fb.DecodeError as error:
+        if f'"{FIRST_KEY}"'.encode() not in text:
+            raise
+        hint = "this JSON was shortened by --max-elements; dump it again without that flag"
+        raise CommandError(f"{display_name(args.file)}: {explain(error)}\n{hint}") from error

@@ -44,11 +44,10 @@ def load_schema(sources: Sequence[str], include: Sequence[str]) -> fb.Schema:
 
 
 def root_class(schema: fb.Schema, source: str, root: str | None) -> type:
-    try:
-        cls = _look_up(schema, source, root) if root else schema.root
-    except fb.SchemaError:
+    cls = _look_up(schema, source, root) if root else schema.root
+    if cls is None:
         reason = "has no root_type; name the root table with --root"
-        raise CommandError(f"{display_name(source)} {reason}") from None
+        raise CommandError(f"{display_name(source)} {reason}")
     root_layout(cls)
     return cls
 

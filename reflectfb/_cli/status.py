@@ -41,9 +41,9 @@ def explain(error: Error) -> str:
 
 
 @contextmanager
-def blamed_on(file_name: str) -> Iterator[None]:
-    """Name the file in errors about its values."""
+def blamed_on(source: str) -> Iterator[None]:
+    """Say in errors about values which file, or which part of one, they are in."""
     try:
         yield
     except PathError as error:
-        raise CommandError(f"{file_name}: {explain(error)}") from error
+        raise CommandError(f"{source}: {explain(error)}") from error

@@ -72,5 +72,9 @@ def _import_file(path: Path) -> ModuleType:
     spec.has_location = True
     # Annotations are resolved through `sys.modules`.
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
     return module

@@ -24,6 +24,8 @@ class ByteMap(NamedTuple):
     root: Branch
     blocks: list[Block]
     """In the order of their starts, with no byte left out. Sound buffers may overlap a few."""
+    objects: list[Block]
+    """The blocks that fields lead to, in the order of their paths."""
     report: Report
 
     def kinds(self) -> list[tuple[Kind, int]]:
@@ -32,7 +34,7 @@ class ByteMap(NamedTuple):
 
     def largest(self, count: int) -> list[Block]:
         """The largest strings and vectors."""
-        candidates = (block for block in self.blocks if block.kind in (Kind.STRING, Kind.VECTOR))
+        candidates = (block for block in self.objects if block.kind in (Kind.STRING, Kind.VECTOR))
         return heapq.nlargest(count, candidates, key=lambda block: block.end - block.start)
 
 
@@ -54,7 +56,7 @@ def map_buffer(root: Place, on_progress: OnProgress = lambda _: None) -> ByteMap
         _charge(blocks, region.data)
     for branch in tree.walk():
         branch.size = branch.own.total() + sum(child.size for child in branch.children.values())
-    return ByteMap(tree, blocks, report)
+    return ByteMap(tree, blocks, survey.blocks, report)
 
 
 def _take_identifiers(found: list[Block], data: memoryview) -> None:

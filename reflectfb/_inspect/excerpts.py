@@ -9,6 +9,7 @@ from .. import _engine
 from .. import _layout as layout
 from .._engine.findings import Findings
 from .._engine.options import Limits
+from .._errors import EncodeError, Step
 from .._text import plain_data, plain_dynamic
 from .._views import materialize
 from .._views.editing import blamed_on
@@ -52,15 +53,22 @@ class Excerpts:
             return self.whole(value)
         if value.is_record:
             entries = (entry for entry in value.entries() if self._is_listed(entry[1]))
-            return {key: self.shortened(item, most_elements) for key, item in entries}
+            return {key: self._part(key, item, most_elements) for key, item in entries}
         if value.element_type is None:
             return value.as_scalar()
         elements = value.sliced(slice(most_elements)).elements()
-        first = [self.shortened(element, most_elements) for element in elements]
+        first = [self._part(index, item, most_elements) for index, item in enumerate(elements)]
         if len(first) == len(value.held):
             return first
         self.cuts += 1
         return {LENGTH_KEY: len(value.held), FIRST_KEY: first}
+
+    def _part(self, step: Step, value: Value, most_elements: int) -> Any:
+        try:
+            return self.shortened(value, most_elements)
+        except EncodeError as error:
+            error._within(step)
+            raise
 
     def _is_listed(self, value: Value) -> bool:
         field, scalar = value.declared, layout.scalar_of(value.type)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -74,7 +75,8 @@ class Value(NamedTuple):
 
     def as_scalar(self) -> Any:
         """A number, an enum value or a string as plain data."""
-        return None if self.held is None else plain_dynamic(self.held, self.type)
+        is_member = isinstance(self.held, enum.Enum)
+        return plain_dynamic(self.held.value if is_member else self.held, self.type)
 
     def _child(
         self,
@@ -86,7 +88,7 @@ class Value(NamedTuple):
         if isinstance(kind, layout.Union):
             held, kind, tag = self._member(kind, held, tag)
         while isinstance(kind, layout.Adapted):
-            held, kind = None if held is None else to_wire(held, kind), kind.wire
+            held, kind = None if held is None else _stored(held, kind), kind.wire
         if isinstance(kind, layout.Nested):
             kind = kind.table
         return Value(held, kind, self.has_classes, declared, tag)
@@ -99,3 +101,8 @@ class Value(NamedTuple):
         if member := union.by_attr.get(tag):
             return held, member.type, member.name
         return None, union, None
+
+
+def _stored(held: object, adapter: layout.Adapted) -> Any:
+    stored = to_wire(held, adapter)
+    return stored.tolist() if hasattr(stored, "tolist") else stored

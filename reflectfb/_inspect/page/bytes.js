@@ -43,6 +43,7 @@ function lineCells({ kind, hex, label, value, target }) {
   if (target != null) {
     const link = element("a", "", `→ ${inHex(target)}`);
     link.href = `#0x${inHex(target)}`;
+    link.onclick = () => goTo(target);
     cells.push(link);
   }
   return cells;

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import bisect
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ..._layout.wire import OFFSET_SIZE
 from ..annotations import Line, annotate, caption
 from ..blocks import Block, Branch, Kind, path_text
 from ..byte_map import ByteMap
@@ -23,8 +24,9 @@ _STRIP_CELLS = 1000
 def page_content(byte_map: ByteMap, data: memoryview) -> dict[str, Any]:
     """Plain data for the page's scripts. Blocks and lines are arrays, as there are many."""
     largest = byte_map.largest(_PICTURED_OBJECTS)
-    blocks = list(_sample(byte_map.blocks, {block.start for block in largest}))
-    most_lines = min(max(_LINE_BUDGET // len(blocks), _FEWEST_LINES), _MOST_LINES)
+    blocks = list(_sample(byte_map, largest))
+    needs = [(block.end - block.start) // OFFSET_SIZE for block in blocks]
+    most_lines = max(_fair_share(needs, _LINE_BUDGET, _MOST_LINES), _FEWEST_LINES)
     firsts: dict[Branch, int] = {}
     for block in blocks:
         if block.kind not in (Kind.VTABLE, Kind.PADDING):
@@ -46,24 +48,28 @@ def page_content(byte_map: ByteMap, data: memoryview) -> dict[str, Any]:
     }
 
 
-def _sample(blocks: list[Block], wanted: set[int]) -> Iterator[Block]:
-    """All blocks, or else equally many of the first ones of each kind at each field path."""
-    counts = Counter((b.branch, b.kind) for b in blocks if b.kind is not Kind.PADDING)
-    quota = bisect.bisect(
-        range(1, _MOST_OBJECTS + 1),
-        _MOST_OBJECTS,
-        key=lambda tried: sum(min(count, tried) for count in counts.values()),
-    )
-    taken: Counter[tuple[Branch, Kind]] = Counter()
+def _sample(byte_map: ByteMap, largest: list[Block]) -> Iterator[Block]:
+    """All blocks, or else the largest and equally many of the first ones at each field path."""
+    unreached = (block for block in byte_map.blocks if block.kind is Kind.UNKNOWN)
+    starts = defaultdict(list)
+    for block in itertools.chain(byte_map.objects, unreached):
+        starts[block.branch, block.kind].append(block.start)
+    quota = _fair_share([len(group) for group in starts.values()], _MOST_OBJECTS, _MOST_OBJECTS)
+    chosen = {start for group in starts.values() for start in group[:quota]}
+    chosen.update((0,), (block.start for block in largest))
     is_shown = True
-    for block in blocks:
+    for block in byte_map.blocks:
         # Padding goes with the block before it.
         if block.kind is not Kind.PADDING:
-            group = block.branch, block.kind
-            taken[group] += 1
-            is_shown = taken[group] <= max(quota, 1) or block.start in wanted
+            is_shown = block.start in chosen or block.kind is Kind.TRAILING
         if is_shown:
             yield block
+
+
+def _fair_share(needs: list[int], budget: int, most: int) -> int:
+    """The highest cap, from 1 to `most`, under which the needs add up to no more than `budget`."""
+    caps = range(2, most + 1)
+    return 1 + bisect.bisect(caps, budget, key=lambda cap: sum(min(need, cap) for need in needs))
 
 
 def _tree(

@@ -2,6 +2,7 @@
 
 const picture = byId("picture");
 const labelHeight = 19;
+const characterWidth = 6.5;
 const smallestOpenShare = 0.05;
 let pictured = [content.tree];
 
@@ -50,7 +51,11 @@ function drawTile(trail, { x, y, width, height }) {
   const inner = isRoomy && height > 2 * labelHeight ? tilesIn(branch) : [];
   const tile = element("div", `tile ${branch.kind}${inner.length ? " parent" : ""}`);
   const name = branch.path?.match(/\[\d+\]/g)?.join("") ?? branch.path ?? branch.name;
-  if (isRoomy) tile.append(name, " ", element("span", "faint", roughly(branch.size)));
+  const size = roughly(branch.size);
+  const fits = (text) => width > characterWidth * (text.length + 1);
+  // An index that is cut short would read as another.
+  if (isRoomy && (!branch.path || fits(name))) tile.append(name, " ");
+  if (isRoomy && fits(`${name} ${size}`)) tile.append(element("span", "faint", size));
   const path = branch.path ?? (trail.slice(1).map((step) => step.name).join(".") || name);
   tile.title = `${path}\n${inBytes(branch.size)}, ${share(branch.size)}`;
   tile.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
@@ -86,7 +91,8 @@ function describe({ name, type, count, shared }) {
 function drawBranch(trail) {
   const branch = trail.at(-1);
   const fold = element(branch.children.length ? "button" : "span", "fold");
-  const name = element("button", "name", branch.name, " ", element("span", "faint", describe(branch)));
+  const notes = element("span", "faint", describe(branch));
+  const name = element("button", "name", branch.name, " ", notes);
   name.onclick = () => choose(trail);
   const line = element(
     "div",

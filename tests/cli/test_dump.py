@@ -1,0 +1,157 @@
+import functools
+import json
+import operator
+import struct
+from pathlib import Path
+
+import pytest
+
+import reflectfb as fb
+
+from ..support import flatc, sample
+from .samples import MARKUP, NODE, OLD, ZOO, doubling_buffer, is_inert, newer_buffer
+
+OTTER = sample.OTTER
+
+
+def test_prints_what_flatc_reads(cli, otter):
+    done = cli("dump", *ZOO, otter)
+    assert done.json == flatc.to_data(sample.SCHEMA, Path(otter).read_bytes())
+    assert done.err == ""
+
+
+def test_reads_standard_input_and_writes_a_file(cli, otter):
+    done = cli("dump", *ZOO, "-", "-o", "out.json", "--compact", stdin=Path(otter).read_bytes())
+    assert done == (0, b"", "")
+    (line,) = Path("out.json").read_text().splitlines()
+    assert json.loads(line) == OTTER
+
+
+@pytest.mark.parametrize("shortening", [(), ("--max-elements", 99)])
+@pytest.mark.parametrize("flags", [(), ("--force-defaults",)])
+def test_defaults_are_those_of_flatc(cli, write, flags, shortening):
+    schema = "enum F: ubyte (bit_flags) { A } table R { a: int = 3; f: F; z: float; } root_type R;"
+    buffer = flatc.to_binary(schema, {"z": 0.5})
+    done = cli("dump", "-s", write("r.fbs", schema), "-", *flags, *shortening, stdin=buffer)
+    assert done.json == flatc.to_data(schema, buffer, *["--defaults-json"] * len(flags))
+
+
+PATHS = {
+    "$": [],
+    "name": ["name"],
+    "$.home.corners[1]": ["home", "corners", 1],
+    "home.corners": ["home", "corners"],
+    "home.corners[1:]": ["home", "corners", slice(1, None)],
+    "skills": ["skills"],
+    "moods[-1]": ["moods", -1],
+    "photo[1:3]": ["photo", slice(1, 3)],
+    "meals": ["meals"],
+    "tags[1].weight": ["tags", 1, "weight"],
+    "toy": ["toy"],
+    "toy_type": ["toy_type"],
+    "toy.name": ["toy", "name"],
+    "toy.spare.name": ["toy", "name"],
+    "toys": ["toys"],
+    "toys[1:]": ["toys", slice(1, None)],
+    "toys_type[2]": ["toys_type", 2],
+    "toys[0].y": ["toys", 0, "y"],
+    "mother.aliases": ["mother", "aliases"],
+}
+
+
+@pytest.mark.parametrize("shortening", [(), ("--max-elements", 99)])
+@pytest.mark.parametrize("path", [*PATHS, "egg.weight"])
+def test_a_path_gives_that_part_of_the_json(cli, otter, path, shortening):
+    expected = functools.reduce(operator.getitem, PATHS.get(path, ["egg", "weight"]), OTTER)
+    assert cli("dump", *ZOO, otter, "--path", path, *shortening).json == expected
+
+
+@pytest.mark.parametrize("path", list(PATHS)[1:])
+def test_paths_work_with_only_a_header(cli, otter, header, path):
+    done = cli("dump", "-s", header, "--root", "Animal", otter, "--path", path)
+    assert done.json == functools.reduce(operator.getitem, PATHS[path], OTTER)
+
+
+def test_a_path_to_what_is_not_stored_gives_its_default(cli, otter):
+    assert cli("dump", *ZOO, otter, "--path", "mother.legs").json == 4
+    assert cli("dump", *ZOO, otter, "--path", "mother.toy").json is None
+
+
+def test_a_path_has_the_schemas_spelling(cli, write):
+    schema = "table R { global: int; } root_type R;"
+    buffer = flatc.to_binary(schema, {"global": 7})
+    assert cli("dump", "-s", write("r.fbs", schema), "-", "--path=global", stdin=buffer).json == 7
+
+
+def test_a_path_reads_nothing_off_its_way(cli, otter):
+    damaged = Path(otter).read_bytes().replace(b"mum\0", b"mum!")
+    assert "$.mother.name" in cli("dump", *ZOO, "-", stdin=damaged).error
+    assert cli("dump", *ZOO, "-", "--path", "tags", stdin=damaged).json == OTTER["tags"]
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("tags[0].wieght", "$.tags[0]: Tag has no field 'wieght'; the nearest is 'weight'"),
+        ("tags[2]", "$.tags: there is no index 2 among 2 elements"),
+        ("tags.name", "$.tags: this is of type [Tag], which has no fields"),
+        ("name[0]", "$.name: this is of type string, which has no elements"),
+        ("mother.mother.name", "$.mother.mother: the buffer does not store this"),
+        ("tags[x]", "cannot read '[x]'"),
+        ("tags[:1].name", "cannot read '.name'"),
+    ],
+)
+def test_a_wrong_path_is_explained(cli, otter, path, message):
+    assert message in cli("dump", *ZOO, otter, "--path", path).error
+
+
+def test_shortened_vectors_say_so(cli, otter):
+    done = cli("dump", *ZOO, otter, "--max-elements", 2)
+    cut = ("photo", "aliases", "toys_type", "toys")
+    assert done.json == OTTER | {key: {"$length": 3, "$first": OTTER[key][:2]} for key in cut}
+    assert "the rest of 4 vectors, so it cannot be encoded" in done.err
+
+
+@pytest.mark.parametrize(
+    ("declared", "elements"),
+    [("[ubyte]", [1, 2]), ("[string]", ["a", "b"]), ("[T]", [{}, {}]), ("[bool]", [True, True])],
+)
+def test_no_reader_takes_shortened_json(cli, write, declared, elements):
+    schema = f"table T {{ s: string; }} table R {{ v: {declared}; }} root_type R;"
+    source = ("-s", write("r.fbs", schema), "-")
+    done = cli("dump", *source, "--max-elements", 1, stdin=flatc.to_binary(schema, {"v": elements}))
+    assert "was shortened" in cli("encode", *source, "--skip-unknown", stdin=done.binary).error
+    with pytest.raises(flatc.Refused):
+        flatc.to_binary(schema, done.out, "--unknown-json")
+
+
+def test_warns_of_all_that_the_json_lacks(cli, write):
+    done = cli("dump", "-s", write("old.fbs", OLD), "-", stdin=newer_buffer() + b"PK\3\4")
+    assert done.json == {"items": [{"n": 1}, {"n": 2}], "u_type": 2}
+    assert "$.items[1]: a field of Item with id 1 is not in the schema" in done.err
+    assert "$.u: a member of U with tag 2 is not in the schema" in done.err
+    assert "trailing bytes" in done.err
+
+
+@pytest.mark.parametrize(("path", "warns"), [("items", 1), ("items[1]", 1), ("items[0]", 0)])
+def test_with_a_path_warns_only_of_that_part(cli, write, path, warns):
+    done = cli("dump", "-s", write("old.fbs", OLD), "-", "--path", path, stdin=newer_buffer())
+    assert done.err.count("$.items[1]: a field of Item") == done.err.count("warning") == warns
+
+
+def test_warns_of_a_nan_payload(cli, otter):
+    payload = struct.pack("<Q", 0x7FF8_0000_0000_0123)
+    buffer = Path(otter).read_bytes().replace(struct.pack("<d", 7.25), payload)
+    assert "NaN" in cli("dump", *ZOO, "-", stdin=buffer).err
+
+
+@pytest.mark.parametrize("flags", [(), ("--max-elements", 1), ("--path=left", "--max-elements=1")])
+def test_an_enormous_expansion_is_refused(cli, write, flags):
+    source = ("-s", write("node.fbs", NODE), "-", "--max-expansion", 1)
+    assert "--max-expansion 1" in cli("dump", *source, *flags, stdin=doubling_buffer(60)).error
+
+
+def test_strings_stay_text(cli):
+    done = cli("dump", *ZOO, "-", stdin=fb.encode(sample.Animal(name=MARKUP)))
+    assert is_inert(done.out)
+    assert done.json == {"name": MARKUP}

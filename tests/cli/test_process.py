@@ -1,0 +1,141 @@
+"""What all commands share: help, failures, pipes, signals and the terminal."""
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import reflectfb as fb
+from reflectfb._cli import entry
+
+from ..support import sample
+from ..support.outside import PROJECT
+from .samples import ZOO, is_inert
+
+pytestmark = pytest.mark.one_engine
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or a pseudo-terminal")
+
+# Its validator waits for the test, so the command is at work for as long as the test needs.
+WAITING = """
+import sys
+import reflectfb as fb
+
+@fb.table
+class Waiting:
+    n: int = fb.field(default=0, validator=lambda *_: sys.stdin.read())
+"""
+
+
+def start(*arguments, **streams):
+    search_path = os.pathsep.join([str(PROJECT), os.environ.get("PYTHONPATH", "")])
+    environment = os.environ | {"PYTHONPATH": search_path, "TERM": "xterm"}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [sys.executable, "-m", "reflectfb", *arguments]
+    return subprocess.Popen(command, env=environment, **pipes | streams)
+
+
+@contextlib.contextmanager
+def on_terminal(*arguments, stream):
+    """The process, and a function that reads the terminal until a text shows."""
+    ours, theirs = os.openpty()
+
+    def read_until(text):
+        shown = b""
+        while text not in shown:
+            shown += os.read(ours, 1024) or pytest.fail(f"only {shown} was shown")
+        return shown
+
+    with start(*arguments, **{stream: theirs}) as process:
+        os.close(theirs)
+        yield process, read_until
+    os.close(ours)
+
+
+@pytest.mark.parametrize("command", entry._COMMANDS)
+def test_help_has_examples_that_parse(cli, command):
+    done = cli(command, "--help")
+    assert (done.status, done.err) == (0, "")
+    examples = re.findall(rf"reflectfb ({command} [^>\n]*)", done.out.split("example:")[1])
+    assert examples
+    for example in examples:
+        assert entry._parser(command).parse_args(shlex.split(example)).run
+    assert command in cli("--help").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "COMMAND"),
+        (("dmup",), "invalid choice"),
+        (("dump", "x"), "--schema"),
+        (("dump", *ZOO, "x", "--size"), "unrecognized"),
+        (("dump", *ZOO, "x", "--max-depth", "0"), "above 0"),
+        (("dump", *ZOO, "x", "--max-depth", "9" * 12), "--max-depth must be"),
+        (("dump", *ZOO, "x", "--identifier", "ABC"), "exactly 4 bytes"),
+    ],
+)
+def test_wrong_usage(cli, arguments, message):
+    assert message in cli(*arguments).error
+
+
+@pytest.mark.parametrize("command", ["dump", "encode", "inspect", "diff"])
+@pytest.mark.parametrize("name", ["empty", "text", "folder", "gone\x1b[2J"])
+def test_a_bad_file_gives_a_short_message(cli, otter, write, command, name):
+    write("empty", "")
+    write("text", "hello, not a flatbuffer")
+    os.mkdir("folder")
+    message = cli(command, *ZOO, name, *[otter] * (command == "diff")).error
+    assert message.startswith(f"reflectfb: error: {name[:4]}")
+    assert is_inert(message)
+    assert len(message.splitlines()) <= 3
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["dump", "verify", "inspect"])
+def test_a_closed_pipe_ends_it_quietly(cli, command):
+    with start(command, *ZOO, "-") as process:
+        process.stdout.close()
+        process.stdin.write(fb.encode(sample.Animal(name="x", photo=bytes(100_000))))
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@posix_only
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_progress_shows_on_a_terminal_and_is_erased(write, is_interrupted):
+    source = ("-s", write("waiting.py", WAITING) + ":Waiting", write("in.json", "{}"))
+    with on_terminal("encode", *source, "-o", "out", stream="stderr") as (process, read_until):
+        shown = read_until(b"Reading in.json")
+        if is_interrupted:
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdin.close()
+        assert process.wait() == (130 if is_interrupted else 0)
+        with contextlib.suppress(OSError, pytest.fail.Exception):
+            while True:
+                shown += read_until(b"\x1b[K")
+    assert shown.endswith(b"\r\x1b[K")
+    assert b"\n" not in shown
+    assert os.path.exists("out") != is_interrupted
+
+
+@posix_only
+def test_binary_output_is_kept_off_the_terminal(cli):
+    with on_terminal("convert", "zoo.fbs", "--to", "bfbs", stream="stdout") as (process, _):
+        assert b"the output is binary" in process.stderr.read()
+        assert process.wait() == 2
+
+
+def test_dump_imports_only_what_it_needs(otter):
+    script = "import sys; from reflectfb._cli import main; main(); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "dump", *ZOO, otter, "-o", "out.json"]
+    environment = os.environ | {"PYTHONPATH": str(PROJECT)}
+    modules = subprocess.check_output(command, env=environment, text=True).split()
+    assert "reflectfb._cli.dump" in modules
+    unneeded = {"numpy", "hypothesis", "reflectfb._type_tables", "reflectfb._inspect.byte_map"}
+    assert unneeded.isdisjoint(modules)
