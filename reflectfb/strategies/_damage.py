@@ -123,6 +123,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield 2, "a bool is neither 0 nor 1"
         case Part.TERMINATOR:
             yield ord("x"), "the string does not end"
+            yield 0xFF, "the string does not end"
         case Part.TEXT:
             yield 0xFF, "the string is not UTF-8"
             yield 0xE2, "the string ends within a character"
@@ -160,4 +161,5 @@ def _number_at(data: bytes, site: Site) -> int:
 
 def _with_number(data: bytes, site: Site, number: int) -> bytes:
     end = site.position + site.size
-    return data[: site.position] + number.to_bytes(site.size, "little") + data[end:]
+    stored = (number % 256**site.size).to_bytes(site.size, "little")
+    return data[: site.position] + stored + data[end:]

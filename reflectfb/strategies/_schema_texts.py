@@ -15,8 +15,8 @@ from ._choices import Choices
 
 _INTEGERS = tuple(scalar for scalar in layout.SCALARS if scalar.is_integer)
 _NAMESPACES = ("", "app", "app.parts", "other")
-_AWKWARD_NAMES = ("self", "lambda", "mro", "tag", "value", "None", "table", "camelCase", "_hidden")
-_STRING_DEFAULTS = ('""', '"text"', r'"\u00e9 \"quoted\"\n"')
+_AWKWARD_SPELLING = ("self", "lambda", "mro", "tag", "value", "None", "table", "camelCase", "_hidden")
+_AWKWARD_STRING = r'"\u00e9 \"quoted\"\n"'
 
 
 class Feature(enum.Enum):
@@ -26,7 +26,7 @@ class Feature(enum.Enum):
     FAR_OFFSETS = enum.auto()
     STRUCT_KEYS = enum.auto()
     FLEXBUFFERS = enum.auto()
-    AWKWARD_NAMES = enum.auto()
+    AWKWARD_SPELLING = enum.auto()
 
 
 class _Known(NamedTuple):
@@ -155,7 +155,9 @@ class _Author:
         may_require = True
         if kind == "string":
             attributes = ("shared",) * choices.chance(1, 4) + self._far("offset64")
-            default = choices.pick(_STRING_DEFAULTS) if choices.chance(1, 5) else ""
+            default = choices.pick(('""', '"text"')) if choices.chance(1, 5) else ""
+            if default and self._uses(Feature.AWKWARD_SPELLING, 3):
+                default = _AWKWARD_STRING
             field = _Field("string", default, attributes, can_be_key=not (default or attributes))
         elif kind == "vector":
             field = self._vector()
@@ -249,8 +251,8 @@ class _Author:
 
     def _member_names(self, stem: str, count: int) -> list[str]:
         names = [f"{stem}{index}" for index in range(count)]
-        if names and self._uses(Feature.AWKWARD_NAMES, 4):
-            names[self._choices.below(count)] = self._choices.pick(_AWKWARD_NAMES)
+        if names and self._uses(Feature.AWKWARD_SPELLING, 4):
+            names[self._choices.below(count)] = self._choices.pick(_AWKWARD_SPELLING)
         return names
 
     def _type_name(self, stem: str) -> str:

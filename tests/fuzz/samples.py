@@ -1,0 +1,69 @@
+"""Schemas, values and damaged buffers in bulk. Hypothesis draws only the first two, for speed."""
+
+import reflectfb as fb
+from reflectfb import strategies
+from reflectfb._declare import root_layout
+from reflectfb.strategies._damage import Damaged, damage
+from reflectfb.strategies._pieces import table_piece
+from reflectfb.strategies._schema_texts import schema_texts
+from reflectfb.strategies._search import search
+from reflectfb.strategies._writer import STYLE_SIZE, write
+
+from ..support.outside import corpus
+from ..support.sample import SCHEMA
+
+REAL_SCHEMAS = (
+    "tflite/schema.fbs",
+    "mnn/current/MNN.fbs",
+    "mindspore/current/model.fbs",
+    "torch/mobile_bytecode.fbs",
+    "flatbuffers/monster_test.fbs",
+    "flatbuffers/reflection.fbs",
+    "flatbuffers/arrays_test.fbs",
+    "flatbuffers/union_vector/union_vector.fbs",
+    "flatbuffers/64bit/test_64bit.fbs",
+)
+
+
+def draw(strategy, count, seed):
+    drawn = []
+    search(strategy, drawn.append, seed=seed, is_over=lambda: len(drawn) >= count)
+    return drawn
+
+
+def real_roots():
+    include = [corpus("flatbuffers/include_test")]
+    loaded = [fb.load_schema(corpus(path), include=include) for path in REAL_SCHEMAS]
+    return [schema.root for schema in (*loaded, fb.parse_schema(SCHEMA))]
+
+
+def random_texts(count, seed, *without):
+    """The longer half of what is drawn, since Hypothesis starts with trivial ones."""
+    return sorted(draw(schema_texts(frozenset(without)), 2 * count, seed), key=len)[count:]
+
+
+def rich_values(cls, count, seed):
+    drawn = draw(strategies.values(cls), 2 * count, seed)
+    return sorted(drawn, key=lambda value: len(fb.encode(value)))[len(drawn) // 2 :]
+
+
+def written(value, random, *, size_prefixed=False):
+    root = table_piece(root_layout(type(value)), value)
+    return write(root, random.randbytes(STYLE_SIZE), size_prefixed=size_prefixed)
+
+
+def damaged(original, random):
+    """As `strategies.damaged` does it, and at times with a second damage or random bytes on top."""
+
+    def once(buffer):
+        return damage(buffer, *(random.getrandbits(16) for _ in range(3)))
+
+    data, description = once(original)
+    if len(data) == len(original.data) and random.random() < 0.3:
+        data, second = once(original._replace(data=data))
+        description += f"; {second}"
+    if data and random.random() < 0.2:
+        at = random.randrange(len(data))
+        data = data[:at] + random.randbytes(1) + data[at + 1 :]
+        description += f"; byte {at} is random"
+    return Damaged(data, description)

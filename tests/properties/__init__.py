@@ -1,0 +1,1 @@
+"""Properties of reflectfb itself, over random schemas, values and buffers."""
