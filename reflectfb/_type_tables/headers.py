@@ -14,7 +14,8 @@ from .table import Catalog, TypeTable
 
 # Comments and strings are matched so that what they hold is passed over.
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+# flatc does not escape a default string, so a quote may have no partner. That one starts nothing.
+_STRING = r'(?<!\\)"(?:[^"\\\n]|\\[^\n])*+"'
 _LANDMARK = re.compile(
     rf"""{_COMMENT}|{_STRING}
     |\bnamespace\s++(?P<namespace>[\w:]++)\s*+\{{

@@ -79,6 +79,8 @@ class Printer(NamedTuple):
                 return f"{self.quote}{value}{self.quote}"
             case layout.Enum():
                 return str(value)
+            case layout.Vector() | layout.Array() if isinstance(value, bytes):
+                return self._vector(list(map(str, value)), level)
             case layout.Vector() | layout.Array():
                 inner = level + self.vector_delimited
                 return self._vector([self._value(held.element, v, inner) for v in value], level)

@@ -4,9 +4,11 @@ import datetime
 import enum
 from typing import Annotated
 
+import hypothesis
 import pytest
 
 import reflectfb as fb
+from reflectfb import strategies
 
 from ..support import flatc, outside, sample
 from . import generated
@@ -115,3 +117,12 @@ def test_a_class_has_one_table():
 def test_only_classes_have_tables():
     with pytest.raises(TypeError, match="expected a class"):
         fb.type_table(sample.otter())
+
+
+@hypothesis.given(strategies.schemas())
+def test_random_schemas(schema):
+    try:
+        expected = generated.tables(schema.to_fbs())
+    except flatc.Refused:
+        hypothesis.reject()
+    assert_same(schema, expected)

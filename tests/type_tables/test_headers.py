@@ -113,7 +113,7 @@ def test_a_schemas_comments_and_strings_are_not_code():
     schema = """
     namespace n;
     /// } inline const ::flatbuffers::TypeTable *FakeTypeTable() { "
-    table T { s: string = "} namespace x { /*"; }
+    table T { s: string = "} namespace x { /*"; quote: string = "\\"\\n"; }
     """
     assert list(generated.tables(schema)) == ["n.T"]
 
