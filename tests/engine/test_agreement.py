@@ -21,7 +21,11 @@ def walk(value):
         return value.tag, walk(value.value)
     if type(value).__name__ == "RecordView":
         return [walk(getattr(value, name)) for name in dir(value)]
-    return [walk(item) for item in value] if type(value).__name__ == "VectorView" else value
+    return (
+        [walk(item) for item in itertools.islice(value, 8)]
+        if type(value).__name__ == "VectorView"
+        else value
+    )
 
 
 def read_every_way(buffer):

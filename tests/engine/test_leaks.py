@@ -1,0 +1,119 @@
+"""Repeating a call, whether it succeeds or fails, keeps no memory and no references."""
+
+import contextlib
+import gc
+import random
+import sys
+import tracemalloc
+from typing import Annotated
+
+import attrs
+import pytest
+
+import reflectfb as fb
+
+from ..support.handmade import chain, doubling
+from ..support.sample import Animal, Tag, otter
+from ..wire.test_64_bits import Big, around
+from ..wire.test_limits import Empty, Fork
+from .test_agreement import ODD_VALUES, walk
+
+ROUNDS = 8
+
+
+def attempt(call, *arguments, **options):
+    with contextlib.suppress(fb.Error):
+        call(*arguments, **options)
+
+
+def assert_no_growth(work, watched=()):
+    """One leaked object of 16 bytes in each round would show."""
+
+    def after(rounds):
+        for _ in range(rounds):
+            work()
+        gc.collect()
+        # The type cache keeps the last names that were looked up.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        return tracemalloc.get_traced_memory()[0], [sys.getrefcount(value) for value in watched]
+
+    work()
+    tracemalloc.start()
+    try:
+        measured = [after(1), after(1), after(ROUNDS)]
+    finally:
+        tracemalloc.stop()
+    assert measured[2][1] == measured[1][1]
+    assert measured[2][0] - measured[1][0] < measured[1][0] - measured[0][0] + 16 * ROUNDS
+
+
+def test_the_check_sees_a_leak():
+    kept = []
+    with pytest.raises(AssertionError):
+        assert_no_growth(lambda: kept.append(bytes(1) + b"x"))
+
+
+def test_success():
+    animal, big = otter(), around(bytes(1100))
+    animal.photo, animal.tags = bytearray(1100), [Tag(name=f"é{n}") for n in range(20, 0, -1)]
+
+    def work():
+        for value in (animal, big):
+            for options in ({}, {"share": True, "force_defaults": True}):
+                buffer = fb.encode(value, **options)
+                for source in (buffer, bytearray(buffer)):
+                    fb.decode(type(value), source, strict=True)
+                    walk(fb.view(type(value), source))
+                    fb.encode(fb.view(type(value), source))
+                    fb.verify(Empty, source)
+
+    assert_no_growth(work, [animal.name, animal.photo, animal.tags[0], animal.toy, Animal, Big])
+
+
+def test_every_error_of_encoding():
+    base = otter()
+    animals = [attrs.evolve(base, **{f.name: v}) for f in attrs.fields(Animal) for v in ODD_VALUES]
+    cycle = Fork()
+    cycle.left = cycle
+    # Interpreters keep small numbers and None for purposes of their own.
+    watched = [
+        value for value in ODD_VALUES if not isinstance(value, int | str | bytes | tuple | None)
+    ]
+    assert_no_growth(
+        lambda: [attempt(fb.encode, value) for value in (*animals[::3], cycle)], watched
+    )
+
+
+def test_every_error_of_reading():
+    buffer, rng, damaged = fb.encode(otter()), random.Random(2), []
+    for position in range(0, len(buffer), 4 if fb.ENGINE == "c" else 28):
+        damaged.append(
+            buffer[:position] + bytes([rng.choice([0, 1, 255])]) + buffer[position + 1 :]
+        )
+
+    def work():
+        for source in damaged:
+            attempt(fb.decode, Animal, source)
+            attempt(fb.verify, Animal, source)
+            attempt(lambda source=source: walk(fb.view(Animal, source)))
+        attempt(fb.decode, Fork, chain(70))
+        attempt(fb.verify, Fork, doubling(12), limits=fb.Limits(max_expansion=1))
+
+    assert_no_growth(work, [damaged[9], Animal, Tag])
+
+
+def test_errors_of_hooks():
+    @fb.table
+    class Hooked:
+        letters: list[Annotated[str, fb.As(fb.int32, lambda text: int(text), chr)]]
+        n: int = fb.field(default=0, validator=attrs.validators.lt(5))
+
+    with attrs.validators.disabled():
+        buffers = [fb.encode(Hooked(letters=["1", "-1"])), fb.encode(Hooked(letters=["1"], n=5))]
+
+    def work():
+        attempt(fb.encode, Hooked(letters=["1", "x"]))
+        for buffer in buffers:
+            attempt(fb.decode, Hooked, buffer)
+
+    assert_no_growth(work, [Hooked])
