@@ -39,3 +39,7 @@ NO_VALUE: Final = "0"
 
 STRING_DEFAULT: Final = "reflectfb_default"
 """Carries a string field's default in a binary schema, which has no place of its own for it."""
+
+DISTANT_NESTED_ROOT: Final = "reflectfb_nested"
+"""Stands for `nested_flatbuffer` in a binary schema, where the type is outside its user's
+namespace: flatc would look for it only there, and refuse the whole file."""

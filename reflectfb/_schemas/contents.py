@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import _layout as layout
@@ -37,3 +38,11 @@ class Contents(NamedTuple):
 
 def qualify(namespace: str, name: str) -> str:
     return f"{namespace}.{name}" if namespace else name
+
+
+def candidates(namespace: str, name: str) -> Iterator[str]:
+    """The full names that `name` can stand for inside a namespace, nearest first."""
+    while namespace:
+        yield qualify(namespace, name)
+        namespace = namespace.rpartition(".")[0]
+    yield name

@@ -222,14 +222,17 @@ def _key_and_hash(old: _Part, new: _Part) -> Iterator[str]:
 
 def _absent_value(field: layout.Field) -> object:
     scalar = layout.scalar_of(field.type)
-    if scalar and field.presence is Presence.DEFAULT:
-        # As text, so that NaN equals itself.
-        return repr(scalar.stored(field.default) + 0)  # type: ignore[arg-type]
+    if scalar and isinstance(field.default, int | float):
+        return scalar.packer.pack(field.default)  # As bytes, NaN equals itself.
     return field.presence, field.default
 
 
 def _retyped(old: layout.Type, new: layout.Type) -> str:
-    return f"its type changed from {old} to {new}, so stored values can be misread"
+    change = f"its type changed from {old} to {new}"
+    before, after = layout.scalar_of(old), layout.scalar_of(new)
+    if before and after and before.code == after.code.swapcase():
+        return f"{change}, so values below 0 or from 2**{before.bits - 1} up are misread"
+    return f"{change}, so stored values are misread"
 
 
 def _values(enum: layout.Enum) -> dict[str, int]:

@@ -10,8 +10,8 @@ from ..._buffers import encode
 from ..._layout import Presence, wire_type
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 from .. import reflection
-from ..attributes import STRING_DEFAULT
-from ..contents import Contents, Service
+from ..attributes import DISTANT_NESTED_ROOT, STRING_DEFAULT
+from ..contents import Contents, Service, qualify
 from ..reflection import BASE_TYPES, BaseType, Features
 from ..spelling import shortest_float
 from .common import (
@@ -60,7 +60,9 @@ class _Writer:
     def _object(self, record: layout.Table | layout.Struct) -> reflection.Object:
         notes = _notes(record.annotations, definition_attributes(record))
         if isinstance(record, layout.Table):
-            fields = [entry for field in gapless_fields(record) for entry in self._entries(field)]
+            fields = [
+                entry for field in gapless_fields(record) for entry in self._entries(field, record)
+            ]
             return reflection.Object(name=record.full_name, fields=fields, minalign=1, **notes)
         return reflection.Object(
             name=record.full_name,
@@ -80,17 +82,14 @@ class _Writer:
                 id=index,
                 offset=starts[index] & _LOW_16_BITS,
                 key=field.key,
-                optional=not layout.scalar_of(field.type),
                 padding=starts[index + 1] - starts[index] - field.type.size,
                 **_notes(field.annotations, field_attributes(field)),
             )
 
-    def _entries(self, field: layout.Field) -> Iterator[reflection.Field]:
+    def _entries(self, field: layout.Field, table: layout.Table) -> Iterator[reflection.Field]:
         """A table's field, after its tag if it is a union."""
-        attributes, scalar = field_attributes(field), layout.scalar_of(field.type)
+        scalar = layout.scalar_of(field.type)
         default: Any = field.default
-        if isinstance(default, str):
-            attributes[STRING_DEFAULT] = default
         entry = reflection.Field(
             name=field.name,
             type=self._type(field.type, vector64=field.vector64),
@@ -101,7 +100,7 @@ class _Writer:
             key=field.key,
             optional=field.presence is Presence.OPTIONAL,
             offset64=field.far,
-            **_notes(field.annotations, attributes),
+            **_notes(field.annotations, _attributes(field, table)),
         )
         if field.presence is Presence.OPTIONAL and scalar:
             self._features |= Features.OPTIONAL_SCALARS
@@ -202,6 +201,19 @@ _CODES: dict[type, BaseType] = {
     layout.Struct: BaseType.OBJ,
     layout.Union: BaseType.UNION,
 }
+
+
+def _attributes(field: layout.Field, table: layout.Table) -> Attributes:
+    attributes = field_attributes(field)
+    if isinstance(field.default, str):
+        attributes[STRING_DEFAULT] = field.default
+    if nested_root := attributes.pop("nested_flatbuffer", None):
+        prefix = qualify(table.namespace, "")
+        if nested_root.startswith(prefix):
+            attributes["nested_flatbuffer"] = nested_root.removeprefix(prefix)
+        else:
+            attributes[DISTANT_NESTED_ROOT] = nested_root
+    return attributes
 
 
 def _value(

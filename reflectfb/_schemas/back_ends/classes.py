@@ -118,11 +118,11 @@ class ClassMaker:
 def _enum(definition: layout.Enum) -> type:
     base = enum.IntFlag if definition.flags else enum.IntEnum
     body = {member.attr: member.value for member in definition.members}
-    cls = _new_class(definition, (base,), _LoadedEnumType, body)
+    cls: type[enum.Enum] = _new_class(definition, (base,), _LoadedEnumType, body)
     for member in definition.members:
         if member.annotations.doc:
-            cls[member.attr].__doc__ = _docstring(member.annotations)
-    return cls  # type: ignore[no-any-return]
+            cls.__members__[member.attr].__doc__ = _docstring(member.annotations)
+    return cls
 
 
 def _union(definition: layout.Union) -> type:

@@ -36,6 +36,12 @@ def check_placement(described: reflection.Object, struct: layout.Struct) -> None
         raise struct.error("its size, alignment or offsets do not follow from its fields")
 
 
+def check_ids(described: reflection.Object, table: layout.Table) -> None:
+    listed = [field.id for field in fields_by_id(described)]
+    if not listed == [slot.id for slot in table.slots] == list(range(len(listed))):
+        raise table.error("its fields' ids do not count up from 0, with two for each union")
+
+
 def split_name(full_name: str) -> tuple[str, str]:
     if not all(map(is_name, full_name.split("."))):
         raise SchemaError(f"{full_name!r} is not a name")

@@ -13,8 +13,8 @@ from ...._layout import Presence, python_names
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
 from ...._syntax import parse_float
 from ... import reflection
-from ...attributes import NO_VALUE, STRING_DEFAULT
-from ...contents import Call, Contents, Service, qualify
+from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE, STRING_DEFAULT
+from ...contents import Call, Contents, Service, candidates
 from ...reflection import BaseType
 from ..fields import struct_field, with_attributes
 from .entries import (
@@ -22,6 +22,7 @@ from .entries import (
     VECTORS,
     annotations_on,
     attributes_of,
+    check_ids,
     check_placement,
     doc_of,
     enums_lacking_a_default,
@@ -74,6 +75,8 @@ class _Reader:
         for described, record in zip(schema.objects, self._objects, strict=True):
             if isinstance(record, layout.Struct):
                 check_placement(described, record)
+            else:
+                check_ids(described, record)
         identifier = schema.file_ident or None
         if identifier and len(identifier.encode()) != IDENTIFIER_SIZE:
             raise SchemaError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
@@ -122,7 +125,7 @@ class _Reader:
             tag = integer_in(value.value, base)
             yield layout.UnionMember(value.name, attr, tag, held, annotations_on(value))
 
-    def _object(self, described: reflection.Object) -> layout.Definition:
+    def _object(self, described: reflection.Object) -> layout.Table | layout.Struct:
         namespace, name = split_name(described.name)
         annotations = annotations_on(described, "force_align")
         if not described.is_struct:
@@ -182,7 +185,10 @@ class _Reader:
         held = self._type(field.type)
         presence, default = self._presence(field, held, attributes.pop(STRING_DEFAULT, None))
         plain = layout.Field(field.name, attr, held, field.id, presence, default)
-        return with_attributes(plain, doc_of(field), attributes, partial(self._find, table.name))
+        user = table.name
+        if DISTANT_NESTED_ROOT in attributes:
+            user, attributes["nested_flatbuffer"] = "", attributes.pop(DISTANT_NESTED_ROOT)
+        return with_attributes(plain, doc_of(field), attributes, partial(self._find, user))
 
     def _presence(
         self, field: reflection.Field, held: layout.Type, text: str | None
@@ -227,10 +233,8 @@ class _Reader:
 
     def _find(self, user: str, name: str) -> layout.Definition:
         """The root of a nested buffer, whose name is stored as the schema's author wrote it."""
-        namespace = user
-        while namespace:
-            namespace = namespace.rpartition(".")[0]
-            if found := self._by_name.get(qualify(namespace, name)):
+        for full_name in candidates(user.rpartition(".")[0], name):
+            if found := self._by_name.get(full_name):
                 return found
         for record in self._objects:
             if record.name == name:

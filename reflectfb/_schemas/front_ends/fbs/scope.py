@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .... import _layout as layout
 from ...._errors import SchemaError
-from ...contents import qualify
+from ...contents import candidates, qualify
 from .tree import BUILT_IN_TYPES, Declaration, Item, TypeName
 
 _RECORDS = (layout.Table, layout.Struct)
@@ -93,12 +93,7 @@ class Scope:
         raise SchemaError(f"the type {name} is not defined{self._hint(name)}")
 
     def _outward(self, name: str, namespace: str) -> Iterator[layout.Definition]:
-        while True:
-            if found := self.definitions.get(qualify(namespace, name)):
-                yield found
-            if not namespace:
-                return
-            namespace = namespace.rpartition(".")[0]
+        return filter(None, map(self.definitions.get, candidates(namespace, name)))
 
     def _hint(self, name: str) -> str:
         import difflib
