@@ -3,12 +3,18 @@
 Everything here fails with `TextFault`, which the caller turns into its own kind of error.
 """
 
+from typing import Final
+
 from .faults import Location, TextFault, locate
 from .numbers import is_number, parse_float, parse_integer, parse_scalar
 from .strings import is_string, quote, unquote
-from .tokens import END, Tokens, describe, is_name
+from .tokens import END, Tokens, describe, is_name, token_pattern
+
+DEFINITIONS: Final = object()
+"""In a loaded type's `derived`, the key of all its schema's types, which "Color.Red" may name."""
 
 __all__ = [
+    "DEFINITIONS",
     "END",
     "Location",
     "TextFault",
@@ -22,5 +28,6 @@ __all__ = [
     "parse_integer",
     "parse_scalar",
     "quote",
+    "token_pattern",
     "unquote",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from typing import Final
+from typing import ClassVar, Final
 
 from .._layout import Scalar
 from .faults import TextFault, shorten
@@ -15,19 +15,21 @@ END: Final = ""
 """The token after the last."""
 
 _DEEPEST_CALL = 64
-_TOKEN = re.compile(
-    r"""
-    (?: [ \t\r\n\ufeff]++ | //[^\r\n]*+ | /\*.*?\*/ )*+
-    ( [+-]?[A-Za-z_]\w*+
+_SKIPPED = r"(?: [ \t\r\n\ufeff]++ | //[^\r\n]*+ | /\*.*?\*/ )*+"
+_TOKEN = r"""
+      [+-]?[A-Za-z_]\w*+
     | [+-]?\.?\d (?: [eEpP][+-] | [\w.] )*+
     | "(?: [^"\\\n]++ | \\. )*+" | '(?: [^'\\\n]++ | \\. )*+'
     | (?: /\* | ["'] ) .*+  # Never closed. Taking the rest keeps the scan linear.
     | . | \Z
-    )""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
-)
+"""
 _CLOSED_STRING = r"""(?s)"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _COMMENT = r"(?s)/\*.*?\*/|//[^\r\n]*|\n"
+
+
+def token_pattern(extra: str = "") -> re.Pattern[str]:
+    """The lexer. `extra` is verbose patterns for more kinds of token, each followed by `|`."""
+    return re.compile(f"{_SKIPPED} ({extra} {_TOKEN})", re.VERBOSE | re.DOTALL | re.ASCII)
 
 
 def is_name(token: str) -> bool:
@@ -42,6 +44,8 @@ def describe(token: str) -> str:
         return "a comment that is never closed"
     if token in ('"', "'"):
         return "a string that is not closed on its line"
+    if token == "\0":
+        return "a NUL character, as in UTF-16; save the text as UTF-8"
     if "\udc80" <= token <= "\udcff":
         return "a byte that is not UTF-8; save the file as UTF-8"
     return repr(shorten(token))
@@ -54,10 +58,12 @@ class Tokens:
     A fast reader may walk `items` itself. The last item is always `END`.
     """
 
+    pattern: ClassVar[re.Pattern[str]] = token_pattern()
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.index = 0
-        self.items: list[str] = _TOKEN.findall(text)
+        self.items: list[str] = self.pattern.findall(text)
         if self.items[-2:] == [END, END]:
             self.items.pop()
         last = self.items[-2] if len(self.items) > 1 else END
@@ -144,7 +150,7 @@ class Tokens:
         found: dict[int, tuple[str, ...]] = {}
         if "///" not in self.text:
             return found
-        for index, match in enumerate(_TOKEN.finditer(self.text)):
+        for index, match in enumerate(self.pattern.finditer(self.text)):
             if "///" not in match[0]:
                 continue
             lines, starts_line = [], index == 0
@@ -160,7 +166,7 @@ class Tokens:
 
     def offset(self, index: int) -> int:
         """Where a token starts. It scans the text again."""
-        return next(itertools.islice(_TOKEN.finditer(self.text), index, None)).start(1)
+        return next(itertools.islice(self.pattern.finditer(self.text), index, None)).start(1)
 
     def fault(self, reason: str, index: int | None = None) -> TextFault:
         """A fault at the token with this index, or else at the next token."""

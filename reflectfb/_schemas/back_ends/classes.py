@@ -7,7 +7,7 @@ import enum
 import operator
 import textwrap
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 import attrs
@@ -16,6 +16,7 @@ from ... import _declare
 from ... import _layout as layout
 from ..._declare.arrays import holds_array
 from ..._layout import Container, Presence
+from ..._syntax import DEFINITIONS
 
 
 class _LoadedType(type):
@@ -29,12 +30,13 @@ class _LoadedEnumType(enum.EnumType):
 class ClassMaker:
     """`schema` maps full names to the classes, and stands for them in pickles."""
 
-    def __init__(self, schema: Mapping[str, type], definitions: Iterable[layout.Definition]):
+    def __init__(self, schema: Mapping[str, type], definitions: Sequence[layout.Definition]):
         self.schema = schema
         self._made: dict[layout.Definition, type] = {}
         self._unannotated: list[layout.Table | layout.Struct] = []
         for definition in definitions:
             definition.derived[ClassMaker] = self
+            definition.derived[DEFINITIONS] = definitions
             definition.bind(self._finished_class)
 
     def _finished_class(self, definition: layout.Definition) -> type:
