@@ -59,12 +59,12 @@ class Direction:
         return cache[cls, settings]
 
 
-def each(convert: Convert, items: Iterable[Any], depth: int) -> list[Any]:
+def each(convert: Convert, items: Iterable[Any], depth: int, failure: type[PathError]) -> list[Any]:
     results: list[Any] = []
     try:
         for item in items:
             results.append(convert(item, depth))
-    except PathError as error:
+    except failure as error:
         error._within(len(results))
         raise
     return results
@@ -74,7 +74,7 @@ def is_record(key: Any) -> bool:
     """Whether we answer for a class, or for a layout that stands in for a plain attrs class."""
     if isinstance(key, type):
         key = layout.attached_layout(key)
-        if getattr(key, "implicit", False):
+        if key is None or key.implicit:
             return False
     return isinstance(key, layout.Table | layout.Struct | layout.Union)
 

@@ -7,6 +7,7 @@ from typing import Final
 
 from .. import _layout as layout
 from .._errors import DecodeError
+from .._syntax import DEFINITIONS
 from .._syntax.faults import shorten
 
 NO_MEMBER: Final = "NONE"
@@ -71,9 +72,11 @@ def name_and_nearest(name: str, known: Iterable[str]) -> str:
 
 
 def _find_named(qualifier: str, root: layout.Type | None) -> layout.Enum | layout.Union | None:
+    if not isinstance(root, layout.Definition):
+        return None
     candidates = [
         definition
-        for definition in (layout.reachable(root) if root else ())
+        for definition in root.derived.get(DEFINITIONS) or layout.reachable(root)
         if isinstance(definition, layout.Enum | layout.Union)
         and f".{definition.full_name}".endswith(f".{qualifier}")
     ]

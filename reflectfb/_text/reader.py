@@ -11,7 +11,7 @@ from typing import Any
 from .._engine.options import Limits
 from .._errors import DecodeError, Step
 from .._layout.wire import DEEPEST_STRUCT
-from .._syntax import END, TextFault, Tokens, is_name, is_number, is_string, locate
+from .._syntax import END, TextFault, Tokens, is_name, is_string, locate, token_pattern
 from .._syntax.faults import shorten
 from .floats import rounds_alike
 
@@ -26,6 +26,16 @@ class Bare(str):
     """A name or a number with no quotes, kept as text because its field decides its value."""
 
     __slots__ = ()
+
+
+class _Tokens(Tokens):
+    """A long list of numbers is one token, since a model has millions of them."""
+
+    pattern = token_pattern(r"\[ [-+.,0-9eE\ \t\r\n]{32,}+ \] |")
+
+
+def _is_run(token: str) -> bool:
+    return len(token) > 1 and token[0] == "["
 
 
 def parse(text: str, limits: Limits) -> Any:
@@ -45,9 +55,11 @@ def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
 
 def offset_of(text: str, steps: Sequence[Step]) -> int:
     """Where the value at a path starts, or the last value on the way to it, in a sound text."""
-    tokens = Tokens(text)
+    tokens = _Tokens(text)
     items, index, found = tokens.items, 0, 0
     for step in steps:
+        if _is_run(items[index]) and isinstance(step, int):
+            return tokens.offset(index) + _offset_in_run(items[index], step)
         for position, start in enumerate(_children(items, index)):
             if items[index] == "[":
                 if position == step:
@@ -59,6 +71,10 @@ def offset_of(text: str, steps: Sequence[Step]) -> int:
         else:
             break
     return tokens.offset(found)
+
+
+def _offset_in_run(run: str, index: int) -> int:
+    return len(run) - len(run[1:].split(",", index)[-1].lstrip())
 
 
 def _children(items: list[str], opener: int) -> Iterator[int]:
@@ -108,7 +124,7 @@ _SIGNED_ZERO_DECODER = json.JSONDecoder(
 
 class _Parser:
     def __init__(self, text: str, limits: Limits) -> None:
-        self._tokens = Tokens(text)
+        self._tokens: Tokens = _Tokens(text)
         self._max_depth = limits.max_depth
         # Each table may be in a vector, and each struct in an array.
         self._deepest = 2 * (limits.max_depth + DEEPEST_STRUCT) + 1
@@ -142,6 +158,8 @@ class _Parser:
             return self._object() if token == "{" else self._list()
         if is_string(token):
             return self._string()
+        if _is_run(token):
+            return self._run()
         if token in _CONSTANTS:
             return _CONSTANTS[tokens.take()]
         if _SHORT_INTEGER.fullmatch(token):
@@ -177,8 +195,6 @@ class _Parser:
 
     def _list(self) -> list[Any]:
         tokens, path = self._tokens, self._path
-        if is_number(tokens.peek()) and (numbers := self._run_of_numbers()):
-            return numbers
         items: list[Any] = []
         while not tokens.accept("]"):
             path.append(len(items))
@@ -187,17 +203,22 @@ class _Parser:
             self._separator("]")
         return items
 
-    def _run_of_numbers(self) -> list[Any] | None:
-        """The rest of a list at the standard parser's speed, if that can read it."""
-        tokens = self._tokens
+    def _run(self) -> Any:
+        outer = self._tokens
+        run = outer.take()
+        inside = run[1:-1].rstrip()
+        with contextlib.suppress(ValueError):
+            return _parse_standard(
+                run if inside.strip() == "," else f"[{inside.removesuffix(',')}]"
+            )
+        self._tokens = Tokens(run)
         try:
-            end = tokens.items.index("]", tokens.index)
-            listed = " ".join(tokens.items[tokens.index : end]).removesuffix(",")
-            numbers: list[Any] = _parse_standard(f"[{listed}]")
-        except ValueError:
-            return None
-        tokens.index = end + 1
-        return numbers
+            return self._value()
+        except TextFault as fault:
+            start = outer.offset(outer.index - 1)
+            raise TextFault(fault.reason, start + (fault.offset or 0)) from None
+        finally:
+            self._tokens = outer
 
     def _separator(self, closer: str) -> None:
         tokens = self._tokens

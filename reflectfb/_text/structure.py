@@ -79,7 +79,7 @@ class Structuring(Direction):
             items = data if type(data) is list and not plan.length else _elements(plan, data)
             result: Any = _in_bulk(plan, items) if is_plain else None
             if result is None:
-                result = each(convert, items, depth)
+                result = each(convert, items, depth, DecodeError)
                 if plan.gathers is not list:
                     result = plan.gathers(pack_numbers(element.scalar, result))
             return plan.finish(result) if plan.finish else result

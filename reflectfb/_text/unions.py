@@ -43,7 +43,7 @@ class UnionReader:
         key = self._tag_key
         try:
             if self._vector:
-                numbers = each(self._read_tag, _listed(tags), depth)
+                numbers = each(self._read_tag, _listed(tags), depth, DecodeError)
                 key = self._value_key
                 return self._elements(self._vector, numbers, _listed(held), depth)
             tag = 0 if tags is None else self._read_tag(tags, depth)
@@ -71,7 +71,7 @@ class UnionReader:
                 f"it has {len(values)} values and {self._tag_key} has {len(tags)} tags; "
                 "they must pair up"
             )
-        items = each(self._member, zip(tags, values, strict=True), depth)
+        items = each(self._member, zip(tags, values, strict=True), depth, DecodeError)
         return vector.finish(items) if vector.finish else items
 
     def _member(self, pair: tuple[int, Any], depth: int) -> Any:

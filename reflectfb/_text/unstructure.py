@@ -93,7 +93,7 @@ class Unstructuring(Direction):
         convert = self.of(plan.element)
         if isinstance(plan.element, plans.UnionPlan):
             convert = _or_none(convert)
-        return lambda value, depth: each(convert, _elements(plan, value), depth)
+        return lambda value, depth: each(convert, _elements(plan, value), depth, EncodeError)
 
     def _record(self, plan: Any) -> Convert:
         if isinstance(plan, plans.UnionPlan):
@@ -150,7 +150,7 @@ class Unstructuring(Direction):
         split_element = _or_none(self._splitter(plan.element, may_be_empty=False))
 
         def put_unions(data: dict[str, Any], items: Any, depth: int) -> None:
-            pairs = each(split_element, plan.coerce(items), depth)
+            pairs = each(split_element, plan.coerce(items), depth, EncodeError)
             data[tag_name] = [pair[0] if pair else NO_MEMBER for pair in pairs]
             data[name] = [pair and pair[1] for pair in pairs]
 

@@ -52,7 +52,7 @@ def test_we_read_what_flatc_reads(fields):
 
 def test_an_integer_field_takes_qualified_members():
     schema = """enum E: byte {A = 1, B = 4} enum Unused: int {C = 9} table T {} union U {T}
-        table R {e: E; u: U; ns: [int];} root_type R;"""
+        table R {e: E = A; u: U; ns: [int];} root_type R;"""
     cls, text = root_of(schema), "{ns: ['E.B', 'E.A E.B', 'U.T', 'Unused.C']}"
     assert fb.from_json(cls, text) == fb.decode(cls, flatc.to_binary(schema, text))
 
@@ -117,6 +117,22 @@ def test_the_root_is_an_object(text):
     assert "expected an object" in str(refusal(Animal, text))
 
 
+@pytest.mark.parametrize("end", ["2", "2, ", "+2", "02,\n"])
+def test_long_lists_of_numbers(end):
+    text = f"{{name: '', photo: [{'1, ' * 100}{end}], legs: 1}}"
+    assert fb.from_json(Animal, text) == fb.decode(Animal, flatc.to_binary(SCHEMA, text))
+
+
+@pytest.mark.parametrize(
+    ("count", "end", "path"),
+    [(100, "256]", "[100]"), (100, "1.5,]", "[100]"), (100, ",]", "[100]"), (0, ",]", "[0]")],
+)
+def test_a_mistake_in_a_long_list_of_numbers_is_placed(count, end, path):
+    start = f"{{name: '', photo: [{' ' * 50}{'1, ' * count}"
+    error = refusal(Animal, f"{start}{end}}}")
+    assert (error.path, error.offset) == (f"$.photo{path}", len(start))
+
+
 def test_errors_in_plain_data_have_no_offset():
     with pytest.raises(fb.DecodeError, match=r"^\$\.mother: expected a string as a key") as caught:
         fb.from_dict(Animal, {"name": "", "mother": {1: 2}})
@@ -173,6 +189,11 @@ def test_files_as_editors_save_them(tail):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "cp1252"])
 def test_another_encoding_is_named_as_the_cause(encoding):
     assert "save it as UTF-8" in str(refusal(Animal, '{"name": "é"}'.encode(encoding)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_is_named_too(encoding):
+    assert "as UTF-8" in str(refusal(Animal, '{"name": ""}'.encode(encoding)))
 
 
 @pytest.mark.parametrize("opener", ["[", '{"mother":', "{mother:"])
