@@ -26,7 +26,11 @@ def check_one_stdin(*paths: str) -> None:
 
 
 def read_bytes(path: str) -> bytes:
-    return sys.stdin.buffer.read() if path == STANDARD else Path(path).read_bytes()
+    if path != STANDARD:
+        return Path(path).read_bytes()
+    if sys.stdin is None:
+        raise CommandError("standard input is closed")
+    return sys.stdin.buffer.read()
 
 
 def map_bytes(path: str) -> bytes | mmap.mmap:

@@ -14,7 +14,6 @@ _FLAGS = {
     "Limits(max_expansion=": "the limit (--max-expansion ",
     "errors='surrogateescape'": "--allow-non-utf8",
     "the errors= that it was decoded with": "--allow-non-utf8",
-    "skip_unknown=True": "--skip-unknown",
 }
 
 

@@ -13,7 +13,7 @@ from .blocks import Block, Kind, Part
 from .byte_map import gap_kind
 from .wording import short_name
 
-LINE_SIZE = 16
+_LINE_SIZE = 16
 _LONGEST_PREVIEW = 200
 
 
@@ -46,7 +46,7 @@ def caption(block: Block, data: memoryview) -> str:
 
 
 def annotate(block: Block, data: memoryview) -> Iterator[Line]:
-    """A block's lines, in order. None is longer than `LINE_SIZE`."""
+    """A block's lines, in order. None is longer than `_LINE_SIZE`."""
     start = block.start + block.head
     if block.head:
         label = "size" if block.kind is Kind.HEADER else "length"
@@ -129,7 +129,7 @@ def _elements(
     element: layout.Type, data: memoryview, start: int, end: int, label: str
 ) -> Iterator[Line]:
     stored = layout.wire_type(element)
-    step = LINE_SIZE if isinstance(stored, layout.Scalar) else stored.size
+    step = _LINE_SIZE if isinstance(stored, layout.Scalar) else stored.size
     for at in range(start, end, step):
         name, size = f"{label}[{(at - start) // stored.size}]", min(step, end - at)
         if stored is layout.UINT8:
@@ -169,8 +169,8 @@ def _gap(data: memoryview, start: int, end: int) -> Iterator[Line]:
 
 
 def _raw(start: int, end: int, label: str = "", kind: Kind | None = None) -> Iterator[Line]:
-    for at in range(start, end, LINE_SIZE):
-        yield Line(at, min(LINE_SIZE, end - at), label, kind=kind)
+    for at in range(start, end, _LINE_SIZE):
+        yield Line(at, min(_LINE_SIZE, end - at), label, kind=kind)
 
 
 def _unsigned(data: memoryview, start: int, size: int) -> int:

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._views.records import View
 from .blocks import Route
-from .values import Value
+from .values import AnyField, Value
 
 _CHUNK_LENGTH = 1 << 16
-_UNSIGNED_CODES = {s.size: s.code for s in layout.SCALARS if s.is_integer and not s.minimum}
+_SHORT_LENGTH = 64
+_INTEGERS = frozenset(scalar for scalar in layout.SCALARS if scalar.is_integer)
+_UNSIGNED_CODES = {s.size: s.code for s in _INTEGERS if not s.minimum}
 
 
 class Change(NamedTuple):
@@ -52,10 +54,23 @@ def differences(
     elif old.element_type:
         yield from _in_vectors(old, new, most_elements, route)
     elif old.is_record:
-        for (key, left), (_, right) in zip(old.entries(), new.entries(), strict=True):
+        fields = [f for f in old.fields if not _is_plainly_same(old, new, f)]
+        for (key, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
             yield from differences(left, right, most_elements, (route, key))
     elif _exact(old) != _exact(new):
         yield Change(route, old, new)
+
+
+def _is_plainly_same(old: Value, new: Value, field: AnyField) -> bool:
+    """A shortcut for most fields of most tables: absent ones, numbers, names and shapes."""
+    if not old.has_classes:
+        return False
+    left, right = getattr(old.held, field.attr), getattr(new.held, field.attr)
+    if left is None or right is None:
+        return left is right
+    if isinstance(field.type, layout.Vector) and field.type.element in _INTEGERS:
+        return len(left) == len(right) <= _SHORT_LENGTH and list(left) == list(right)
+    return isinstance(left, int | str) and left == right
 
 
 def _exact(value: Value) -> Any:

@@ -52,7 +52,7 @@ class Excerpts:
         if value.held is None or value.is_flexbuffer:
             return self.whole(value)
         if value.is_record:
-            entries = (entry for entry in value.entries() if self._is_listed(entry[1]))
+            entries = (e for e in value.entries(value.fields) if self._is_listed(e[1]))
             return {key: self._part(key, item, most_elements) for key, item in entries}
         if value.element_type is None:
             return value.as_scalar()

@@ -56,8 +56,7 @@ def _take(value: Value, step: Step | slice) -> Value:
 
 
 def _named(value: Value, name: str) -> Value:
-    record: Any = value.type
-    fields = record.fields if value.is_record else ()
+    fields = value.fields
     tags = {f.tag_name: f for f in fields if isinstance(f, layout.Field) and f.union}
     # The paths in errors have Python's spelling and name union members. They should work too.
     by_name = {field.attr: field for field in fields} | {field.name: field for field in fields}
@@ -70,7 +69,7 @@ def _named(value: Value, name: str) -> Value:
     if not value.is_record:
         raise LookupError(f"this is {_described(value)}, which has no fields")
     known = [*(field.name for field in fields), *tags]
-    raise LookupError(f"{record.name} has no field {name_and_nearest(name, known)}")
+    raise LookupError(f"{short_name(value.type)} has no field {name_and_nearest(name, known)}")
 
 
 def _described(value: Value) -> str:

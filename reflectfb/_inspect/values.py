@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
 from .._engine.coercion import to_wire
 from .._text import plain_dynamic
 from .._text.names import NO_MEMBER
+
+AnyField = layout.Field | layout.StructField
 
 
 class Value(NamedTuple):
@@ -20,7 +22,7 @@ class Value(NamedTuple):
     type: layout.Type
     has_classes: bool
     """If not, tables and structs are dicts, with the tags of their unions as entries."""
-    declared: layout.Field | layout.StructField | None = None
+    declared: AnyField | None = None
     tag: Any = None
     """A union member's name, or its number if unknown. Without classes, a vector has a list."""
 
@@ -29,29 +31,34 @@ class Value(NamedTuple):
         return isinstance(self.type, layout.Table | layout.Struct)
 
     @property
+    def fields(self) -> Sequence[AnyField]:
+        return self.type.fields if isinstance(self.type, layout.Table | layout.Struct) else ()
+
+    @property
     def is_flexbuffer(self) -> bool:
         return isinstance(self.declared, layout.Field) and self.declared.flexbuffer
 
     @property
     def element_type(self) -> layout.Type | None:
         """For a vector or an array, the type of its elements as it is declared."""
-        is_sequence = isinstance(self.type, layout.Vector | layout.Array) and not self.is_flexbuffer
-        return self.type.element if is_sequence else None  # type: ignore[attr-defined]
+        if isinstance(self.type, layout.Vector | layout.Array) and not self.is_flexbuffer:
+            return self.type.element
+        return None
 
-    def entries(self) -> Iterator[tuple[str, Value]]:
-        """The keys and values of a table or a struct."""
-        record: Any = self.type
-        for declared in record.fields:
+    def entries(self, fields: Iterable[AnyField]) -> Iterator[tuple[str, Value]]:
+        """The keys and values that these fields have in JSON."""
+        for declared in fields:
             value = self.field(declared)
             if isinstance(declared, layout.Field) and declared.union:
                 yield declared.tag_name, value.tags()
             yield declared.name, value
 
-    def field(self, declared: layout.Field | layout.StructField) -> Value:
+    def field(self, declared: AnyField) -> Value:
         if self.has_classes:
             return self._child(getattr(self.held, declared.attr), declared.type, declared)
-        is_union = isinstance(declared, layout.Field) and declared.union
-        tag = self.held.get(declared.tag_name) if is_union else None  # type: ignore[union-attr]
+        tag = None
+        if isinstance(declared, layout.Field) and declared.union:
+            tag = self.held.get(declared.tag_name)
         return self._child(self.held.get(declared.attr), declared.type, declared, tag)
 
     def element(self, index: int) -> Value:
@@ -82,7 +89,7 @@ class Value(NamedTuple):
         self,
         held: Any,
         kind: layout.Type,
-        declared: layout.Field | layout.StructField | None,
+        declared: AnyField | None,
         tag: Any = None,
     ) -> Value:
         if isinstance(kind, layout.Union):

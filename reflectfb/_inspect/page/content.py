@@ -43,7 +43,7 @@ def page_content(byte_map: ByteMap, data: memoryview) -> dict[str, Any]:
         "kinds": byte_map.kinds(),
         "unknown": [printable(finding) for finding in byte_map.report.unknown],
         "strip": _strip(byte_map.blocks, len(data)),
-        "omitted": len(byte_map.blocks) - len(blocks),
+        "omitted": _count_objects(byte_map.blocks) - _count_objects(blocks),
         "blocks": [_block(block, data, most_lines) for block in blocks],
     }
 
@@ -64,6 +64,10 @@ def _sample(byte_map: ByteMap, largest: list[Block]) -> Iterator[Block]:
             is_shown = block.start in chosen or block.kind is Kind.TRAILING
         if is_shown:
             yield block
+
+
+def _count_objects(blocks: list[Block]) -> int:
+    return sum(block.kind is not Kind.PADDING for block in blocks)
 
 
 def _fair_share(needs: list[int], budget: int, most: int) -> int:
