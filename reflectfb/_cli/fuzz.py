@@ -31,6 +31,8 @@ reflectfb fuzz --schema monster.fbs --refusal-status 3 -- ./reader @@"""
 _FILE_ARGUMENT = "@@"
 _CORPUS_SIZE = 200
 _SHOWN_OUTPUT_BYTES = 2000
+_MOST_REPEATS = 200
+"""After so many in a row, a small schema has no new buffers to give."""
 
 
 class _Sample(NamedTuple):
@@ -127,24 +129,30 @@ def _write_corpus(args: argparse.Namespace, search: _Search) -> Status:
     folder, count = Path(args.corpus), args.count or _CORPUS_SIZE
     folder.mkdir(parents=True, exist_ok=True)
     lines: dict[bytes, str] = {}
-    deadline = time.monotonic() + args.time_limit
+    deadline, repeats = time.monotonic() + args.time_limit, 0
 
     def save(sample: _Sample) -> bool:
+        nonlocal repeats
+        repeats = repeats + 1 if sample.data in lines else 0
         # Named by its content, a file never takes the place of a different one.
         digest = hashlib.sha256(sample.data).hexdigest()[:16]
         path = folder / f"{'damaged' if sample.damage else 'valid'}-{digest}.bin"
-        if sample.data not in lines:
+        if not repeats:
             path.write_bytes(sample.data)
             lines[sample.data] = f"{path}: {sample.damage}" if sample.damage else str(path)
             progress.advance(len(lines), count)
         return False
 
+    def is_over() -> bool:
+        return len(lines) >= count or repeats > _MOST_REPEATS or time.monotonic() > deadline
+
     with terminal.Progress("Making buffers") as progress:
-        search(save, lambda: len(lines) >= count or time.monotonic() > deadline)
+        search(save, is_over)
     for line in lines.values():
         terminal.say(line)
     if len(lines) < count:
-        terminal.warn(f"made {len(lines)} of {count} buffers in {args.time_limit:g} seconds")
+        cause = "no new ones turn up" if repeats > _MOST_REPEATS else "--time-limit was reached"
+        terminal.warn(f"made only {len(lines)} of {count} buffers: {cause}")
     return Status.OK
 
 

@@ -161,5 +161,5 @@ def _number_at(data: bytes, site: Site) -> int:
 
 def _with_number(data: bytes, site: Site, number: int) -> bytes:
     end = site.position + site.size
-    stored = (number % 256**site.size).to_bytes(site.size, "little")
+    stored: bytes = (number % 256**site.size).to_bytes(site.size, "little")
     return data[: site.position] + stored + data[end:]

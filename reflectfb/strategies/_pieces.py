@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
 import attrs
@@ -130,33 +129,26 @@ def _packed(declared: layout.Type, value: Any) -> bytes:
 
 
 def _union_part(slot: layout.Slot, owner: Any) -> Any:
-    """For a tag's slot the tag, and for the other the member with its value; or lists of those."""
-    field, chosen = slot.field, list(_members(slot.field, owner))
-    if isinstance(owner, dict) and field.tag_name not in owner:
-        # In a dict, a stored NONE would show.
+    """What one of a union field's two slots holds: for a vector, a list of those."""
+    field, union = slot.field, cast("layout.Union", slot.field.union)
+    stored, is_vector = _attribute(owner, field.attr), isinstance(field.type, layout.Vector)
+
+    def part(item: Any, name: str | None = None) -> Any:
+        if item is None:
+            return 0 if slot.is_tag else None
+        if name is None:
+            member, item = union.by_attr[item.tag], item.value
+        else:
+            member = next(member for member in union.members if member.name == name)
+        if slot.is_tag:
+            return member.tag
+        return None if item is None else (member, item)
+
+    # A stored NONE would show in a dict, so only an object's may be written.
+    if stored is None and (is_vector or isinstance(owner, dict)):
         return None
-    parts = [
-        (member.tag if member else 0) if slot.is_tag else (None if held is None else (member, held))
-        for member, held in chosen
-    ]
-    if not isinstance(field.type, layout.Vector):
-        return parts[0]
-    return None if _attribute(owner, field.attr) is None else parts
-
-
-def _members(field: layout.Field, owner: Any) -> Iterator[tuple[layout.UnionMember | None, Any]]:
-    union = cast("layout.Union", field.union)
-
-    def listed(name: str) -> Any:
-        stored = _attribute(owner, name)
-        return (stored or ()) if isinstance(field.type, layout.Vector) else [stored]
-
-    if isinstance(owner, dict):
-        by_name = {member.name: member for member in union.members}
-        yield from zip(map(by_name.get, listed(field.tag_name)), listed(field.attr), strict=True)
-    else:
-        for item in listed(field.attr):
-            yield (None, None) if item is None else (union.by_attr[item.tag], item.value)
+    arguments = (stored, owner[field.tag_name]) if isinstance(owner, dict) else (stored,)
+    return list(map(part, *arguments)) if is_vector else part(*arguments)
 
 
 def _attribute(record: Any, name: str) -> Any:

@@ -15,7 +15,17 @@ from ._choices import Choices
 
 _INTEGERS = tuple(scalar for scalar in layout.SCALARS if scalar.is_integer)
 _NAMESPACES = ("", "app", "app.parts", "other")
-_AWKWARD_SPELLING = ("self", "lambda", "mro", "tag", "value", "None", "table", "camelCase", "_hidden")
+_AWKWARD_SPELLING = (
+    "self",
+    "lambda",
+    "mro",
+    "tag",
+    "value",
+    "None",
+    "table",
+    "camelCase",
+    "_hidden",
+)
 _AWKWARD_STRING = r'"\u00e9 \"quoted\"\n"'
 
 

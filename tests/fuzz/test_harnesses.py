@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from reflectfb._engine import faults
+
 from . import million
 from .targets import TARGETS
 
@@ -24,3 +26,9 @@ def test_a_target_accepts_its_seeds_and_bears_changes_to_them(name):
 def test_damaged_buffers_give_no_finding(count):
     totals = million.run(count, seed=0, compare_every=10)
     assert (totals["buffers"], totals["findings"]) == (count, 0)
+
+
+def test_a_planted_fault_is_a_finding(monkeypatch, capsys):
+    monkeypatch.setattr(faults, "odd_vtable", lambda _: IndexError("planted"))
+    assert million.run(500, seed=0, compare_every=1)["findings"]
+    assert "IndexError: planted" in capsys.readouterr().out

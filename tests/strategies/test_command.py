@@ -53,6 +53,15 @@ def test_a_corpus_of_one_kind(capsys):
     assert all(".bin: " in line for line in capsys.readouterr().out.splitlines())
 
 
+def test_a_corpus_of_a_tiny_schema_ends_early(capsys):
+    Path("empty.fbs").write_text("table Empty {} root_type Empty;")
+    assert (
+        main(["fuzz", "-s", "empty.fbs", "--corpus", "out", "--only", "valid", "--count", "999"])
+        == 0
+    )
+    assert "of 999 buffers: no new ones turn up" in capsys.readouterr().err
+
+
 def test_the_planted_bug_is_found_and_shrunk(capsys):
     reader = [*PYTHON, str(EXAMPLE / "reader.py")]
     assert main(["fuzz", *ORDER, "--refusal-status", "3", "--", *reader]) == 1
