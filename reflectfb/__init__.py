@@ -48,7 +48,7 @@ if TYPE_CHECKING:
         type_table,
     )
 else:
-    encode, decode, view = map(_accelerated, (encode, decode, view))
+    encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))
 
     def __getattr__(name: str) -> object:
         for module, names in _DEFERRED.items():

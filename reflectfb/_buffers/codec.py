@@ -8,7 +8,7 @@ import attrs
 
 from .. import _engine
 from .._engine.coercion import Lazy, wrong_type
-from .._engine.findings import Findings
+from .._engine.findings import Findings, Report
 from .._engine.options import DEFAULT_LIMITS, Limits, WriteOptions
 from .._engine.protocol import Place
 from .._errors import DecodeError
@@ -25,22 +25,6 @@ from .framing import (
 )
 
 _T = TypeVar("_T")
-
-
-@attrs.frozen
-class Report:
-    """What `verify` learns of a sound buffer.
-
-    Attributes:
-        end: The first byte past the data and its zero padding.
-        unknown: Each stored field or union member that the schema lacks, with the path where it
-            is first met.
-    """
-
-    __module__ = "reflectfb"
-
-    end: int
-    unknown: list[str]
 
 
 def encode(

@@ -12,7 +12,14 @@ from .._engine.options import Limits, ReadOptions
 from .._engine.plans import TablePlan, table_plan
 from .._engine.protocol import WHOLE_BUFFER, Place
 from .._errors import DecodeError
-from .._layout.wire import IDENTIFIER_SIZE, LARGEST_OFFSET, OFFSET_SIZE, SMALLEST_BUFFER, round_up
+from .._layout.wire import (
+    IDENTIFIER_SIZE,
+    LARGEST_OFFSET,
+    MOST_TRAILING_ZEROS,
+    OFFSET_SIZE,
+    SMALLEST_BUFFER,
+    round_up,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,7 +29,6 @@ if TYPE_CHECKING:
 else:
     Buffer = Any
 
-_MOST_TRAILING_ZEROS = 63
 _ROOT_PLAN = "__reflectfb_root__"
 
 
@@ -106,9 +112,9 @@ def find_root(
 
 def padded_end(table: layout.Table, data: memoryview, data_end: int, limit: int) -> int:
     """The position after the data and the zeros that a writer padded it with."""
-    following = bytes(data[data_end : min(limit, data_end + _MOST_TRAILING_ZEROS + 1)])
+    following = bytes(data[data_end : min(limit, data_end + MOST_TRAILING_ZEROS + 1)])
     zeros = len(following) - len(following.lstrip(b"\0"))
-    if zeros == len(following) <= _MOST_TRAILING_ZEROS:
+    if zeros == len(following) <= MOST_TRAILING_ZEROS:
         return data_end + zeros
     # Something follows, which may itself start with zeros: take only what alignment explains.
     alignment = table.largest_alignment

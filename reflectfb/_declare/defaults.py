@@ -37,8 +37,8 @@ def presence_of(
     return Presence.REQUIRED, None
 
 
-def refuse_mutable(default: object) -> None:
-    if isinstance(default, list | bytearray) or getattr(default, "shape", None):
+def refuse_mutable(default: Any) -> None:
+    if isinstance(default, list | bytearray) or (hasattr(default, "__array__") and default.shape):
         raise SchemaError(
             "all instances would share this mutable default; use `fb.field(factory=list)`"
         )

@@ -40,7 +40,7 @@ def _choose() -> Engine:
 
 
 def accelerated(function: _F) -> _F:
-    """The form in which `encode`, `decode` and `view` are exported."""
+    """The form in which `encode`, `decode`, `verify` and `view` are exported."""
     function.__module__ = "reflectfb"
     stand_in: _F = active.shortcut(function)
     if stand_in is not function:

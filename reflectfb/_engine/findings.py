@@ -1,10 +1,28 @@
-"""What `verify` finds in a buffer that the schema lacks."""
+"""What `verify` finds in a buffer."""
 
 from __future__ import annotations
+
+import attrs
 
 from .._errors import DecodeError, Step
 from .._layout.wire import VTABLE_HEADER_SIZE
 from .plans import TablePlan, UnionPlan
+
+
+@attrs.frozen
+class Report:
+    """What `verify` learns of a sound buffer.
+
+    Attributes:
+        end: The first byte past the data and its zero padding.
+        unknown: Each stored field or union member that the schema lacks, with the path where it
+            is first met.
+    """
+
+    __module__ = "reflectfb"
+
+    end: int
+    unknown: list[str]
 
 
 class Findings:

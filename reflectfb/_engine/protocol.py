@@ -55,7 +55,7 @@ class Engine(Protocol):
         """A view of the table at `place`."""
 
     def shortcut(self, function: Any, /) -> Any:
-        """The public `encode`, `decode` or `view`, or a faster stand-in for it."""
+        """The public `encode`, `decode`, `verify` or `view`, or a faster stand-in for it."""
 
     def set_view_classes(self, record: type, vector: type, /) -> None:
         """Name the subclasses of the two cursors that views are made of."""

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._buffers.codec import Report, report_on
+from .._buffers import Report
+from .._buffers.codec import report_on
 from .._engine.protocol import WHOLE_BUFFER, Place
 from .._engine.python.region import opened
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE

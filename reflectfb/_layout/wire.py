@@ -16,6 +16,8 @@ LONGEST_ARRAY: Final = 0xFFFF
 FORCED_ALIGNMENTS: Final = (1, 2, 4, 8, 16, 32)
 FLEXBUFFER_ALIGNMENT: Final = 8
 DEEPEST_STRUCT: Final = 64
+MOST_TRAILING_ZEROS: Final = 63
+"""How many zeros can end a file and still be padding: some writers align to 64."""
 
 
 def round_up(position: int, alignment: int) -> int:

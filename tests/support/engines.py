@@ -12,7 +12,7 @@ from reflectfb import _engine
 from .outside import absent
 
 NAMES = ("c", "python")
-_SHORTCUTS = ("encode", "decode", "view")
+_SHORTCUTS = ("encode", "decode", "verify", "view")
 
 
 @contextlib.contextmanager

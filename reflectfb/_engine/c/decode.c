@@ -1,5 +1,6 @@
 /* Builds objects from a buffer: the twin of ../python/decoder.py. */
 #include "scalars.h"
+#include "utf8.h"
 
 static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
 static PyObject *decode_content(Region *region, Node *node, Pos position, int depth);

@@ -1,6 +1,6 @@
 /* Writes strings, vectors, nested buffers and shared objects: with encode_tables.c and
  * encode_unions.c, the twin of ../python/encoder.py. Callers hold the values that they pass. */
-#include "output.h"
+#include "values.h"
 
 int write_options_from(PyObject *tuple, WriteOptions *options) {
     return PyArg_ParseTuple(tuple, "ippps", &options->max_depth, &options->force_defaults,

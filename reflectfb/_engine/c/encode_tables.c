@@ -1,31 +1,18 @@
-/* Writes a table: first its children, then its own bytes and its vtable. */
-#include "output.h"
+/* Writes a table: first its children, and then its frame. */
+#include "frames.h"
+#include "values.h"
 
-#define WORD_BITS 64
-
-/* What a table will store, by each slot's rank: a scalar's bits, a child's position, or where
- * a packed struct waits in `out->structs`. */
+/* What `frame_write` needs. Tables of up to 64 slots, which are not wide, take a faster path. */
 typedef struct {
     Pos *values;
     uint64_t *present;
-    Pos vtable_size;
+    bool is_wide;
 } Fields;
 
-INLINE int lowest_bit(uint64_t word) {
-#ifdef __GNUC__
-    return __builtin_ctzll(word);
-#else
-    int bit = 0;
-    while (!(word >> bit & 1)) bit++;
-    return bit;
-#endif
-}
-
-/* Slots come in the order of their ids, so the last one decides the vtable's size. */
 INLINE void put(Fields *fields, const Slot *slot, Pos value) {
-    fields->values[slot->rank] = value;
-    fields->present[(unsigned)slot->rank / WORD_BITS] |= 1ULL << ((unsigned)slot->rank % WORD_BITS);
-    fields->vtable_size = slot->offset + 2;
+    unsigned rank = (unsigned)slot->rank;
+    fields->values[rank] = value;
+    fields->present[fields->is_wide ? rank / WORD_BITS : 0] |= 1ULL << rank % WORD_BITS;
 }
 
 INLINE void put_scalar(const Output *out, Fields *fields, const Slot *slot, uint64_t bits) {
@@ -73,7 +60,7 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
             Py_INCREF(value);
         } else if (slot->is_tag) {
             continue;
-        } else if (!(value = attribute_by_name(record, slot))) {
+        } else if (!(value = attribute(record, slot))) {
             return -1;
         }
         int status = value == slot->skipped[force_defaults] ? 0 : put_field(out, fields, slot, value, depth);
@@ -83,80 +70,20 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
     return 0;
 }
 
-#define FOR_EACH_PRESENT(rank, fields, words)                                    \
-    for (int word_ = 0, rank; word_ < (words); word_++)                          \
-        for (uint64_t left_ = (fields)->present[word_];                          \
-             left_ && (rank = word_ * WORD_BITS + lowest_bit(left_), true); left_ &= left_ - 1)
-
-/* Writes the fields, and replaces each value by the field's position. */
-INLINE void write_fields(Output *out, Fields *fields, const Node *node, int words) {
-    /* Stores through `head` could alias `out`, which would keep these out of registers. */
-    uint8_t *head = out->head;
-    Pos position = out->size, widest = out->alignment;
-    FOR_EACH_PRESENT(rank, fields, words) {
-        const Slot *slot = node->by_rank[rank];
-        Pos value = fields->values[rank], size = slot->size, step = (-position & (slot->alignment - 1)) + size;
-        widest = Py_MAX(widest, slot->alignment);
-        if (UNLIKELY(size > (Pos)sizeof(uint64_t))) {
-            memset(head - step + size, 0, (size_t)(step - size));
-            memcpy(head - step, out->structs.start + value, (size_t)size);
-        } else {
-            /* Two wide stores cover any padding and any size. The next field overwrites the rest. */
-            uint64_t bits = (uint64_t)(slot->is_inline ? value : position + step - value) << (WORD_BITS - 8 * size);
-            memset(head - sizeof bits, 0, sizeof bits);
-            memcpy(head - step + size - sizeof bits, &bits, sizeof bits);
-        }
-        head -= step;
-        fields->values[rank] = position += step;
-    }
-    out->alignment = widest;
-    advance(out, position - out->size);
-}
-
-/* Writes the vtable just before `head`, and returns its hash. */
-INLINE uint32_t draft_vtable(Output *out, const Fields *fields, const Node *node, int words, Pos table_size) {
-    uint8_t *vtable = out->head - fields->vtable_size;
-    for (uint8_t *zeroed = out->head; zeroed > vtable; zeroed -= 32) memset(zeroed - 32, 0, 32);
-    uint64_t hash = (uint64_t)(fields->vtable_size | table_size << 16);
-    store_bits(vtable, hash, VTABLE_HEADER_SIZE);
-    /* A sum, because equal vtables of different types list their fields in different orders. */
-    FOR_EACH_PRESENT(rank, fields, words) {
-        uint64_t slot_offset = (uint64_t)node->by_rank[rank]->offset, entry = (uint64_t)(out->size - fields->values[rank]);
-        uint64_t mixed = (slot_offset << 16 | entry) * 0x9E3779B97F4A7C15ULL;
-        store_bits(vtable + slot_offset, entry, 2);
-        hash += mixed ^ mixed >> 29;
-    }
-    return (uint32_t)(hash * 0x9E3779B97F4A7C15ULL >> 32);
-}
-
-INLINE Pos write_frame(Output *out, Fields *fields, const Node *node, int words) {
-    if (reserve(out, node->largest_frame) < 0) return FAILED;
-    Pos end = out->size;
-    write_fields(out, fields, node, words);
-    align(out, OFFSET_SIZE, 0);
-    uint8_t *start = advance(out, OFFSET_SIZE);
-    Pos table = out->size;
-    if (UNLIKELY(table - end > LARGEST_TABLE)) return fault("table_too_large", "(L)", table - end), FAILED;
-    if (UNLIKELY(table + fields->vtable_size > LARGEST_PAYLOAD)) return fault("buffer_too_large", "()"), FAILED;
-    Pos vtable = output_vtable(out, fields->vtable_size, draft_vtable(out, fields, node, words, table - end));
-    if (vtable == FAILED) return FAILED;
-    store_bits(start, (uint64_t)(vtable - table), OFFSET_SIZE);
-    return table;
-}
-
-INLINE Pos write_record(Output *out, Fields *fields, const Node *node, PyObject *record, int depth, int words) {
+INLINE Pos write_record(Output *out, Fields *fields, Node *node, PyObject *record, int depth) {
     size_t waiting = out->structs.used;
-    Pos table = put_fields(out, fields, node, record, depth) < 0 ? FAILED : write_frame(out, fields, node, words);
+    if (put_fields(out, fields, node, record, depth) < 0) return FAILED;
     out->structs.used = waiting;
-    return table;
+    /* No Python code runs from here on, so no other call can reuse the frame meanwhile. */
+    Frame *frame = frame_for(node, fields->present, out->size, fields->is_wide);
+    return frame ? frame_write(out, frame, fields->values) : FAILED;
 }
 
-static Py_NO_INLINE Pos write_wide_record(Output *out, const Node *node, PyObject *record, int depth) {
-    int words = (int)(node->slots_end - node->slots) / WORD_BITS + 1;
-    uint64_t *memory = PyMem_Calloc((size_t)words, (1 + WORD_BITS) * sizeof(uint64_t));
+static Py_NO_INLINE Pos write_wide_record(Output *out, Node *node, PyObject *record, int depth) {
+    size_t words = (size_t)(node->slots_end - node->slots) / WORD_BITS + 1;
+    uint64_t *memory = PyMem_Calloc(words, (1 + WORD_BITS) * sizeof(uint64_t));
     if (!memory) return PyErr_NoMemory(), FAILED;
-    Fields fields = {(Pos *)memory + words, memory, VTABLE_HEADER_SIZE};
-    Pos table = write_record(out, &fields, node, record, depth, words);
+    Pos table = write_record(out, &(Fields){(Pos *)memory + words, memory, true}, node, record, depth);
     PyMem_Free(memory);
     return table;
 }
@@ -175,6 +102,5 @@ Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
     if (UNLIKELY(node->slots_end - node->slots > WORD_BITS)) return write_wide_record(out, node, value, depth + 1);
     Pos values[WORD_BITS];
     uint64_t present = 0;
-    Fields fields = {values, &present, VTABLE_HEADER_SIZE};
-    return write_record(out, &fields, node, value, depth + 1, 1);
+    return write_record(out, &(Fields){values, &present, false}, node, value, depth + 1);
 }

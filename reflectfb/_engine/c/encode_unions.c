@@ -1,5 +1,5 @@
 /* Writes unions and vectors of them. */
-#include "output.h"
+#include "values.h"
 
 static Slot *plain_member(const Node *node, PyObject *value) {
     if (!Py_IS_TYPE(value, node->cls)) return NULL;

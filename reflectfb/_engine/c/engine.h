@@ -33,6 +33,7 @@
 #define LARGEST_OFFSET INT32_MAX
 #define LARGEST_PAYLOAD (LARGEST_OFFSET - 128)
 #define LARGEST_TABLE 0xFFFF
+#define MOST_TRAILING_ZEROS 63
 
 typedef long long Pos;
 
@@ -63,6 +64,7 @@ typedef struct {
 } Slot;
 
 #define SMALL_NUMBERS 256
+#define CACHED_FRAMES 64
 
 /* A `plans.Plan`. `kept` owns every object that a node and its slots point to. */
 struct Node {
@@ -85,7 +87,8 @@ struct Node {
     size_t identity_mask;
     PyObject *by_name;
     bool all_in_slots;
-    Pos known_size, largest_frame;
+    Pos known_size, widest_alignment;
+    struct Frame **frames; /* CACHED_FRAMES of them, once a table has been written. */
     Py_ssize_t value_storage, tag_storage;
     PyObject *identifier;
 
@@ -96,6 +99,7 @@ struct Node {
 extern PyTypeObject NodeType;
 Node *node_of(PyObject *plan); /* Borrowed from the plan. */
 int node_fill(Node *node);
+Py_ssize_t storage_of(PyObject *descriptor, PyTypeObject *cls);
 Slot *node_member(const Node *node, uint64_t tag);
 
 INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
@@ -115,7 +119,7 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
 
 /* shared.c: the way back to the Python modules. */
 typedef struct {
-    PyObject *faults, *missing, *place_type, *decode_error, *encode_error;
+    PyObject *faults, *missing, *place_type, *report_type, *decode_error, *encode_error;
     PyObject *default_read_options, *default_write_options;
 } Shared;
 extern Shared shared;

@@ -1,5 +1,5 @@
 /* Holds the items of a list or a tuple while they are written, and puts them in order. */
-#include "output.h"
+#include "values.h"
 
 /* Runs no Python code, so the sequence still has the length that the caller saw. */
 int items_hold(Items *items, PyObject *sequence) {

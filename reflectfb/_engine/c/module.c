@@ -24,7 +24,8 @@ static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Place place;
     ReadOptions options;
     if (!PyArg_ParseTuple(arguments, "OO", &tuple, &findings)) return NULL;
-    return place_from(tuple, &place, &source, &options) < 0 ? NULL : verify_place(source, &place, &options, findings);
+    Pos end = place_from(tuple, &place, &source, &options) < 0 ? -1 : verify_place(source, &place, &options, findings);
+    return end < 0 ? NULL : PyLong_FromLongLong(end);
 }
 
 static PyObject *view(PyObject *Py_UNUSED(module), PyObject *tuple) {

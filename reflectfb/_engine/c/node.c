@@ -88,7 +88,7 @@ Node *node_of(PyObject *plan) {
 }
 
 /* Writing at this offset is safe only in an object slot that instances of `cls` really have. */
-static Py_ssize_t storage_of(PyObject *descriptor, PyTypeObject *cls) {
+Py_ssize_t storage_of(PyObject *descriptor, PyTypeObject *cls) {
     if (!descriptor || !cls || !Py_IS_TYPE(descriptor, &PyMemberDescr_Type)) return 0;
     PyMemberDef *member = ((PyMemberDescrObject *)descriptor)->d_member;
     bool is_safe = member->type == T_OBJECT_EX && PyType_IsSubtype(cls, PyDescr_TYPE(descriptor));
@@ -120,7 +120,6 @@ static void read_slot(Node *node, Slot *slot, PyObject *source) {
     slot->skipped[false] = optional ? Py_None : omitted ? fallback : NULL;
     slot->skipped[true] = slot->forced ? NULL : slot->skipped[false];
     node->all_in_slots &= slot->storage || slot->is_tag;
-    node->largest_frame += slot->size + slot->alignment;
 }
 
 static void index_names(Node *node, size_t count) {
@@ -136,6 +135,7 @@ static void index_names(Node *node, size_t count) {
 
 static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->known_size = number(plan, "known_size");
+    node->widest_alignment = number(plan, "widest_alignment");
     node->identifier = object(plan, "identifier");
     PyObject *order = object(plan, "write_order");
     if (!order || !(node->by_rank = allocate((size_t)count, sizeof(Slot *)))) return;
@@ -143,7 +143,6 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
         node->by_rank[rank] = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(order, rank))];
         node->by_rank[rank]->rank = rank;
     }
-    node->largest_frame += 2 * OFFSET_SIZE + (count ? node->slots_end[-1].offset + 2 : VTABLE_HEADER_SIZE);
 }
 
 static void read_union(Node *node, const Reader *plan) {
@@ -218,6 +217,8 @@ static void node_dealloc(Node *node) {
     PyObject_GC_UnTrack(node);
     free_tables(node);
     PyMem_Free(node->small_members);
+    for (size_t i = 0; node->frames && i < CACHED_FRAMES; i++) PyMem_Free(node->frames[i]);
+    PyMem_Free(node->frames);
     Py_XDECREF(node->kept);
     PyObject_GC_Del(node);
 }

@@ -1,12 +1,12 @@
-/* The memory of an Output: its scratch, the pieces that it refers to, and its vtables. */
+/* The memory of an Output: its scratch, and the pieces that it refers to. */
 #include "output.h"
 
 #define FIRST_SCRATCH_SIZE 4096
 #define LARGEST_SPARE_SCRATCH (1 << 20)
-#define SMALLEST_REFERENCED_PAYLOAD 1024
 
 /* One scratch block is kept between calls, so that most of them allocate only their result. */
 static uint8_t *spare_bottom, *spare_top;
+static uint64_t outputs_so_far;
 
 void output_start(Output *out, const WriteOptions *options) {
     out->bottom = spare_bottom;
@@ -17,7 +17,9 @@ void output_start(Output *out, const WriteOptions *options) {
     out->options = *options;
     out->near_pieces = out->far_pieces = out->structs = (Growable){0};
     out->strings = out->objects = NULL;
-    out->vtables = memset(out->first_vtables, 0, sizeof out->first_vtables);
+    out->identity = ++outputs_so_far;
+    out->vtables = out->first_vtables;
+    for (size_t i = 0; i < FIRST_VTABLE_CAPACITY; i++) out->first_vtables[i].position = 0;
     out->vtable_count = 0;
     out->vtable_mask = FIRST_VTABLE_CAPACITY - 1;
 }
@@ -45,6 +47,9 @@ void output_release(Output *out) {
     Py_XDECREF(out->strings);
     Py_XDECREF(out->objects);
 }
+
+/* Given a bound on the size, gcc would expand `memcpy` in place, into something slower. */
+Py_NO_INLINE void copy_bytes(void *target, const void *source, Pos size) { memcpy(target, source, (size_t)size); }
 
 int output_grow(Output *out, Pos needed) {
     Pos used = out->top - out->head;
@@ -79,8 +84,6 @@ static int add_piece(Growable *pieces, Piece piece) {
     return 0;
 }
 
-static Pos round_up(Pos position, Pos alignment) { return position + (-position & (alignment - 1)); }
-
 /* Writes a vector, or a string and its NUL, whose bytes are ready. */
 Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment) {
     Pos terminator = node->kind == KIND_STRING, size = payload.size + terminator;
@@ -100,43 +103,12 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
     align(out, alignment, size);
     if (terminator) *advance(out, 1) = 0;
     if (is_copied) {
-        memcpy(advance(out, payload.size), payload.data, (size_t)payload.size);
+        copy_bytes(advance(out, payload.size), payload.data, payload.size);
     } else {
         if (add_piece(&out->near_pieces, (Piece){.payload = payload, .place = out->top - out->head}) < 0) return FAILED;
         out->size += payload.size;
     }
     return push_count(out, count);
-}
-
-static int grow_vtables(Output *out) {
-    size_t mask = 4 * out->vtable_mask + 3;
-    KnownVtable *grown = PyMem_Calloc(mask + 1, sizeof *grown);
-    if (!grown) return PyErr_NoMemory(), -1;
-    for (size_t i = 0; i <= out->vtable_mask; i++) {
-        if (!out->vtables[i].position) continue;
-        size_t at = out->vtables[i].hash;
-        while (grown[at & mask].position) at++;
-        grown[at & mask] = out->vtables[i];
-    }
-    if (out->vtables != out->first_vtables) PyMem_Free(out->vtables);
-    out->vtables = grown;
-    out->vtable_mask = mask;
-    return 0;
-}
-
-/* The position of a vtable like the one that lies just before `head`, which stays if it is new. */
-Pos output_vtable(Output *out, Pos size, uint32_t hash) {
-    const uint8_t *candidate = out->head - size;
-    for (size_t at = hash;; at++) {
-        KnownVtable *known = &out->vtables[at & out->vtable_mask];
-        if (!known->position) {
-            advance(out, size);
-            *known = (KnownVtable){hash, (uint32_t)out->size, (uint32_t)(out->top - out->head)};
-            return 2 * ++out->vtable_count > out->vtable_mask && grow_vtables(out) < 0 ? FAILED : out->size;
-        }
-        if (known->hash != hash || known->scratch_distance < size) continue;
-        if (memcmp(out->top - known->scratch_distance, candidate, (size_t)size) == 0) return known->position;
-    }
 }
 
 static void copy_near_data(const Output *out, char *end) {

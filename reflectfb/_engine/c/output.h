@@ -7,8 +7,6 @@
 
 #include "engine.h"
 
-#include <float.h>
-
 /* Positions of far data are negative, so -1 cannot stand for a failure. */
 #define FAILED LLONG_MIN
 
@@ -41,11 +39,13 @@ typedef struct {
     uint32_t hash, position, scratch_distance;
 } KnownVtable;
 
+#define SMALLEST_REFERENCED_PAYLOAD 1024
 #define FIRST_VTABLE_CAPACITY 16
 
 typedef struct {
     uint8_t *bottom, *head, *top; /* The scratch is in use from `head` to `top`. */
     Pos size, alignment, far_size;
+    uint64_t identity;
     WriteOptions options;
     int deepest;
     Growable near_pieces, far_pieces;
@@ -67,10 +67,10 @@ typedef struct {
 /* output.c */
 void output_start(Output *out, const WriteOptions *options);
 void output_release(Output *out);
+void copy_bytes(void *target, const void *source, Pos size);
 int output_grow(Output *out, Pos needed);
 void *growable_add(Growable *memory, size_t size);
 Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
-Pos output_vtable(Output *out, Pos size, uint32_t hash);
 PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size, Pos prefix_size);
 
 /* items.c */
@@ -82,7 +82,7 @@ void items_release(Items *items);
 bool large_integer(const Node *node, PyObject *value, uint64_t *bits);
 int coerce_scalar(Node *node, PyObject *value, uint64_t *bits);
 PyObject *coerce(const Node *node, PyObject *value);
-PyObject *attribute_by_name(PyObject *record, const Slot *slot);
+PyObject *attribute(PyObject *record, const Slot *slot);
 int pack_value(Node *node, PyObject *value, uint8_t *target);
 int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, uint8_t *target);
 
@@ -103,6 +103,8 @@ INLINE Py_ssize_t item_index(const Items *items, Py_ssize_t rank) {
     return items->order ? PyLong_AsSsize_t(PyList_GET_ITEM(items->order, rank)) : rank;
 }
 
+INLINE Pos round_up(Pos position, Pos alignment) { return position + (-position & (alignment - 1)); }
+
 /* Enough for any padding, a count, and the wide stores that write them. */
 #define SLACK 96
 
@@ -117,15 +119,17 @@ INLINE uint8_t *advance(Output *out, Pos size) {
 }
 
 INLINE void align(Output *out, Pos alignment, Pos upcoming) {
+    uint8_t *top = out->head;
     out->alignment = Py_MAX(out->alignment, alignment);
-    memset(out->head - 32, 0, 32);
     advance(out, -(out->size + upcoming) & (alignment - 1));
+    memset(top - 32, 0, 32);
 }
 
 INLINE Pos push_count(Output *out, Pos count) {
     uint32_t stored = (uint32_t)count;
+    Pos position = out->size + OFFSET_SIZE;
     memcpy(advance(out, OFFSET_SIZE), &stored, OFFSET_SIZE);
-    return out->size;
+    return position;
 }
 
 INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
@@ -136,8 +140,11 @@ INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
 INLINE uint8_t *start_vector(Output *out, Pos size, Pos alignment) {
     if (UNLIKELY(out->size + size > LARGEST_PAYLOAD)) return fault("buffer_too_large", "()"), NULL;
     if (reserve(out, size) < 0) return NULL;
-    align(out, alignment, size);
-    return advance(out, size);
+    uint8_t *top = out->head;
+    out->alignment = Py_MAX(out->alignment, alignment);
+    uint8_t *start = advance(out, round_up(out->size + size, alignment) - out->size);
+    memset(top - 32, 0, 32);
+    return start;
 }
 
 INLINE void store_bits(uint8_t *target, uint64_t bits, Pos size) {
@@ -147,73 +154,6 @@ INLINE void store_bits(uint8_t *target, uint64_t bits, Pos size) {
     case 4: memcpy(target, &bits, 4); break;
     default: memcpy(target, &bits, 8);
     }
-}
-
-/* Reads an int of one machine digit, which most are, without a call. */
-INLINE bool small_integer(PyObject *value, int64_t *number) {
-#if PY_VERSION_HEX >= 0x030C0000
-    if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
-    *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
-#else
-    if ((size_t)(Py_SIZE(value) + 1) > 2) return false;
-    *number = Py_SIZE(value) * (int64_t)((PyLongObject *)value)->ob_digit[0];
-#endif
-    return true;
-}
-
-/* The stored bits of a value that plainly fits, found without running Python code. A negative
- * number has all its high bits set. */
-INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
-    int64_t number;
-    if (kind >= KIND_FLOAT32) {
-        double wide;
-        if (PyFloat_CheckExact(value)) {
-            wide = PyFloat_AS_DOUBLE(value);
-        } else if (PyLong_CheckExact(value) && small_integer(value, &number)) {
-            wide = (double)number;
-        } else {
-            return false;
-        }
-        if (kind == KIND_FLOAT64) return memcpy(bits, &wide, sizeof wide), true;
-        if (UNLIKELY(!(fabs(wide) <= FLT_MAX))) return false;
-        float narrow = (float)wide;
-        uint32_t narrow_bits;
-        memcpy(&narrow_bits, &narrow, sizeof narrow);
-        return *bits = narrow_bits, true;
-    }
-    if (kind == KIND_BOOL) return *bits = value == Py_True, PyBool_Check(value);
-    if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
-    if (!small_integer(value, &number)) return large_integer(node, value, bits);
-    return *bits = (uint64_t)number, node->minimum <= number && number <= node->maximum;
-}
-
-#define LONGEST_SHORT_STRING 256
-
-INLINE Pos write_short_ascii(Output *out, PyObject *text) {
-    Pos length = PyUnicode_GET_LENGTH(text);
-    uint8_t *target = start_vector(out, length + 1, OFFSET_SIZE);
-    if (!target) return FAILED;
-    /* Python ends its strings in a NUL too. */
-    memcpy(target, (PyASCIIObject *)text + 1, (size_t)length + 1);
-    return push_count(out, length);
-}
-
-/* `write_value`, with the commonest cases inline. */
-INLINE Pos write_child(Output *out, Node *node, Kind kind, PyObject *value, int depth) {
-    if (UNLIKELY(out->options.share)) return write_value(out, node, value, depth);
-    if (kind == KIND_STRING && PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
-        && PyUnicode_GET_LENGTH(value) <= LONGEST_SHORT_STRING && !node->shared && !node->far) {
-        return write_short_ascii(out, value);
-    }
-    if (kind == KIND_TABLE) return write_table(out, node, value, depth);
-    if (kind == KIND_VECTOR) return write_vector(out, node, value, depth);
-    return write_value(out, node, value, depth);
-}
-
-/* A new reference; `shared.missing` if the attribute is not set. */
-INLINE PyObject *attribute(PyObject *record, const Slot *slot) {
-    PyObject *value = slot->storage ? STORAGE(record, slot->storage) : NULL;
-    return value ? Py_NewRef(value) : attribute_by_name(record, slot);
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Checks and packs scalars, structs and arrays: the twin of ../python/packing.py. */
-#include "output.h"
+#include "values.h"
 
 PyObject *coerce(const Node *node, PyObject *value) { return call_method(node->plan, "coerce", "(O)", value); }
 
@@ -30,7 +30,8 @@ int coerce_scalar(Node *node, PyObject *value, uint64_t *bits) {
     return PyErr_Occurred() ? -1 : 0;
 }
 
-PyObject *attribute_by_name(PyObject *record, const Slot *slot) {
+/* A new reference; `shared.missing` if the attribute is not set. */
+PyObject *attribute(PyObject *record, const Slot *slot) {
     PyObject *value = PyObject_GetAttr(record, slot->name);
     if (value || !PyErr_ExceptionMatches(PyExc_AttributeError)) return value;
     PyErr_Clear();
@@ -99,22 +100,10 @@ int pack_value(Node *node, PyObject *value, uint8_t *target) {
     return 0;
 }
 
-INLINE Py_ssize_t pack_plain_scalars(const Node *element, Kind kind, Pos size, PyObject **values,
-                                     Py_ssize_t count, uint8_t *target) {
-    Py_ssize_t done = 0;
-    for (uint64_t bits; done < count && plain_scalar(element, kind, values[done], &bits); done++) {
-        store_bits(target + done * size, bits, size);
-    }
-    return done;
-}
-
 /* How many of the first items could be packed without running Python code. */
 static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ssize_t count, uint8_t *target) {
     Kind kind = element->kind;
-    /* Constants give the commonest vectors a loop of their own. */
-    if (kind == KIND_INT32) return pack_plain_scalars(element, KIND_INT32, 4, values, count, target);
-    if (kind == KIND_FLOAT32) return pack_plain_scalars(element, KIND_FLOAT32, 4, values, count, target);
-    if (IS_SCALAR(kind)) return pack_plain_scalars(element, kind, element->size, values, count, target);
+    if (IS_SCALAR(kind)) return pack_plain_scalars(element, values, count, target);
     memset(target, 0, (size_t)(count * element->size));
     Py_ssize_t done = 0;
     while (kind == KIND_STRUCT && !element->key && done < count

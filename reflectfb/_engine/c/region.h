@@ -54,7 +54,7 @@ PyObject *decode_default(const Slot *slot, Pos table);
 PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
 
 /* verify.c */
-PyObject *verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings);
+Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings);
 
 #define DEFINE_LOAD(name, type)           \
     INLINE type name(const uint8_t *at) { \
@@ -191,19 +191,6 @@ INLINE int find_string(Region *region, Pos position, Span *text) {
     Pos end = text->start + text->count;
     if (UNLIKELY(end == region->end || region->data[end])) return fault("unterminated", "(L)", end), -1;
     return charge(region, OFFSET_SIZE + text->count, position);
-}
-
-/* May read the four bytes before `text`, which are a string's length. */
-INLINE bool is_ascii(const uint8_t *text, Pos length) {
-    uint64_t seen = 0;
-    if (length >= 8) {
-        for (Pos i = 0; i + 8 < length; i += 8) seen |= load_u64(text + i);
-        seen |= load_u64(text + length - 8);
-    } else {
-        /* Such a small length is ASCII itself. */
-        seen = load_u32(text + length - 4) | (length > 4 ? load_u32(text) : 0);
-    }
-    return !(seen & 0x8080808080808080ULL);
 }
 
 INLINE int64_t load_tag(const Region *region, const Node *node, Pos position) {

@@ -16,6 +16,7 @@ int shared_load(void) {
     bool loaded = (shared.faults = PyImport_ImportModule("reflectfb._engine.faults"))
         && (shared.missing = import_from("reflectfb._engine.coercion", "MISSING"))
         && (shared.place_type = import_from("reflectfb._engine.protocol", "Place"))
+        && (shared.report_type = import_from("reflectfb._engine.findings", "Report"))
         && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
         && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
         && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))

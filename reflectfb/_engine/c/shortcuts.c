@@ -1,4 +1,4 @@
-/* Stand-ins for the public `encode`, `decode` and `view`.
+/* Stand-ins for the public `encode`, `decode`, `verify` and `view`.
  *
  * Entering a Python function costs as much as a small message does. A shortcut serves calls
  * without options whose class has been used before, and passes all others to that function. */
@@ -18,10 +18,19 @@ typedef struct {
 static ReadOptions default_read_options;
 static WriteOptions default_write_options;
 static PyObject *root_plan_name, *root_node_name;
+static Py_ssize_t report_end, report_unknown;
+
+static Py_ssize_t report_storage(const char *name) {
+    PyTypeObject *cls = (PyTypeObject *)shared.report_type;
+    Py_ssize_t storage = storage_of(PyDict_GetItemString(cls->tp_dict, name), cls);
+    if (!storage) PyErr_Format(PyExc_ImportError, "Report has no slot %s", name);
+    return storage;
+}
 
 int shortcuts_load(void) {
     bool loaded = read_options_from(shared.default_read_options, &default_read_options) == 0
         && write_options_from(shared.default_write_options, &default_write_options) == 0
+        && (report_end = report_storage("end")) && (report_unknown = report_storage("unknown"))
         && (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
         && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"));
     return loaded ? 0 : -1;
@@ -30,7 +39,8 @@ int shortcuts_load(void) {
 static COLD PyObject *remember_root_node(PyTypeObject *cls) {
     PyObject *plan = PyDict_GetItem(cls->tp_dict, root_plan_name);
     Node *node = plan ? node_of(plan) : NULL;
-    if (node && node_prepare(node) == 0 && PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node) == 0) {
+    if (node && node_prepare(node) == 0 && node->cls == cls
+        && PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node) == 0) {
         return (PyObject *)node;
     }
     /* The function meets the same problem, and reports it. */
@@ -42,9 +52,10 @@ static COLD PyObject *remember_root_node(PyTypeObject *cls) {
 INLINE Node *root_node(PyObject *object) {
     PyTypeObject *cls = (PyTypeObject *)object;
     if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
-    PyObject *node = PyDict_GetItemWithError(cls->tp_dict, root_node_name);
-    if (UNLIKELY(!node)) node = remember_root_node(cls);
-    return node && Py_IS_TYPE(node, &NodeType) && ((Node *)node)->cls == cls ? (Node *)Py_NewRef(node) : NULL;
+    /* This goes through the interpreter's cache. It may find the node of a base class. */
+    PyObject *node = _PyType_Lookup(cls, root_node_name);
+    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls)) node = remember_root_node(cls);
+    return (Node *)Py_XNewRef(node);
 }
 
 /* Where the root table lies if the header is plainly sound, and else 0. */
@@ -72,10 +83,29 @@ typedef PyObject *(*ReadPlace)(PyObject *source, const Place *place, const ReadO
 INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
     Node *node = read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
     Place root = {.node = node, .end = LLONG_MAX, .position = node ? plain_root(node, arguments[1]) : 0};
-    PyObject *result = root.position ? read(arguments[1], &root, &default_read_options)
-                                     : PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
+    PyObject *result = root.position ? read(arguments[1], &root, &default_read_options) : Py_NotImplemented;
     Py_XDECREF(node);
-    return result;
+    return result != Py_NotImplemented ? result : PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
+}
+
+/* The report on a buffer that has no findings and no tail; for others a borrowed NotImplemented. */
+static PyObject *plain_report(PyObject *source, const Place *root, const ReadOptions *options) {
+    Pos end = PyBytes_CheckExact(source) ? verify_place(source, root, options, NULL) : 0;
+    if (end < 0 && !PyErr_ExceptionMatches(PyExc_NotImplementedError)) return NULL;
+    if (end < 0) PyErr_Clear();
+    if (end <= 0 || Py_SIZE(source) - end > MOST_TRAILING_ZEROS) return Py_NotImplemented;
+    for (; end < Py_SIZE(source); end++) {
+        if (PyBytes_AS_STRING(source)[end]) return Py_NotImplemented;
+    }
+    PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
+    if (report && !((STORAGE(report, report_end) = PyLong_FromLongLong(end)) && (STORAGE(report, report_unknown) = PyList_New(0)))) {
+        Py_CLEAR(report);
+    }
+    return report;
+}
+
+static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+    return call_read(plain_report, self, arguments, count, keywords);
 }
 
 static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
@@ -93,6 +123,7 @@ PyObject *shortcut_new(PyObject *Py_UNUSED(module), PyObject *function) {
         shortcut->function = Py_NewRef(function);
         shortcut->call = PyUnicode_CompareWithASCIIString(name, "encode") == 0 ? call_encode
             : PyUnicode_CompareWithASCIIString(name, "decode") == 0            ? call_decode
+            : PyUnicode_CompareWithASCIIString(name, "verify") == 0            ? call_verify
                                                                                : call_view;
     }
     Py_XDECREF(name);

@@ -1,10 +1,11 @@
 /* Makes the checks of decoding and builds nothing: the twin of ../python/verifier.py. */
-#include "region.h"
+#include "utf8.h"
 
 typedef struct {
     Region region;
     Pos farthest;
-    PyObject *findings, *found;
+    PyObject *findings; /* If NULL, only a buffer in which there is nothing to find passes. */
+    Py_ssize_t found;
 } Verifier;
 
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth);
@@ -12,7 +13,20 @@ static int verify_content(Verifier *verifier, Node *node, Pos position, int dept
 
 INLINE void reach(Verifier *verifier, Pos end) { verifier->farthest = Py_MAX(verifier->farthest, end); }
 
-INLINE Py_ssize_t found_so_far(const Verifier *verifier) { return PyList_GET_SIZE(verifier->found); }
+/* Takes over the result of a method of `findings`, and returns it as a number. */
+static Pos after_finding(Verifier *verifier, PyObject *result) {
+    PyObject *found = result ? PyObject_GetAttrString(verifier->findings, "found") : NULL;
+    Pos number = !found ? -1 : result == Py_None ? 0 : PyLong_AsLongLong(result);
+    if (found) verifier->found = PyObject_Length(found);
+    Py_XDECREF(found);
+    Py_XDECREF(result);
+    return number;
+}
+
+static COLD int give_up(void) {
+    PyErr_SetNone(PyExc_NotImplementedError);
+    return -1;
+}
 
 static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObject *name, Pos index) {
     if (status < 0) {
@@ -27,7 +41,7 @@ static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObj
 
 /* After a check of a field or an element: adds its step to the paths of what the check found. */
 INLINE int within(Verifier *verifier, int status, Py_ssize_t first, PyObject *name, Pos index) {
-    bool is_eventful = status < 0 || found_so_far(verifier) > first;
+    bool is_eventful = status < 0 || verifier->found > first;
     return UNLIKELY(is_eventful) ? add_step(verifier, status, first, name, index) : 0;
 }
 
@@ -35,7 +49,8 @@ INLINE int verify_string(Verifier *verifier, Pos position) {
     Span text;
     if (find_string(&verifier->region, position, &text) < 0) return -1;
     reach(verifier, text.start + text.count + 1);
-    if (is_ascii(verifier->region.data + text.start, text.count)) return 0;
+    const uint8_t *start = verifier->region.data + text.start;
+    if (is_ascii(start, text.count) || is_utf8(start, text.count)) return 0;
     PyObject *decoded = region_decode_text(&verifier->region, text);
     Py_XDECREF(decoded);
     return decoded ? 0 : -1;
@@ -65,7 +80,7 @@ static int verify_vector(Verifier *verifier, Node *node, Pos position, int depth
     if (find_elements(verifier, node, position, &span) < 0) return -1;
     if (element->is_inline) return 0;
     for (Pos index = 0; index < span.count; index++) {
-        Py_ssize_t first = found_so_far(verifier);
+        Py_ssize_t first = verifier->found;
         int status = verify_offset(verifier, element, element->kind, span.start + index * OFFSET_SIZE, depth);
         if (within(verifier, status, first, NULL, index) < 0) return -1;
     }
@@ -100,12 +115,11 @@ static int verify_union(Verifier *verifier, Node *node, Pos tag_at, Pos position
     if (node_prepare(node) < 0) return -1;
     Slot *member = node_member(node, (uint64_t)tag);
     if (!member) {
-        PyObject *done = call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
-                                     integer_object(node->element->kind, tag), tag_at);
-        Py_XDECREF(done);
-        return done ? 0 : -1;
+        if (!verifier->findings) return give_up();
+        return (int)after_finding(verifier, call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
+                                                        integer_object(node->element->kind, tag), tag_at));
     }
-    Py_ssize_t first = found_so_far(verifier);
+    Py_ssize_t first = verifier->found;
     Pos target = find_member(&verifier->region, member, tag_at, position);
     int status = target > 0 ? verify_content(verifier, member->node, target, depth) : (int)target;
     return within(verifier, status, first, member->name, 0);
@@ -125,7 +139,7 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
     if (charge(region, values.count * OFFSET_SIZE, position) < 0) return -1;
     reach(verifier, Py_MAX(tags + values.count * tag_size, values.start + values.count * OFFSET_SIZE));
     for (Pos index = 0; index < values.count; index++) {
-        Py_ssize_t first = found_so_far(verifier);
+        Py_ssize_t first = verifier->found;
         int status = verify_union(verifier, node, tags + index * tag_size, values.start + index * OFFSET_SIZE, depth);
         if (within(verifier, status, first, NULL, index) < 0) return -1;
     }
@@ -133,11 +147,9 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
 }
 
 static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vtable vtable) {
-    PyObject *result = call_method(verifier->findings, "scan_vtable", "(OLLL)", node->plan, table,
-                                   vtable.position, vtable.size);
-    Pos work = result ? PyLong_AsLongLong(result) : -1;
-    Py_XDECREF(result);
-    return work;
+    if (!verifier->findings) return give_up();
+    return after_finding(verifier, call_method(verifier->findings, "scan_vtable", "(OLLL)", node->plan, table,
+                                               vtable.position, vtable.size));
 }
 
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
@@ -162,7 +174,7 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
         } else if (!slot->is_union || !tag_at) {
             continue;
         }
-        Py_ssize_t first = found_so_far(verifier);
+        Py_ssize_t first = verifier->found;
         int status = slot->is_union ? verify_union_field(verifier, slot, table, tag_at, position, depth + 1)
                                     : verify_offset(verifier, slot->node, slot->kind, position, depth + 1);
         if (within(verifier, status, first, slot->name, 0) < 0) return -1;
@@ -171,16 +183,12 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     return charge(&verifier->region, OFFSET_SIZE + work, table);
 }
 
-PyObject *verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings) {
-    Verifier verifier = {.findings = findings, .found = PyObject_GetAttrString(findings, "found")};
+/* The position after the farthest data. Without `findings`, any finding is a NotImplementedError. */
+Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings) {
+    Verifier verifier = {.findings = findings};
     Py_buffer held;
-    if (!verifier.found) return NULL;
-    int status = region_open(&verifier.region, &held, source, place, options);
-    if (status == 0) {
-        status = verify_table(&verifier, place->node, place->position, place->depth);
-        region_close(&held);
-    }
-    Py_DECREF(verifier.found);
-    if (status < 0) region_explain_recursion(place->position);
-    return status < 0 ? NULL : PyLong_FromLongLong(verifier.farthest);
+    if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;
+    int status = verify_table(&verifier, place->node, place->position, place->depth);
+    region_close(&held);
+    return status < 0 ? (region_explain_recursion(place->position), -1) : verifier.farthest;
 }

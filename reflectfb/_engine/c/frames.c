@@ -1,0 +1,88 @@
+/* Lays out frames, and writes each distinct vtable once. */
+#include "frames.h"
+
+/* A place in the node's cache has room for any of its frames, so it is allocated only once. */
+static Frame *frame_at(Node *node, size_t place) {
+    size_t count = (size_t)(node->slots_end - node->slots);
+    size_t vtable_room = count ? (size_t)node->slots_end[-1].offset + 2 : VTABLE_HEADER_SIZE;
+    if (!node->frames && !(node->frames = PyMem_Calloc(CACHED_FRAMES, sizeof(Frame *)))) return NULL;
+    if (!node->frames[place]) {
+        Frame *frame = node->frames[place] = PyMem_Malloc(sizeof(Frame) + count * sizeof(Placed) + vtable_room);
+        if (frame) frame->vtable = (uint8_t *)(frame->fields + count);
+    }
+    return node->frames[place];
+}
+
+static void fill_vtable(Frame *frame, const Node *node) {
+    memset(frame->vtable, 0, (size_t)frame->vtable_size);
+    uint64_t hash = (uint64_t)(frame->vtable_size | frame->size << 16);
+    store_bits(frame->vtable, hash, VTABLE_HEADER_SIZE);
+    for (const Placed *field = frame->fields; field < frame->fields_end; field++) {
+        uint64_t offset = (uint64_t)node->by_rank[field->rank]->offset, entry = (uint64_t)(frame->size - field->distance);
+        store_bits(frame->vtable + offset, entry, 2);
+        /* A sum, because equal vtables of different types list their fields in different orders. */
+        uint64_t mixed = (offset << 16 | entry) * 0x9E3779B97F4A7C15ULL;
+        hash += mixed ^ mixed >> 29;
+    }
+    frame->vtable_hash = (uint32_t)(hash * 0x9E3779B97F4A7C15ULL >> 32);
+}
+
+Frame *frame_build(Node *node, size_t place, const uint64_t *present, Pos skew) {
+    Frame *frame = frame_at(node, place);
+    if (!frame) return (Frame *)PyErr_NoMemory();
+    Pos position = skew, alignment = OFFSET_SIZE, vtable_size = VTABLE_HEADER_SIZE;
+    Placed *field = frame->fields;
+    for (unsigned rank = 0, count = (unsigned)(node->slots_end - node->slots); rank < count; rank++) {
+        if (!(present[rank / WORD_BITS] >> rank % WORD_BITS & 1)) continue;
+        const Slot *slot = node->by_rank[rank];
+        position = round_up(position, slot->alignment) + slot->size;
+        alignment = Py_MAX(alignment, slot->alignment);
+        vtable_size = Py_MAX(vtable_size, slot->offset + 2);
+        *field++ = (Placed){(uint16_t)rank, (uint16_t)slot->size, (uint16_t)(position - skew),
+                            (uint8_t)(WORD_BITS - 8 * slot->size), !slot->is_inline};
+    }
+    Pos size = round_up(position, OFFSET_SIZE) + OFFSET_SIZE - skew;
+    *frame = (Frame){*present, skew, size, alignment, vtable_size, .vtable = frame->vtable, .fields_end = field};
+    if (size > LARGEST_TABLE) {
+        frame->skew = -1;
+        return fault("table_too_large", "(L)", size), NULL;
+    }
+    fill_vtable(frame, node);
+    return frame;
+}
+
+static int grow_vtables(Output *out) {
+    size_t mask = 4 * out->vtable_mask + 3;
+    KnownVtable *grown = PyMem_Calloc(mask + 1, sizeof *grown);
+    if (!grown) return PyErr_NoMemory(), -1;
+    for (size_t i = 0; i <= out->vtable_mask; i++) {
+        if (!out->vtables[i].position) continue;
+        size_t at = out->vtables[i].hash;
+        while (grown[at & mask].position) at++;
+        grown[at & mask] = out->vtables[i];
+    }
+    if (out->vtables != out->first_vtables) PyMem_Free(out->vtables);
+    out->vtables = grown;
+    out->vtable_mask = mask;
+    return 0;
+}
+
+/* The position of the frame's vtable, which is written, in reserved room, if it is new. */
+Pos frame_find_vtable(Output *out, Frame *frame) {
+    Pos size = frame->vtable_size;
+    for (size_t at = frame->vtable_hash;; at++) {
+        KnownVtable *known = &out->vtables[at & out->vtable_mask];
+        bool is_new = !known->position;
+        if (is_new) {
+            memcpy(advance(out, size), frame->vtable, (size_t)size);
+            *known = (KnownVtable){frame->vtable_hash, (uint32_t)out->size, (uint32_t)(out->top - out->head)};
+        } else if (known->hash != frame->vtable_hash || known->scratch_distance < size
+                   || memcmp(out->top - known->scratch_distance, frame->vtable, (size_t)size)) {
+            continue;
+        }
+        frame->output = out->identity;
+        frame->vtable_position = known->position;
+        bool is_crowded = is_new && 2 * ++out->vtable_count > out->vtable_mask;
+        return is_crowded && grow_vtables(out) < 0 ? FAILED : frame->vtable_position;
+    }
+}

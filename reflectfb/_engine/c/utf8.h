@@ -1,0 +1,45 @@
+/* Looks at text without building a string. */
+#ifndef REFLECTFB_UTF8_H
+#define REFLECTFB_UTF8_H
+
+#include "region.h"
+
+#define HIGH_BITS 0x8080808080808080ULL
+
+/* May read the four bytes before `text`, which are a string's length. */
+INLINE bool is_ascii(const uint8_t *text, Pos length) {
+    /* Such a small length is ASCII itself. */
+    if (length < 8) return !((load_u32(text + length - 4) | load_u32(text + Py_MIN(length - 4, 0))) & HIGH_BITS);
+    uint64_t seen = load_u64(text) | load_u64(text + length - 8);
+    if (length > 32) {
+        uint64_t lanes[4], all[4];
+        memcpy(all, text + length - sizeof all, sizeof all);
+        for (Pos i = 0; i + (Pos)sizeof lanes < length; i += sizeof lanes) {
+            memcpy(lanes, text + i, sizeof lanes);
+            for (int lane = 0; lane < 4; lane++) all[lane] |= lanes[lane];
+        }
+        seen = all[0] | all[1] | all[2] | all[3];
+    } else if (length > 16) {
+        seen |= load_u64(text + 8) | load_u64(text + length - 16);
+    }
+    return !(seen & HIGH_BITS);
+}
+
+/* The well-formed sequences of the Unicode standard's table 3-7. */
+static inline bool is_utf8(const uint8_t *text, Pos length) {
+    for (const uint8_t *end = text + length; text < end;) {
+        while (end - text > 8 && !(load_u64(text) & HIGH_BITS)) text += 8;
+        uint8_t lead = *text++;
+        if (lead < 0x80) continue;
+        int following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+        if (lead < 0xC2 || lead > 0xF4 || end - text < following) return false;
+        uint8_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+        uint8_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+        for (; following--; text++, low = 0x80, high = 0xBF) {
+            if (*text < low || *text > high) return false;
+        }
+    }
+    return true;
+}
+
+#endif

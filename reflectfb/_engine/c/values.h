@@ -1,0 +1,102 @@
+/* The commonest values, checked and written inline. */
+#ifndef REFLECTFB_VALUES_H
+#define REFLECTFB_VALUES_H
+
+#include "output.h"
+
+#include <float.h>
+
+/* Reads an int of one machine digit, which most are, without a call. */
+INLINE bool small_integer(PyObject *value, int64_t *number) {
+#if PY_VERSION_HEX >= 0x030C0000
+    if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
+    *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
+#else
+    if ((size_t)(Py_SIZE(value) + 1) > 2) return false;
+    *number = Py_SIZE(value) * (int64_t)((PyLongObject *)value)->ob_digit[0];
+#endif
+    return true;
+}
+
+/* The stored bits of a value that plainly fits, found without running Python code. A negative
+ * number has all its high bits set. */
+INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
+    int64_t number;
+    if (kind >= KIND_FLOAT32) {
+        double wide;
+        if (PyFloat_CheckExact(value)) {
+            wide = PyFloat_AS_DOUBLE(value);
+        } else if (PyLong_CheckExact(value) && small_integer(value, &number)) {
+            wide = (double)number;
+        } else {
+            return false;
+        }
+        if (kind == KIND_FLOAT64) return memcpy(bits, &wide, sizeof wide), true;
+        if (UNLIKELY(!(fabs(wide) <= FLT_MAX))) return false;
+        float narrow = (float)wide;
+        uint32_t narrow_bits;
+        memcpy(&narrow_bits, &narrow, sizeof narrow);
+        return *bits = narrow_bits, true;
+    }
+    if (kind == KIND_BOOL) return *bits = value == Py_True, PyBool_Check(value);
+    if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
+    if (!small_integer(value, &number)) return large_integer(node, value, bits);
+    return *bits = (uint64_t)number, node->minimum <= number && number <= node->maximum;
+}
+
+INLINE Py_ssize_t pack_scalars_of(const Node *element, Kind kind, Pos size, PyObject **values,
+                                  Py_ssize_t count, uint8_t *target) {
+    Py_ssize_t done = 0;
+    for (uint64_t bits; done < count && plain_scalar(element, kind, values[done], &bits); done++) {
+        store_bits(target + done * size, bits, size);
+    }
+    return done;
+}
+
+/* How many of the first values were plain. Constants give the commonest kinds their own loops. */
+INLINE Py_ssize_t pack_plain_scalars(const Node *element, PyObject **values, Py_ssize_t count, uint8_t *target) {
+    if (element->kind == KIND_INT32) return pack_scalars_of(element, KIND_INT32, 4, values, count, target);
+    if (element->kind == KIND_FLOAT32) return pack_scalars_of(element, KIND_FLOAT32, 4, values, count, target);
+    return pack_scalars_of(element, element->kind, element->size, values, count, target);
+}
+
+INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
+    Py_ssize_t count = PyList_GET_SIZE(list);
+    uint8_t *target = start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
+    if (!target) return FAILED;
+    bool is_plain = pack_plain_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
+    return is_plain || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count) : FAILED;
+}
+
+#define SHORT_COPY 32
+
+INLINE Pos write_ascii(Output *out, PyObject *text) {
+    /* Python ends its strings in a NUL too. */
+    const uint8_t *characters = (uint8_t *)((PyASCIIObject *)text + 1);
+    Pos size = PyUnicode_GET_LENGTH(text) + 1;
+    uint8_t *target = start_vector(out, size, OFFSET_SIZE);
+    if (!target) return FAILED;
+    if (size <= SHORT_COPY) {
+        /* A fixed size needs no call. The excess comes from the object's header, into the slack. */
+        Py_BUILD_ASSERT(sizeof(PyASCIIObject) >= SHORT_COPY);
+        memcpy(target + size - SHORT_COPY, characters + size - SHORT_COPY, SHORT_COPY);
+    } else {
+        copy_bytes(target, characters, size);
+    }
+    return push_count(out, size - 1);
+}
+
+/* `write_value`, with the commonest cases inline. */
+INLINE Pos write_child(Output *out, Node *node, Kind kind, PyObject *value, int depth) {
+    if (UNLIKELY(out->options.share || node->far)) return write_value(out, node, value, depth);
+    if (kind == KIND_STRING && PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
+        && PyUnicode_GET_LENGTH(value) < SMALLEST_REFERENCED_PAYLOAD && !node->shared) {
+        return write_ascii(out, value);
+    }
+    if (kind == KIND_TABLE) return write_table(out, node, value, depth);
+    if (kind != KIND_VECTOR) return write_value(out, node, value, depth);
+    bool is_scalar_list = IS_SCALAR(node->element->kind) && PyList_CheckExact(value);
+    return is_scalar_list ? write_scalar_list(out, node, value) : write_vector(out, node, value, depth);
+}
+
+#endif
