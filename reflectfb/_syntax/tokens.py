@@ -24,7 +24,7 @@ _TOKEN = r"""
     | . | \Z
 """
 _CLOSED_STRING = r"""(?s)"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-_COMMENT = r"(?s)/\*.*?\*/|//[^\r\n]*|\n"
+_COMMENT = r"(?s)/\*.*?\*/|//[^\r\n]*|[\r\n]"
 
 
 def token_pattern(extra: str = "") -> re.Pattern[str]:
@@ -155,7 +155,7 @@ class Tokens:
                 continue
             lines, starts_line = [], index == 0
             for comment in re.compile(_COMMENT).finditer(self.text, match.start(), match.start(1)):
-                starts_line = starts_line or "\n" in comment[0]
+                starts_line = starts_line or "\n" in comment[0] or comment[0] == "\r"
                 if comment[0].startswith("///"):
                     if not starts_line:
                         reason = "a /// comment needs a line of its own; use // after code"

@@ -8,16 +8,18 @@ import sys
 import uuid
 from typing import Annotated
 
+import hypothesis
 import numpy
 import pytest
 from numpy.typing import NDArray
 
 import reflectfb as fb
+from reflectfb import strategies
 from reflectfb._schemas import reflection
 
 from ..support import flatc, sample
 from ..support.outside import PROJECT
-from .judging import as_flatc_reads, classes_in, compiled, corpus_schema, run_module, shape
+from .judging import accepts, as_flatc_reads, classes_in, compiled, corpus_schema, run_module, shape
 
 pytestmark = pytest.mark.one_engine
 
@@ -52,6 +54,15 @@ def test_declared_classes_export_the_schema_that_they_stand_for(tmp_path):
     assert as_flatc_reads(schema.to_bfbs()) == expected
     assert shape(classes_in(run_module(schema.to_python()))) == shape(schema)
     assert flatc_reads(schema, sample.otter(), tmp_path) == sample.OTTER
+
+
+@hypothesis.given(strategies.schemas())
+def test_any_schema_survives_each_export(schema):
+    expected = shape(schema)
+    assert accepts(schema.to_fbs())
+    assert shape(fb.parse_schema(schema.to_fbs())) == expected
+    assert shape(fb.parse_schema(schema.to_bfbs())) == expected
+    assert shape(classes_in(run_module(schema.to_python()))) == expected
 
 
 def test_the_text_is_as_a_person_would_write_it():
@@ -159,6 +170,13 @@ def test_two_classes_with_one_name_are_refused():
 
     with pytest.raises(fb.SchemaError, match=r"zoo\.Tag: two classes have this name"):
         fb.schema_of(Tag)
+
+
+def test_a_global_type_stays_apart_from_its_namesake():
+    text = "table X { g: int; } table A { x: X; } namespace n; table T { x: X; } table X {}"
+    schema = fb.parse_schema(text)
+    for source in (schema, fb.parse_schema(schema.to_bfbs())):
+        assert shape(fb.parse_schema(compiled(source.to_fbs()))) == shape(schema)
 
 
 def test_a_type_that_no_spelling_reaches_is_refused():

@@ -44,6 +44,8 @@ ACCEPTED = [
     "table T { u: U; } root_type U; table U {}",
     "rpc_service S {\n/// doc\nB(T): T (streaming: 'server'); A(T): T; } table T {}",
     "table A { B: B; } table B {}",
+    "table A { S: S; } struct S { a: int; }",
+    "namespace a; union U { a.X } namespace; union V { a.X } namespace a; table X {}",
     "table T { v: [int] (vector64); v_length: int; }",
     # Which type a name means.
     "enum X : int { A } namespace n; table X {} table T { x: X; }",
@@ -51,6 +53,7 @@ ACCEPTED = [
     "namespace a; table X {} namespace a.b.c; table T { x: X; y: a.X; }",
     "namespace a; table T { x: b.X; y: Y; } namespace b; table X {} table Y {}",
     "table R {} namespace n; table R {} root_type R;",
+    "union R {} namespace n; table R {} root_type R;",
 ]
 
 REFUSED = [

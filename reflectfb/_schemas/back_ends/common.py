@@ -19,7 +19,9 @@ def in_definition_order(definitions: Iterable[layout.Definition]) -> list[layout
     def add(definition: layout.Definition) -> None:
         if definition not in ordered:
             for used in used_by(definition):
-                if not isinstance(used, layout.Table):
+                if isinstance(used, layout.Enum | layout.Union) or isinstance(
+                    definition, layout.Struct
+                ):
                     add(used)
             ordered[definition] = None
 

@@ -37,6 +37,7 @@ class _Writer:
         self._contents = contents
         self._namespace = ""
         self._name_counts = collections.Counter(d.name for d in contents.definitions)
+        self._defined: set[layout.Definition] = set()
         self._attribute_names: set[str] = set()
 
     def text(self) -> str:
@@ -49,6 +50,7 @@ class _Writer:
         contents = self._contents
         for definition in self._arranged():
             yield from self._enter(definition.namespace)
+            self._defined.add(definition)
             yield self._definition(definition)
         for service in contents.services:
             yield from self._enter(service.namespace)
@@ -64,18 +66,14 @@ class _Writer:
         """Some types work only ahead of a type whose name would get in their way."""
         definitions = self._contents.definitions
         records = {d.name for d in definitions if isinstance(d, layout.Table | layout.Struct)}
-        first = []
-        for definition in definitions:
-            # No spelling reaches a global type once a nearer one has taken its name.
-            hidden = [
-                used
-                for used in used_by(definition)
-                if definition.namespace and not used.namespace and self._name_counts[used.name] > 1
-            ]
-            # A field may have the name of a table only until that table is met.
-            if hidden or any(field.name in records for field in getattr(definition, "fields", ())):
-                first += [*hidden, definition]
-        return in_definition_order([*first, *definitions])
+        # No spelling reaches a global type once a namespaced one has taken its name.
+        at_risk = [d for d in definitions if not d.namespace and self._name_counts[d.name] > 1]
+        their_users = [d for d in definitions if any(used in at_risk for used in used_by(d))]
+        # A field may have the name of a table only until that table is met.
+        namesakes = [
+            d for d in definitions if any(f.name in records for f in getattr(d, "fields", ()))
+        ]
+        return in_definition_order([*at_risk, *their_users, *namesakes, *definitions])
 
     def _enter(self, namespace: str) -> Iterator[str]:
         if namespace != self._namespace:
@@ -136,8 +134,11 @@ class _Writer:
     def _type(self, held: layout.Type) -> str:
         match held := layout.wire_type(held):
             case layout.Definition():
-                is_plain = held.namespace == self._namespace and self._name_counts[held.name] == 1
-                return held.name if is_plain else held.full_name
+                # flatc takes a bare and a full name used ahead of their definition for two types.
+                is_near = held in self._defined and held.namespace == self._namespace
+                return (
+                    held.name if is_near and self._name_counts[held.name] == 1 else held.full_name
+                )
             case layout.Scalar():
                 return held.keyword
             case layout.Vector():

@@ -54,7 +54,7 @@ class Scope:
         """Unlike other names, a root's is tried as a global one first, and never in parents."""
         for name in (statement.name, statement.full_name):
             found = self.definitions.get(name)
-            if found and self._order[found] < statement.order:
+            if isinstance(found, _RECORDS) and self._order[found] < statement.order:
                 return found
         if self._used_early(statement.name, statement, statement.at):
             return self._later(statement.name, statement)
