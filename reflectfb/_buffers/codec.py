@@ -64,7 +64,7 @@ def encode(
         check_errors(errors),
     )
     prefix_size = plan.type.prefix_size if size_prefixed else 0
-    marker = identifier_bytes(plan.type, identifier)
+    marker = identifier_bytes(plan, identifier)
     return _engine.active.encode(plan, obj, options, marker, prefix_size)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from .. import _layout as layout
 from .._declare import root_layout
-from .._engine.options import Limits, ReadOptions
+from .._engine.options import DEFAULT_LIMITS, DEFAULT_READ_OPTIONS, Limits, ReadOptions
 from .._engine.plans import TablePlan, table_plan
 from .._engine.protocol import WHOLE_BUFFER, Place
 from .._errors import DecodeError
@@ -18,6 +18,7 @@ from .._layout.wire import (
     MOST_TRAILING_ZEROS,
     OFFSET_SIZE,
     SMALLEST_BUFFER,
+    WIDE_OFFSET_SIZE,
     round_up,
 )
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 else:
     Buffer = Any
 
+_HEADER_SIZE = OFFSET_SIZE + IDENTIFIER_SIZE
 _ROOT_PLAN = "__reflectfb_root__"
 
 
@@ -44,20 +46,21 @@ Identifier: TypeAlias = str | bytes | Declared | None
 
 
 def root_plan(cls: type) -> TablePlan:
-    plan: TablePlan | None = getattr(cls, "__dict__", {}).get(_ROOT_PLAN)
-    if plan is None:
+    plan: TablePlan | None = getattr(cls, _ROOT_PLAN, None)
+    if plan is None or plan.cls is not cls:
         plan = table_plan(root_layout(cls))
         # The C engine's shortcuts look here too.
         setattr(cls, _ROOT_PLAN, plan)
     return plan
 
 
-def identifier_bytes(table: layout.Table, identifier: Identifier) -> bytes:
+def identifier_bytes(plan: TablePlan, identifier: Identifier) -> bytes:
     """The four bytes to write or check, or none."""
-    chosen = table.identifier if isinstance(identifier, Declared) else identifier
-    if chosen is None:
+    if identifier is DECLARED:
+        return plan.identifier
+    if identifier is None:
         return b""
-    encoded = chosen.encode() if isinstance(chosen, str) else chosen
+    encoded = identifier.encode() if isinstance(identifier, str) else identifier
     if not isinstance(encoded, bytes) or len(encoded) != IDENTIFIER_SIZE:
         raise ValueError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
     return encoded
@@ -88,11 +91,12 @@ def find_root(
     errors: str,
 ) -> Place:
     """Check the header of a contiguous buffer, and locate its root table."""
-    options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
-    expected = identifier_bytes(plan.type, identifier)
+    options = DEFAULT_READ_OPTIONS
+    if limits is not DEFAULT_LIMITS or errors != "strict":
+        options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
+    expected = identifier_bytes(plan, identifier)
     start = plan.type.prefix_size if size_prefixed else 0
-    with memoryview(source) as whole, whole.cast("B") as data:
-        size, header = len(data), bytes(data[: start + OFFSET_SIZE + IDENTIFIER_SIZE])
+    size, header = (len(source), source) if type(source) is bytes else _size_and_header(source)
     end = _stated_end(header[:start], start, size) if size_prefixed else size
     offset = int.from_bytes(header[start : start + OFFSET_SIZE], "little")
     if end - start < SMALLEST_BUFFER or offset >= end - start or offset > LARGEST_OFFSET:
@@ -101,8 +105,7 @@ def find_root(
             "this is not a FlatBuffer, or only the start of one",
             start,
         )
-    found = header[start + OFFSET_SIZE :]
-    if expected and found != expected:
+    if expected and (found := header[start + OFFSET_SIZE : start + _HEADER_SIZE]) != expected:
         reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
         raise DecodeError(reason, start + OFFSET_SIZE)
     if not offset:
@@ -121,6 +124,11 @@ def padded_end(table: layout.Table, data: memoryview, data_end: int, limit: int)
     while round_up(data_end, alignment) > data_end + zeros:
         alignment //= 2
     return round_up(data_end, alignment)
+
+
+def _size_and_header(source: Any) -> tuple[int, bytes]:
+    with memoryview(source) as whole, whole.cast("B") as data:
+        return len(data), bytes(data[: WIDE_OFFSET_SIZE + _HEADER_SIZE])
 
 
 def _stated_end(prefix: bytes, prefix_size: int, size: int) -> int:

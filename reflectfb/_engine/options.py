@@ -42,7 +42,8 @@ class ReadOptions(NamedTuple):
 
     def budget(self, size: int) -> int:
         """The number of stored bytes that reading a buffer of `size` bytes may visit."""
-        return self.max_expansion * max(size, self.smallest_charged_size)
+        smallest = self.smallest_charged_size
+        return self.max_expansion * (size if size > smallest else smallest)
 
 
 class WriteOptions(NamedTuple):

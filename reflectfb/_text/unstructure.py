@@ -13,7 +13,7 @@ from .. import _layout as layout
 from .._engine import coercion, faults, plans
 from .._engine.options import ReadOptions
 from .._engine.protocol import WHOLE_BUFFER, Place
-from .._engine.python.packing import attribute_reader, checker, pack_elements
+from .._engine.python.packing import attribute_reader, checker, elements_packer
 from .._errors import EncodeError
 from . import flexbuffers
 from .converters import (
@@ -77,13 +77,13 @@ class Unstructuring(Direction):
             raise faults.not_encodable(error) from None
 
     def _flexbuffer(self, plan: plans.VectorPlan, value: Any, depth: int) -> Any:
-        stored = bytes(pack_elements(plan.element, plan.coerce(value)))
+        stored = bytes(elements_packer(plan.element)(plan.coerce(value)))
         return flexbuffers.to_plain(stored, self.settings.limits, depth)
 
     def _scalars(
         self, plan: plans.VectorPlan, element: plans.ScalarPlan, value: Any, _: int
     ) -> Sequence[Any]:
-        stored, spell = pack_elements(element, plan.coerce(value)), _speller(element)
+        stored, spell = elements_packer(element)(plan.coerce(value)), _speller(element)
         if element.type is layout.UINT8:
             return bytes(stored) if self.settings.for_text else list(stored)
         numbers = unpack_numbers(element.scalar, stored)

@@ -9,7 +9,7 @@ from typing import Any
 from .. import _engine
 from .._engine.coercion import numpy_dtype, to_elements
 from .._engine.plans import ScalarPlan
-from .._engine.python.packing import pack, pack_elements
+from .._engine.python.packing import elements_packer, pack
 from .._engine.python.region import opened
 from .._errors import DecodeError, EncodeError
 from .editing import blamed_on, check_editable, set_elements
@@ -49,7 +49,7 @@ class VectorMethods(View):
             set_elements(whole, range(index, index + 1), one)
             return
         with blamed_on(whole):
-            packed = pack_elements(element, to_elements(value, element.type))
+            packed = elements_packer(element)(to_elements(value, element.type))
             if (count := len(packed) // element.size) != len(indexes[key]):
                 raise EncodeError(
                     f"expected {len(indexes[key])} elements, got {count}; "
@@ -154,7 +154,8 @@ def _stored_bytes(whole: Any) -> memoryview:
     size = place.length * place.plan.element.size
     with blamed_on(whole), opened(place) as region:
         region.require("vector", place.position, size)
-        return region.data[place.position : place.position + size]
+        stored: memoryview = region.data[place.position : place.position + size]
+        return stored
 
 
 def _pick(indexes: range, key: Any) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from ..plans import Plan
 
@@ -17,8 +17,9 @@ def per_plan(build: Callable[[_P], _T]) -> Callable[[_P], _T]:
 
     @functools.wraps(build)
     def cached(plan: _P) -> _T:
-        if build not in plan.compiled:
-            plan.compiled[build] = build(plan)
-        return cast("_T", plan.compiled[build])
+        result: _T | None = plan.compiled.get(build)
+        if result is None:
+            result = plan.compiled[build] = build(plan)
+        return result
 
     return cached

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..._errors import DecodeError
 from ..._layout.wire import OFFSET_SIZE
@@ -14,7 +14,6 @@ from ..plans import (
     AdaptedPlan,
     NestedPlan,
     Plan,
-    RecordPlan,
     ScalarPlan,
     Slot,
     StructPlan,
@@ -25,26 +24,34 @@ from ..plans import (
 from ..protocol import Place
 from .compiling import per_plan
 from .region import Region, opened, read_i32
-
-Reader = Callable[[Region, int, int], Any]
-"""Takes the region, a position and the number of enclosing tables."""
-Setter = Callable[[Any, Any], None]
+from .shapes import Reader, Shape, ShapeBuilder, constructor, is_plain
 
 _MOST_CACHED_SHAPES = 1024
+_FEW_ELEMENTS = 8
 
 
 def decode(place: Place) -> Any:
+    plan, source, options, base, end, position, depth, _, _ = place
+    if type(source) is not bytes or type(plan) is not TablePlan:
+        with opened(place) as region:
+            return _decode_located(region, place)
+    try:
+        return _content_reader(plan)(Region(source, base, end, options), position, depth)
+    except RecursionError:
+        raise faults.stack_exhausted(position) from None
+
+
+def _decode_located(region: Region, place: Place) -> Any:
     plan, position = place.plan, place.position
-    with opened(place) as region:
-        if isinstance(plan, VectorPlan):
-            region.require("vector", position, place.length * plan.element.size)
-            if isinstance(plan.element, UnionPlan):
-                region.require("vector", place.tags, place.length * plan.element.element.size)
-                return _unions(plan, region, (place.tags, position, place.length), place.depth)
-            return _elements_reader(plan)(region, position, place.length, place.depth)
-        if isinstance(plan, StructPlan):
-            region.require("struct", position, plan.size)
-        return _content_reader(plan)(region, position, place.depth)
+    if isinstance(plan, VectorPlan):
+        region.require("vector", position, place.length * plan.element.size)
+        if isinstance(plan.element, UnionPlan):
+            region.require("vector", place.tags, place.length * plan.element.element.size)
+            return _unions(plan, region, (place.tags, position, place.length), place.depth)
+        return _elements_reader(plan)(region, position, place.length, place.depth)
+    if isinstance(plan, StructPlan):
+        region.require("struct", position, plan.size)
+    return _content_reader(plan)(region, position, place.depth)
 
 
 @per_plan
@@ -52,15 +59,21 @@ def reader(plan: Plan) -> Reader:
     """Reads the value whose parent holds it, or an offset to it, at the position."""
     if isinstance(plan, ScalarPlan):
         unpack = plan.scalar.packer.unpack_from
-        if plan.members is None:
-            return lambda region, position, _: unpack(region.data, position)[0]
-        return lambda region, position, _: plan.member(unpack(region.data, position)[0])
+        members = {} if plan.members is None else plan.members
+
+        def read_scalar(region: Region, position: int, _: int) -> Any:
+            (number,) = unpack(region.data, position)
+            return members[number] if number in members else plan.member(number)
+
+        return read_scalar
     if isinstance(plan, AdaptedPlan):
         read_wire = reader(plan.element)
         return lambda region, at, depth: plan.finish(read_wire(region, at, depth), at)
     far = plan.far
-    if plan.kind == "string":
-        return lambda region, position, _: region.string(region.follow(position, far))
+    if plan.kind == "string" and not far:
+        return Region.string_behind
+    if isinstance(plan, VectorPlan):
+        return _vector_reader(plan)
     read = _content_reader(plan)
     if plan.type.inline:
         return read
@@ -75,8 +88,6 @@ def _content_reader(plan: Plan) -> Reader:
             return _table_reader(plan)
         case StructPlan():
             return _struct_reader(plan)
-        case VectorPlan():
-            return _vector_reader(plan)
         case NestedPlan():
             return functools.partial(_read_nested, plan)
     return lambda region, position, _: region.string(position)
@@ -88,14 +99,12 @@ def _read_nested(plan: NestedPlan, region: Region, position: int, depth: int) ->
 
 
 def _vector_reader(plan: VectorPlan) -> Reader:
-    read_elements = _elements_reader(plan)
-    size, count_size = plan.element.size, plan.count_size
+    read_elements, size = _elements_reader(plan), plan.element.size
     if plan.length:
         return lambda region, position, depth: read_elements(region, position, plan.length, depth)
 
     def read_vector(region: Region, position: int, depth: int) -> Any:
-        start, count = region.vector(position, size, count_size)
-        region.charge(count * size, position)
+        start, count = region.vector_behind(position, size, plan)
         return read_elements(region, start, count, depth)
 
     return read_vector
@@ -103,26 +112,33 @@ def _vector_reader(plan: VectorPlan) -> Reader:
 
 @per_plan
 def _elements_reader(plan: VectorPlan) -> Callable[[Region, int, int, int], Any]:
-    element, size, finish = plan.element, plan.element.size, plan.finish
-    code = element.scalar.code if isinstance(element, ScalarPlan) and _is_plain(element) else None
-    read = reader(element)
+    element: Any = plan.element
+    size, read = element.size, reader(element)
+    code = element.scalar.code if is_plain(element) else ""
+    few = [struct.Struct(f"<{count}{code or 'x'}").unpack_from for count in range(_FEW_ELEMENTS)]
 
-    def read_elements(region: Region, start: int, count: int, depth: int) -> Any:
-        if plan.gathers is not list:
-            items = plan.gathers(region.data[start : start + count * size])
-        elif code:
-            items = list(struct.unpack_from(f"<{count}{code}", region.data, start))
-        else:
-            items = []
-            try:
-                for position in range(start, start + count * size, size):
-                    items.append(read(region, position, depth))
-            except DecodeError as error:
-                error._within(len(items))
-                raise
-        return finish(items) if finish else items
+    def copy_bytes(region: Region, start: int, count: int, _: int) -> Any:
+        return plan.gathers(region.data[start : start + count * size])
 
-    return read_elements
+    def unpack_scalars(region: Region, start: int, count: int, _: int) -> Any:
+        if count < _FEW_ELEMENTS:
+            return [*few[count](region.data, start)]
+        return [*struct.unpack_from(f"<{count}{code}", region.data, start)]
+
+    def read_each(region: Region, start: int, count: int, depth: int) -> Any:
+        items = []
+        try:
+            for position in range(start, start + count * size, size):
+                items.append(read(region, position, depth))
+        except DecodeError as error:
+            error._within(len(items))
+            raise
+        return items
+
+    gather = copy_bytes if plan.gathers is not list else unpack_scalars if code else read_each
+    if finish := plan.finish:
+        return lambda region, start, count, depth: finish(gather(region, start, count, depth))
+    return gather
 
 
 def wrap_member(plan: UnionPlan, member: Slot, value: Any) -> Any:
@@ -182,133 +198,77 @@ def _union_field_reader(slot: Slot, tag_offset: int, value_offset: int) -> Reade
     return read_union_field
 
 
-class _Shape(NamedTuple):
-    """How to build an object from the bytes at a position, for a struct or for one vtable."""
-
-    unpack: Callable[[memoryview, int], tuple[Any, ...]]
-    """Reads all plain scalars at once, for `setters`."""
-    setters: list[Setter]
-    defaults: list[tuple[Setter, Any]]
-    others: list[tuple[Setter, Reader, int, str]]
-    """The remaining fields in id order, with their offsets and names."""
-    extent: int
-    stored_size: int
-
-
-class _ShapeBuilder:
-    def __init__(self, plan: RecordPlan) -> None:
-        self._is_dict = plan.cls is None
-        self._scalars: dict[int, Slot] = {}
-        self._taken: set[int] = set()
-        self._defaults: list[tuple[Setter, Any]] = []
-        self._others: list[tuple[Setter, Reader, int, str]] = []
-        self._extent = self._stored_size = OFFSET_SIZE
-
-    def stored(self, slot: Slot, offset: int) -> None:
-        self._extent = max(self._extent, offset + slot.plan.size)
-        self._stored_size += slot.plan.size
-        if slot.is_union or (slot.is_tag and not self._is_dict):
-            return
-        # A dict keeps its keys in id order, and one `Struct` cannot read fields that overlap.
-        span = range(offset, offset + slot.plan.size)
-        if _is_plain(slot.plan) and not self._is_dict and self._taken.isdisjoint(span):
-            self._taken.update(span)
-            self._scalars[offset] = slot
-        else:
-            self.computed(slot, reader(slot.plan), offset)
-
-    def computed(self, slot: Slot, read: Reader, offset: int = 0) -> None:
-        self._others.append((self._setter(slot), read, offset, slot.name))
-
-    def absent(self, slot: Slot) -> None:
-        if self._is_dict or slot.is_tag:
-            return
-        if make_default := slot.make_default:
-            self.computed(slot, lambda _, table, __: make_default(table))
-        else:
-            self._defaults.append((self._setter(slot), slot.default))
-
-    def build(self) -> _Shape:
-        codes, end, setters = "<", 0, []
-        for offset, slot in sorted(self._scalars.items()):
-            plan: Any = slot.plan
-            codes += f"{offset - end}x{plan.scalar.code}"
-            end = offset + plan.size
-            setters.append(self._setter(slot))
-        unpack = struct.Struct(codes).unpack_from
-        return _Shape(
-            unpack, setters, self._defaults, self._others, self._extent, self._stored_size
-        )
-
-    def _setter(self, slot: Slot) -> Setter:
-        if self._is_dict:
-            return lambda items, value: None if value is None else items.update({slot.name: value})
-        if slot.descriptor:
-            setter: Setter = slot.descriptor.__set__
-            return setter
-        return lambda instance, value: object.__setattr__(instance, slot.name, value)
-
-
-def _is_plain(plan: Plan) -> bool:
-    return isinstance(plan, ScalarPlan) and plan.members is None
-
-
-def _build(plan: RecordPlan, shape: _Shape, region: Region, position: int, depth: int) -> Any:
-    unpack, setters, defaults, others, _, _ = shape
-    instance = object.__new__(plan.cls) if plan.cls else {}
-    for setter, value in defaults:
-        setter(instance, value)
-    # `strict` costs a tenth of the time that a small table takes.
-    for setter, value in zip(setters, unpack(region.data, position)):  # noqa: B905
-        setter(instance, value)
-    for setter, read, offset, name in others:
-        try:
-            setter(instance, read(region, position + offset, depth))
-        except DecodeError as error:
-            error._within(name)
-            raise
-    if plan.finish:
-        plan.finish(instance, position)
-    return instance
-
-
 def _struct_reader(plan: StructPlan) -> Reader:
-    builder = _ShapeBuilder(plan)
-    for slot in plan.slots:
-        builder.stored(slot, slot.offset)
-    return functools.partial(_build, plan, builder.build())
+    builder = ShapeBuilder(plan)
+    for index, slot in enumerate(plan.slots):
+        builder.stored(index, slot.offset, reader(slot.plan))
+    unpack, defaults, arrange, others, _, _ = builder.build()
+    construct, finish = constructor(plan), plan.finish
+
+    def read_struct(region: Region, position: int, depth: int) -> Any:
+        values = [*arrange(unpack(region.data, position) + defaults)]
+        try:
+            for index, read, offset in others:
+                values[index] = read(region, position + offset, depth)
+        except DecodeError as error:
+            error._within(plan.slots[index].name)
+            raise
+        instance = construct(values)
+        if finish:
+            finish(instance, position)
+        return instance
+
+    return read_struct
 
 
 def _table_reader(plan: TablePlan) -> Reader:
-    by_content: dict[tuple[bytes, int], _Shape] = {}
+    shapes: dict[tuple[bytes, int], Shape] = {}
+    construct: Any = None
+    widest = known_size = 1
 
-    def find_shape(region: Region, table: int) -> _Shape:
+    def find_shape(region: Region, table: int) -> Shape:
+        nonlocal construct, widest, known_size
+        # Not sooner: a table may lead back to itself, or never be met.
+        construct, widest = constructor(plan), plan.widest_alignment
+        known_size = plan.slots[-1].offset + 2 if plan.slots else 2
         vtable, size = region.vtable(table)
-        skew = (table - region.base) % plan.widest_alignment
-        known_size = min(size, plan.slots[-1].offset + 2) if plan.slots else 0
-        content = (bytes(region.data[vtable + 4 : vtable + known_size]), skew)
-        shape = by_content.get(content)
-        if shape is None or table + shape.extent > region.end:
-            shape, is_sound = _table_shape(plan, region, table, vtable, size)
-            if not is_sound:
-                return shape
-            if len(by_content) < _MOST_CACHED_SHAPES:
-                by_content[content] = shape
-        if len(region.shapes) < _MOST_CACHED_SHAPES:
-            region.shapes[plan, vtable, skew] = shape
+        shape, is_sound = _table_shape(plan, region, table, vtable, size)
+        if len(shapes) >= _MOST_CACHED_SHAPES:
+            shapes.clear()
+        if is_sound:
+            entries = bytes(region.data[vtable : vtable + min(size or 2, known_size)])
+            shapes[entries, (table - region.base) % widest] = shape
         return shape
 
     def read_table(region: Region, table: int, depth: int) -> Any:
+        data, base, end, shape = region.data, region.base, region.end, None
         if depth >= region.options.max_depth:
             region.check_depth(table, depth)
-        shape = None
-        if table + OFFSET_SIZE <= region.end:
-            vtable = table - read_i32(region.data, table)[0]
-            shape = region.shapes.get((plan, vtable, (table - region.base) % plan.widest_alignment))
-        if shape is None or table + shape.extent > region.end:
+        # A shape is known only for a sound vtable at a sound alignment, so the rest is bounds.
+        if table + 4 <= end and base <= (vtable := table - read_i32(data, table)[0]) <= end - 2:
+            size = data[vtable] | data[vtable + 1] << 8
+            if vtable + size <= end and not (vtable - base) & 1:
+                entries = data[vtable : vtable + (size if size < known_size else known_size)]
+                key = entries if type(entries) is bytes else bytes(entries)
+                shape = shapes.get((key, (table - base) % widest))
+                del entries  # In a traceback, it would hold the buffer open.
+        if shape is None or table + shape.extent > end:
             shape = find_shape(region, table)
-        instance = _build(plan, shape, region, table, depth + 1)
-        region.charge(shape.stored_size, table)
+        unpack, defaults, arrange, others, _, stored_size = shape
+        values = [*arrange(unpack(data, table) + defaults)]
+        depth += 1
+        try:
+            for index, read, offset in others:
+                values[index] = read(region, table + offset, depth)
+        except DecodeError as error:
+            error._within(plan.slots[index].name)
+            raise
+        instance = construct(values)
+        if plan.finish:
+            plan.finish(instance, table)
+        region.budget -= stored_size
+        if region.budget < 0:
+            region.charge(0, table)
         return instance
 
     return read_table
@@ -316,22 +276,23 @@ def _table_reader(plan: TablePlan) -> Reader:
 
 def _table_shape(
     plan: TablePlan, region: Region, table: int, vtable: int, size: int
-) -> tuple[_Shape, bool]:
+) -> tuple[Shape, bool]:
     """The table's shape, and whether it is sound. If not, it fails at the first bad field."""
-    builder, previous = _ShapeBuilder(plan), 0
-    for slot in plan.slots:
+    builder, previous = ShapeBuilder(plan), 0
+    for index, slot in enumerate(plan.slots):
         try:
             position = region.field(slot, table, vtable, size)
         except DecodeError as error:
-            builder.computed(slot, functools.partial(_fail, error))
+            builder.computed(index, functools.partial(_fail, error))
             return builder.build(), False
         offset = position and position - table
         if offset:
-            builder.stored(slot, offset)
+            is_read = not (slot.is_union or (slot.is_tag and plan.cls))
+            builder.stored(index, offset, reader(slot.plan) if is_read else None)
         if slot.is_union and (offset or previous):
-            builder.computed(slot, _union_field_reader(slot, previous, offset))
+            builder.computed(index, _union_field_reader(slot, previous, offset))
         elif not offset:
-            builder.absent(slot)
+            builder.absent(index)
         previous = offset
     return builder.build(), True
 

@@ -10,7 +10,6 @@ from typing import Any
 from ..._errors import EncodeError
 from ..._layout.wire import OFFSET_SIZE
 from .. import faults
-from ..coercion import MISSING
 from ..options import WriteOptions
 from ..plans import (
     AdaptedPlan,
@@ -26,11 +25,14 @@ from ..plans import (
 )
 from .compiling import per_plan
 from .output import Output
-from .packing import attribute_reader, checker, exact_range, format_code, pack_elements
+from .packing import attribute_reader, checker, elements_packer, exact_range, format_code
 from .table_frames import frame_writer
 
 Writer = Callable[[Output, Any, int], Any]
 """Takes the output, a value and the number of enclosing tables. Gives the value's position."""
+
+_NEVER = object()
+_SMALLEST_NORMAL_FLOAT32 = 2.0**-126
 
 
 def encode(
@@ -56,35 +58,34 @@ def _writer(plan: Plan) -> Writer:
         case NestedPlan():
             return functools.partial(_write_nested, plan)
         case VectorPlan():
-            return _vector_writer(plan) if plan.far else _sharing(plan, _vector_writer(plan))
+            return _vector_writer(plan)
         case TablePlan():
-            return _sharing(plan, _table_writer(plan))
+            return _table_writer(plan)
     raise AssertionError(plan.kind)
 
 
-def _sharing(plan: Plan, write: Writer) -> Writer:
-    def write_once(out: Output, value: Any, depth: int) -> Any:
-        if not out.options.share:
-            return write(out, value, depth)
-        key = (id(value), plan)
-        if key not in out.objects:
-            outer_deepest, out.deepest = out.deepest, depth
-            position = write(out, value, depth)
-            out.objects[key] = (position, out.deepest - depth, value)
-            out.deepest = outer_deepest
-        position, height, _ = out.objects[key]
-        if depth + height > out.options.max_depth:
-            raise faults.value_too_deep(out.options.max_depth)
-        out.deepest = max(out.deepest, depth + height)
-        return position
-
-    return write_once
+def _write_once(write: Any, plan: Plan, out: Output, value: Any, depth: int) -> int:
+    key = (id(value), plan)
+    if key not in out.objects:
+        outer_deepest, out.deepest = out.deepest, depth
+        position = write(out, value, depth, may_share=False)
+        out.objects[key] = (position, out.deepest - depth, value)
+        out.deepest = outer_deepest
+    position, height, _ = out.objects[key]
+    if depth + height > out.options.max_depth:
+        raise faults.value_too_deep(out.options.max_depth)
+    out.deepest = max(out.deepest, depth + height)
+    return position
 
 
 def _string_writer(plan: StringPlan) -> Writer:
+    is_plain = not (plan.shared or plan.far)
+
     def write_string(out: Output, value: Any, _: int) -> int:
-        text = value if type(value) is str else plan.coerce(value)
-        is_pooled = (plan.shared or out.options.share) and not plan.far
+        if is_plain and type(value) is str and value.isascii() and not out.share:
+            return out.plain_vector(value.encode() + b"\0", len(value))
+        text = plan.coerce(value)
+        is_pooled = (plan.shared or out.share) and not plan.far
         if is_pooled and text in out.strings:
             return out.strings[text]
         try:
@@ -114,23 +115,29 @@ def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
 
 def _vector_writer(plan: VectorPlan) -> Writer:
     element = plan.element
-    is_inline = element.inline
+    pack = elements_packer(element) if element.inline else None
+    is_plain = not plan.far and plan.content_alignment <= OFFSET_SIZE
 
-    def write_vector(out: Output, value: Any, depth: int) -> int:
+    def write_vector(out: Output, value: Any, depth: int, may_share: bool = not plan.far) -> int:
+        if out.share and may_share:
+            return _write_once(write_vector, plan, out, value, depth)
         items: Any = tuple(value) if type(value) is list else plan.coerce(value)
         order = None
         if plan.keyed and out.options.sort_vectors and len(items) > 1:
             order = plan.order(items, out.options.errors)
-        if is_inline:
-            payload = pack_elements(element, items, order)
-            return out.vector(plan, payload, len(payload) // element.size)
+        if pack:
+            payload = pack(items, order)
+            count = len(payload) // element.size
+            return (
+                out.plain_vector(payload, count) if is_plain else out.vector(plan, payload, count)
+            )
         write, positions = _writer(element), []
-        for index in order or range(len(items)):
-            try:
+        try:
+            for index in order or range(len(items)):
                 positions.append(write(out, items[index], depth))
-            except EncodeError as error:
-                error._within(index)
-                raise
+        except EncodeError as error:
+            error._within(index)
+            raise
         return _write_offsets(plan, out, positions)
 
     return write_vector
@@ -226,8 +233,12 @@ def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
         slot = plan.slots[index]
         write = _field_writer(slot, plan.slots[index - 1])
         exact: tuple[type | None, float, float] = (None, 0, 0)
-        if isinstance(slot.plan, ScalarPlan) and not slot.plan.scalar.is_float:
+        if isinstance(slot.plan, ScalarPlan):
             exact = exact_range(slot.plan)
+            if slot.plan.scalar.is_float:
+                # Only a float that is well above the default is sure not to be stored as it.
+                floor = 2 * abs(slot.default or 0.0) + _SMALLEST_NORMAL_FLOAT32
+                exact = (float, floor, exact[2])
         for force_defaults, listed in steps.items():
             skipped: object = None if slot.optional else _NEVER
             if slot.omitted and not slot.make_default and not (force_defaults and slot.forced):
@@ -236,13 +247,12 @@ def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
     return steps
 
 
-_NEVER = (MISSING,)
-
-
 def _table_writer(plan: TablePlan) -> Writer:
     parts: list[Any] = []
 
-    def write_table(out: Output, value: Any, depth: int) -> int:
+    def write_table(out: Output, value: Any, depth: int, may_share: bool = True) -> int:
+        if out.share and may_share:
+            return _write_once(write_table, plan, out, value, depth)
         if not parts:
             # Not sooner: a table may lead back to itself.
             parts[:] = (attribute_reader(plan), _field_steps(plan), frame_writer(plan))

@@ -10,7 +10,8 @@ from .. import faults
 from ..options import WriteOptions
 from ..plans import Plan
 
-_PACK_COUNT = {4: struct.Struct("<I").pack, 8: struct.Struct("<Q").pack}
+_pack_u32 = struct.Struct("<I").pack
+_PACK_COUNT = {4: _pack_u32, 8: struct.Struct("<Q").pack}
 _ZEROS = [bytes(size) for size in range(33)]
 
 
@@ -22,6 +23,7 @@ class Output:
 
     def __init__(self, options: WriteOptions) -> None:
         self.options = options
+        self.share = options.share
         self.chunks: list[bytes | memoryview] = []
         """The last bytes first."""
         self.size = 0
@@ -60,6 +62,16 @@ class Output:
         self.chunks += (payload, _PACK_COUNT[count_size](count))
         self.size += count_size + size
         return self.size
+
+    def plain_vector(self, payload: bytes | memoryview, count: int) -> int:
+        """`vector` for the usual case: near, and aligned no further than its count."""
+        end = self.size + len(payload)
+        if end > LARGEST_PAYLOAD:
+            raise faults.buffer_too_large()
+        padding = -end & 3
+        self.chunks += (_ZEROS[padding], payload, _pack_u32(count))
+        self.size = end = end + padding + OFFSET_SIZE
+        return end
 
     def finish(self, root: int, identifier: bytes, prefix_size: int) -> bytes:
         self.align(max(self.alignment, prefix_size), prefix_size + OFFSET_SIZE + len(identifier))

@@ -22,15 +22,17 @@ read_u64 = struct.Struct("<Q").unpack_from
 class Region:
     """The bytes from `base` to `end`: a whole buffer, or one nested in another."""
 
-    __slots__ = ("base", "budget", "data", "end", "options", "shapes")
+    __slots__ = ("base", "budget", "data", "end", "near_end", "options")
 
-    def __init__(self, data: memoryview, base: int, end: int, options: ReadOptions) -> None:
+    def __init__(self, data: Any, base: int, end: int, options: ReadOptions) -> None:
+        size = len(data)
         self.data = data
+        """A flat memoryview. Decoding also takes `bytes`, which are quicker to slice."""
         self.base = base
-        self.end = min(end, len(data))
+        self.end = end = end if end < size else size
+        self.near_end = end if end < LARGEST_OFFSET else LARGEST_OFFSET
         self.options = options
-        self.budget = options.budget(len(data))
-        self.shapes: dict[tuple[Plan, int, int], Any] = {}
+        self.budget = options.budget(size)
 
     def charge(self, size: int, position: int) -> None:
         self.budget -= size
@@ -99,6 +101,35 @@ class Region:
             return str(self.data[start:end], "utf-8", self.options.errors)
         except UnicodeDecodeError as error:
             raise faults.not_utf8(start, error) from None
+
+    def string_behind(self, position: int, _depth: int = 0) -> str:
+        """`string(follow(position))`, in one step where all is plainly sound."""
+        data = self.data
+        start = position + read_u32(data, position)[0] + 4
+        if position + 4 < start <= self.near_end and not (start - self.base) & 3:
+            end = start + (length := read_u32(data, start - 4)[0])
+            if end < self.end and not data[end] and self.budget >= length + 4:
+                try:
+                    text = str(data[start:end], "utf-8")
+                except UnicodeDecodeError:
+                    pass
+                else:
+                    self.budget -= length + 4
+                    return text
+        return self.string(self.follow(position))
+
+    def vector_behind(self, position: int, element_size: int, plan: Plan) -> tuple[int, int]:
+        """Follows the offset to a vector and charges for it, in one step where all is plain."""
+        start = position + read_u32(self.data, position)[0] + 4
+        if position + 4 < start <= self.near_end and not ((start - self.base) & 3 or plan.far):
+            size = (count := read_u32(self.data, start - 4)[0]) * element_size
+            if start + size <= self.end and self.budget >= size:
+                self.budget -= size
+                return start, count
+        target = self.follow(position, plan.far)
+        start, count = self.vector(target, element_size, plan.count_size)
+        self.charge(count * element_size, target)
+        return start, count
 
     @contextmanager
     def nested(self, plan: NestedPlan, position: int) -> Iterator[tuple[Region, int]]:
