@@ -60,7 +60,7 @@ def _module(failure: type[EncodeError | DecodeError]) -> Any:
     try:
         from flatbuffers import flexbuffers
     except ImportError as error:
-        reason = "a flexbuffer field needs an extra: pip install 'reflectfb[flexbuffers]'"
+        reason = "a flexbuffer field needs the flexbuffers extra: pip install flatbuffers"
         raise failure(reason) from error
     return flexbuffers
 

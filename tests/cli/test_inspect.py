@@ -2,7 +2,6 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import reflectfb as fb
 from reflectfb._inspect.page import content
 
 from ..support import sample
-from ..support.outside import corpus
+from ..support.outside import corpus, program
 from .samples import MARKUP, ZOO, is_inert
 
 
@@ -96,14 +95,13 @@ def test_strings_and_file_names_cannot_end_an_element(cli, write):
 
 
 @pytest.mark.one_engine
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_browser_draws_the_page_and_shows_markup_as_text(cli, tmp_path):
     buffer = fb.encode(sample.Animal(name=MARKUP))
     assert cli("inspect", *ZOO, "-", "--html", "-o", "page.html", stdin=buffer).status == 0
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
     flags += " --disable-background-networking --disable-component-update --window-size=1400,900"
     flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
+    command = [program("chromium"), *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     address = (tmp_path / "page.html").as_uri()
     done = subprocess.run([*command, address], capture_output=True, env=environment, timeout=120)

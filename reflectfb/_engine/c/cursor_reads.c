@@ -12,7 +12,8 @@ typedef struct {
 
 static Cursor *new_cursor(const Place *place) {
     Kind kind = place->node->kind;
-    PyTypeObject *cls = kind == KIND_VECTOR || kind == KIND_ARRAY ? vector_view_class : record_view_class;
+    PyTypeObject *cls =
+        kind == KIND_VECTOR || kind == KIND_ARRAY ? vector_view_class : record_view_class;
     Cursor *cursor = (Cursor *)cls->tp_alloc(cls, 0);
     if (cursor) cursor->place = *place;
     return cursor;
@@ -39,7 +40,8 @@ static PyObject *child(const Access *access, Node *node, Span span, Pos tags) {
     const Place *outer = &access->parent->place;
     /* Only a nested buffer fixes the end; otherwise it follows the buffer's current length. */
     Pos end = access->region.base == outer->base ? outer->end : access->region.end;
-    Cursor *cursor = new_cursor(&(Place){node, access->region.base, end, span.start, span.count, tags, access->depth});
+    Cursor *cursor = new_cursor(
+        &(Place){node, access->region.base, end, span.start, span.count, tags, access->depth});
     if (!cursor) return NULL;
     cursor->parent = (Cursor *)Py_NewRef(access->parent);
     cursor->root = access->parent->root;
@@ -59,7 +61,9 @@ static PyObject *read_content(Access *access, Node *node, Pos position) {
         if (region_nested(&outer, node, position, region, &position) < 0) return NULL;
         return read_content(access, node->element, position);
     case KIND_VECTOR:
-        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span) < 0) return NULL;
+        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span)
+            < 0)
+            return NULL;
         break;
     case KIND_TABLE:
         if (check_depth(region, position, access->depth) < 0) return NULL;
@@ -71,13 +75,15 @@ static PyObject *read_content(Access *access, Node *node, Pos position) {
 }
 
 INLINE PyObject *read_value(Access *access, Node *node, Pos position) {
-    if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, access->region.data + position);
+    if (IS_SCALAR(node->kind))
+        return decode_scalar(node, node->kind, access->region.data + position);
     if (node->kind == KIND_ADAPTED) {
         PyObject *value = decode_value(&access->region, node, position, access->depth);
         if (!value) region_explain_recursion(access->parent->place.position);
         return value;
     }
-    if (!node->is_inline && (position = follow(&access->region, position, node->far)) < 0) return NULL;
+    if (!node->is_inline && (position = follow(&access->region, position, node->far)) < 0)
+        return NULL;
     return read_content(access, node, position);
 }
 
@@ -86,10 +92,13 @@ static PyObject *read_union(Access *access, Node *node, Pos tag_at, Pos position
     if (!tag) Py_RETURN_NONE;
     if (node_prepare(node) < 0) return NULL;
     Slot *member = node_member(node, (uint64_t)tag);
-    if (!member) return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    if (!member)
+        return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
     access->member = member->name;
     Pos target = find_member(&access->region, member, tag_at, position);
-    PyObject *value = target < 0 ? NULL : target ? read_content(access, member->node, target) : Py_NewRef(Py_None);
+    PyObject *value = target < 0 ? NULL
+                      : target   ? read_content(access, member->node, target)
+                                 : Py_NewRef(Py_None);
     return value ? wrap_member(node, member, value) : NULL;
 }
 
@@ -101,10 +110,12 @@ static PyObject *read_union_field(Access *access, const Slot *slot, Pos table, V
     if (position < 0) return NULL;
     if (!position && !tag_at) return decode_default(slot, table);
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, slot->node, tag_at)) return fault("required", "(L)", table), NULL;
+        if (slot->required && !load_tag(region, slot->node, tag_at))
+            return fault("required", "(L)", table), NULL;
         return read_union(access, slot->node, tag_at, position);
     }
-    if (region_union_vectors(region, slot->node->element, tag_at, position, &tags, &values) < 0) return NULL;
+    if (region_union_vectors(region, slot->node->element, tag_at, position, &tags, &values) < 0)
+        return NULL;
     return child(access, slot->node, values, tags);
 }
 
@@ -120,7 +131,8 @@ INLINE PyObject *read_slot(Access *access, const Place *place, const Slot *slot)
     if (slot->is_union) return read_union_field(access, slot, place->position, vtable);
     Pos position = find_field(region, slot, place->position, vtable);
     if (position < 0) return NULL;
-    return position ? read_value(access, slot->node, position) : decode_default(slot, place->position);
+    return position ? read_value(access, slot->node, position)
+                    : decode_default(slot, place->position);
 }
 
 INLINE PyObject *read_item(Access *access, const Place *place) {
@@ -140,7 +152,8 @@ static void add_step(PyObject *name, Pos index, PyObject *member) {
 
 static COLD void add_path(const Access *access) {
     add_step(access->name, access->index, access->member);
-    for (Cursor *at = access->parent; at->parent; at = at->parent) add_step(at->name, at->index, at->member);
+    for (Cursor *at = access->parent; at->parent; at = at->parent)
+        add_step(at->name, at->index, at->member);
 }
 
 /* The buffer is held only meanwhile, so that its owner can resize or close it. */
@@ -153,8 +166,11 @@ INLINE PyObject *read_through(Cursor *cursor, const Slot *slot, Pos index) {
     access.member = NULL;
     access.index = index;
     access.depth = cursor->place.depth;
-    if (region_open(&access.region, &held, cursor->root->source, &cursor->place, &cursor->root->options) == 0) {
-        result = slot ? read_slot(&access, &cursor->place, slot) : read_item(&access, &cursor->place);
+    if (region_open(&access.region, &held, cursor->root->source, &cursor->place,
+                    &cursor->root->options)
+        == 0) {
+        result =
+            slot ? read_slot(&access, &cursor->place, slot) : read_item(&access, &cursor->place);
         region_close(&held);
     }
     if (UNLIKELY(!result)) add_path(&access);

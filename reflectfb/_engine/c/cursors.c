@@ -31,8 +31,10 @@ static PyObject *cursor_place(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
 static PyObject *cursor_steps(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     PyObject *steps = PyList_New(0);
     for (; steps && cursor->parent; cursor = cursor->parent) {
-        PyObject *step = cursor->name ? Py_NewRef(cursor->name) : PyLong_FromLongLong(cursor->index);
-        if (!step || (cursor->member && PyList_Append(steps, cursor->member) < 0) || PyList_Append(steps, step) < 0) {
+        PyObject *step =
+            cursor->name ? Py_NewRef(cursor->name) : PyLong_FromLongLong(cursor->index);
+        if (!step || (cursor->member && PyList_Append(steps, cursor->member) < 0)
+            || PyList_Append(steps, step) < 0) {
             Py_CLEAR(steps);
         }
         Py_XDECREF(step);
@@ -41,7 +43,9 @@ static PyObject *cursor_steps(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     return steps;
 }
 
-static PyObject *cursor_plan(Cursor *cursor, void *Py_UNUSED(closure)) { return Py_NewRef(cursor->place.node->plan); }
+static PyObject *cursor_plan(Cursor *cursor, void *Py_UNUSED(closure)) {
+    return Py_NewRef(cursor->place.node->plan);
+}
 
 static PyMethodDef cursor_methods[] = {
     {"_fb_place", (PyCFunction)cursor_place, METH_NOARGS, NULL},
@@ -95,7 +99,9 @@ static PyObject *vector_iterator(Cursor *cursor) {
 }
 
 static PyObject *iterator_next(CursorIterator *iterator) {
-    return iterator->next < iterator->vector->place.length ? read_element(iterator->vector, iterator->next++) : NULL;
+    return iterator->next < iterator->vector->place.length
+               ? read_element(iterator->vector, iterator->next++)
+               : NULL;
 }
 
 static int iterator_traverse(CursorIterator *iterator, visitproc visit, void *arg) {
@@ -110,11 +116,17 @@ static void iterator_dealloc(CursorIterator *iterator) {
 }
 
 #define SEALED_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION)
-#define CURSOR_TYPE(name)                                                        \
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native." name,  \
-    .tp_basicsize = sizeof(Cursor), .tp_flags = SEALED_FLAGS | Py_TPFLAGS_BASETYPE, \
-    .tp_traverse = (traverseproc)cursor_traverse, .tp_dealloc = (destructor)cursor_dealloc, \
-    .tp_methods = cursor_methods, .tp_getset = cursor_properties
+// clang-format off
+#define CURSOR_TYPE(name)                           \
+    PyVarObject_HEAD_INIT(NULL, 0)                  \
+    .tp_name = "reflectfb._engine._native." name,   \
+    .tp_basicsize = sizeof(Cursor),                 \
+    .tp_flags = SEALED_FLAGS | Py_TPFLAGS_BASETYPE, \
+    .tp_traverse = (traverseproc)cursor_traverse,   \
+    .tp_dealloc = (destructor)cursor_dealloc,       \
+    .tp_methods = cursor_methods,                   \
+    .tp_getset = cursor_properties
+// clang-format on
 
 PyTypeObject RecordCursorType = {
     CURSOR_TYPE("RecordCursor"),
@@ -129,8 +141,7 @@ PyTypeObject VectorCursorType = {
 };
 
 PyTypeObject CursorIteratorType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "reflectfb._engine._native.CursorIterator",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native.CursorIterator",
     .tp_basicsize = sizeof(CursorIterator),
     .tp_flags = SEALED_FLAGS,
     .tp_traverse = (traverseproc)iterator_traverse,

@@ -12,7 +12,7 @@ typedef struct Cursor {
     struct Cursor *parent, *root;
     PyObject *name, *member; /* The step from the parent: a name or else `index`, then a member. */
     Pos index;
-    PyObject *source;        /* This and `options` are set in a root only. */
+    PyObject *source; /* This and `options` are set in a root only. */
     ReadOptions options;
 } Cursor;
 

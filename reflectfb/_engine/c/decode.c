@@ -18,7 +18,8 @@ PyObject *look_up_member(Node *node, int64_t number) {
     if (!key) return NULL;
     PyObject *member = Py_XNewRef(PyDict_GetItem(node->members, key));
     if (member && (uint64_t)number < SMALL_NUMBERS) {
-        if (!node->small_members) node->small_members = PyMem_Calloc(SMALL_NUMBERS, sizeof(PyObject *));
+        if (!node->small_members)
+            node->small_members = PyMem_Calloc(SMALL_NUMBERS, sizeof(PyObject *));
         if (node->small_members) node->small_members[number] = member;
     }
     if (!member) member = call_method(node->plan, "member", "(O)", key);
@@ -38,7 +39,8 @@ PyObject *decode_string(Region *region, Pos position) {
 
 PyObject *decode_default(const Slot *slot, Pos table) {
     if (!slot->make_default) return Py_NewRef(slot->fallback);
-    if (slot->node->gathers == (PyObject *)&PyList_Type && !slot->node->finish) return PyList_New(0);
+    if (slot->node->gathers == (PyObject *)&PyList_Type && !slot->node->finish)
+        return PyList_New(0);
     return call_function(slot->make_default, "(L)", table);
 }
 
@@ -70,10 +72,12 @@ INLINE int append(PyObject *list, Pos index, PyObject *item) {
 
 INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
     if (IS_SCALAR(kind)) return decode_scalar(node, kind, region->data + position);
-    if (kind != KIND_STRING && kind != KIND_TABLE) return decode_value(region, node, position, depth);
+    if (kind != KIND_STRING && kind != KIND_TABLE)
+        return decode_value(region, node, position, depth);
     Pos target = follow(region, position, node->far);
     if (target < 0) return NULL;
-    return kind == KIND_STRING ? decode_string(region, target) : decode_table(region, node, target, depth);
+    return kind == KIND_STRING ? decode_string(region, target)
+                               : decode_table(region, node, target, depth);
 }
 
 static PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
@@ -82,13 +86,15 @@ static PyObject *decode_elements(Region *region, Node *node, Span span, int dept
     if (node->gathers != (PyObject *)&PyList_Type) {
         const char *start = (const char *)region->data + span.start;
         Py_ssize_t length = (Py_ssize_t)(span.count * size);
-        if (node->gathers == (PyObject *)&PyBytes_Type) return PyBytes_FromStringAndSize(start, length);
+        if (node->gathers == (PyObject *)&PyBytes_Type)
+            return PyBytes_FromStringAndSize(start, length);
         return finish_vector(node, PyByteArray_FromStringAndSize(start, length));
     }
     PyObject *list = list_with_room(span.count);
     if (!list) return NULL;
     for (Pos index = 0; index < span.count; index++) {
-        PyObject *item = decode_field(region, element, element->kind, span.start + index * size, depth);
+        PyObject *item =
+            decode_field(region, element, element->kind, span.start + index * size, depth);
         if (append(list, index, item) < 0) return NULL;
     }
     return finish_vector(node, list);
@@ -112,10 +118,12 @@ static PyObject *decode_union(Region *region, Node *node, Pos tag_at, Pos positi
     if (!tag) Py_RETURN_NONE;
     if (node_prepare(node) < 0) return NULL;
     Slot *member = node_member(node, (uint64_t)tag);
-    if (!member) return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    if (!member)
+        return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
     Pos target = find_member(region, member, tag_at, position);
     PyObject *value = target < 0 ? NULL
-        : target ? decode_content(region, member->node, target, depth) : Py_NewRef(Py_None);
+                      : target   ? decode_content(region, member->node, target, depth)
+                                 : Py_NewRef(Py_None);
     return value ? wrap_member(node, member, value) : fail_within(NULL, member->name);
 }
 
@@ -124,7 +132,8 @@ static PyObject *decode_unions(Region *region, Node *node, Pos tags, Span values
     if (!list) return NULL;
     for (Pos index = 0; index < values.count; index++) {
         Pos tag_at = tags + index * node->element->element->size;
-        PyObject *item = decode_union(region, node->element, tag_at, values.start + index * OFFSET_SIZE, depth);
+        PyObject *item =
+            decode_union(region, node->element, tag_at, values.start + index * OFFSET_SIZE, depth);
         if (append(list, index, item) < 0) return NULL;
     }
     return finish_vector(node, list);
@@ -134,12 +143,14 @@ static PyObject *decode_union_field(Region *region, const Slot *slot, Pos table,
                                     Pos position, int depth) {
     Node *node = slot->node;
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, node, tag_at)) return fault("required", "(L)", table), NULL;
+        if (slot->required && !load_tag(region, node, tag_at))
+            return fault("required", "(L)", table), NULL;
         return decode_union(region, node, tag_at, position, depth);
     }
     Pos tags;
     Span values;
-    if (region_union_vectors(region, node->element, tag_at, position, &tags, &values) < 0) return NULL;
+    if (region_union_vectors(region, node->element, tag_at, position, &tags, &values) < 0)
+        return NULL;
     if (charge(region, values.count * OFFSET_SIZE, position) < 0) return NULL;
     return decode_unions(region, node, tags, values, depth);
 }
@@ -185,8 +196,9 @@ static PyObject *decode_struct(Region *region, Node *node, Pos position, int dep
     if (!record) return NULL;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
         Pos at = position + slot->offset;
-        PyObject *value = IS_SCALAR(slot->kind) ? decode_scalar(slot->node, slot->kind, region->data + at)
-                                                : decode_value(region, slot->node, at, depth);
+        PyObject *value = IS_SCALAR(slot->kind)
+                              ? decode_scalar(slot->node, slot->kind, region->data + at)
+                              : decode_value(region, slot->node, at, depth);
         if (store(node, record, slot, value) < 0) return fail_within(record, slot->name);
     }
     return finish_record(node, record, position);
@@ -242,7 +254,9 @@ static PyObject *decode_content(Region *region, Node *node, Pos position, int de
     case KIND_NESTED: return decode_nested(region, node, position, depth);
     case KIND_ARRAY: return decode_elements(region, node, span, depth);
     default:
-        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span) < 0) return NULL;
+        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span)
+            < 0)
+            return NULL;
         if (charge(region, span.count * node->element->size, position) < 0) return NULL;
         return decode_elements(region, node, span, depth);
     }
@@ -270,7 +284,8 @@ static PyObject *decode_located(Region *region, const Place *place) {
     Span span = {place->position, place->length};
     if (require(region, "vector", span.start, span.count * element->size, 1) < 0) return NULL;
     if (element->kind != KIND_UNION) return decode_elements(region, node, span, place->depth);
-    if (require(region, "vector", place->tags, span.count * element->element->size, 1) < 0) return NULL;
+    if (require(region, "vector", place->tags, span.count * element->element->size, 1) < 0)
+        return NULL;
     return decode_unions(region, node, place->tags, span, place->depth);
 }
 

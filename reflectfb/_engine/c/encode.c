@@ -4,7 +4,9 @@
 
 int write_options_from(PyObject *tuple, WriteOptions *options) {
     return PyArg_ParseTuple(tuple, "ippps", &options->max_depth, &options->force_defaults,
-                            &options->sort_vectors, &options->share, &options->errors) ? 0 : -1;
+                            &options->sort_vectors, &options->share, &options->errors)
+               ? 0
+               : -1;
 }
 
 static Pos write_bytes(Output *out, const Node *node, PyObject *bytes, Pos count, Pos alignment) {
@@ -70,7 +72,8 @@ static Py_NO_INLINE Pos write_nested(Output *out, Node *node, PyObject *value, i
 
 /* A position of 0, for an element of a vector of unions that is None, stays 0. */
 Pos write_offsets(Output *out, const Node *node, const Items *items) {
-    uint8_t *target = start_vector(out, OFFSET_SIZE * items->count, vector_alignment(node, items->count, 1));
+    uint8_t *target =
+        start_vector(out, OFFSET_SIZE * items->count, vector_alignment(node, items->count, 1));
     if (!target) return FAILED;
     for (Py_ssize_t i = 0; i < items->count; i++) {
         Pos offset = items->positions[i] ? out->size - OFFSET_SIZE * i - items->positions[i] : 0;
@@ -82,11 +85,15 @@ Pos write_offsets(Output *out, const Node *node, const Items *items) {
 static Py_NO_INLINE Pos write_children(Output *out, Node *node, PyObject *sequence, int depth) {
     Items items;
     if (items_hold(&items, sequence) < 0) return FAILED;
-    int status = out->options.sort_vectors && node->keyed ? items_sort(&items, node, out->options.errors) : 0;
+    int status = out->options.sort_vectors && node->keyed
+                     ? items_sort(&items, node, out->options.errors)
+                     : 0;
     for (Py_ssize_t rank = 0; status == 0 && rank < items.count; rank++) {
         Py_ssize_t index = item_index(&items, rank);
-        items.positions[rank] = write_child(out, node->element, node->element->kind, items.items[index], depth);
-        if (UNLIKELY(items.positions[rank] == FAILED)) status = (within_index(shared.encode_error, index), -1);
+        items.positions[rank] =
+            write_child(out, node->element, node->element->kind, items.items[index], depth);
+        if (UNLIKELY(items.positions[rank] == FAILED))
+            status = (within_index(shared.encode_error, index), -1);
     }
     Pos position = status < 0 ? FAILED : write_offsets(out, node, &items);
     items_release(&items);
@@ -99,17 +106,21 @@ static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth
     Pos count = Py_SIZE(sequence), size = count * node->element->size;
     if (!node->far) {
         uint8_t *target = start_vector(out, size, vector_alignment(node, count, 1));
-        return !target || pack_sequence(node, sequence, sorting, target) < 0 ? FAILED : push_count(out, count);
+        return !target || pack_sequence(node, sequence, sorting, target) < 0
+                   ? FAILED
+                   : push_count(out, count);
     }
     PyObject *packed = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    bool is_packed = packed && pack_sequence(node, sequence, sorting, (uint8_t *)PyBytes_AS_STRING(packed)) == 0;
+    bool is_packed =
+        packed && pack_sequence(node, sequence, sorting, (uint8_t *)PyBytes_AS_STRING(packed)) == 0;
     Pos position = is_packed ? write_bytes(out, node, packed, count, 1) : FAILED;
     Py_XDECREF(packed);
     return position;
 }
 
 Pos write_vector(Output *out, Node *node, PyObject *value, int depth) {
-    if (PyList_CheckExact(value) || PyTuple_CheckExact(value)) return write_sequence(out, node, value, depth);
+    if (PyList_CheckExact(value) || PyTuple_CheckExact(value))
+        return write_sequence(out, node, value, depth);
     if (PyBytes_CheckExact(value) && node->element->kind == KIND_UINT8) {
         return write_bytes(out, node, value, PyBytes_GET_SIZE(value), 1);
     }
@@ -132,11 +143,13 @@ static Pos write_unshared(Output *out, Node *node, PyObject *value, int depth) {
 }
 
 /* Remembers the object's position and height, and the object itself to keep its address unique. */
-static PyObject *write_and_remember(Output *out, Node *node, PyObject *value, int depth, PyObject *key) {
+static PyObject *write_and_remember(Output *out, Node *node, PyObject *value, int depth,
+                                    PyObject *key) {
     int outer_deepest = out->deepest;
     out->deepest = depth;
     Pos position = write_unshared(out, node, value, depth);
-    PyObject *entry = position == FAILED ? NULL : Py_BuildValue("(LiO)", position, out->deepest - depth, value);
+    PyObject *entry =
+        position == FAILED ? NULL : Py_BuildValue("(LiO)", position, out->deepest - depth, value);
     out->deepest = outer_deepest;
     bool is_stored = entry && PyDict_SetItem(out->objects, key, entry) == 0;
     Py_XDECREF(entry);
@@ -153,7 +166,8 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
     Py_DECREF(key);
     if (!entry) return FAILED;
     long bottom = depth + PyLong_AsLong(PyTuple_GET_ITEM(entry, 1));
-    if (bottom > out->options.max_depth) return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
+    if (bottom > out->options.max_depth)
+        return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
     out->deepest = Py_MAX(out->deepest, (int)bottom);
     return PyLong_AsLongLong(PyTuple_GET_ITEM(entry, 0));
 }
@@ -171,16 +185,19 @@ Pos write_value(Output *out, Node *node, PyObject *value, int depth) {
         return position;
     }
     default:
-        return (out->options.share && !node->far ? write_once : write_unshared)(out, node, value, depth);
+        return (out->options.share && !node->far ? write_once : write_unshared)(out, node, value,
+                                                                                depth);
     }
 }
 
-PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options, PyObject *identifier, Pos prefix_size) {
+PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
+                      PyObject *identifier, Pos prefix_size) {
     Output out;
     output_start(&out, options);
     Pos root = write_child(&out, node, KIND_TABLE, value, 0);
     PyObject *result = root == FAILED ? NULL
-        : output_finish(&out, root, PyBytes_AS_STRING(identifier), PyBytes_GET_SIZE(identifier), prefix_size);
+                                      : output_finish(&out, root, PyBytes_AS_STRING(identifier),
+                                                      PyBytes_GET_SIZE(identifier), prefix_size);
     output_release(&out);
     if (!result && PyErr_ExceptionMatches(PyExc_RecursionError)) {
         PyErr_Clear();

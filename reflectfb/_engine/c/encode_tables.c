@@ -16,7 +16,8 @@ INLINE void put(Fields *fields, const Slot *slot, Pos value) {
 }
 
 INLINE void put_scalar(const Output *out, Fields *fields, const Slot *slot, uint64_t bits) {
-    bool is_default = slot->has_omitted && !((bits ^ slot->omitted) << (WORD_BITS - 8 * slot->size));
+    bool is_default =
+        slot->has_omitted && !((bits ^ slot->omitted) << (WORD_BITS - 8 * slot->size));
     if (!is_default || (slot->forced && out->options.force_defaults)) put(fields, slot, (Pos)bits);
 }
 
@@ -24,7 +25,8 @@ static Pos pack_waiting_struct(Output *out, const Slot *slot, PyObject *value) {
     Pos start = (Pos)out->structs.used;
     uint8_t *target = growable_add(&out->structs, (size_t)slot->size);
     if (!target) return FAILED;
-    return pack_value(slot->node, value, memset(target, 0, (size_t)slot->size)) < 0 ? FAILED : start;
+    return pack_value(slot->node, value, memset(target, 0, (size_t)slot->size)) < 0 ? FAILED
+                                                                                    : start;
 }
 
 /* A field that is not a plain scalar. */
@@ -63,7 +65,8 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
         } else if (!(value = attribute(record, slot))) {
             return -1;
         }
-        int status = value == slot->skipped[force_defaults] ? 0 : put_field(out, fields, slot, value, depth);
+        int status =
+            value == slot->skipped[force_defaults] ? 0 : put_field(out, fields, slot, value, depth);
         Py_DECREF(value);
         if (UNLIKELY(status < 0)) return within_name(shared.encode_error, slot->name), -1;
     }
@@ -83,7 +86,8 @@ static Py_NO_INLINE Pos write_wide_record(Output *out, Node *node, PyObject *rec
     size_t words = (size_t)(node->slots_end - node->slots) / WORD_BITS + 1;
     uint64_t *memory = PyMem_Calloc(words, (1 + WORD_BITS) * sizeof(uint64_t));
     if (!memory) return PyErr_NoMemory(), FAILED;
-    Pos table = write_record(out, &(Fields){(Pos *)memory + words, memory, true}, node, record, depth);
+    Pos table =
+        write_record(out, &(Fields){(Pos *)memory + words, memory, true}, node, record, depth);
     PyMem_Free(memory);
     return table;
 }
@@ -96,10 +100,13 @@ Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
         Py_XDECREF(record);
         return table;
     }
-    if (UNLIKELY(depth >= out->options.max_depth)) return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
-    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) return fault("value_exhausts_stack", "()"), FAILED;
+    if (UNLIKELY(depth >= out->options.max_depth))
+        return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
+    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth))
+        return fault("value_exhausts_stack", "()"), FAILED;
     out->deepest = Py_MAX(out->deepest, depth + 1);
-    if (UNLIKELY(node->slots_end - node->slots > WORD_BITS)) return write_wide_record(out, node, value, depth + 1);
+    if (UNLIKELY(node->slots_end - node->slots > WORD_BITS))
+        return write_wide_record(out, node, value, depth + 1);
     Pos values[WORD_BITS];
     uint64_t present = 0;
     return write_record(out, &(Fields){values, &present, false}, node, value, depth + 1);

@@ -5,7 +5,8 @@ static Slot *plain_member(const Node *node, PyObject *value) {
     if (!Py_IS_TYPE(value, node->cls)) return NULL;
     PyObject *tag = STORAGE(value, node->tag_storage), *held = STORAGE(value, node->value_storage);
     Slot *member = tag && held ? slot_by_identity(node, tag) : NULL;
-    return member && (Py_IS_TYPE(held, member->node->cls) || PyUnicode_CheckExact(held)) ? member : NULL;
+    return member && (Py_IS_TYPE(held, member->node->cls) || PyUnicode_CheckExact(held)) ? member
+                                                                                         : NULL;
 }
 
 /* The member that a union's instance holds. `*held` gets a new reference to its value. */
@@ -25,7 +26,8 @@ static Slot *choose_member(Node *node, PyObject *value, PyObject **held) {
 }
 
 /* The value's position, or 0 if the member has none. */
-static Pos write_member(Output *out, const Slot *member, PyObject *held, int depth, bool may_be_empty) {
+static Pos write_member(Output *out, const Slot *member, PyObject *held, int depth,
+                        bool may_be_empty) {
     Pos position = 0;
     if (held != Py_None) {
         position = write_child(out, member->node, member->kind, held, depth);
@@ -52,7 +54,8 @@ static int choose_members(Node *node, Items *items) {
 
 static Pos write_tags(Output *out, const Node *node, const Items *items) {
     Pos size = node->element->size;
-    uint8_t *target = start_vector(out, size * items->count, items->count ? Py_MAX(size, OFFSET_SIZE) : OFFSET_SIZE);
+    uint8_t *target = start_vector(out, size * items->count,
+                                   items->count ? Py_MAX(size, OFFSET_SIZE) : OFFSET_SIZE);
     if (!target) return FAILED;
     for (Py_ssize_t i = 0; i < items->count; i++) {
         Pos index = items->positions[i];
@@ -64,19 +67,23 @@ static Pos write_tags(Output *out, const Node *node, const Items *items) {
 static Pos write_members(Output *out, const Node *vector, Items *items, int depth) {
     for (Py_ssize_t i = 0; i < items->count; i++) {
         Pos index = items->positions[i];
-        items->positions[i] = index < 0 ? 0 : write_member(out, &vector->element->slots[index], items->items[i], depth, false);
+        items->positions[i] = index < 0 ? 0
+                                        : write_member(out, &vector->element->slots[index],
+                                                       items->items[i], depth, false);
         if (items->positions[i] == FAILED) return within_index(shared.encode_error, i), FAILED;
     }
     return write_offsets(out, vector, items);
 }
 
-static Py_NO_INLINE Pos write_unions(Output *out, Node *vector, PyObject *value, int depth, Pos *tags) {
+static Py_NO_INLINE Pos write_unions(Output *out, Node *vector, PyObject *value, int depth,
+                                     Pos *tags) {
     Items items;
     PyObject *sequence = PyList_CheckExact(value) ? Py_NewRef(value) : coerce(vector, value);
     int status = sequence ? items_hold(&items, sequence) : -1;
     Py_XDECREF(sequence);
     if (status < 0) return FAILED;
-    *tags = choose_members(vector->element, &items) < 0 ? FAILED : write_tags(out, vector->element, &items);
+    *tags = choose_members(vector->element, &items) < 0 ? FAILED
+                                                        : write_tags(out, vector->element, &items);
     Pos position = *tags == FAILED ? FAILED : write_members(out, vector, &items, depth);
     items_release(&items);
     return position;

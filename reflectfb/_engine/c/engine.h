@@ -39,9 +39,25 @@ typedef long long Pos;
 
 /* The inline kinds come first, and of those the scalars. */
 typedef enum {
-    KIND_BOOL, KIND_INT8, KIND_UINT8, KIND_INT16, KIND_UINT16, KIND_INT32, KIND_UINT32,
-    KIND_INT64, KIND_UINT64, KIND_FLOAT32, KIND_FLOAT64, KIND_STRUCT, KIND_ARRAY,
-    KIND_STRING, KIND_VECTOR, KIND_NESTED, KIND_TABLE, KIND_UNION, KIND_ADAPTED,
+    KIND_BOOL,
+    KIND_INT8,
+    KIND_UINT8,
+    KIND_INT16,
+    KIND_UINT16,
+    KIND_INT32,
+    KIND_UINT32,
+    KIND_INT64,
+    KIND_UINT64,
+    KIND_FLOAT32,
+    KIND_FLOAT64,
+    KIND_STRUCT,
+    KIND_ARRAY,
+    KIND_STRING,
+    KIND_VECTOR,
+    KIND_NESTED,
+    KIND_TABLE,
+    KIND_UNION,
+    KIND_ADAPTED,
 } Kind;
 #define IS_SCALAR(kind) ((kind) <= KIND_FLOAT64)
 
@@ -52,13 +68,13 @@ typedef struct {
     Node *node;
     PyObject *name;
     Pos offset;
-    Py_ssize_t storage;   /* Where an instance keeps the attribute; 0 if not in a slot. */
-    PyObject *fallback;   /* The default, unless `make_default` is set. */
+    Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
+    PyObject *fallback; /* The default, unless `make_default` is set. */
     PyObject *make_default;
     PyObject *skipped[2]; /* By `force_defaults`: an object that is known not to be written. */
     uint64_t omitted;
-    Pos size, alignment;  /* Copies of the node's, which save a load in the inner loops. */
-    int rank;             /* Its place in the write order. */
+    Pos size, alignment; /* Copies of the node's, which save a load in the inner loops. */
+    int rank;            /* Its place in the write order. */
     Kind kind;
     bool is_inline, is_tag, is_union, required, has_omitted, forced;
 } Slot;
@@ -82,7 +98,7 @@ struct Node {
 
     Slot *slots, *slots_end, *key;
     Slot **by_rank;
-    Slot **by_number; /* A union's members with small tags. */
+    Slot **by_number;   /* A union's members with small tags. */
     Slot **by_identity; /* A hash table on the address of the interned name. */
     size_t identity_mask;
     PyObject *by_name;

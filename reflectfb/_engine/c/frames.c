@@ -5,9 +5,11 @@
 static Frame *frame_at(Node *node, size_t place) {
     size_t count = (size_t)(node->slots_end - node->slots);
     size_t vtable_room = count ? (size_t)node->slots_end[-1].offset + 2 : VTABLE_HEADER_SIZE;
-    if (!node->frames && !(node->frames = PyMem_Calloc(CACHED_FRAMES, sizeof(Frame *)))) return NULL;
+    if (!node->frames && !(node->frames = PyMem_Calloc(CACHED_FRAMES, sizeof(Frame *))))
+        return NULL;
     if (!node->frames[place]) {
-        Frame *frame = node->frames[place] = PyMem_Malloc(sizeof(Frame) + count * sizeof(Placed) + vtable_room);
+        Frame *frame = node->frames[place] =
+            PyMem_Malloc(sizeof(Frame) + count * sizeof(Placed) + vtable_room);
         if (frame) frame->vtable = (uint8_t *)(frame->fields + count);
     }
     return node->frames[place];
@@ -18,7 +20,8 @@ static void fill_vtable(Frame *frame, const Node *node) {
     uint64_t hash = (uint64_t)(frame->vtable_size | frame->size << 16);
     store_bits(frame->vtable, hash, VTABLE_HEADER_SIZE);
     for (const Placed *field = frame->fields; field < frame->fields_end; field++) {
-        uint64_t offset = (uint64_t)node->by_rank[field->rank]->offset, entry = (uint64_t)(frame->size - field->distance);
+        uint64_t offset = (uint64_t)node->by_rank[field->rank]->offset,
+                 entry = (uint64_t)(frame->size - field->distance);
         store_bits(frame->vtable + offset, entry, 2);
         /* A sum, because equal vtables of different types list their fields in different orders. */
         uint64_t mixed = (offset << 16 | entry) * 0x9E3779B97F4A7C15ULL;
@@ -32,7 +35,8 @@ Frame *frame_build(Node *node, size_t place, const uint64_t *present, Pos skew) 
     if (!frame) return (Frame *)PyErr_NoMemory();
     Pos position = skew, alignment = OFFSET_SIZE, vtable_size = VTABLE_HEADER_SIZE;
     Placed *field = frame->fields;
-    for (unsigned rank = 0, count = (unsigned)(node->slots_end - node->slots); rank < count; rank++) {
+    for (unsigned rank = 0, count = (unsigned)(node->slots_end - node->slots); rank < count;
+         rank++) {
         if (!(present[rank / WORD_BITS] >> rank % WORD_BITS & 1)) continue;
         const Slot *slot = node->by_rank[rank];
         position = round_up(position, slot->alignment) + slot->size;
@@ -42,7 +46,8 @@ Frame *frame_build(Node *node, size_t place, const uint64_t *present, Pos skew) 
                             (uint8_t)(WORD_BITS - 8 * slot->size), !slot->is_inline};
     }
     Pos size = round_up(position, OFFSET_SIZE) + OFFSET_SIZE - skew;
-    *frame = (Frame){*present, skew, size, alignment, vtable_size, .vtable = frame->vtable, .fields_end = field};
+    *frame = (Frame){
+        *present, skew, size, alignment, vtable_size, .vtable = frame->vtable, .fields_end = field};
     if (size > LARGEST_TABLE) {
         frame->skew = -1;
         return fault("table_too_large", "(L)", size), NULL;
@@ -75,7 +80,8 @@ Pos frame_find_vtable(Output *out, Frame *frame) {
         bool is_new = !known->position;
         if (is_new) {
             memcpy(advance(out, size), frame->vtable, (size_t)size);
-            *known = (KnownVtable){frame->vtable_hash, (uint32_t)out->size, (uint32_t)(out->top - out->head)};
+            *known = (KnownVtable){frame->vtable_hash, (uint32_t)out->size,
+                                   (uint32_t)(out->top - out->head)};
         } else if (known->hash != frame->vtable_hash || known->scratch_distance < size
                    || memcmp(out->top - known->scratch_distance, frame->vtable, (size_t)size)) {
             continue;

@@ -30,7 +30,9 @@ Pos frame_find_vtable(Output *out, Frame *frame);
 
 INLINE Frame *frame_for(Node *node, const uint64_t *present, Pos end, bool is_wide) {
     Pos skew = end & (node->widest_alignment - 1);
-    size_t place = (size_t)((*present * 0x9E3779B97F4A7C15ULL + (uint64_t)skew * 0xC2B2AE3D27D4EB4FULL) >> 40) % CACHED_FRAMES;
+    size_t place =
+        (size_t)((*present * 0x9E3779B97F4A7C15ULL + (uint64_t)skew * 0xC2B2AE3D27D4EB4FULL) >> 40)
+        % CACHED_FRAMES;
     Frame *frame = node->frames && !is_wide ? node->frames[place] : NULL;
     if (frame && frame->present == *present && frame->skew == skew) return frame;
     /* A copy lets the caller's word stay in a register. */
@@ -41,7 +43,8 @@ INLINE Frame *frame_for(Node *node, const uint64_t *present, Pos end, bool is_wi
 INLINE Pos frame_write(Output *out, Frame *frame, const Pos *values) {
     if (reserve(out, frame->size + frame->vtable_size) < 0) return FAILED;
     Pos end = out->size, table = end + frame->size;
-    if (UNLIKELY(table + frame->vtable_size > LARGEST_PAYLOAD)) return fault("buffer_too_large", "()"), FAILED;
+    if (UNLIKELY(table + frame->vtable_size > LARGEST_PAYLOAD))
+        return fault("buffer_too_large", "()"), FAILED;
     uint8_t *top = out->head, *start = top - frame->size;
     out->alignment = Py_MAX(out->alignment, frame->alignment);
     out->head = start;
@@ -56,10 +59,12 @@ INLINE Pos frame_write(Output *out, Frame *frame, const Pos *values) {
             continue;
         }
         /* One store serves every size: its low bytes are zeros, where later fields will go. */
-        uint64_t bits = (uint64_t)(field.is_offset ? end + field.distance - value : value) << field.shift;
+        uint64_t bits = (uint64_t)(field.is_offset ? end + field.distance - value : value)
+                        << field.shift;
         memcpy(top - field.distance + field.size - sizeof bits, &bits, sizeof bits);
     }
-    Pos vtable = frame->output == out->identity ? frame->vtable_position : frame_find_vtable(out, frame);
+    Pos vtable =
+        frame->output == out->identity ? frame->vtable_position : frame_find_vtable(out, frame);
     if (UNLIKELY(vtable == FAILED)) return FAILED;
     store_bits(start, (uint64_t)(vtable - table), OFFSET_SIZE);
     return table;

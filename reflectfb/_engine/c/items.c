@@ -28,8 +28,9 @@ static bool plainly_ordered(const Slot *key, PyObject *before, PyObject *after) 
     uint64_t low, high;
     if (!before || !after) return false;
     if (key->kind == KIND_STRING) {
-        return PyUnicode_CheckExact(before) && PyUnicode_IS_ASCII(before) && PyUnicode_CheckExact(after)
-            && PyUnicode_IS_ASCII(after) && PyUnicode_Compare(before, after) <= 0;
+        return PyUnicode_CheckExact(before) && PyUnicode_IS_ASCII(before)
+               && PyUnicode_CheckExact(after) && PyUnicode_IS_ASCII(after)
+               && PyUnicode_Compare(before, after) <= 0;
     }
     if (key->kind >= KIND_FLOAT32 || !plain_scalar(key->node, key->kind, before, &low)
         || !plain_scalar(key->node, key->kind, after, &high)) {
@@ -44,7 +45,9 @@ static bool plainly_sorted(const Items *items, const Node *element) {
     if (!key || !key->storage) return false;
     for (Py_ssize_t i = 0; i < items->count; i++) {
         if (!Py_IS_TYPE(items->items[i], element->cls)) return false;
-        if (i && !plainly_ordered(key, STORAGE(items->items[i - 1], key->storage), STORAGE(items->items[i], key->storage))) {
+        if (i
+            && !plainly_ordered(key, STORAGE(items->items[i - 1], key->storage),
+                                STORAGE(items->items[i], key->storage))) {
             return false;
         }
     }
@@ -61,7 +64,8 @@ int items_sort(Items *items, Node *vector, const char *errors) {
     if (!vector->keyed || items->count < 2 || plainly_sorted(items, vector->element)) return 0;
     PyObject *tuple = PyTuple_New(items->count);
     if (!tuple) return -1;
-    for (Py_ssize_t i = 0; i < items->count; i++) PyTuple_SET_ITEM(tuple, i, Py_NewRef(items->items[i]));
+    for (Py_ssize_t i = 0; i < items->count; i++)
+        PyTuple_SET_ITEM(tuple, i, Py_NewRef(items->items[i]));
     items->order = call_method(vector->plan, "order", "(Os)", tuple, errors);
     Py_DECREF(tuple);
     if (!items->order) return -1;

@@ -7,7 +7,8 @@ static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *plan, *value, *settings, *identifier;
     Pos prefix_size;
     WriteOptions options;
-    if (!PyArg_ParseTuple(arguments, "OOOSL", &plan, &value, &settings, &identifier, &prefix_size)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OOOSL", &plan, &value, &settings, &identifier, &prefix_size))
+        return NULL;
     Node *node = write_options_from(settings, &options) < 0 ? NULL : node_of(plan);
     return node ? encode_root(node, value, &options, identifier, prefix_size) : NULL;
 }
@@ -16,7 +17,9 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
     PyObject *source;
     Place place;
     ReadOptions options;
-    return place_from(tuple, &place, &source, &options) < 0 ? NULL : decode_place(source, &place, &options);
+    return place_from(tuple, &place, &source, &options) < 0
+               ? NULL
+               : decode_place(source, &place, &options);
 }
 
 static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -24,7 +27,9 @@ static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Place place;
     ReadOptions options;
     if (!PyArg_ParseTuple(arguments, "OO", &tuple, &findings)) return NULL;
-    Pos end = place_from(tuple, &place, &source, &options) < 0 ? -1 : verify_place(source, &place, &options, findings);
+    Pos end = place_from(tuple, &place, &source, &options) < 0
+                  ? -1
+                  : verify_place(source, &place, &options, findings);
     return end < 0 ? NULL : PyLong_FromLongLong(end);
 }
 
@@ -32,12 +37,14 @@ static PyObject *view(PyObject *Py_UNUSED(module), PyObject *tuple) {
     PyObject *source;
     Place place;
     ReadOptions options;
-    return place_from(tuple, &place, &source, &options) < 0 ? NULL : view_place(source, &place, &options);
+    return place_from(tuple, &place, &source, &options) < 0 ? NULL
+                                                            : view_place(source, &place, &options);
 }
 
 static PyObject *set_view_classes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *record, *vector;
-    if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &record, &PyType_Type, &vector)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &record, &PyType_Type, &vector))
+        return NULL;
     Py_XSETREF(record_view_class, (PyTypeObject *)Py_NewRef(record));
     Py_XSETREF(vector_view_class, (PyTypeObject *)Py_NewRef(vector));
     Py_RETURN_NONE;
@@ -61,8 +68,10 @@ static PyModuleDef definition = {
 };
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyObject *module = shared_load() < 0 || shortcuts_load() < 0 ? NULL : PyModule_Create(&definition);
-    PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType, &ShortcutType};
+    PyObject *module =
+        shared_load() < 0 || shortcuts_load() < 0 ? NULL : PyModule_Create(&definition);
+    PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
+                             &ShortcutType};
     for (size_t i = 0; module && i < Py_ARRAY_LENGTH(types); i++) {
         if (PyModule_AddType(module, types[i]) < 0) Py_CLEAR(module);
     }

@@ -35,11 +35,12 @@ static void *allocate(size_t count, size_t size) {
 
 static Kind kind_named(PyObject *name) {
     static const char *const names[] = {
-        "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+        "bool",    "int8",    "uint8",  "int16", "uint16", "int32",  "uint32", "int64", "uint64",
         "float32", "float64", "struct", "array", "string", "vector", "nested", "table", "union",
     };
     Kind kind = KIND_BOOL;
-    while (name && kind < KIND_ADAPTED && PyUnicode_CompareWithASCIIString(name, names[kind])) kind++;
+    while (name && kind < KIND_ADAPTED && PyUnicode_CompareWithASCIIString(name, names[kind]))
+        kind++;
     return kind;
 }
 
@@ -80,7 +81,8 @@ Node *node_of(PyObject *plan) {
         node->plan = plan;
         read_plan(node);
         /* Another thread may have got there first. */
-        if (!PyErr_Occurred()) known = PyDict_SetDefault(compiled, (PyObject *)&NodeType, (PyObject *)node);
+        if (!PyErr_Occurred())
+            known = PyDict_SetDefault(compiled, (PyObject *)&NodeType, (PyObject *)node);
     }
     Py_XDECREF(node);
     Py_DECREF(compiled);
@@ -123,7 +125,8 @@ static void read_slot(Node *node, Slot *slot, PyObject *source) {
 }
 
 static void index_names(Node *node, size_t count) {
-    for (node->identity_mask = 7; node->identity_mask < 3 * count;) node->identity_mask += node->identity_mask + 1;
+    for (node->identity_mask = 7; node->identity_mask < 3 * count;)
+        node->identity_mask += node->identity_mask + 1;
     if (!(node->by_identity = allocate(node->identity_mask, sizeof(Slot *)))) return;
     for (Slot *slot = node->slots; slot < node->slots_end; slot++) {
         if (slot->is_tag) continue;
@@ -167,7 +170,8 @@ static void read_record(Node *node) {
     if (!slots || !(node->slots = allocate((size_t)count, sizeof(Slot)))) return;
     node->slots_end = node->slots + count;
     node->all_in_slots = node->cls != NULL;
-    for (Py_ssize_t i = 0; i < count; i++) read_slot(node, &node->slots[i], PyTuple_GET_ITEM(slots, i));
+    for (Py_ssize_t i = 0; i < count; i++)
+        read_slot(node, &node->slots[i], PyTuple_GET_ITEM(slots, i));
     if (PyErr_Occurred()) return;
     index_names(node, (size_t)count);
     if (node->kind == KIND_UNION) {
@@ -224,8 +228,7 @@ static void node_dealloc(Node *node) {
 }
 
 PyTypeObject NodeType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "reflectfb._engine._native.Node",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native.Node",
     .tp_basicsize = sizeof(Node),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_traverse = (traverseproc)node_traverse,

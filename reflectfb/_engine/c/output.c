@@ -24,12 +24,13 @@ void output_start(Output *out, const WriteOptions *options) {
     out->vtable_mask = FIRST_VTABLE_CAPACITY - 1;
 }
 
-#define FOR_EACH_PIECE(piece, memory) \
-    for (Piece *piece = (Piece *)(memory).start; (size_t)((char *)piece - (memory).start) < (memory).used; piece++)
+#define FOR_EACH_PIECE(piece, memory)                                                              \
+    for (Piece *piece = (Piece *)(memory).start;                                                   \
+         (size_t)((char *)piece - (memory).start) < (memory).used; piece++)
 
 static void release_pieces(Growable pieces) {
     if (!pieces.start) return;
-    FOR_EACH_PIECE(piece, pieces) Py_DECREF(piece->payload.owner);
+    FOR_EACH_PIECE (piece, pieces) Py_DECREF(piece->payload.owner);
     PyMem_Free(pieces.start);
 }
 
@@ -49,7 +50,9 @@ void output_release(Output *out) {
 }
 
 /* Given a bound on the size, gcc would expand `memcpy` in place, into something slower. */
-Py_NO_INLINE void copy_bytes(void *target, const void *source, Pos size) { memcpy(target, source, (size_t)size); }
+Py_NO_INLINE void copy_bytes(void *target, const void *source, Pos size) {
+    memcpy(target, source, (size_t)size);
+}
 
 int output_grow(Output *out, Pos needed) {
     Pos used = out->top - out->head;
@@ -93,7 +96,8 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
     }
     if (node->far) {
         Pos start = round_up(out->far_size + node->count_size, alignment) - node->count_size;
-        if (add_piece(&out->far_pieces, (Piece){payload, start, count, node->count_size}) < 0) return FAILED;
+        if (add_piece(&out->far_pieces, (Piece){payload, start, count, node->count_size}) < 0)
+            return FAILED;
         out->alignment = Py_MAX(out->alignment, alignment);
         out->far_size = start + node->count_size + size;
         return -start;
@@ -105,7 +109,9 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
     if (is_copied) {
         copy_bytes(advance(out, payload.size), payload.data, payload.size);
     } else {
-        if (add_piece(&out->near_pieces, (Piece){.payload = payload, .place = out->top - out->head}) < 0) return FAILED;
+        if (add_piece(&out->near_pieces, (Piece){.payload = payload, .place = out->top - out->head})
+            < 0)
+            return FAILED;
         out->size += payload.size;
     }
     return push_count(out, count);
@@ -113,7 +119,7 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
 
 static void copy_near_data(const Output *out, char *end) {
     Pos copied = 0;
-    FOR_EACH_PIECE(piece, out->near_pieces) {
+    FOR_EACH_PIECE (piece, out->near_pieces) {
         Pos between = piece->place - copied;
         memcpy(end -= between, out->top - piece->place, (size_t)between);
         memcpy(end -= piece->payload.size, piece->payload.data, (size_t)piece->payload.size);
@@ -125,16 +131,18 @@ static void copy_near_data(const Output *out, char *end) {
 
 static void copy_far_data(const Output *out, char *start, Pos size) {
     Pos written = 0;
-    FOR_EACH_PIECE(piece, out->far_pieces) {
+    FOR_EACH_PIECE (piece, out->far_pieces) {
         memset(start + written, 0, (size_t)(piece->place - written));
         memcpy(start + piece->place, &piece->count, (size_t)piece->count_size);
-        memcpy(start + piece->place + piece->count_size, piece->payload.data, (size_t)piece->payload.size);
+        memcpy(start + piece->place + piece->count_size, piece->payload.data,
+               (size_t)piece->payload.size);
         written = piece->place + piece->count_size + piece->payload.size;
     }
     memset(start + written, 0, (size_t)(size - written));
 }
 
-PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size, Pos prefix_size) {
+PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size,
+                        Pos prefix_size) {
     if (reserve(out, 0) < 0) return NULL;
     align(out, Py_MAX(out->alignment, prefix_size), prefix_size + OFFSET_SIZE + identifier_size);
     if (identifier_size) memcpy(advance(out, IDENTIFIER_SIZE), identifier, IDENTIFIER_SIZE);

@@ -71,7 +71,8 @@ void copy_bytes(void *target, const void *source, Pos size);
 int output_grow(Output *out, Pos needed);
 void *growable_add(Growable *memory, size_t size);
 Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
-PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size, Pos prefix_size);
+PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size,
+                        Pos prefix_size);
 
 /* items.c */
 int items_hold(Items *items, PyObject *sequence);
@@ -88,7 +89,8 @@ int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, u
 
 /* encode.c */
 int write_options_from(PyObject *tuple, WriteOptions *options);
-PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options, PyObject *identifier, Pos prefix_size);
+PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
+                      PyObject *identifier, Pos prefix_size);
 Pos write_value(Output *out, Node *node, PyObject *value, int depth);
 Pos write_vector(Output *out, Node *node, PyObject *value, int depth);
 Pos write_offsets(Output *out, const Node *node, const Items *items);
@@ -103,7 +105,9 @@ INLINE Py_ssize_t item_index(const Items *items, Py_ssize_t rank) {
     return items->order ? PyLong_AsSsize_t(PyList_GET_ITEM(items->order, rank)) : rank;
 }
 
-INLINE Pos round_up(Pos position, Pos alignment) { return position + (-position & (alignment - 1)); }
+INLINE Pos round_up(Pos position, Pos alignment) {
+    return position + (-position & (alignment - 1));
+}
 
 /* Enough for any padding, a count, and the wide stores that write them. */
 #define SLACK 96
@@ -133,7 +137,8 @@ INLINE Pos push_count(Output *out, Pos count) {
 }
 
 INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
-    return count ? Py_MAX(Py_MAX(node->count_size, node->content_alignment), alignment) : node->count_size;
+    return count ? Py_MAX(Py_MAX(node->count_size, node->content_alignment), alignment)
+                 : node->count_size;
 }
 
 /* Makes aligned room for a near vector's elements. `push_count` then ends the vector. */

@@ -1,7 +1,9 @@
 /* Checks and packs scalars, structs and arrays: the twin of ../python/packing.py. */
 #include "values.h"
 
-PyObject *coerce(const Node *node, PyObject *value) { return call_method(node->plan, "coerce", "(O)", value); }
+PyObject *coerce(const Node *node, PyObject *value) {
+    return call_method(node->plan, "coerce", "(O)", value);
+}
 
 bool large_integer(const Node *node, PyObject *value, uint64_t *bits) {
     int overflow;
@@ -15,7 +17,8 @@ bool large_integer(const Node *node, PyObject *value, uint64_t *bits) {
 
 /* For all that `plain_scalar` leaves. */
 int coerce_scalar(Node *node, PyObject *value, uint64_t *bits) {
-    bool is_special = node->kind == KIND_FLOAT32 && PyFloat_CheckExact(value) && !isfinite(PyFloat_AS_DOUBLE(value));
+    bool is_special = node->kind == KIND_FLOAT32 && PyFloat_CheckExact(value)
+                      && !isfinite(PyFloat_AS_DOUBLE(value));
     PyObject *number = is_special ? Py_NewRef(value) : coerce(node, value);
     if (!number) return -1;
     *bits = 0;
@@ -48,7 +51,8 @@ static bool pack_plain_struct(const Node *node, PyObject *record, uint8_t *targe
         if (IS_SCALAR(slot->kind)) {
             if (!plain_scalar(slot->node, slot->kind, value, &bits)) return false;
             store_bits(target + slot->offset, bits, slot->size);
-        } else if (slot->kind != KIND_STRUCT || !pack_plain_struct(slot->node, value, target + slot->offset)) {
+        } else if (slot->kind != KIND_STRUCT
+                   || !pack_plain_struct(slot->node, value, target + slot->offset)) {
             return false;
         }
     }
@@ -71,7 +75,8 @@ static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
 }
 
 static int pack_array(Node *node, PyObject *value, uint8_t *target) {
-    bool is_plain = (PyList_CheckExact(value) || PyTuple_CheckExact(value)) && Py_SIZE(value) == node->length;
+    bool is_plain =
+        (PyList_CheckExact(value) || PyTuple_CheckExact(value)) && Py_SIZE(value) == node->length;
     PyObject *elements = is_plain ? Py_NewRef(value) : coerce(node, value);
     if (!elements) return -1;
     int status = 0;
@@ -95,13 +100,15 @@ int pack_value(Node *node, PyObject *value, uint8_t *target) {
         return status;
     }
     uint64_t bits;
-    if (!plain_scalar(node, node->kind, value, &bits) && coerce_scalar(node, value, &bits) < 0) return -1;
+    if (!plain_scalar(node, node->kind, value, &bits) && coerce_scalar(node, value, &bits) < 0)
+        return -1;
     store_bits(target, bits, node->size);
     return 0;
 }
 
 /* How many of the first items could be packed without running Python code. */
-static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ssize_t count, uint8_t *target) {
+static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ssize_t count,
+                                   uint8_t *target) {
     Kind kind = element->kind;
     if (IS_SCALAR(kind)) return pack_plain_scalars(element, values, count, target);
     memset(target, 0, (size_t)(count * element->size));

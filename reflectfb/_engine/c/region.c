@@ -4,7 +4,9 @@
 int read_options_from(PyObject *tuple, ReadOptions *options) {
     options->tuple = tuple;
     return PyArg_ParseTuple(tuple, "iLsL", &options->max_depth, &options->max_expansion,
-                            &options->errors, &options->smallest_charged_size) ? 0 : -1;
+                            &options->errors, &options->smallest_charged_size)
+               ? 0
+               : -1;
 }
 
 int place_from(PyObject *tuple, Place *place, PyObject **source, ReadOptions *options) {
@@ -51,7 +53,8 @@ void region_explain_recursion(Pos position) {
 int region_nested(const Region *outer, const Node *node, Pos position, Region *inner, Pos *root) {
     Span bytes;
     if (find_vector(outer, "vector", position, 1, node->count_size, &bytes) < 0) return -1;
-    if (bytes.count < SMALLEST_BUFFER) return fault("nested_too_short", "(LL)", position, bytes.count), -1;
+    if (bytes.count < SMALLEST_BUFFER)
+        return fault("nested_too_short", "(LL)", position, bytes.count), -1;
     *inner = *outer;
     inner->base = bytes.start;
     inner->end = bytes.start + bytes.count;
@@ -66,10 +69,12 @@ static int follow_to_vector(const Region *region, Pos position, Pos element_size
 int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Pos values_at,
                          Pos *tags, Span *values) {
     Span stored_tags;
-    if (!tags_at || !values_at) return fault("unpaired_union_vector", "(L)", tags_at + values_at), -1;
+    if (!tags_at || !values_at)
+        return fault("unpaired_union_vector", "(L)", tags_at + values_at), -1;
     if (follow_to_vector(region, tags_at, node->element->size, &stored_tags) < 0) return -1;
     if (follow_to_vector(region, values_at, OFFSET_SIZE, values) < 0) return -1;
-    if (stored_tags.count != values->count) return fault("unpaired_union_vector", "(L)", values_at), -1;
+    if (stored_tags.count != values->count)
+        return fault("unpaired_union_vector", "(L)", values_at), -1;
     *tags = stored_tags.start;
     return 0;
 }

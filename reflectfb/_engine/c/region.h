@@ -54,13 +54,14 @@ PyObject *decode_default(const Slot *slot, Pos table);
 PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
 
 /* verify.c */
-Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings);
+Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
+                 PyObject *findings);
 
-#define DEFINE_LOAD(name, type)           \
-    INLINE type name(const uint8_t *at) { \
-        type value;                       \
-        memcpy(&value, at, sizeof value); \
-        return value;                     \
+#define DEFINE_LOAD(name, type)                                                                    \
+    INLINE type name(const uint8_t *at) {                                                          \
+        type value;                                                                                \
+        memcpy(&value, at, sizeof value);                                                          \
+        return value;                                                                              \
     }
 DEFINE_LOAD(load_u16, uint16_t)
 DEFINE_LOAD(load_u32, uint32_t)
@@ -120,7 +121,8 @@ INLINE int charge(Region *region, Pos size, Pos position) {
 }
 
 INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {
-    if (UNLIKELY(position + size > region->end)) return fault("outside", "(sL)", what, position), -1;
+    if (UNLIKELY(position + size > region->end))
+        return fault("outside", "(sL)", what, position), -1;
     if (UNLIKELY((position - region->base) & (alignment - 1))) {
         return fault("misaligned", "(sLL)", what, position, alignment), -1;
     }
@@ -166,7 +168,8 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
 
 /* Where a table stores a field, or 0 if it does not. */
 INLINE Pos find_field(const Region *region, const Slot *slot, Pos table, Vtable vtable) {
-    Pos offset = slot->offset < vtable.size ? load_u16(region->data + vtable.position + slot->offset) : 0;
+    Pos offset =
+        slot->offset < vtable.size ? load_u16(region->data + vtable.position + slot->offset) : 0;
     if (!offset) return UNLIKELY(slot->required) ? (fault("required", "(L)", table), -1) : 0;
     if (require(region, "field", table + offset, slot->size, slot->alignment) < 0) return -1;
     return table + offset;
@@ -179,7 +182,8 @@ INLINE int find_vector(const Region *region, const char *what, Pos position, Pos
     uint64_t room = (uint64_t)(region->end - position - count_size);
     bool is_narrow = !UNLIKELY(count_size != OFFSET_SIZE);
     uint64_t count = is_narrow ? load_u32(at) : load_u64(at);
-    if (UNLIKELY(is_narrow ? count * (uint64_t)element_size > room : count > room / (uint64_t)element_size)) {
+    if (UNLIKELY(is_narrow ? count * (uint64_t)element_size > room
+                           : count > room / (uint64_t)element_size)) {
         return fault("too_long", "(sLK)", what, position, (unsigned long long)count), -1;
     }
     *span = (Span){position + count_size, (Pos)count};
@@ -189,7 +193,8 @@ INLINE int find_vector(const Region *region, const char *what, Pos position, Pos
 INLINE int find_string(Region *region, Pos position, Span *text) {
     if (find_vector(region, "string", position, 1, OFFSET_SIZE, text) < 0) return -1;
     Pos end = text->start + text->count;
-    if (UNLIKELY(end == region->end || region->data[end])) return fault("unterminated", "(L)", end), -1;
+    if (UNLIKELY(end == region->end || region->data[end]))
+        return fault("unterminated", "(L)", end), -1;
     return charge(region, OFFSET_SIZE + text->count, position);
 }
 

@@ -11,7 +11,8 @@ INLINE PyObject *decode_scalar(Node *node, Kind kind, const uint8_t *at) {
     if (kind == KIND_FLOAT32) {
         float value = load_f32(at);
         /* Which bits of a NaN survive widening depends on the version of Python. */
-        return PyFloat_FromDouble(UNLIKELY(value != value) ? PyFloat_Unpack4((const char *)at, 1) : value);
+        return PyFloat_FromDouble(UNLIKELY(value != value) ? PyFloat_Unpack4((const char *)at, 1)
+                                                           : value);
     }
     if (kind == KIND_FLOAT64) return PyFloat_FromDouble(load_f64(at));
     if (kind == KIND_BOOL) return Py_NewRef(*at ? Py_True : Py_False);

@@ -14,13 +14,13 @@ static PyObject *import_from(const char *module_name, const char *name) {
 int shared_load(void) {
     const char *options = "reflectfb._engine.options";
     bool loaded = (shared.faults = PyImport_ImportModule("reflectfb._engine.faults"))
-        && (shared.missing = import_from("reflectfb._engine.coercion", "MISSING"))
-        && (shared.place_type = import_from("reflectfb._engine.protocol", "Place"))
-        && (shared.report_type = import_from("reflectfb._engine.findings", "Report"))
-        && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
-        && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
-        && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))
-        && (shared.default_write_options = import_from(options, "DEFAULT_WRITE_OPTIONS"));
+                  && (shared.missing = import_from("reflectfb._engine.coercion", "MISSING"))
+                  && (shared.place_type = import_from("reflectfb._engine.protocol", "Place"))
+                  && (shared.report_type = import_from("reflectfb._engine.findings", "Report"))
+                  && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
+                  && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
+                  && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))
+                  && (shared.default_write_options = import_from(options, "DEFAULT_WRITE_OPTIONS"));
     return loaded ? 0 : -1;
 }
 

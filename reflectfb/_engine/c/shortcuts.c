@@ -29,10 +29,11 @@ static Py_ssize_t report_storage(const char *name) {
 
 int shortcuts_load(void) {
     bool loaded = read_options_from(shared.default_read_options, &default_read_options) == 0
-        && write_options_from(shared.default_write_options, &default_write_options) == 0
-        && (report_end = report_storage("end")) && (report_unknown = report_storage("unknown"))
-        && (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
-        && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"));
+                  && write_options_from(shared.default_write_options, &default_write_options) == 0
+                  && (report_end = report_storage("end"))
+                  && (report_unknown = report_storage("unknown"))
+                  && (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
+                  && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"));
     return loaded ? 0 : -1;
 }
 
@@ -54,7 +55,8 @@ INLINE Node *root_node(PyObject *object) {
     if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
     /* This goes through the interpreter's cache. It may find the node of a base class. */
     PyObject *node = _PyType_Lookup(cls, root_node_name);
-    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls)) node = remember_root_node(cls);
+    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls))
+        node = remember_root_node(cls);
     return (Node *)Py_XNewRef(node);
 }
 
@@ -62,16 +64,21 @@ INLINE Node *root_node(PyObject *object) {
 INLINE Pos plain_root(const Node *node, PyObject *source) {
     bool is_bytes = PyBytes_CheckExact(source);
     if (!is_bytes && !PyByteArray_CheckExact(source)) return 0;
-    const uint8_t *data = (uint8_t *)(is_bytes ? PyBytes_AS_STRING(source) : PyByteArray_AS_STRING(source));
+    const uint8_t *data =
+        (uint8_t *)(is_bytes ? PyBytes_AS_STRING(source) : PyByteArray_AS_STRING(source));
     Pos size = Py_SIZE(source), offset = size < SMALLEST_BUFFER ? 0 : load_u32(data);
     if (!offset || offset >= size || offset > LARGEST_OFFSET) return 0;
-    bool is_marked = !PyBytes_GET_SIZE(node->identifier)
+    bool is_marked =
+        !PyBytes_GET_SIZE(node->identifier)
         || memcmp(data + OFFSET_SIZE, PyBytes_AS_STRING(node->identifier), IDENTIFIER_SIZE) == 0;
     return is_marked ? offset : 0;
 }
 
-static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
-    Node *node = PyVectorcall_NARGS(count) == 1 && !keywords ? root_node((PyObject *)Py_TYPE(arguments[0])) : NULL;
+static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count,
+                             PyObject *keywords) {
+    Node *node = PyVectorcall_NARGS(count) == 1 && !keywords
+                     ? root_node((PyObject *)Py_TYPE(arguments[0]))
+                     : NULL;
     if (!node) return PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
     PyObject *result = encode_root(node, arguments[0], &default_write_options, node->identifier, 0);
     Py_DECREF(node);
@@ -80,12 +87,18 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
 
 typedef PyObject *(*ReadPlace)(PyObject *source, const Place *place, const ReadOptions *options);
 
-INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
-    Node *node = read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
-    Place root = {.node = node, .end = LLONG_MAX, .position = node ? plain_root(node, arguments[1]) : 0};
-    PyObject *result = root.position ? read(arguments[1], &root, &default_read_options) : Py_NotImplemented;
+INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *arguments, size_t count,
+                           PyObject *keywords) {
+    Node *node =
+        read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
+    Place root = {
+        .node = node, .end = LLONG_MAX, .position = node ? plain_root(node, arguments[1]) : 0};
+    PyObject *result =
+        root.position ? read(arguments[1], &root, &default_read_options) : Py_NotImplemented;
     Py_XDECREF(node);
-    return result != Py_NotImplemented ? result : PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
+    return result != Py_NotImplemented
+               ? result
+               : PyObject_Vectorcall(((Shortcut *)self)->function, arguments, count, keywords);
 }
 
 /* The report on a buffer that has no findings and no tail; for others a borrowed NotImplemented. */
@@ -98,21 +111,26 @@ static PyObject *plain_report(PyObject *source, const Place *root, const ReadOpt
         if (PyBytes_AS_STRING(source)[end]) return Py_NotImplemented;
     }
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
-    if (report && !((STORAGE(report, report_end) = PyLong_FromLongLong(end)) && (STORAGE(report, report_unknown) = PyList_New(0)))) {
+    if (report
+        && !((STORAGE(report, report_end) = PyLong_FromLongLong(end))
+             && (STORAGE(report, report_unknown) = PyList_New(0)))) {
         Py_CLEAR(report);
     }
     return report;
 }
 
-static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count,
+                             PyObject *keywords) {
     return call_read(plain_report, self, arguments, count, keywords);
 }
 
-static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count,
+                             PyObject *keywords) {
     return call_read(decode_place, self, arguments, count, keywords);
 }
 
-static PyObject *call_view(PyObject *self, PyObject *const *arguments, size_t count, PyObject *keywords) {
+static PyObject *call_view(PyObject *self, PyObject *const *arguments, size_t count,
+                           PyObject *keywords) {
     return call_read(record_view_class ? view_place : NULL, self, arguments, count, keywords);
 }
 
@@ -121,10 +139,10 @@ PyObject *shortcut_new(PyObject *Py_UNUSED(module), PyObject *function) {
     Shortcut *shortcut = name ? (Shortcut *)PyType_GenericAlloc(&ShortcutType, 0) : NULL;
     if (shortcut) {
         shortcut->function = Py_NewRef(function);
-        shortcut->call = PyUnicode_CompareWithASCIIString(name, "encode") == 0 ? call_encode
-            : PyUnicode_CompareWithASCIIString(name, "decode") == 0            ? call_decode
-            : PyUnicode_CompareWithASCIIString(name, "verify") == 0            ? call_verify
-                                                                               : call_view;
+        shortcut->call = PyUnicode_CompareWithASCIIString(name, "encode") == 0   ? call_encode
+                         : PyUnicode_CompareWithASCIIString(name, "decode") == 0 ? call_decode
+                         : PyUnicode_CompareWithASCIIString(name, "verify") == 0 ? call_verify
+                                                                                 : call_view;
     }
     Py_XDECREF(name);
     return (PyObject *)shortcut;
@@ -155,10 +173,10 @@ static PyObject *shortcut_bind(PyObject *shortcut, PyObject *instance, PyObject 
 }
 
 PyTypeObject ShortcutType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "reflectfb._engine._native.Shortcut",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native.Shortcut",
     .tp_basicsize = sizeof(Shortcut),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL
+                | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_vectorcall_offset = offsetof(Shortcut, call),
     .tp_dictoffset = offsetof(Shortcut, attributes),
     .tp_call = PyVectorcall_Call,

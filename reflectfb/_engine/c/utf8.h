@@ -9,7 +9,9 @@
 /* May read the four bytes before `text`, which are a string's length. */
 INLINE bool is_ascii(const uint8_t *text, Pos length) {
     /* Such a small length is ASCII itself. */
-    if (length < 8) return !((load_u32(text + length - 4) | load_u32(text + Py_MIN(length - 4, 0))) & HIGH_BITS);
+    if (length < 8)
+        return !((load_u32(text + length - 4) | load_u32(text + Py_MIN(length - 4, 0)))
+                 & HIGH_BITS);
     uint64_t seen = load_u64(text) | load_u64(text + length - 8);
     if (length > 32) {
         uint64_t lanes[4], all[4];

@@ -54,18 +54,24 @@ INLINE Py_ssize_t pack_scalars_of(const Node *element, Kind kind, Pos size, PyOb
 }
 
 /* How many of the first values were plain. Constants give the commonest kinds their own loops. */
-INLINE Py_ssize_t pack_plain_scalars(const Node *element, PyObject **values, Py_ssize_t count, uint8_t *target) {
-    if (element->kind == KIND_INT32) return pack_scalars_of(element, KIND_INT32, 4, values, count, target);
-    if (element->kind == KIND_FLOAT32) return pack_scalars_of(element, KIND_FLOAT32, 4, values, count, target);
+INLINE Py_ssize_t pack_plain_scalars(const Node *element, PyObject **values, Py_ssize_t count,
+                                     uint8_t *target) {
+    if (element->kind == KIND_INT32)
+        return pack_scalars_of(element, KIND_INT32, 4, values, count, target);
+    if (element->kind == KIND_FLOAT32)
+        return pack_scalars_of(element, KIND_FLOAT32, 4, values, count, target);
     return pack_scalars_of(element, element->kind, element->size, values, count, target);
 }
 
 INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
     Py_ssize_t count = PyList_GET_SIZE(list);
-    uint8_t *target = start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
+    uint8_t *target =
+        start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
     if (!target) return FAILED;
-    bool is_plain = pack_plain_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
-    return is_plain || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count) : FAILED;
+    bool is_plain =
+        pack_plain_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
+    return is_plain || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count)
+                                                                    : FAILED;
 }
 
 #define SHORT_COPY 32
@@ -96,7 +102,8 @@ INLINE Pos write_child(Output *out, Node *node, Kind kind, PyObject *value, int 
     if (kind == KIND_TABLE) return write_table(out, node, value, depth);
     if (kind != KIND_VECTOR) return write_value(out, node, value, depth);
     bool is_scalar_list = IS_SCALAR(node->element->kind) && PyList_CheckExact(value);
-    return is_scalar_list ? write_scalar_list(out, node, value) : write_vector(out, node, value, depth);
+    return is_scalar_list ? write_scalar_list(out, node, value)
+                          : write_vector(out, node, value, depth);
 }
 
 #endif

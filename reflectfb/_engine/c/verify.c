@@ -11,7 +11,9 @@ typedef struct {
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth);
 static int verify_content(Verifier *verifier, Node *node, Pos position, int depth);
 
-INLINE void reach(Verifier *verifier, Pos end) { verifier->farthest = Py_MAX(verifier->farthest, end); }
+INLINE void reach(Verifier *verifier, Pos end) {
+    verifier->farthest = Py_MAX(verifier->farthest, end);
+}
 
 /* Takes over the result of a method of `findings`, and returns it as a number. */
 static Pos after_finding(Verifier *verifier, PyObject *result) {
@@ -28,7 +30,8 @@ static COLD int give_up(void) {
     return -1;
 }
 
-static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObject *name, Pos index) {
+static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObject *name,
+                         Pos index) {
     if (status < 0) {
         name ? within_name(shared.decode_error, name) : within_index(shared.decode_error, index);
         return -1;
@@ -58,7 +61,8 @@ INLINE int verify_string(Verifier *verifier, Pos position) {
 
 INLINE int find_elements(Verifier *verifier, const Node *node, Pos position, Span *span) {
     Pos size = node->element->size;
-    if (find_vector(&verifier->region, "vector", position, size, node->count_size, span) < 0) return -1;
+    if (find_vector(&verifier->region, "vector", position, size, node->count_size, span) < 0)
+        return -1;
     reach(verifier, span->start + span->count * size);
     return charge(&verifier->region, span->count * size, position);
 }
@@ -70,7 +74,8 @@ INLINE int verify_offset(Verifier *verifier, Node *node, Kind kind, Pos position
     if (target < 0) return -1;
     if (kind == KIND_STRING) return verify_string(verifier, target);
     if (kind == KIND_TABLE) return verify_table(verifier, node, target, depth);
-    if (kind == KIND_VECTOR && node->element->is_inline) return find_elements(verifier, node, target, &span);
+    if (kind == KIND_VECTOR && node->element->is_inline)
+        return find_elements(verifier, node, target, &span);
     return verify_content(verifier, node, target, depth);
 }
 
@@ -81,7 +86,8 @@ static int verify_vector(Verifier *verifier, Node *node, Pos position, int depth
     if (element->is_inline) return 0;
     for (Pos index = 0; index < span.count; index++) {
         Py_ssize_t first = verifier->found;
-        int status = verify_offset(verifier, element, element->kind, span.start + index * OFFSET_SIZE, depth);
+        int status = verify_offset(verifier, element, element->kind,
+                                   span.start + index * OFFSET_SIZE, depth);
         if (within(verifier, status, first, NULL, index) < 0) return -1;
     }
     return 0;
@@ -116,8 +122,9 @@ static int verify_union(Verifier *verifier, Node *node, Pos tag_at, Pos position
     Slot *member = node_member(node, (uint64_t)tag);
     if (!member) {
         if (!verifier->findings) return give_up();
-        return (int)after_finding(verifier, call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
-                                                        integer_object(node->element->kind, tag), tag_at));
+        return (int)after_finding(
+            verifier, call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
+                                  integer_object(node->element->kind, tag), tag_at));
     }
     Py_ssize_t first = verifier->found;
     Pos target = find_member(&verifier->region, member, tag_at, position);
@@ -129,7 +136,8 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
                               Pos position, int depth) {
     Region *region = &verifier->region;
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, slot->node, tag_at)) return fault("required", "(L)", table);
+        if (slot->required && !load_tag(region, slot->node, tag_at))
+            return fault("required", "(L)", table);
         return verify_union(verifier, slot->node, tag_at, position, depth);
     }
     Node *node = slot->node->element;
@@ -137,10 +145,12 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
     Span values;
     if (region_union_vectors(region, node, tag_at, position, &tags, &values) < 0) return -1;
     if (charge(region, values.count * OFFSET_SIZE, position) < 0) return -1;
-    reach(verifier, Py_MAX(tags + values.count * tag_size, values.start + values.count * OFFSET_SIZE));
+    reach(verifier,
+          Py_MAX(tags + values.count * tag_size, values.start + values.count * OFFSET_SIZE));
     for (Pos index = 0; index < values.count; index++) {
         Py_ssize_t first = verifier->found;
-        int status = verify_union(verifier, node, tags + index * tag_size, values.start + index * OFFSET_SIZE, depth);
+        int status = verify_union(verifier, node, tags + index * tag_size,
+                                  values.start + index * OFFSET_SIZE, depth);
         if (within(verifier, status, first, NULL, index) < 0) return -1;
     }
     return 0;
@@ -148,19 +158,22 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
 
 static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vtable vtable) {
     if (!verifier->findings) return give_up();
-    return after_finding(verifier, call_method(verifier->findings, "scan_vtable", "(OLLL)", node->plan, table,
-                                               vtable.position, vtable.size));
+    return after_finding(verifier, call_method(verifier->findings, "scan_vtable", "(OLLL)",
+                                               node->plan, table, vtable.position, vtable.size));
 }
 
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     /* A copy whose address does not escape stays in registers. Only its budget goes stale. */
     const Region bounds = verifier->region;
     Vtable vtable;
-    if (check_descent(&bounds, table, depth) < 0 || find_vtable(&bounds, table, &vtable) < 0) return -1;
+    if (check_descent(&bounds, table, depth) < 0 || find_vtable(&bounds, table, &vtable) < 0)
+        return -1;
     if (node_prepare(node) < 0) return -1;
-    Pos stated = vtable.size >= VTABLE_HEADER_SIZE ? load_u16(bounds.data + vtable.position + 2) : 0;
+    Pos stated =
+        vtable.size >= VTABLE_HEADER_SIZE ? load_u16(bounds.data + vtable.position + 2) : 0;
     Pos farthest = Py_MIN(table + Py_MAX(stated, OFFSET_SIZE), bounds.end);
-    Pos work = UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
+    Pos work =
+        UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
     if (work < 0) return -1;
     Pos tag_at = 0;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
@@ -175,16 +188,19 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
             continue;
         }
         Py_ssize_t first = verifier->found;
-        int status = slot->is_union ? verify_union_field(verifier, slot, table, tag_at, position, depth + 1)
-                                    : verify_offset(verifier, slot->node, slot->kind, position, depth + 1);
+        int status = slot->is_union
+                         ? verify_union_field(verifier, slot, table, tag_at, position, depth + 1)
+                         : verify_offset(verifier, slot->node, slot->kind, position, depth + 1);
         if (within(verifier, status, first, slot->name, 0) < 0) return -1;
     }
     reach(verifier, Py_MAX(farthest, vtable.position + vtable.size));
     return charge(&verifier->region, OFFSET_SIZE + work, table);
 }
 
-/* The position after the farthest data. Without `findings`, any finding is a NotImplementedError. */
-Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options, PyObject *findings) {
+/* The position after the farthest data. Without `findings`, any finding is a NotImplementedError.
+ */
+Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
+                 PyObject *findings) {
     Verifier verifier = {.findings = findings};
     Py_buffer held;
     if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;

@@ -1,0 +1,64 @@
+"""Imports point one way, and the public names are the ones that we keep for good."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+import reflectfb as fb
+
+from ..support.outside import PROJECT
+
+pytestmark = pytest.mark.one_engine
+
+LAYERS = [
+    {"_errors"},
+    {"_layout"},
+    {"_syntax", "_declare"},
+    {"_engine"},
+    {"_buffers"},
+    {"_views"},
+    {"_schemas", "_type_tables", "_text"},
+    {"_inspect"},
+    {"strategies"},
+    {"_cli"},
+]
+RANKS = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
+
+PUBLIC = """
+    ENGINE As DecodeError EncodeError Error Length Limits Report Schema SchemaError TypeTable Union
+    UnknownMember breaking_changes configure_converter decode decode_dynamic encode enum field find
+    float32 float64 format_dynamic from_dict from_json has int8 int16 int32 int64 iter_decode
+    load_schema load_type_tables materialize member parse_schema schema_of struct table to_dict
+    to_json type_table uint8 uint16 uint32 uint64 verify view
+"""
+
+
+def imported_parts(path):
+    package = path.relative_to(PROJECT / "reflectfb").parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level > len(package):
+            names = [node.module] if node.module else [alias.name for alias in node.names]
+            yield from (name.partition(".")[0] for name in names)
+
+
+@pytest.mark.parametrize("part", sorted(RANKS.keys() - {"_errors"}))
+def test_a_part_imports_only_the_layers_below_it(part):
+    files = list((PROJECT / "reflectfb" / part).rglob("*.py"))
+    used = {imported for path in files for imported in imported_parts(path)}
+    assert used
+    assert {name for name in used if RANKS.get(name, len(LAYERS)) >= RANKS[part]} == set()
+
+
+def test_the_public_names():
+    assert sorted(fb.__all__) == sorted(PUBLIC.split()) == dir(fb)
+    assert all(getattr(fb, name) is not None for name in fb.__all__)
+
+
+def test_importing_loads_no_extras():
+    program = "import sys, reflectfb; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=PROJECT, text=True
+    ).split()
+    assert {"numpy", "hypothesis", "cattrs", "flatbuffers"}.isdisjoint(loaded)
