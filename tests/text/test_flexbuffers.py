@@ -140,6 +140,6 @@ def test_a_vector_that_holds_itself_is_refused():
 def test_the_extra_is_named_when_it_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "flatbuffers", None)
     assert fb.from_json(R, fb.to_json(R())) == R()
-    assert "reflectfb[flexbuffers]" in str(refusal(R, "{flex: 1}"))
+    assert "flexbuffers extra" in str(refusal(R, "{flex: 1}"))
     with pytest.raises(fb.EncodeError, match=r"pip install flatbuffers"):
         fb.to_json(R(flex=b"\x01\x04\x01"))
