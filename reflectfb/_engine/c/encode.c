@@ -91,7 +91,7 @@ static Py_NO_INLINE Pos write_children(Output *out, Node *node, PyObject *sequen
     for (Py_ssize_t rank = 0; status == 0 && rank < items.count; rank++) {
         Py_ssize_t index = item_index(&items, rank);
         items.positions[rank] =
-            write_child(out, node->element, node->element->kind, items.items[index], depth);
+            write_child(out, node->element, node->element->usual, items.items[index], depth);
         if (UNLIKELY(items.positions[rank] == FAILED))
             status = (within_index(shared.encode_error, index), -1);
     }
@@ -118,7 +118,7 @@ static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth
     return position;
 }
 
-Pos write_vector(Output *out, Node *node, PyObject *value, int depth) {
+static Pos write_vector(Output *out, Node *node, PyObject *value, int depth) {
     if (PyList_CheckExact(value) || PyTuple_CheckExact(value))
         return write_sequence(out, node, value, depth);
     if (PyBytes_CheckExact(value) && node->element->kind == KIND_UINT8) {
@@ -194,7 +194,7 @@ PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
                       PyObject *identifier, Pos prefix_size) {
     Output out;
     output_start(&out, options);
-    Pos root = write_child(&out, node, KIND_TABLE, value, 0);
+    Pos root = write_child(&out, node, USUAL_TABLE, value, 0);
     PyObject *result = root == FAILED ? NULL
                                       : output_finish(&out, root, PyBytes_AS_STRING(identifier),
                                                       PyBytes_GET_SIZE(identifier), prefix_size);

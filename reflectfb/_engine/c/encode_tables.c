@@ -16,8 +16,7 @@ INLINE void put(Fields *fields, const Slot *slot, Pos value) {
 }
 
 INLINE void put_scalar(const Output *out, Fields *fields, const Slot *slot, uint64_t bits) {
-    bool is_default =
-        slot->has_omitted && !((bits ^ slot->omitted) << (WORD_BITS - 8 * slot->size));
+    bool is_default = (bits & slot->mask) == slot->omitted && slot->has_omitted;
     if (!is_default || (slot->forced && out->options.force_defaults)) put(fields, slot, (Pos)bits);
 }
 
@@ -37,7 +36,7 @@ INLINE int put_field(Output *out, Fields *fields, const Slot *slot, PyObject *va
         put(fields, slot - 1, tag);
         if (!stored) return 0;
     } else if (!slot->is_inline) {
-        stored = write_child(out, slot->node, slot->kind, value, depth);
+        stored = write_child(out, slot->node, slot->usual, value, depth);
     } else if (slot->size > (Pos)sizeof(uint64_t)) {
         stored = pack_waiting_struct(out, slot, value);
     } else {
@@ -55,8 +54,18 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
         uint64_t bits;
         if (value) {
             if (value == slot->skipped[force_defaults]) continue;
-            if (IS_SCALAR(slot->kind) && plain_scalar(slot->node, slot->kind, value, &bits)) {
+            if (slot->usual == USUAL_INTEGER
+                    ? plain_scalar(slot->node, KIND_INT64, value, &bits)
+                    : slot->usual == USUAL_SCALAR
+                          && plain_scalar(slot->node, slot->kind, value, &bits)) {
                 put_scalar(out, fields, slot, bits);
+                continue;
+            }
+            if (slot->usual == USUAL_STRING && is_short_ascii(value) && !out->options.share) {
+                Pos position = write_ascii(out, value);
+                if (UNLIKELY(position == FAILED))
+                    return within_name(shared.encode_error, slot->name), -1;
+                put(fields, slot, position);
                 continue;
             }
             Py_INCREF(value);
@@ -64,9 +73,11 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
             continue;
         } else if (!(value = attribute(record, slot))) {
             return -1;
+        } else if (value == slot->skipped[force_defaults]) {
+            Py_DECREF(value);
+            continue;
         }
-        int status =
-            value == slot->skipped[force_defaults] ? 0 : put_field(out, fields, slot, value, depth);
+        int status = put_field(out, fields, slot, value, depth);
         Py_DECREF(value);
         if (UNLIKELY(status < 0)) return within_name(shared.encode_error, slot->name), -1;
     }

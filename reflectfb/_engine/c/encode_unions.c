@@ -30,7 +30,7 @@ static Pos write_member(Output *out, const Slot *member, PyObject *held, int dep
                         bool may_be_empty) {
     Pos position = 0;
     if (held != Py_None) {
-        position = write_child(out, member->node, member->kind, held, depth);
+        position = write_child(out, member->node, member->usual, held, depth);
     } else if (!may_be_empty || member->kind == KIND_STRUCT) {
         position = (fault("member_without_value", "()"), FAILED);
     }

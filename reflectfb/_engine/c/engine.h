@@ -61,24 +61,44 @@ typedef enum {
 } Kind;
 #define IS_SCALAR(kind) ((kind) <= KIND_FLOAT64)
 
+/* Which inline path encoding tries first. */
+typedef enum {
+    USUAL_NOTHING,
+    USUAL_INTEGER,
+    USUAL_SCALAR,
+    USUAL_STRING,
+    USUAL_SCALAR_LIST,
+    USUAL_TABLE
+} Usual;
+
 typedef struct Node Node;
 
 /* A `plans.Slot`. */
-typedef struct {
+typedef struct Slot {
     Node *node;
     PyObject *name;
     Pos offset;
     Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
     PyObject *fallback; /* The default, unless `make_default` is set. */
     PyObject *make_default;
-    PyObject *skipped[2]; /* By `force_defaults`: an object that is known not to be written. */
-    uint64_t omitted;
-    Pos size, alignment; /* Copies of the node's, which save a load in the inner loops. */
-    int rank;            /* Its place in the write order. */
+    PyObject *skipped[2];     /* By `force_defaults`: an object that is known not to be written. */
+    uint64_t omitted, mask;   /* A scalar's default, and the bits that it stores. */
+    struct Slot *next_offset; /* The next slot that is an offset or a tag. */
+    Pos size, alignment;      /* Copies of the node's, which save a load in the inner loops. */
+    int rank;                 /* Its place in the write order. */
     Kind kind;
+    Usual usual;
     bool is_inline, is_tag, is_union, required, has_omitted, forced;
 } Slot;
 
+/* What one call of `verify` learned of the tables with one vtable and one misalignment. */
+typedef struct {
+    uint64_t call;
+    Pos key, extent, work;
+} SoundForm;
+
+#define GOLDEN_RATIO 0x9E3779B97F4A7C15ULL /* Spreads the bits of what it multiplies. */
+#define CACHED_FORMS 32
 #define SMALL_NUMBERS 256
 #define CACHED_FRAMES 64
 
@@ -86,6 +106,7 @@ typedef struct {
 struct Node {
     PyObject_HEAD
     Kind kind;
+    Usual usual;
     bool is_inline, far, shared;
     bool ready; /* For a struct, table or union: whether the second group below is filled. */
     int keyed;  /* -1 until it is needed. */
@@ -96,7 +117,7 @@ struct Node {
     PyObject *gathers, *finish, *members;
     PyObject **small_members; /* Borrowed from `members`. */
 
-    Slot *slots, *slots_end, *key;
+    Slot *slots, *slots_end, *key, *first_offset;
     Slot **by_rank;
     Slot **by_number;   /* A union's members with small tags. */
     Slot **by_identity; /* A hash table on the address of the interned name. */
@@ -104,6 +125,7 @@ struct Node {
     PyObject *by_name;
     bool all_in_slots;
     Pos known_size, widest_alignment;
+    SoundForm *sound_forms;
     struct Frame **frames; /* CACHED_FRAMES of them, once a table has been written. */
     Py_ssize_t value_storage, tag_storage;
     PyObject *identifier;
@@ -120,7 +142,7 @@ Slot *node_member(const Node *node, uint64_t tag);
 
 INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
 INLINE size_t identity_hash(const PyObject *name) {
-    return (size_t)((uintptr_t)name * 0x9E3779B97F4A7C15ULL >> 40);
+    return (size_t)((uintptr_t)name * GOLDEN_RATIO >> 40);
 }
 
 /* The slot whose name is this very object, as an interned name is; else NULL. */

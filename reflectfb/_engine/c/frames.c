@@ -24,10 +24,10 @@ static void fill_vtable(Frame *frame, const Node *node) {
                  entry = (uint64_t)(frame->size - field->distance);
         store_bits(frame->vtable + offset, entry, 2);
         /* A sum, because equal vtables of different types list their fields in different orders. */
-        uint64_t mixed = (offset << 16 | entry) * 0x9E3779B97F4A7C15ULL;
+        uint64_t mixed = (offset << 16 | entry) * GOLDEN_RATIO;
         hash += mixed ^ mixed >> 29;
     }
-    frame->vtable_hash = (uint32_t)(hash * 0x9E3779B97F4A7C15ULL >> 32);
+    frame->vtable_hash = (uint32_t)(hash * GOLDEN_RATIO >> 32);
 }
 
 Frame *frame_build(Node *node, size_t place, const uint64_t *present, Pos skew) {
@@ -42,8 +42,15 @@ Frame *frame_build(Node *node, size_t place, const uint64_t *present, Pos skew) 
         position = round_up(position, slot->alignment) + slot->size;
         alignment = Py_MAX(alignment, slot->alignment);
         vtable_size = Py_MAX(vtable_size, slot->offset + 2);
-        *field++ = (Placed){(uint16_t)rank, (uint16_t)slot->size, (uint16_t)(position - skew),
-                            (uint8_t)(WORD_BITS - 8 * slot->size), !slot->is_inline};
+        Pos distance = position - skew;
+        *field++ = (Placed){
+            .offset_mask = slot->is_inline ? 0 : -1,
+            .distance = (int32_t)distance,
+            .word = (int32_t)(slot->size - distance - (Pos)sizeof(uint64_t)),
+            .rank = (uint16_t)rank,
+            .size = (uint16_t)slot->size,
+            .shift = (uint8_t)(WORD_BITS - 8 * slot->size),
+        };
     }
     Pos size = round_up(position, OFFSET_SIZE) + OFFSET_SIZE - skew;
     *frame = (Frame){

@@ -7,10 +7,11 @@
 #define WORD_BITS 64
 
 typedef struct {
+    int64_t offset_mask; /* All ones for an offset, and else 0. */
+    int32_t distance;    /* From the table's end back to the field's start. */
+    int32_t word;        /* From the table's end to the 8 bytes that end with the field. */
     uint16_t rank, size;
-    uint16_t distance; /* From the table's end back to the field's start. */
-    uint8_t shift;     /* Moves the field to the top of 64 bits. */
-    bool is_offset;
+    uint8_t shift; /* Moves the field to the top of those. */
 } Placed;
 
 /* The form of all tables with the same fields present, written at the same misalignment. */
@@ -31,7 +32,7 @@ Pos frame_find_vtable(Output *out, Frame *frame);
 INLINE Frame *frame_for(Node *node, const uint64_t *present, Pos end, bool is_wide) {
     Pos skew = end & (node->widest_alignment - 1);
     size_t place =
-        (size_t)((*present * 0x9E3779B97F4A7C15ULL + (uint64_t)skew * 0xC2B2AE3D27D4EB4FULL) >> 40)
+        (size_t)((*present * GOLDEN_RATIO + (uint64_t)skew * 0xC2B2AE3D27D4EB4FULL) >> 40)
         % CACHED_FRAMES;
     Frame *frame = node->frames && !is_wide ? node->frames[place] : NULL;
     if (frame && frame->present == *present && frame->skew == skew) return frame;
@@ -52,16 +53,16 @@ INLINE Pos frame_write(Output *out, Frame *frame, const Pos *values) {
     memset(top - 32, 0, 32);
     if (frame->size > 32) memset(start, 0, (size_t)(frame->size - 32));
     for (const Placed *at = frame->fields, *last = frame->fields_end; at < last; at++) {
-        Placed field = *at;
-        Pos value = values[field.rank];
-        if (UNLIKELY(field.size > sizeof value)) {
-            memcpy(top - field.distance, out->structs.start + value, field.size);
+        Pos value = values[at->rank];
+        if (UNLIKELY(at->size > sizeof value)) {
+            memcpy(top - at->distance, out->structs.start + value, at->size);
             continue;
         }
+        /* `value`, or for an offset `end + distance - value`, without a branch. */
+        uint64_t bits = (uint64_t)(value ^ at->offset_mask)
+                        + (uint64_t)((end + 1 + at->distance) & at->offset_mask);
         /* One store serves every size: its low bytes are zeros, where later fields will go. */
-        uint64_t bits = (uint64_t)(field.is_offset ? end + field.distance - value : value)
-                        << field.shift;
-        memcpy(top - field.distance + field.size - sizeof bits, &bits, sizeof bits);
+        store_bits(top + at->word, bits << at->shift, sizeof bits);
     }
     Pos vtable =
         frame->output == out->identity ? frame->vtable_position : frame_find_vtable(out, frame);

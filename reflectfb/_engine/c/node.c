@@ -44,6 +44,17 @@ static Kind kind_named(PyObject *name) {
     return kind;
 }
 
+static Usual usual_for(const Node *node) {
+    if (node->far || node->shared) return USUAL_NOTHING;
+    if (IS_SCALAR(node->kind))
+        return node->kind > KIND_BOOL && node->kind < KIND_FLOAT32 ? USUAL_INTEGER : USUAL_SCALAR;
+    if (node->kind == KIND_VECTOR)
+        return IS_SCALAR(node->element->kind) ? USUAL_SCALAR_LIST : USUAL_NOTHING;
+    return node->kind == KIND_STRING  ? USUAL_STRING
+           : node->kind == KIND_TABLE ? USUAL_TABLE
+                                      : USUAL_NOTHING;
+}
+
 static void read_plan(Node *node) {
     Reader plan = {node->plan, node->kept};
     node->kind = kind_named(object(&plan, "kind"));
@@ -69,6 +80,7 @@ static void read_plan(Node *node) {
         node->gathers = object(&plan, "gathers");
     }
     if (node->gathers || node->kind == KIND_ADAPTED) node->finish = object(&plan, "finish");
+    if (!PyErr_Occurred()) node->usual = usual_for(node);
 }
 
 Node *node_of(PyObject *plan) {
@@ -113,7 +125,9 @@ static void read_slot(Node *node, Slot *slot, PyObject *source) {
     if (number(&reader, "is_key")) node->key = slot;
     if (PyErr_Occurred()) return;
     slot->kind = slot->node->kind;
+    slot->usual = slot->node->usual;
     slot->size = slot->node->size;
+    slot->mask = slot->size < 8 ? (1ULL << 8 * slot->size) - 1 : UINT64_MAX;
     slot->alignment = slot->node->alignment;
     slot->is_inline = slot->node->is_inline;
     slot->fallback = fallback ? fallback : Py_None;
@@ -140,6 +154,13 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->known_size = number(plan, "known_size");
     node->widest_alignment = number(plan, "widest_alignment");
     node->identifier = object(plan, "identifier");
+    node->first_offset = node->slots_end;
+    for (Py_ssize_t i = count; i--;) {
+        node->slots[i].next_offset = node->first_offset;
+        if (!node->slots[i].is_inline || node->slots[i].is_tag)
+            node->first_offset = &node->slots[i];
+    }
+    if (!(node->sound_forms = allocate(CACHED_FORMS, sizeof(SoundForm)))) return;
     PyObject *order = object(plan, "write_order");
     if (!order || !(node->by_rank = allocate((size_t)count, sizeof(Slot *)))) return;
     for (int rank = 0; rank < count; rank++) {
@@ -185,6 +206,7 @@ static void read_record(Node *node) {
 static void free_tables(Node *node) {
     PyMem_Free(node->slots);
     PyMem_Free(node->by_rank);
+    PyMem_Free(node->sound_forms);
     PyMem_Free(node->by_number);
     PyMem_Free(node->by_identity);
 }

@@ -92,7 +92,6 @@ int write_options_from(PyObject *tuple, WriteOptions *options);
 PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
                       PyObject *identifier, Pos prefix_size);
 Pos write_value(Output *out, Node *node, PyObject *value, int depth);
-Pos write_vector(Output *out, Node *node, PyObject *value, int depth);
 Pos write_offsets(Output *out, const Node *node, const Items *items);
 
 /* encode_tables.c */

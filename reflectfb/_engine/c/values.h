@@ -41,7 +41,9 @@ INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t 
     if (kind == KIND_BOOL) return *bits = value == Py_True, PyBool_Check(value);
     if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
     if (!small_integer(value, &number)) return large_integer(node, value, bits);
-    return *bits = (uint64_t)number, node->minimum <= number && number <= node->maximum;
+    Py_BUILD_ASSERT(PyLong_SHIFT < 32);
+    return *bits = (uint64_t)number,
+           kind == KIND_INT32 || (node->minimum <= number && number <= node->maximum);
 }
 
 INLINE Py_ssize_t pack_scalars_of(const Node *element, Kind kind, Pos size, PyObject **values,
@@ -92,18 +94,19 @@ INLINE Pos write_ascii(Output *out, PyObject *text) {
     return push_count(out, size - 1);
 }
 
+INLINE bool is_short_ascii(PyObject *value) {
+    return PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
+           && PyUnicode_GET_LENGTH(value) < SMALLEST_REFERENCED_PAYLOAD;
+}
+
 /* `write_value`, with the commonest cases inline. */
-INLINE Pos write_child(Output *out, Node *node, Kind kind, PyObject *value, int depth) {
-    if (UNLIKELY(out->options.share || node->far)) return write_value(out, node, value, depth);
-    if (kind == KIND_STRING && PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
-        && PyUnicode_GET_LENGTH(value) < SMALLEST_REFERENCED_PAYLOAD && !node->shared) {
-        return write_ascii(out, value);
-    }
-    if (kind == KIND_TABLE) return write_table(out, node, value, depth);
-    if (kind != KIND_VECTOR) return write_value(out, node, value, depth);
-    bool is_scalar_list = IS_SCALAR(node->element->kind) && PyList_CheckExact(value);
-    return is_scalar_list ? write_scalar_list(out, node, value)
-                          : write_vector(out, node, value, depth);
+INLINE Pos write_child(Output *out, Node *node, Usual usual, PyObject *value, int depth) {
+    if (UNLIKELY(out->options.share)) return write_value(out, node, value, depth);
+    if (usual == USUAL_STRING && is_short_ascii(value)) return write_ascii(out, value);
+    if (usual == USUAL_TABLE) return write_table(out, node, value, depth);
+    if (usual == USUAL_SCALAR_LIST && PyList_CheckExact(value))
+        return write_scalar_list(out, node, value);
+    return write_value(out, node, value, depth);
 }
 
 #endif

@@ -4,6 +4,7 @@
 typedef struct {
     Region region;
     Pos farthest;
+    uint64_t call;
     PyObject *findings; /* If NULL, only a buffer in which there is nothing to find passes. */
     Py_ssize_t found;
 } Verifier;
@@ -162,46 +163,72 @@ static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vta
                                                node->plan, table, vtable.position, vtable.size));
 }
 
-static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
-    /* A copy whose address does not escape stays in registers. Only its budget goes stale. */
-    const Region bounds = verifier->region;
-    Vtable vtable;
-    if (check_descent(&bounds, table, depth) < 0 || find_vtable(&bounds, table, &vtable) < 0)
-        return -1;
-    if (node_prepare(node) < 0) return -1;
-    Pos stated =
-        vtable.size >= VTABLE_HEADER_SIZE ? load_u16(bounds.data + vtable.position + 2) : 0;
-    Pos farthest = Py_MIN(table + Py_MAX(stated, OFFSET_SIZE), bounds.end);
-    Pos work =
-        UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
-    if (work < 0) return -1;
+/* Checks fields, and adds their sizes to `form`. With `only_offsets`, it skips inline fields. */
+INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable vtable, int depth,
+                         bool only_offsets, SoundForm *form) {
     Pos tag_at = 0;
-    for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
-        Pos position = find_field(&bounds, slot, table, vtable);
+    const Slot *slot = only_offsets ? node->first_offset : node->slots;
+    for (; slot < node->slots_end; slot = only_offsets ? slot->next_offset : slot + 1) {
+        Pos position = find_field(&verifier->region, slot, table, vtable);
         if (UNLIKELY(position < 0)) return within_name(shared.decode_error, slot->name), -1;
-        if (slot->is_tag) tag_at = position;
-        if (position) {
-            work += slot->size;
-            farthest = Py_MAX(farthest, position + slot->size);
-            if (slot->is_inline || slot->is_tag) continue;
-        } else if (!slot->is_union || !tag_at) {
+        if (position && !only_offsets) {
+            form->work += slot->size;
+            form->extent = Py_MAX(form->extent, position - table + slot->size);
+        }
+        if (slot->is_tag) {
+            tag_at = position;
             continue;
         }
+        if (position ? !only_offsets && slot->is_inline : !slot->is_union || !tag_at) continue;
         Py_ssize_t first = verifier->found;
         int status = slot->is_union
-                         ? verify_union_field(verifier, slot, table, tag_at, position, depth + 1)
-                         : verify_offset(verifier, slot->node, slot->kind, position, depth + 1);
+                         ? verify_union_field(verifier, slot, table, tag_at, position, depth)
+                         : verify_offset(verifier, slot->node, slot->kind, position, depth);
         if (within(verifier, status, first, slot->name, 0) < 0) return -1;
     }
-    reach(verifier, Py_MAX(farthest, vtable.position + vtable.size));
-    return charge(&verifier->region, OFFSET_SIZE + work, table);
+    return 0;
+}
+
+/* A table whose vtable is new to this call, or at another misalignment. */
+static Py_NO_INLINE int verify_new_form(Verifier *verifier, const Node *node, Pos table,
+                                        Vtable vtable, int depth, SoundForm *form) {
+    const uint8_t *entries = verifier->region.data + vtable.position;
+    Pos stated = vtable.size >= VTABLE_HEADER_SIZE ? load_u16(entries + 2) : 0;
+    Pos scanned =
+        UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
+    if (scanned < 0 || verify_fields(verifier, node, table, vtable, depth, false, form) < 0)
+        return -1;
+    form->extent = Py_MAX(form->extent, stated);
+    reach(verifier, Py_MAX(Py_MIN(table + form->extent, verifier->region.end),
+                           vtable.position + vtable.size));
+    return charge(&verifier->region, form->work + scanned, table);
+}
+
+static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
+    Region *region = &verifier->region;
+    Vtable vtable;
+    if (check_descent(region, table, depth) < 0 || find_vtable(region, table, &vtable) < 0)
+        return -1;
+    if (node_prepare(node) < 0) return -1;
+    Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
+    SoundForm *known = &node->sound_forms[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_FORMS];
+    if (known->call != verifier->call || known->key != key || table + known->extent > region->end) {
+        SoundForm form = {verifier->call, key, OFFSET_SIZE, OFFSET_SIZE};
+        if (verify_new_form(verifier, node, table, vtable, depth + 1, &form) < 0) return -1;
+        return *known = form, 0;
+    }
+    Pos work = known->work;
+    reach(verifier, table + known->extent);
+    if (verify_fields(verifier, node, table, vtable, depth + 1, true, NULL) < 0) return -1;
+    return charge(region, work, table);
 }
 
 /* The position after the farthest data. Without `findings`, any finding is a NotImplementedError.
  */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
                  PyObject *findings) {
-    Verifier verifier = {.findings = findings};
+    static uint64_t calls_so_far;
+    Verifier verifier = {.call = ++calls_so_far, .findings = findings};
     Py_buffer held;
     if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;
     int status = verify_table(&verifier, place->node, place->position, place->depth);
