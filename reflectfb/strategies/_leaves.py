@@ -72,9 +72,10 @@ def flexbuffers() -> st.SearchStrategy[bytes]:
 def _strings(
     shortest: int, longest: int | None, pattern: re.Pattern[str] | None, is_key: bool
 ) -> st.SearchStrategy[str]:
+    # UTF-8 has all but the surrogates. Asking by codec takes Hypothesis seconds the first time.
+    alphabet = st.characters(exclude_categories=["Cs"], min_codepoint=int(is_key))
     if pattern:
-        return st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="utf-8"))
-    alphabet = st.characters(codec="utf-8", min_codepoint=int(is_key))
+        return st.from_regex(pattern, fullmatch=True, alphabet=alphabet)
     return st.text(alphabet, min_size=shortest, max_size=_longest(shortest, longest))
 
 

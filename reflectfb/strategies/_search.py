@@ -32,9 +32,13 @@ def search(
     fails: Callable[[_T], bool],
     *,
     seed: int,
-    is_over: Callable[[], bool],
+    is_over: Callable[[], bool] = lambda: False,
+    most: int = sys.maxsize,
 ) -> None:
-    """Show values to `fails` until one does, and then ever simpler ones, or until `is_over`."""
+    """Show values to `fails` until one does, and then ever simpler ones, or until `is_over`.
+
+    Hypothesis keeps the first tenth of the `most` values small, up to 50 of them.
+    """
 
     def stop_if_over() -> None:
         if is_over():
@@ -42,7 +46,7 @@ def search(
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
-        max_examples=sys.maxsize,
+        max_examples=most,
         phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,

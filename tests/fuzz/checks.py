@@ -2,7 +2,9 @@
 
 import contextlib
 import ctypes
+import functools
 import itertools
+import operator
 
 import reflectfb as fb
 from reflectfb import _layout as layout
@@ -10,6 +12,7 @@ from reflectfb._declare import layout_of
 
 from ..support import engines
 
+_COMPOUND = {layout.Table, layout.Struct, layout.Nested, layout.Union, layout.Vector, layout.Array}
 _MOST_VISITS = 2000
 """Views do not bound the sum of their reads, so a walk has to."""
 
@@ -26,9 +29,7 @@ def check_buffer(cls, data, *, size_prefixed=False):
 
 def read_every_way(cls, given, **options):
     """The outcome of each reader on the active engine, after checking them against each other."""
-    # Unlike `bytes`, this has no header or spare byte that would hide a stray read from ASan.
-    data = (ctypes.c_ubyte * len(given)).from_buffer_copy(given)
-    decoded = []
+    data, decoded = _tight_copy(given), []
 
     def decode():
         decoded.append(fb.decode(cls, data, **options))
@@ -54,6 +55,33 @@ def read_every_way(cls, given, **options):
     return results
 
 
+def read_quickly(cls, given, **options):
+    """Run each reader on the active engine, with few comparisons. Returns whether it is sound."""
+    data, errors = _tight_copy(given), []
+    for read in (fb.verify, fb.decode):
+        try:
+            read(cls, data, **options)
+        except fb.DecodeError as error:
+            errors.append(str(error))
+    assert not errors or errors == [errors[0]] * 2, errors
+    # Type tables cannot describe a union with wide tags.
+    with contextlib.suppress(fb.DecodeError, fb.SchemaError):
+        fb.decode_dynamic(fb.type_table(cls), data, **options)
+    with contextlib.suppress(fb.DecodeError):
+        contents(cls, fb.view(cls, data, **options))
+    return not errors
+
+
+def _tight_copy(data):
+    """Unlike `bytes`, it has no header or spare byte that would hide a stray read from ASan."""
+    return _byte_array(len(data)).from_buffer_copy(data)
+
+
+@functools.cache
+def _byte_array(size):
+    return ctypes.c_ubyte * size
+
+
 def check_rewrite(value):
     """The first round trip may sort and round; a second changes nothing."""
     settled = fb.decode(type(value), fb.encode(value), strict=True)
@@ -64,33 +92,37 @@ def check_rewrite(value):
 
 def contents(cls, value):
     """The leaves of an object or a view, in order. A read that fails gives its message."""
-    return list(itertools.islice(_leaves(layout_of(cls), lambda: value), _MOST_VISITS))
+    leaves = []
+    _collect(layout_of(cls), value, leaves)
+    return leaves
 
 
-def _leaves(declared, read):
-    try:
-        value = read()
-    except fb.DecodeError as error:
-        yield f"error: {error}"
-        return
-    if value is None or isinstance(value, fb.UnknownMember):
-        yield value
-    elif isinstance(declared, layout.Nested):
-        yield from _leaves(declared.table, lambda: value)
-    elif isinstance(declared, layout.Table | layout.Struct):
-        yield declared.name
-        for field in declared.fields:
-            yield from _leaves(field.type, lambda field=field: getattr(value, field.attr))
-    elif isinstance(declared, layout.Union):
-        yield value.tag
+def _collect(declared, value, leaves):
+    kind = type(declared)
+    if kind is layout.Table or kind is layout.Struct:
+        read, parts = getattr, [(field.attr, field.type) for field in declared.fields]
+    elif kind is layout.Nested:
+        read, parts = getattr, [(field.attr, field.type) for field in declared.table.fields]
+    elif kind is layout.Union:
+        leaves.append(value.tag)
         member = declared.by_attr.get(value.tag)
-        yield from _leaves(member and member.type, lambda: value.value)
-    elif isinstance(declared, layout.Vector | layout.Array):
-        yield len(value)
-        for index in range(len(value)):
-            yield from _leaves(declared.element, lambda index=index: value[index])
+        read, parts = getattr, [("value", member and member.type)]
     else:
-        yield value
+        leaves.append(len(value))
+        read, parts = operator.getitem, zip(range(len(value)), itertools.repeat(declared.element))
+    for key, held in parts:
+        if len(leaves) > _MOST_VISITS:
+            break
+        try:
+            part = read(value, key)
+        except fb.DecodeError as error:
+            leaves.append(f"error: {error}")
+            continue
+        if part is None or type(held) not in _COMPOUND:
+            leaves.append(part)
+        else:
+            leaves.append(key)
+            _collect(held, part, leaves)
 
 
 def check_schema(source):
@@ -129,11 +161,13 @@ def check_header(path, data):
 
 
 def check_json(cls, text):
-    """JSON is refused with `DecodeError`, or else its value can be written in both forms."""
+    """JSON is refused with `DecodeError`, or else it encodes, unknown union members aside."""
     try:
         value = fb.from_json(cls, text)
     except fb.DecodeError:
         return False
+    if any(isinstance(leaf, fb.UnknownMember) for leaf in contents(cls, value)):
+        return True
     settled = fb.decode(cls, check_rewrite(value))
     written = fb.to_json(settled)
     assert fb.to_json(fb.from_json(cls, written)) == written

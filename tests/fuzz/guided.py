@@ -2,8 +2,8 @@
 
     python -m tests.fuzz.guided TARGET FOLDER -max_total_time=300
 
-FOLDER gets the seeds and keeps the corpus between runs. Further flags go to libFuzzer. The C
-engine is not instrumented: it reads each buffer that coverage of its Python twin leads to.
+FOLDER gets the seeds and keeps the corpus between runs. Further flags go to libFuzzer.
+docs/fuzzing.md says how to add the C engine's coverage.
 """
 
 import importlib

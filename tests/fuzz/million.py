@@ -1,4 +1,4 @@
-"""Reads damaged buffers of real and random schemas in every way, on both engines.
+"""Reads damaged buffers of real and random schemas with every reader.
 
     python -m tests.fuzz.million --count 1000000 --seed 1
 
@@ -15,14 +15,15 @@ import traceback
 
 import reflectfb as fb
 
-from ..support import engines
 from . import samples
-from .checks import read_every_way
+from .checks import check_buffer, read_quickly
 
 _RANDOM_SCHEMAS_A_ROUND = 50
-_VALUES = {"real": 20, "random": 4}
-_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT = 5, 50
+_VALUES = {"real": 10, "random": 3}
+_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT = 4, 150
 _HANG_SECONDS = 120
+_MOST_FINDINGS = 20
+_REPORT_EVERY = 50_000
 
 
 def batches(seed):
@@ -43,46 +44,34 @@ def batches(seed):
 
 
 def run(count, seed, compare_every):
-    """Returns the tallies. The Python engine, being slow, reads one buffer in `compare_every`."""
-    tally, roots = collections.Counter(), set()
+    """Returns the tallies. One buffer in `compare_every` gets all checks, on both engines."""
+    tally, roots = collections.Counter(findings=0), set()
     for kind, root, size_prefixed, batch in batches(seed):
-        batch = batch[: count - tally["buffers"]]
-        compared = batch[::compare_every]
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__)
-        with engines.using("c"):
-            results = {damaged: _read(root, damaged, size_prefixed) for damaged in batch}
-        with engines.using("python"):
-            for damaged in compared:
-                if (result := _read(root, damaged, size_prefixed)) != results[damaged]:
-                    _report(root, damaged, f"C: {results[damaged]}\nPython: {result}")
-                    results[damaged] = None
+        for data, description in batch[: count - tally["buffers"]]:
+            is_compared = tally["buffers"] % compare_every == 0
+            tally.update(("buffers", kind, *["compared"] * is_compared))
+            try:
+                check = check_buffer if is_compared else read_quickly
+                tally["sound" if check(root, data, size_prefixed=size_prefixed) else "refused"] += 1
+            except Exception:
+                tally["findings"] += 1
+                print(fb.schema_of(root).to_fbs()[:3000], data.hex(), description, sep="\n")
+                print(f"{size_prefixed=}", traceback.format_exc(), sep="\n", flush=True)
+            if tally["buffers"] % _REPORT_EVERY == 0:
+                print(dict(tally), file=sys.stderr)
         faulthandler.cancel_dump_traceback_later()
         roots.add(root)
-        tally.update({"buffers": len(batch), kind: len(batch), "compared": len(compared)})
-        tally.update("findings" if r is None else r["verify"][0] for r in results.values())
-        if tally["buffers"] >= count or tally["findings"] > 20:
+        if tally["buffers"] == count or tally["findings"] > _MOST_FINDINGS:
             break
-    return {**tally, "schemas": len(roots), "findings": tally["findings"]}
-
-
-def _read(root, damaged, size_prefixed):
-    try:
-        return read_every_way(root, damaged.data, size_prefixed=size_prefixed)
-    except Exception:
-        _report(root, damaged, f"size_prefixed={size_prefixed}\n{traceback.format_exc()}")
-        return None
-
-
-def _report(root, damaged, problem):
-    print(fb.schema_of(root).to_fbs()[:3000], damaged.data.hex(), sep="\n")
-    print(damaged.description, problem, sep="\n", flush=True)
+    return {**tally, "schemas": len(roots)}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--compare-every", type=int, default=10)
+    parser.add_argument("--compare-every", type=int, default=100)
     arguments = parser.parse_args()
     faulthandler.enable()
     totals = run(arguments.count, arguments.seed, arguments.compare_every)

@@ -27,7 +27,7 @@ REAL_SCHEMAS = (
 
 def draw(strategy, count, seed):
     drawn = []
-    search(strategy, drawn.append, seed=seed, is_over=lambda: len(drawn) >= count)
+    search(strategy, drawn.append, seed=seed, most=count)
     return drawn
 
 

@@ -70,7 +70,17 @@ class Buffers:
     def check(self, data):
         choice = int.from_bytes(data[:1])
         root = _roots()[choice % 128 % len(_roots())]
-        return checks.check_buffer(root, data[1:], size_prefixed=choice >= 128)
+        return self._read(root, data[1:], size_prefixed=choice >= 128)
+
+    def _read(self, root, data, **options):
+        return checks.check_buffer(root, data, **options)
+
+
+class BuffersOnOneEngine(Buffers):
+    """Much faster, for a C engine that is built with coverage of its own."""
+
+    def _read(self, root, data, **options):
+        return checks.read_every_way(root, data, **options)["verify"][0] == "value"
 
 
 class Json(Text):
@@ -131,4 +141,11 @@ class Headers(Text):
         return checks.check_header(path, self._buffer)
 
 
-TARGETS = {"buffers": Buffers, "json": Json, "fbs": Fbs, "bfbs": Bfbs, "headers": Headers}
+TARGETS = {
+    "buffers": Buffers,
+    "engine": BuffersOnOneEngine,
+    "json": Json,
+    "fbs": Fbs,
+    "bfbs": Bfbs,
+    "headers": Headers,
+}
