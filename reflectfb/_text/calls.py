@@ -14,7 +14,7 @@ from .._engine import coercion, faults, plans
 from .._engine.options import DEFAULT_LIMITS, Limits
 from .._errors import DecodeError
 from . import reader
-from .converters import structure_hook, unstructure_hook
+from .converters import StructureHook, UnstructureHook
 from .settings import Settings
 from .structure import Structuring
 from .unstructure import Unstructuring
@@ -104,7 +104,10 @@ def from_dict(
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
 ) -> _T:
-    """Read what `from_json` reads, given as dicts, lists, strings and numbers."""
+    """Read what `from_json` reads, given as dicts, lists, strings and numbers.
+
+    `limits.max_expansion` bounds how far parts that occur many times may expand the data.
+    """
     settings = Settings(limits, check_errors(errors), skip_unknown=bool(skip_unknown))
     return _structure(cls, data, settings)
 
@@ -159,15 +162,14 @@ def _unstructure(
     value: object, declared: layout.Type, settings: Settings, *, flexbuffer: bool = False
 ) -> Any:
     unstructuring = Unstructuring.private(declared, settings)
-    return unstructure_hook(unstructuring.of(plans.plan_for(declared), flexbuffer=flexbuffer))(
-        value
-    )
+    convert = unstructuring.of(plans.plan_for(declared), flexbuffer=flexbuffer)
+    return UnstructureHook(convert)(value)
 
 
 def _structure(cls: type[_T], data: object, settings: Settings) -> _T:
     root = layout_of(cls)
     structuring = Structuring.private(root, settings._replace(root=root))
-    result: _T = structure_hook(structuring.of(plans.plan_for(root)))(data)
+    result: _T = StructureHook(structuring.of(plans.plan_for(root)), settings)(data)
     return result
 
 

@@ -11,6 +11,7 @@ from .. import _layout as layout
 from .._engine import faults
 from .._engine.hooks import explain
 from .._errors import DecodeError, EncodeError, PathError
+from .expansion import check_expansion
 from .settings import Settings
 
 Convert: TypeAlias = Callable[[Any, int], Any]
@@ -22,15 +23,30 @@ _FOR_UNNAMED_TYPES: dict[object, Any] = {}
 class Hook:
     """What cattrs calls for one class. Our other hooks call `convert`, to pass on the depth."""
 
-    def __init__(self, convert: Convert, too_deep: Callable[[], Exception]) -> None:
+    def __init__(self, convert: Convert) -> None:
         self.convert = convert
-        self._too_deep = too_deep
 
-    def __call__(self, value: Any, _: Any = None) -> Any:
+
+class UnstructureHook(Hook):
+    def __call__(self, value: Any) -> Any:
         try:
             return self.convert(value, 0)
         except RecursionError:
-            raise self._too_deep() from None
+            raise faults.value_exhausts_stack() from None
+
+
+class StructureHook(Hook):
+    def __init__(self, convert: Convert, settings: Settings) -> None:
+        super().__init__(convert)
+        self._settings = settings
+
+    def __call__(self, data: Any, _: Any = None) -> Any:
+        if not self._settings.for_text:
+            check_expansion(data, self._settings.limits)
+        try:
+            return self.convert(data, 0)
+        except RecursionError:
+            raise DecodeError("the data nests too deep for this thread's stack") from None
 
 
 class Direction:
@@ -91,14 +107,6 @@ def unstructurer(converter: cattrs.BaseConverter, definition: layout.Definition)
 def structurer(converter: cattrs.BaseConverter, definition: layout.Definition) -> Convert:
     hook = converter.get_structure_hook(_dispatch_key(definition))
     return _as_convert(hook, lambda data: hook(data, definition.cls), DecodeError)
-
-
-def unstructure_hook(convert: Convert) -> Hook:
-    return Hook(convert, faults.value_exhausts_stack)
-
-
-def structure_hook(convert: Convert) -> Hook:
-    return Hook(convert, lambda: DecodeError("the data nests too deep for this thread's stack"))
 
 
 def _dispatch_key(definition: layout.Definition) -> Any:

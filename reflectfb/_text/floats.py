@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import functools
 import math
-import struct
-from typing import Final
+import re
 
 from .._layout import FLOAT32, FLOAT64, Scalar
-from .._syntax import parse_float
-from .settings import note_loss
-
-NEGATIVE_NAN: Final = "-nan"
+from .._syntax import TextFault, parse_float
 
 _SMALLEST_NORMAL_FLOAT32 = 2.0**-126
 _SPARE_BITS = 53 - 24
 _HALF_SPACING_RATIO = 2.0 ** (_SPARE_BITS - 1)
 _POWER_OF_TWO_RATIO = 2.0**24
 _MOST_DIGITS = 9
-_PLAIN_NAN = struct.pack("<d", math.nan)
+_NAN = re.compile(r"(-?)nan(?::0x([0-9a-fA-F]{1,16}))?")
+_FRACTION_BITS = {FLOAT32: 23, FLOAT64: 52}
 
 
 def plain_float(number: float, scalar: Scalar) -> float | str:
@@ -27,19 +24,13 @@ def plain_float(number: float, scalar: Scalar) -> float | str:
 
 
 def plain_float64(number: float) -> float | str:
-    if math.isfinite(number):
-        return number
-    if math.isinf(number):
-        return "inf" if number > 0 else "-inf"
-    if FLOAT64.packer.pack(abs(number)) != _PLAIN_NAN:
-        note_loss("the payload bits of a NaN")
-    return "nan" if math.copysign(1, number) > 0 else NEGATIVE_NAN
+    return number if math.isfinite(number) else _name(number, FLOAT64)
 
 
 def plain_float32(number: float) -> float | str:
     size = abs(number)
     if not 0 < size < math.inf:
-        return plain_float64(number)
+        return _name(number, FLOAT32) if size else number
     # Whatever is nearer than this rounds to `number`, whether or not by way of a double.
     reach = math.ulp(number) * _HALF_SPACING_RATIO
     if size < _SMALLEST_NORMAL_FLOAT32 or size == reach * _POWER_OF_TWO_RATIO:
@@ -65,6 +56,34 @@ def rounds_alike(number: float) -> bool:
     except OverflowError:
         return False
     return rounded == number or number % (math.ulp(number) * _HALF_SPACING_RATIO) != 0
+
+
+def named_nan(text: str, scalar: Scalar) -> float | None:
+    """The NaN that we write as `text`, or None if that is no such name."""
+    if not (match := _NAN.fullmatch(text)):
+        return None
+    sign, digits = match.groups()
+    limit = 1 << _FRACTION_BITS[scalar]
+    fraction = int(digits, 16) if digits else limit // 2
+    if not 0 < fraction < limit:
+        raise TextFault(f"the payload of a {scalar} NaN is from 0x1 to {limit - 1:#x}")
+    bits = _bits(-math.inf if sign else math.inf, scalar) | fraction
+    number: float = scalar.packer.unpack(bits.to_bytes(scalar.size, "little"))[0]
+    return number
+
+
+def _name(number: float, scalar: Scalar) -> str:
+    """An unusual NaN is spelled as in WebAssembly's text format, since flatc has no spelling."""
+    sign = "-" if math.copysign(1, number) < 0 else ""
+    if math.isinf(number):
+        return f"{sign}inf"
+    limit = 1 << _FRACTION_BITS[scalar]
+    fraction = _bits(number, scalar) % limit
+    return f"{sign}nan" if fraction == limit // 2 else f"{sign}nan:{fraction:#x}"
+
+
+def _bits(number: float, scalar: Scalar) -> int:
+    return int.from_bytes(scalar.packer.pack(number), "little")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -20,6 +20,8 @@ _NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
+_LONG_TEXT = 1 << 24
+_CHARACTERS_PER_QUOTE = 100
 
 
 class Bare(str):
@@ -29,21 +31,32 @@ class Bare(str):
 
 
 class _Tokens(Tokens):
-    """A long list of numbers is one token, since a model has millions of them."""
+    """A run of numbers, each with its comma, is one token, since a model has millions of them.
 
-    pattern = token_pattern(r"\[ [-+.,0-9eE\ \t\r\n]{32,}+ \] |")
+    Runs are short enough that an odd number or a mistake slows only its neighbours.
+    """
+
+    pattern = token_pattern(
+        r"-?\d [-+.0-9eE]{0,32}+ , [\ \t\r\n]*+ [-\d] [-+.,0-9eE\ \t\r\n]{32,65536} , |"
+    )
 
 
 def _is_run(token: str) -> bool:
-    return len(token) > 1 and token[0] == "["
+    return len(token) > 1 and token[-1] == ","
 
 
 def parse(text: str, limits: Limits) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(data := _parse_standard(text), dict):
-            return data
+    if not _is_long_and_mostly_numbers(text):
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(data := _parse_standard(text), dict):
+                return data
     # This parser also finds the words for every mistake.
     return _Parser(text, limits).document()
+
+
+def _is_long_and_mostly_numbers(text: str) -> bool:
+    """Our parser is as quick on such a text, and lets other threads and Ctrl-C in between runs."""
+    return len(text) > _LONG_TEXT and len(text) > _CHARACTERS_PER_QUOTE * text.count('"')
 
 
 def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
@@ -58,34 +71,37 @@ def offset_of(text: str, steps: Sequence[Step]) -> int:
     tokens = _Tokens(text)
     items, index, found = tokens.items, 0, 0
     for step in steps:
-        if _is_run(items[index]) and isinstance(step, int):
-            return tokens.offset(index) + _offset_in_run(items[index], step)
-        for position, start in enumerate(_children(items, index)):
-            if items[index] == "[":
-                if position == step:
-                    found = index = start
+        position = 0
+        for start in _children(items, index):
+            token = items[start]
+            if items[index] == "{":
+                if token in (step, f'"{step}"', f"'{step}'"):
+                    found, index = start, start + 2
                     break
-            elif items[start] in (step, f'"{step}"', f"'{step}'"):
-                found, index = start, start + 2
+            elif _is_run(token) and isinstance(step, int):
+                if step - position < token.count(","):
+                    rest = token.split(",", step - position)[-1].lstrip()
+                    return tokens.offset(start) + len(token) - len(rest)
+                position += token.count(",")
+            elif position == step:
+                found = index = start
                 break
+            else:
+                position += 1
         else:
             break
     return tokens.offset(found)
 
 
-def _offset_in_run(run: str, index: int) -> int:
-    return len(run) - len(run[1:].split(",", index)[-1].lstrip())
-
-
 def _children(items: list[str], opener: int) -> Iterator[int]:
-    """The index of the first token of each entry or element."""
+    """The index of the first token of each entry, element or run."""
     if items[opener] not in _CLOSERS:
         return
     yield opener + 1
     level = 0
     for index in range(opener + 1, len(items)):
         token = items[index]
-        if token == ",":
+        if token == "," or _is_run(token):
             if not level:
                 yield index + 1
         elif token in _CLOSERS:
@@ -155,11 +171,11 @@ class _Parser:
                     f"the text nests deeper than Limits(max_depth={self._max_depth})"
                 )
             tokens.index += 1
-            return self._object() if token == "{" else self._list()
+            return self._object() if token == "{" else self._list([])
         if is_string(token):
             return self._string()
         if _is_run(token):
-            return self._run()
+            raise tokens.fault("expected '[' before these numbers")
         if token in _CONSTANTS:
             return _CONSTANTS[tokens.take()]
         if _SHORT_INTEGER.fullmatch(token):
@@ -193,27 +209,28 @@ class _Parser:
             self._separator("}")
         return entries
 
-    def _list(self) -> list[Any]:
+    def _list(self, items: list[Any]) -> list[Any]:
+        """Add the rest of a list to `items`."""
         tokens, path = self._tokens, self._path
-        items: list[Any] = []
         while not tokens.accept("]"):
+            if _is_run(tokens.peek()):
+                self._run(items)
+                continue
             path.append(len(items))
             items.append(self._value())
             path.pop()
             self._separator("]")
         return items
 
-    def _run(self) -> Any:
+    def _run(self, items: list[Any]) -> None:
         outer = self._tokens
         run = outer.take()
-        inside = run[1:-1].rstrip()
         with contextlib.suppress(ValueError):
-            return _parse_standard(
-                run if inside.strip() == "," else f"[{inside.removesuffix(',')}]"
-            )
-        self._tokens = Tokens(run)
+            items += _parse_standard(f"[{run[:-1]}]")
+            return
+        self._tokens = Tokens(f"{run}]")
         try:
-            return self._value()
+            self._list(items)
         except TextFault as fault:
             start = outer.offset(outer.index - 1)
             raise TextFault(fault.reason, start + (fault.offset or 0)) from None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import json
 import re
 import struct
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from .._errors import DecodeError, EncodeError
 from .._syntax import TextFault, is_name, parse_scalar
 from .._syntax.faults import shorten
 from .converters import Convert
-from .floats import NEGATIVE_NAN
+from .floats import named_nan
 from .names import named_number, numbers_by_name
 from .reader import Bare
 from .settings import Settings
@@ -51,6 +51,13 @@ def number_reader(
         try:
             if isinstance(data, str):
                 return by_name[data] if data in by_name else read_text(data)
+            if settings.for_text and isinstance(data, bool | None):
+                # To flatc these are words, which it hashes or looks up as it does any other.
+                word = json.dumps(data)
+                if plan.hashed:
+                    return plan.coerce(word)
+                if data is not None and word in by_name:
+                    return by_name[word]
             if scalar is layout.BOOL and type(data) is int:
                 return bool(coercion.to_scalar(data, layout.UINT8, None, None))
             if scalar.is_float and type(data) is int and abs(data) > _LARGEST_EXACT_INTEGER:
@@ -68,8 +75,8 @@ def number_reader(
         is_quoted = not isinstance(data, Bare)
         if plan.hashed and (is_quoted or is_name(data)):
             return plan.coerce(data)
-        if scalar.is_float and is_quoted and data == NEGATIVE_NAN:
-            return -math.nan
+        if scalar.is_float and is_quoted and (nan := named_nan(data, scalar)) is not None:
+            return nan
         text = data.strip()
         if scalar.is_integer and _STARTS_WITH_NAME.match(text):
             return plan.coerce(named_number(text, named, settings.root))

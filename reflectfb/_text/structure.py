@@ -21,10 +21,10 @@ from . import flexbuffers
 from .converters import (
     Convert,
     Direction,
+    StructureHook,
     definition_of,
     each,
     is_record,
-    structure_hook,
     structurer,
 )
 from .names import TAG_KEY, VALUE_KEY, name_and_nearest
@@ -34,6 +34,7 @@ from .unions import UnionReader
 
 _BYTES = plans.VectorPlan(layout.Vector.loaded(layout.UINT8))
 _IGNORED_KEY = "$schema"
+_PIECE_LENGTH = 1 << 20
 
 
 class Structuring(Direction):
@@ -44,7 +45,7 @@ class Structuring(Direction):
             scoped = settings._replace(root=settings.root or definition)
             plan: Any = plans.plan_for(definition)
             kind = _LoneUnionReader if isinstance(plan, plans.UnionPlan) else _RecordReader
-            return structure_hook(kind(cls(asking, scoped), plan).read)
+            return StructureHook(kind(cls(asking, scoped), plan).read, settings)
 
         converter.register_structure_hook_factory(is_record, make_hook)
 
@@ -265,8 +266,16 @@ def _in_bulk(plan: Any, items: Sequence[Any] | memoryview) -> Any:
     scalar: layout.Scalar = plan.element.scalar
     if isinstance(items, memoryview):
         return plan.gathers(items)
-    if {scalar.python_type}.issuperset(map(type, items)):
+    if _are_all(scalar.python_type, items):
         with contextlib.suppress(struct.error, OverflowError, ValueError):
             stored = bytes(items) if scalar is layout.UINT8 else pack_numbers(scalar, items)
             return plan.gathers(unpack_numbers(scalar, stored) if plan.gathers is list else stored)
     return None
+
+
+def _are_all(kind: type, items: Sequence[Any]) -> bool:
+    """In pieces, between which other threads can run."""
+    for start in range(0, len(items), _PIECE_LENGTH):
+        if not {kind}.issuperset(map(type, items[start : start + _PIECE_LENGTH])):
+            return False
+    return True

@@ -19,10 +19,10 @@ from . import flexbuffers
 from .converters import (
     Convert,
     Direction,
+    UnstructureHook,
     definition_of,
     each,
     is_record,
-    unstructure_hook,
     unstructurer,
 )
 from .floats import plain_float32, plain_float64
@@ -41,7 +41,7 @@ class Unstructuring(Direction):
     def register(cls, converter: cattrs.BaseConverter, settings: Settings) -> None:
         def make_hook(key: Any, asking: cattrs.BaseConverter) -> Any:
             plan = plans.plan_for(definition_of(key))
-            return unstructure_hook(cls(asking, settings)._record(plan))
+            return UnstructureHook(cls(asking, settings)._record(plan))
 
         converter.register_unstructure_hook_factory(is_record, make_hook)
 

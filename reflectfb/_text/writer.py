@@ -81,13 +81,13 @@ def _number_speller(items: Sequence[Any]) -> Callable[[Any], str] | None:
     kinds = {int} if isinstance(items, bytes) else set(map(type, items))
     if kinds <= {int} or (kinds == {float} and all(map(math.isfinite, items))):
         return repr
-    # Strings among numbers name what is not finite, or what is left out.
+    # Strings among numbers name floats that are not finite.
     return _scalar_text if kinds <= _SPELLERS.keys() and kinds & {int, float, bool} else None
 
 
 def _float_text(number: float) -> str:
     # Only a FlexBuffer leaves an infinity as a float: there, "inf" would be a string.
-    return repr(number).replace("inf", "1e999").replace("nan", '"nan"')
+    return repr(number).replace("inf", "1e999")
 
 
 def _scalar_text(value: Any) -> str:

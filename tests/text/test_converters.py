@@ -8,6 +8,7 @@ import pytest
 import reflectfb as fb
 
 from ..support.sample import OTTER, Animal, Point, Toy, otter
+from .helpers import root_of
 
 pytestmark = pytest.mark.one_engine
 
@@ -96,3 +97,36 @@ def test_our_error_is_inside_that_of_the_users_class():
     with pytest.raises(cattrs.ClassValidationError) as caught:
         converter_for("json").structure(data, Visit)
     assert caught.group_contains(fb.DecodeError, match=r"\$\.legs: -1 is out of range")
+
+
+TREE = "table N { kids: [N]; name: string; extra: [ubyte] (flexbuffer); } root_type N;"
+
+
+def doubling_yaml(levels, key):
+    text = "&n0 {}"
+    for level in range(levels):
+        text = f"&n{level + 1} {{kids: [{text}, *n{level}]}}"
+    return f"{key}: [{text}]"
+
+
+@pytest.mark.parametrize("key", ["kids", "extra"])
+def test_anchors_cannot_expand_without_bound(key):
+    converter, cls = converter_for("pyyaml"), root_of(TREE)
+    assert "kids" in str(fb.to_dict(converter.loads(doubling_yaml(3, key), cls)))
+    with pytest.raises(fb.DecodeError, match=r"Limits\(max_expansion=64\)"):
+        converter.loads(doubling_yaml(25, key), cls)
+
+
+def test_a_shared_string_counts_by_its_length():
+    data = {"kids": [{"name": "é" * 1_000_000}] * 1000}
+    with pytest.raises(fb.DecodeError, match="max_expansion"):
+        fb.from_dict(root_of(TREE), data)
+
+
+def test_the_bound_follows_the_limit_and_spares_data_without_sharing():
+    cls, tight = root_of("table R { ns: [int]; rs: [R]; } root_type R;"), fb.Limits(max_expansion=1)
+    apart = {"rs": [{"ns": [1] * 1000} for _ in range(100)]}
+    shared = {"rs": apart["rs"][:1] * 100}
+    assert fb.from_dict(cls, apart, limits=tight) == fb.from_dict(cls, shared)
+    with pytest.raises(fb.DecodeError, match="max_expansion=1"):
+        fb.from_dict(cls, shared, limits=tight)

@@ -101,6 +101,32 @@ def test_nan_keeps_its_sign():
     assert math.isnan(fb.decode(R, flatc.to_binary(SCHEMA, text)).z)
 
 
+@pytest.mark.parametrize(
+    ("key", "code", "bits", "spelling"),
+    [
+        ("fs", "f", 0x7FC0_0001, "nan:0x400001"),
+        ("fs", "f", 0xFFFF_FFFF, "-nan:0x7fffff"),
+        ("zs", "d", 0x7FF0_0000_0000_07A2, "nan:0x7a2"),
+        ("zs", "d", 0xFFF8_0000_0000_0123, "-nan:0x8000000000123"),
+    ],
+)
+def test_a_nan_keeps_its_payload_in_a_spelling_that_flatc_refuses(key, code, bits, spelling):
+    (number,) = floats_with([bits], code)
+    value = R(**{key[0]: number, key: [number]})
+    text, stored = fb.to_json(value), fb.encode(value)
+    assert stored.count(bits.to_bytes(struct.calcsize(code), "little")) == 2
+    assert standard(text) == {key[0]: spelling, key: [spelling]}
+    assert fb.encode(fb.from_json(R, text)) == fb.encode(fb.from_dict(R, standard(text))) == stored
+    with pytest.raises(flatc.Refused):
+        flatc.to_binary(SCHEMA, text)
+
+
+@pytest.mark.parametrize("spelling", ["nan:0x0", "nan:0x800000"])
+def test_a_payload_that_makes_no_nan_is_refused(spelling):
+    with pytest.raises(fb.DecodeError, match=r"\$\.f: .* from 0x1 to 0x7fffff"):
+        fb.from_dict(R, {"f": spelling})
+
+
 def test_negative_zero_is_not_the_default():
     assert fb.to_json(R(f=-0.0, z=0.0), indent=None) == '{"f": -0.0}'
     assert math.copysign(1, fb.from_json(R, '{"f": -0.0}').f) == -1

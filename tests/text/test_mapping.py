@@ -288,7 +288,7 @@ def test_cycles_are_refused(max_depth):
     value.mother, data["mother"] = value, data
     with pytest.raises(fb.EncodeError, match="cycle"):
         fb.to_json(value, limits=limits)
-    with pytest.raises(fb.DecodeError, match="deep"):
+    with pytest.raises(fb.DecodeError, match="contains itself"):
         fb.from_dict(Animal, data, limits=limits)
 
 

@@ -1,7 +1,6 @@
 """What the command line uses to print part of a buffer, or one that has no classes."""
 
 import math
-import struct
 
 import reflectfb as fb
 from reflectfb._declare import layout_of
@@ -38,9 +37,8 @@ def test_dynamic_values_get_the_fewest_digits():
 
 
 def test_losses_are_noted():
-    (marked_nan,) = struct.unpack("<d", struct.pack("<Q", 0x7FF8_0000_0000_0001))
     with noting_losses() as losses:
         fb.to_json(Animal(name="", meals=[math.nan, -math.nan]))
         assert losses == []
-        fb.to_json(Animal(name="", mass=marked_nan, toy=Toy(fb.UnknownMember(9))))
-    assert len(losses) == 2
+        fb.to_json(Animal(name="", toy=Toy(fb.UnknownMember(9))))
+    assert losses == ["the value of a union member that the schema lacks"]

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reflectfb as fb
+from reflectfb._text import reader
 
 from ..support import flatc
 from ..support.sample import OTTER, SCHEMA, Animal, Toy, otter
@@ -33,6 +34,9 @@ pytestmark = pytest.mark.one_engine
         "chip: 'some text'",
         "chip: word",
         "chip: '1'",
+        "chip: true",
+        "chip: false",
+        "chip: null",
         "age: null, home: null, meals: null, breed: null, toy: null, egg: null",
         "toy: {name: 'x'}, toy_type: spare",
         "toy_type: 3, legs: 1, toy: [1.5, 2]",
@@ -48,6 +52,19 @@ def test_we_read_what_flatc_reads(fields):
     text = f"{{name: 'n', {fields}}}"
     expected = fb.decode(Animal, flatc.to_binary(SCHEMA, text))
     assert repr(fb.from_json(Animal, text)) == repr(expected)
+
+
+def test_members_may_be_called_true_and_false():
+    schema = """enum E: byte {A, B, true, false} table T {} union U {T, true: T}
+        table R {e: E; es: [E]; u: U;} root_type R;"""
+    cls, text = root_of(schema), "{e: true, es: [false, true], u_type: true, u: {}}"
+    assert fb.from_json(cls, text) == fb.decode(cls, flatc.to_binary(schema, text))
+
+
+@pytest.mark.parametrize("value", [True, None])
+def test_only_in_text_are_constants_words_to_hash(value):
+    with pytest.raises(fb.DecodeError, match=r"\$\.chip: expected"):
+        fb.from_dict(Animal, {"name": "", "chip": value})
 
 
 def test_an_integer_field_takes_qualified_members():
@@ -131,6 +148,31 @@ def test_a_mistake_in_a_long_list_of_numbers_is_placed(count, end, path):
     start = f"{{name: '', photo: [{' ' * 50}{'1, ' * count}"
     error = refusal(Animal, f"{start}{end}}}")
     assert (error.path, error.offset) == (f"$.photo{path}", len(start))
+
+
+@pytest.mark.parametrize("index", [0, 1, 21_845, 21_846, 30_000, 59_999])
+@pytest.mark.parametrize("mistake", ["256", "1e", "x", "", "[1]"])
+def test_a_mistake_anywhere_in_many_runs_of_numbers_is_placed(index, mistake):
+    start = f"{{name: '', photo: [{'1, ' * index}"
+    error = refusal(Animal, f"{start}{mistake}, {'1, ' * (60_000 - index)}]}}")
+    assert (error.path, error.offset) == (f"$.photo[{index}]", len(start))
+
+
+@pytest.mark.parametrize("end", ["", "0x1]}", "/* a */ 1]}"])
+def test_an_odd_end_does_not_make_each_number_before_it_a_token(end):
+    assert len(reader._Tokens(f"{{photo: [{'1, ' * 100_000}{end}").items) < 30
+
+
+def test_numbers_without_brackets_are_not_skipped_as_a_value():
+    text = f"{{name: '', wings: {'1, ' * 100}}}"
+    assert "expected '['" in str(refusal(Animal, text, skip_unknown=True))
+
+
+def test_a_long_text_of_numbers_is_read_in_pieces(monkeypatch):
+    photo, lengths, parse = bytes(range(256)) * 16_000, [], reader._parse_standard
+    monkeypatch.setattr(reader, "_parse_standard", lambda t: lengths.append(len(t)) or parse(t))
+    assert fb.from_json(Animal, json.dumps({"name": "", "photo": list(photo)})).photo == photo
+    assert max(lengths) < 100_000
 
 
 def test_errors_in_plain_data_have_no_offset():
