@@ -10,6 +10,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
+from .._engine import ENGINE
 from .._errors import Error
 from .status import CommandError, Status, explain
 from .terminal import complain
@@ -29,6 +30,10 @@ _EXAMPLE = "reflectfb dump --schema monster.fbs orc.bin"
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    for name in ("stdout", "stderr"):
+        # Python gives None for a stream that the caller closed.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -47,8 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: list[str]) -> int:
+    if not argv:
+        _parser(None).print_help(sys.stderr)
+        return Status.FAILED
     try:
-        args = _parser(argv[0] if argv else None).parse_args(argv)
+        args = _parser(argv[0]).parse_args(argv)
     except SystemExit as stop:
         return Status.FAILED if stop.code else Status.OK
     status: int = args.run(args)
@@ -64,6 +72,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.add_argument(
+        "--version", action=_ShowVersion, nargs=0, help="show the version and the engine, and exit"
+    )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         # An abbreviation that works today would break when a flag is added.
@@ -76,6 +87,20 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             command.set_defaults(run=module.run)
             module.add_arguments(command)
     return parser
+
+
+class _ShowVersion(argparse.Action):
+    """Unlike argparse's own action, it does not make every command pay to look the version up."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib import metadata
+
+        try:
+            version = metadata.version("reflectfb")
+        except metadata.PackageNotFoundError:
+            version = "not installed"
+        print(f"reflectfb {version} ({ENGINE} engine)")
+        parser.exit()
 
 
 def _example(commands: str) -> str:

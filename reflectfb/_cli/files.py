@@ -46,10 +46,10 @@ def is_watched(path: str) -> bool:
     return path == STANDARD and (sys.stdout.isatty() or not sys.stdout.seekable())
 
 
-def refuse_terminal(path: str) -> None:
-    """Keep binary output off the screen."""
+def refuse_terminal(path: str, kind: str = "binary") -> None:
+    """Keep output that is not for reading off the screen."""
     if path == STANDARD and sys.stdout.isatty():
-        raise CommandError("the output is binary; name a file with -o, or redirect it")
+        raise CommandError(f"the output is {kind}; name a file with -o, or redirect it")
 
 
 @contextmanager
@@ -58,7 +58,8 @@ def output(path: str) -> Iterator[BinaryIO]:
     if path == STANDARD:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif os.path.exists(path) and not os.path.isfile(path):
+    elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        # A device cannot be replaced, and for a folder this gives the right error.
         with open(path, "wb") as device:
             yield device
     else:

@@ -8,7 +8,7 @@ import os
 from .._inspect.byte_map import map_buffer
 from .._inspect.outline import outline
 from . import options, reading
-from .files import display_name, map_bytes, output
+from .files import display_name, map_bytes, output, refuse_terminal
 from .status import Status, blamed_on
 from .terminal import Progress
 
@@ -26,18 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument(
         "--html",
         action="store_true",
-        help="write one self-contained page, with a picture of the sizes and annotated bytes",
+        help="write one self-contained page, with a picture of the sizes and annotated bytes; "
+        "an output named *.html implies this",
     )
     reading.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
     name = display_name(args.file)
+    is_page = args.html or args.output.endswith(".html")
+    if is_page:
+        refuse_terminal(args.output, "a web page")
     reader = reading.Reader(args, args.file)
     data = map_bytes(args.file)
     with Progress(f"Inspecting {name}") as progress, blamed_on(name):
         byte_map = map_buffer(reader.locate(data), lambda found: progress.advance(found, len(data)))
-        if args.html:
+        if is_page:
             from .._inspect.page import render_page
 
             progress.begin("Making the page")

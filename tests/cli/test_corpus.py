@@ -26,7 +26,6 @@ def rewritten(cli, schema, model):
     return Path("model.bin").read_bytes()
 
 
-@pytest.mark.one_engine
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_keeps_its_values_bit_for_bit(cli, name):
     model, is_old = corpus(name), name.endswith(OLD_MINDSPORE)

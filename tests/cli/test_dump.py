@@ -139,10 +139,12 @@ def test_with_a_path_warns_only_of_that_part(cli, write, path, warns):
     assert done.err.count("$.items[1]: a field of Item") == done.err.count("warning") == warns
 
 
-def test_warns_of_a_nan_payload(cli, otter):
+def test_a_nan_keeps_its_payload(cli, otter):
     payload = struct.pack("<Q", 0x7FF8_0000_0000_0123)
     buffer = Path(otter).read_bytes().replace(struct.pack("<d", 7.25), payload)
-    assert "NaN" in cli("dump", *ZOO, "-", stdin=buffer).err
+    dumped = cli("dump", *ZOO, "-", stdin=buffer)
+    assert dumped.err == ""
+    assert payload in cli("encode", *ZOO, "-", stdin=dumped.binary).binary
 
 
 @pytest.mark.parametrize("flags", [(), ("--max-elements", 1), ("--path=left", "--max-elements=1")])

@@ -110,3 +110,8 @@ def test_a_browser_draws_the_page_and_shows_markup_as_text(cli, tmp_path):
     assert 'class="row vtable title"' in drawn
     assert html.escape("</script><img src=x", quote=False) in drawn
     assert "<img" not in drawn
+
+
+def test_an_output_named_html_is_a_page(cli, otter):
+    assert cli("inspect", *ZOO, otter, "-o", "otter.html").status == 0
+    assert Path("otter.html").read_bytes() == cli("inspect", *ZOO, otter, "--html").binary

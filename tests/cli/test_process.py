@@ -70,7 +70,7 @@ def test_help_has_examples_that_parse(cli, command):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((), "COMMAND"),
+        ((), "turn JSON into a buffer"),
         (("dmup",), "invalid choice"),
         (("dump", "x"), "--schema"),
         (("dump", *ZOO, "x", "--size"), "unrecognized"),
@@ -125,10 +125,34 @@ def test_progress_shows_on_a_terminal_and_is_erased(write, is_interrupted):
 
 
 @posix_only
-def test_binary_output_is_kept_off_the_terminal(cli):
-    with on_terminal("convert", "zoo.fbs", "--to", "bfbs", stream="stdout") as (process, _):
-        assert b"the output is binary" in process.stderr.read()
+@pytest.mark.parametrize(
+    "arguments", [("convert", "zoo.fbs", "--to", "bfbs"), ("inspect", *ZOO, "x", "--html")]
+)
+def test_binary_output_and_pages_are_kept_off_the_terminal(cli, arguments):
+    with on_terminal(*arguments, stream="stdout") as (process, _):
+        assert b"name a file with -o" in process.stderr.read()
         assert process.wait() == 2
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+@pytest.mark.parametrize("command", ["dump", "verify", "inspect"])
+def test_a_stream_may_be_closed_from_the_start(cli, otter, monkeypatch, stream, command):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert cli(command, *ZOO, otter).status == 0
+        getattr(sys, stream).close()
+
+
+@pytest.mark.parametrize("name", ["", "absent/"])
+def test_an_output_must_name_a_file(cli, otter, name):
+    assert "directory" in cli("dump", *ZOO, otter, "-o", name).error
+    assert not os.path.exists("absent")
+
+
+def test_version(cli, write, monkeypatch):
+    write("reflectfb-7.8.dist-info/METADATA", "Name: reflectfb\nVersion: 7.8\n")
+    monkeypatch.syspath_prepend(os.getcwd())
+    assert cli("--version") == (0, f"reflectfb 7.8 ({fb.ENGINE} engine)\n".encode(), "")
 
 
 def test_dump_imports_only_what_it_needs(otter):
