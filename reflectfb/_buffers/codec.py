@@ -136,11 +136,10 @@ def report_on(root: Place) -> Report:
 
 def _survey(root: Place) -> tuple[int, int, list[DecodeError]]:
     """Where the data ends, where the buffer ends, and what the schema lacks."""
-    plan: Any = root.plan
     with memoryview(root.source) as whole, whole.cast("B") as data:
         findings = Findings(data)
-        data_end = _engine.active.verify(root, findings)
-        end = padded_end(plan.type, data, data_end, min(root.end, len(data)))
+        data_end, alignment = _engine.active.verify(root, findings)
+        end = padded_end(data, data_end, alignment, min(root.end, len(data)))
         return end, len(data), findings.found
 
 

@@ -6,8 +6,8 @@ import codecs
 import enum
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
-from .. import _layout as layout
 from .._declare import root_layout
+from .._engine.findings import is_padding
 from .._engine.options import DEFAULT_LIMITS, DEFAULT_READ_OPTIONS, Limits, ReadOptions
 from .._engine.plans import TablePlan, table_plan
 from .._engine.protocol import WHOLE_BUFFER, Place
@@ -15,7 +15,6 @@ from .._errors import DecodeError
 from .._layout.wire import (
     IDENTIFIER_SIZE,
     LARGEST_OFFSET,
-    MOST_TRAILING_ZEROS,
     OFFSET_SIZE,
     SMALLEST_BUFFER,
     WIDE_OFFSET_SIZE,
@@ -113,17 +112,14 @@ def find_root(
     return Place(plan, source, options, 0, end if size_prefixed else WHOLE_BUFFER, start + offset)
 
 
-def padded_end(table: layout.Table, data: memoryview, data_end: int, limit: int) -> int:
+def padded_end(data: memoryview, data_end: int, alignment: int, limit: int) -> int:
     """The position after the data and the zeros that a writer padded it with."""
-    following = bytes(data[data_end : min(limit, data_end + MOST_TRAILING_ZEROS + 1)])
-    zeros = len(following) - len(following.lstrip(b"\0"))
-    if zeros == len(following) <= MOST_TRAILING_ZEROS:
-        return data_end + zeros
+    if is_padding(data, data_end, limit):
+        return limit
     # Something follows, which may itself start with zeros: take only what alignment explains.
-    alignment = table.largest_alignment
-    while round_up(data_end, alignment) > data_end + zeros:
+    while (end := round_up(data_end, alignment)) > limit or not is_padding(data, data_end, end):
         alignment //= 2
-    return round_up(data_end, alignment)
+    return end
 
 
 def _size_and_header(source: Any) -> tuple[int, bytes]:

@@ -100,7 +100,7 @@ def add_buffer_options(parser: argparse.ArgumentParser) -> None:
 
 def buffer_options(args: argparse.Namespace) -> BufferOptions:
     try:
-        limits = Limits(args.max_depth, args.max_expansion)
+        limits = Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
     except ValueError as error:
         raise CommandError(f"--{str(error).replace('_', '-')}") from None
     return BufferOptions(

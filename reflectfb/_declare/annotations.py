@@ -8,12 +8,17 @@ import typing
 from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin
 
+import attrs
+
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Container
-from .markers import As, Length
-from .scope import Scope
+from .arrays import is_numpy_array
+from .markers import As, Length, MemberOptions
+from .scope import Scope, unresolved_names
 
+_ATTRS_FIELD: Any = type(attrs.field())
+_DEEPEST_ANNOTATION = 32
 _PLAIN: dict[object, layout.Type] = {
     bool: layout.BOOL,
     int: layout.INT64,
@@ -27,13 +32,22 @@ class AnnotationReader:
     def __init__(self, scope: Scope, definition_of: Callable[[type], layout.Definition]) -> None:
         self._scope = scope
         self._definition_of = definition_of
+        self._depth = 0
 
     def read(self, annotation: Any) -> tuple[layout.Type, bool]:
         """The type, and whether the annotation allows None."""
-        annotation = self.unalias(annotation)
+        if self._depth > _DEEPEST_ANNOTATION:
+            raise SchemaError("its annotation contains itself; only a table can do that")
+        self._depth += 1
+        try:
+            return self._read(self.unalias(annotation))
+        finally:
+            self._depth -= 1
+
+    def _read(self, annotation: Any) -> tuple[layout.Type, bool]:
         origin, arguments = get_origin(annotation), get_args(annotation)
         if origin is Annotated:
-            return self._annotated(arguments[0], arguments[1:])
+            return self._annotated(arguments[0], tuple(map(self._mark, arguments[1:])))
         if choices := self._choices(annotation):
             others = [choice for choice in choices if choice is not types.NoneType]
             if len(others) > 1:
@@ -61,9 +75,25 @@ class AnnotationReader:
                 annotation = annotation.__forward_arg__
             elif isinstance(annotation, typing.NewType):
                 annotation = annotation.__supertype__
-            elif type(annotation).__name__ == "TypeAliasType":
-                annotation = annotation.__value__
+            elif type(alias := get_origin(annotation) or annotation).__name__ == "TypeAliasType":
+                with unresolved_names():
+                    value = alias.__value__
+                annotation = value if alias is annotation else value[get_args(annotation)]
         return annotation
+
+    def _mark(self, mark: Any) -> Any:
+        """Other libraries' marks pass. Ours, where they would have no effect, do not."""
+        if isinstance(mark, typing.ForwardRef):
+            mark = self.unalias(mark)
+        if isinstance(mark, MemberOptions | _ATTRS_FIELD):
+            raise SchemaError("write fb.field and fb.member after `=`, not inside Annotated")
+        if mark is As or mark is Length:
+            raise SchemaError(f"call fb.{mark.__name__} with its arguments")
+        if get_origin(mark) is Annotated:
+            raise SchemaError("a scalar type is no mark; write `fb.int8` or `list[fb.int8]` itself")
+        if isinstance(mark, Length) and isinstance(mark.length, typing.ForwardRef):
+            return Length(self.unalias(mark.length))
+        return mark
 
     def _choices(self, annotation: Any) -> tuple[Any, ...]:
         is_choice = get_origin(annotation) in (typing.Union, types.UnionType)
@@ -75,7 +105,9 @@ class AnnotationReader:
             if isinstance(mark, layout.Scalar):
                 return mark, False
             if isinstance(mark, As):
-                return self._adapted(mark, inner), types.NoneType in self._choices(inner)
+                return self._adapted(mark, inner), types.NoneType in self._choices(
+                    self.unalias(inner)
+                )
             if isinstance(mark, Length):
                 vector, optional = self._annotated(inner, marks[:index])
                 if not isinstance(vector, layout.Vector) or not isinstance(mark.length, int):
@@ -96,7 +128,7 @@ class AnnotationReader:
             return self._vector(arguments[0], Container.LIST)
         if origin is tuple and arguments[1:] == (...,):
             return self._vector(arguments[0], Container.TUPLE)
-        if _is_numpy_array(origin or annotation):
+        if is_numpy_array(origin or annotation):
             return layout.Vector(_numpy_element(arguments), Container.NUMPY)
         if (origin or annotation) in (list, tuple):
             raise SchemaError("write a vector as `list[T]` or `tuple[T, ...]`")
@@ -117,14 +149,6 @@ def unsupported(annotation: object) -> SchemaError:
         f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, attrs class, IntEnum or "
         "fb.Union, or store it as one of those with fb.As"
     )
-
-
-def _is_numpy_array(origin: object) -> bool:
-    numpy = sys.modules.get("numpy")
-    if numpy is None:
-        return False
-    # `NDArray` is an alias object in some versions of numpy.
-    return origin is numpy.ndarray or get_origin(getattr(origin, "__value__", 0)) is numpy.ndarray
 
 
 def _numpy_element(arguments: tuple[Any, ...]) -> layout.Scalar:

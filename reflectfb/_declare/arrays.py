@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import attrs
 
 from .. import _layout as layout
 
 
+def is_numpy_array(cls: object) -> bool:
+    return "numpy" in sys.modules and cls is sys.modules["numpy"].ndarray
+
+
 def holds_array(declared: layout.Type) -> bool:
+    if isinstance(declared, layout.Adapted):
+        choices = (declared.python_type, *get_args(declared.python_type))
+        return any(is_numpy_array(get_origin(choice) or choice) for choice in choices)
     return getattr(declared, "container", None) is layout.Container.NUMPY
 
 

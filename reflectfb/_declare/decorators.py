@@ -121,12 +121,17 @@ def _decorator(
     attrs_options: dict[str, Any], derive: Callable[[type], layout.Definition]
 ) -> Callable[[type], type]:
     def decorate(cls: type) -> type:
+        if not isinstance(cls, type):
+            raise SchemaError(f"expected a class, got {cls!r}; give options by keyword")
         if "__attrs_attrs__" in vars(cls):
             reason = "it is an attrs class already; drop the attrs decorator and pass its options"
             raise SchemaError(reason, cls.__name__)
         try:
             made: type = attrs.define(**attrs_options)(cls)
-        except ValueError as error:
+        except SyntaxError as error:
+            reason = "`__init__` cannot take a field's name; rename it and give a schema_name"
+            raise SchemaError(f"{reason} ({error.msg})", cls.__name__) from error
+        except (ValueError, attrs.exceptions.UnannotatedAttributeError) as error:
             raise SchemaError(f"attrs refuses it: {error}", cls.__name__) from error
         check_now(derive(made))
         return made

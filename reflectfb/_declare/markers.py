@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from .._errors import SchemaError
+
 _METADATA_KEY = "reflectfb"
 
 
@@ -67,6 +69,8 @@ def field(
         offset64: The string or vector may lie more than 2 GiB away.
         vector64: The vector may also be longer than 2 GiB.
     """
+    if default is not attrs.NOTHING and factory is not None:
+        raise SchemaError("give fb.field a default or a factory, not both")
     options = FieldOptions(
         id,
         schema_name,

@@ -14,7 +14,7 @@ from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
 from .defaults import presence_of, refuse_mutable
 from .markers import FieldOptions, options_of
-from .scope import UnresolvedName
+from .scope import UnresolvedName, own_annotations
 
 _Field = TypeVar("_Field", layout.Field, layout.StructField)
 _STRUCT_OPTIONS = ("schema_name", "key", "hashed")
@@ -87,17 +87,30 @@ def _read_each(
     """Read on past forward references, so that other mistakes still show at import."""
     results: list[tuple[attrs.Attribute[Any], _Field]] = []
     unresolved = []
+    annotations = own_annotations(cls)
     for attribute in _own_attributes(cls):
         try:
             with blaming(cls, attribute.name):
                 if attribute.type is None:
                     raise SchemaError("it has no annotation, which hides other fields; add one")
+                hint = attribute.type
+                if "ForwardRef(" in repr(hint):
+                    # From Python 3.14, attrs kept what could be evaluated when the class was made.
+                    hint = annotations.get(attribute.name, hint)
+                # As `attrs.resolve_types` does, for tools such as Hypothesis that read it.
+                is_quoted = isinstance(hint, str | ForwardRef)
+                object.__setattr__(attribute, "type", reader.unalias(hint) if is_quoted else hint)
                 results.append((attribute, read(attribute, reader)))
-                if isinstance(attribute.type, str | ForwardRef):
-                    # As `attrs.resolve_types` does, for tools such as Hypothesis that read it.
-                    object.__setattr__(attribute, "type", reader.unalias(attribute.type))
         except UnresolvedName as error:
             unresolved.append(error)
+    for name in annotations:
+        if name not in attrs.fields_dict(cls) and not name.startswith("__"):
+            raise SchemaError(
+                "attrs does not see this annotation as a field, so it would not be stored; "
+                "decorate the class and annotate all its fields, or make this a ClassVar",
+                cls.__name__,
+                name,
+            )
     known = (*inherited, *(field for _, field in results))
     compare_arrays_by_value(cls, {field.attr for field in known if holds_array(field.type)})
     if unresolved:

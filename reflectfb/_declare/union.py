@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 import attrs
@@ -14,6 +13,7 @@ from .annotations import AnnotationReader
 from .derive import check_now, deferred, documentation, layout_of, scalar_named
 from .markers import MemberOptions
 from .records import blaming
+from .scope import own_annotations
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -66,7 +66,7 @@ class Union(Generic[_Value]):
 def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
     if any(layout.attached_layout(base) for base in cls.__mro__[1:]):
         raise SchemaError("a union cannot extend another; list all members anew", cls.__name__)
-    annotations = _annotations(cls)
+    annotations = own_annotations(cls)
     for attr, value in vars(cls).items():
         if isinstance(value, MemberOptions) and attr not in annotations:
             raise SchemaError("annotate the member with its type", cls.__name__, attr)
@@ -80,7 +80,7 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
             raise SchemaError(reason, cls.__name__, attr)
 
     def read_members(reader: AnnotationReader) -> list[layout.UnionMember]:
-        members, tag = [], 0
+        members, tag, annotations = [], 0, own_annotations(cls)
         for attr, given in options.items():
             tag = tag + 1 if given.tag is None else given.tag
             with blaming(cls, attr):
@@ -98,14 +98,6 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
     layout.attach(cls, union)
     check_now(union)
     return list(options)
-
-
-def _annotations(cls: type) -> dict[str, Any]:
-    if sys.version_info >= (3, 14):
-        import annotationlib
-
-        return annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
-    return dict(vars(cls).get("__annotations__", {}))
 
 
 def _member_property(name: str) -> property:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import array
 import collections.abc
+import copy
 import enum
 import numbers
 import reprlib
@@ -75,9 +76,12 @@ def to_wire(value: object, adapter: layout.Adapted) -> Any:
     if value is MISSING:
         raise wrong_type(adapter, value)
     try:
-        return adapter.to_wire(value)
+        wire = adapter.to_wire(value)
     except Exception as error:
         raise EncodeError(f"to_wire fails: {explain(error)}") from error
+    # Vectors are copied out last, and by then the function may have reused its buffer.
+    is_mutable = isinstance(wire, bytearray | array.array) or _is_numpy(wire, "ndarray")
+    return copy.copy(wire) if is_mutable else wire
 
 
 def to_instance(value: object, definition: layout.Definition) -> Any:
@@ -115,6 +119,7 @@ def to_member(value: Any, union: layout.Union) -> tuple[layout.UnionMember, Any]
 
 def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryview:
     """A vector's elements as a tuple, or as bytes where they are stored as they are."""
+    is_typed = isinstance(value, Lazy | array.array)
     if isinstance(value, Lazy):
         value = value._fb_for_encoding()
     if isinstance(value, list | tuple):
@@ -130,7 +135,7 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
     _check_one_dimension(data.ndim)
     if _is_stored_as(data, element):
         return _as_bytes(data)
-    if data.itemsize == 1 and element.size > 1 and not isinstance(value, array.array):
+    if data.itemsize == 1 and element.size > 1 and not is_typed:
         raise EncodeError(
             f"expected {element} elements, got raw bytes; "
             "say what they hold with memoryview.cast or numpy.frombuffer"
@@ -166,7 +171,7 @@ def _from_numpy(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
     import numpy
 
     _check_one_dimension(value.ndim)
-    if not element.inline or value.dtype != numpy_dtype(element):
+    if not element.inline or hasattr(value, "mask") or value.dtype != numpy_dtype(element):
         return tuple(value.tolist())
     if isinstance(element, layout.Struct):
         value = _with_zero_padding(value, element)

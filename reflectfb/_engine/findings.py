@@ -5,8 +5,8 @@ from __future__ import annotations
 import attrs
 
 from .._errors import DecodeError, Step
-from .._layout.wire import VTABLE_HEADER_SIZE
-from .plans import TablePlan, UnionPlan
+from .._layout.wire import MOST_TRAILING_ZEROS, VTABLE_HEADER_SIZE
+from .plans import NestedPlan, TablePlan, UnionPlan
 
 
 @attrs.frozen
@@ -23,6 +23,10 @@ class Report:
 
     end: int
     unknown: list[str]
+
+
+def is_padding(data: memoryview, start: int, end: int) -> bool:
+    return end - start <= MOST_TRAILING_ZEROS and not any(bytes(data[start:end]))
 
 
 class Findings:
@@ -52,6 +56,11 @@ class Findings:
 
     def unknown_member(self, plan: UnionPlan, tag: int, position: int) -> None:
         self._note(plan, tag, f"a member of {plan.type.name} with tag {tag}", position)
+
+    def nested_end(self, plan: NestedPlan, data_end: int, end: int) -> None:
+        """Note what follows a nested buffer's data, unless unknown fields may explain it."""
+        if not self.found and not is_padding(self._data, data_end, end):
+            self._note(plan, 0, "what follows the data in this nested buffer", data_end)
 
     def place_within(self, first: int, step: Step) -> None:
         """Add a step to the paths of the findings from index `first` on."""

@@ -11,6 +11,10 @@ from .._errors import EncodeError
 from . import coercion
 
 
+class _Unsortable(EncodeError):
+    """A key that could be written, but not compared."""
+
+
 def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
     stored = layout.wire_type(element)
     return stored.key if isinstance(stored, layout.Table | layout.Struct) else None
@@ -19,6 +23,8 @@ def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
 def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> list[int] | None:
     try:
         ranks = [element_rank(element, item, errors) for item in items]
+    except _Unsortable as error:
+        raise EncodeError(error.reason) from None
     except (EncodeError, UnicodeEncodeError):
         # Writing meets the same value, and reports it with its path.
         return None
@@ -57,7 +63,7 @@ def _rank(declared: layout.Type, value: Any, hashed: str | None, errors: str) ->
         if isinstance(items, memoryview):
             scalar = layout.scalar_of(stored.element)
             if scalar is None:
-                raise EncodeError("give a key's structs as a list of objects")
+                raise _Unsortable("give a key's structs as a list of objects")
             items = tuple(number for (number,) in scalar.packer.iter_unpack(items))
         return tuple(_rank(stored.element, item, None, errors) for item in items)
     return coercion.to_string(value).encode(errors=errors)

@@ -15,7 +15,7 @@ def _check_limit(_: object, attribute: attrs.Attribute[int], value: int) -> None
         raise ValueError(f"{attribute.name} must be an int from 1 to 2**30, not {value!r}")
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Limits:
     """Bounds on the work that a buffer can cause.
 

@@ -33,6 +33,7 @@ class Storage(NamedTuple):
 
 
 _PLAIN = Storage()
+_FRESH_DEFAULT_WEIGHT = 8
 
 
 class Plan:
@@ -46,6 +47,10 @@ class Plan:
         self.inline = layout.wire_type(declared).inline
         self.compiled: dict[object, Any] = {}
         """What each engine has built from this plan."""
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """A class that cloudpickle copies gets None here, and makes its own plan."""
+        return type(None), ()
 
 
 class Slot(NamedTuple):
@@ -200,6 +205,8 @@ class RecordPlan(Plan):
     @once
     def cls(self) -> Any:
         """None where values decode to dicts."""
+        if inspect.isabstract(self.type.cls):
+            raise self.type.error("an abstract class has no instances; use a subclass")
         return self.type.cls
 
     @once
@@ -257,6 +264,11 @@ class TablePlan(RecordPlan):
         """Indexes of `slots`, from the table's last byte to its first."""
         index_of = {slot.id: index for index, slot in enumerate(self.type.slots)}
         return tuple(index_of[slot.id] for slot in self.type.write_order)
+
+    @once
+    def weight(self) -> int:
+        """What building an object costs even if nothing is stored, in the units of `Limits`."""
+        return sum(_FRESH_DEFAULT_WEIGHT if slot.make_default else 1 for slot in self.slots)
 
     @once
     def widest_alignment(self) -> int:

@@ -48,8 +48,8 @@ class Engine(Protocol):
     def decode(self, place: Place, /) -> Any:
         """The objects at `place`."""
 
-    def verify(self, place: Place, findings: Findings, /) -> int:
-        """Check the table at `place`, and return the position after its farthest data."""
+    def verify(self, place: Place, findings: Findings, /) -> tuple[int, int]:
+        """Check the table at `place`, and give its data's end and largest alignment."""
 
     def view(self, place: Place, /) -> Any:
         """A view of the table at `place`."""

@@ -71,8 +71,8 @@ class Definition(Type):
         self.derived: dict[object, Any] = {}
         """What back ends compute from this layout. It is collected together with the class."""
         self._make_class: Callable[[Any], type] | None = None
-        if not all(part.isidentifier() for part in self.full_name.split(".")) or "." in name:
-            raise self.error(f"{self.full_name!r} is not a name; use letters, digits and _")
+        for part in (name, *(str(namespace).split(".") if namespace else ())):
+            self.check_names([part])
 
     @property
     def full_name(self) -> str:
@@ -88,16 +88,21 @@ class Definition(Type):
         return self._make_class(self) if self._make_class else None
 
     def error(self, reason: str, field: str | None = None) -> SchemaError:
-        return SchemaError(reason, self.full_name, field)
+        return SchemaError(reason, str(self.full_name), field)
 
     def check_names(self, names: Iterable[str]) -> None:
         seen = set()
         for name in names:
-            if not name.isidentifier():
+            if not isinstance(name, str) or not name.isidentifier():
                 raise self.error(f"{name!r} is not a name; use letters, digits and _")
             if name in seen:
                 raise self.error("this name is used twice; rename one", name)
             seen.add(name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For cloudpickle, which copies a local class with its layout: leave the caches behind."""
+        tuple(self.parts())
+        return {**vars(self), "derived": {}, "_source": None}
 
     def __str__(self) -> str:
         return self.full_name

@@ -24,6 +24,9 @@ class Container(enum.Enum):
 class String(Type):
     joins_unions = True
 
+    def __reduce__(self) -> str:
+        return "STRING"
+
     def __str__(self) -> str:
         return "string"
 

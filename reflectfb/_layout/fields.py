@@ -13,7 +13,13 @@ from .hashes import check_hash
 from .scalars import UINT8, Scalar
 from .structs import Struct
 from .unions import Union
-from .wire import FLEXBUFFER_ALIGNMENT, FORCED_ALIGNMENTS, LARGEST_ID, WIDE_OFFSET_SIZE
+from .wire import (
+    FLEXBUFFER_ALIGNMENT,
+    FORCED_ALIGNMENTS,
+    LARGEST_ID,
+    WIDE_OFFSET_SIZE,
+    is_forced_alignment,
+)
 
 
 class Presence(enum.Enum):
@@ -141,7 +147,7 @@ def _option_problems(field: Field) -> Iterator[str]:
         yield f"a flexbuffer is stored as bytes, not as {stored}"
     if field.force_align is not None and not is_vector:
         yield "force_align on a field is for vectors; a struct states its own"
-    if field.force_align not in (None, *FORCED_ALIGNMENTS):
+    if field.force_align is not None and not is_forced_alignment(field.force_align):
         yield (
             f"force_align must be a power of two from 1 to {FORCED_ALIGNMENTS[-1]}, "
             f"not {field.force_align}"

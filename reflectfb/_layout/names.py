@@ -1,4 +1,4 @@
-"""The one rule that turns a schema's names into names that Python can take."""
+"""The one rule that turns a schema's names into Python's, and the name of an unused id."""
 
 from __future__ import annotations
 
@@ -39,3 +39,8 @@ def python_names(
         taken.add(escaped)
         spelled.append(escaped)
     return spelled
+
+
+def gap_name(field_id: int) -> str:
+    """Stands in for an id that a class leaves out, because schemas and type tables list all."""
+    return f"_unused_{field_id}"

@@ -43,6 +43,9 @@ class Scalar(Type):
         """The number as it reads back after being written."""
         return self.packer.unpack(self.packer.pack(number))[0]
 
+    def __reduce__(self) -> str:
+        return self.name.upper()
+
     def __str__(self) -> str:
         return self.name
 

@@ -20,6 +20,10 @@ MOST_TRAILING_ZEROS: Final = 63
 """How many zeros can end a file and still be padding: some writers align to 64."""
 
 
+def is_forced_alignment(alignment: object) -> bool:
+    return isinstance(alignment, int) and alignment in FORCED_ALIGNMENTS
+
+
 def round_up(position: int, alignment: int) -> int:
     return position + -position % alignment
 

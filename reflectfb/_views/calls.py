@@ -12,8 +12,9 @@ from .._declare import Union, layout_of
 from .._engine import keys
 from .._engine.options import DEFAULT_LIMITS, Limits
 from .._engine.protocol import Engine
-from .._engine.python.region import opened
-from .editing import blamed_on, locate
+from .._errors import EncodeError
+from .._layout import scalar_of
+from .editing import blamed_on, is_stored
 from .records import RecordMethods, View
 from .vectors import VectorMethods
 
@@ -55,14 +56,9 @@ def has(view: object, name: str) -> bool:
     if not isinstance(view, RecordMethods):
         raise TypeError(f"expected a view of a table or a struct, got {type(view).__name__}")
     record: Any = view
-    plan, place = record._fb_plan, record._fb_place()
-    if name not in plan.by_name:
-        record._fb_no_field(name)
-    slot = plan.slots[plan.by_name[name]]
-    if slot.plan.kind == "union":
-        return getattr(view, name) is not None
-    with blamed_on(view, name), opened(place) as region:
-        return bool(locate(region, place, slot))
+    slot = record._fb_slot(name)
+    with blamed_on(view, name):
+        return is_stored(view, slot)
 
 
 def find(vector: Sequence[_T] | None, key: object) -> _T | None:
@@ -76,14 +72,20 @@ def find(vector: Sequence[_T] | None, key: object) -> _T | None:
     if isinstance(vector, VectorMethods):
         element = vector._fb_span()[0]._fb_plan.element.type
     else:
-        element = layout_of(type(vector[0]))
+        first: Any = vector[0]
+        element = first._fb_plan.type if hasattr(first, "_fb_plan") else layout_of(type(first))
     field = keys.key_field(element)
     if field is None:
         raise TypeError(f"{element} has no key to search by; declare one with fb.field(key=True)")
+    scalar = scalar_of(field.type) if field.type.inline else None
+    if scalar and isinstance(key, int | float) and not (scalar.holds(key) or key != key):
+        return None
     try:
         wanted = keys.key_rank(field, key, errors)
     except UnicodeEncodeError:
         return None
+    except EncodeError as error:
+        raise TypeError(f"for the key {field.attr}, {error.reason}") from None
     low, high = 0, len(vector)
     while low < high:
         middle = (low + high) // 2
@@ -96,12 +98,14 @@ def find(vector: Sequence[_T] | None, key: object) -> _T | None:
 
 
 def materialize(view: _T) -> _T:
-    """Decode what a view shows into objects that own their data. Other values pass through."""
+    """Decode a view, or a list of views, into objects that own their data. Others pass through."""
     result: Any = view
     if isinstance(view, View):
         result = view._fb_materialize()
     elif isinstance(view, Union) and isinstance(view.value, View):
         result = type(view)(view.value._fb_materialize(), view.tag)
+    elif type(view) in (list, tuple):
+        result = type(result)(map(materialize, result))
     decoded: _T = result
     return decoded
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
-from .._engine.plans import Plan, Slot, TablePlan
+from .._engine.plans import Plan, Slot, TablePlan, UnionPlan
 from .._engine.protocol import Place
 from .._engine.python.packing import pack
 from .._engine.python.region import Region, opened
@@ -32,9 +32,20 @@ def locate(region: Region, place: Place, slot: Slot) -> int:
     return place.position + slot.offset
 
 
+def is_stored(view: Any, slot: Slot) -> bool:
+    place = view._fb_place()
+    with opened(place) as region:
+        if slot.plan.kind != "union":
+            return bool(locate(region, place, slot))
+        tag_slot = place.plan.slots[place.plan.by_name[slot.name] - 1]
+        return bool(region.tag(cast("UnionPlan", slot.plan), locate(region, place, tag_slot)))
+
+
 def set_field(view: Any, slot: Slot, value: object) -> None:
     place = view._fb_place()
     with blamed_on(view, slot.name):
+        if value is None and slot.optional and not is_stored(view, slot):
+            return
         check_editable(slot.plan)
         packed = None if value is None and slot.optional else pack(slot.plan, value)
         with _writable(place) as region:
@@ -50,7 +61,7 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
                 )
 
 
-def set_elements(view: Any, indexes: range, packed: bytes | memoryview) -> None:
+def set_elements(view: Any, indexes: range, packed: bytes) -> None:
     """Overwrite the elements at `indexes` with consecutive pieces of `packed`."""
     place = view._fb_place()
     size = place.plan.element.size
@@ -58,8 +69,7 @@ def set_elements(view: Any, indexes: range, packed: bytes | memoryview) -> None:
         region.require("vector", place.position, place.length * size)
         runs: Sequence[tuple[int, int]] = [(indexes.start, len(indexes))]
         if indexes.step != 1:
-            # The new elements may be a view of the old ones.
-            runs, packed = [(index, 1) for index in indexes], bytes(packed)
+            runs = [(index, 1) for index in indexes]
         for number, (first, count) in enumerate(runs):
             start = place.position + first * size
             region.data[start : start + count * size] = packed[

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import reprlib
 from typing import Any, NoReturn
 
@@ -38,10 +39,7 @@ class RecordMethods(View):
     __slots__ = ()
 
     def __setattr__(self: Any, name: str, value: object) -> None:
-        plan = self._fb_plan
-        if name not in plan.by_name:
-            self._fb_no_field(name)
-        set_field(self, plan.slots[plan.by_name[name]], value)
+        set_field(self, self._fb_slot(name), value)
 
     def __eq__(self: Any, other: object) -> Any:
         if isinstance(other, RecordMethods):
@@ -71,10 +69,19 @@ class RecordMethods(View):
     def _fb_summary(self: Any) -> str:
         return f"{self._fb_plan.type.name}(...)"
 
-    def _fb_no_field(self: Any, name: str) -> NoReturn:
-        raise AttributeError(
-            f"{self._fb_plan.type.name} has no field {name!r}", name=name, obj=self
-        )
+    def _fb_slot(self: Any, name: str) -> Any:
+        plan = self._fb_plan
+        if name not in plan.by_name:
+            raise AttributeError(f"{plan.type.name} has no field {name!r}", name=name, obj=self)
+        return plan.slots[plan.by_name[name]]
+
+    def _fb_not_a_field(self: Any, name: str) -> Any:
+        """The class's methods, properties and constants serve its views too."""
+        cls = self._fb_plan.cls
+        for base in () if name.startswith(("__", "_fb_")) else cls.__mro__:
+            if name in vars(base) and not inspect.ismemberdescriptor(found := vars(base)[name]):
+                return found.__get__(self, cls) if hasattr(type(found), "__get__") else found
+        return self._fb_slot(name)
 
 
 def summary(value: Any) -> str:

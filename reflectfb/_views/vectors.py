@@ -24,7 +24,6 @@ class VectorMethods(View):
     __slots__ = ()
 
     # Inheriting from `Sequence` would bring a metaclass that the C engine's types lack.
-    __contains__ = Sequence.__contains__
     __reversed__ = Sequence.__reversed__
     count = Sequence.count
     index = Sequence.index
@@ -49,7 +48,8 @@ class VectorMethods(View):
             set_elements(whole, range(index, index + 1), one)
             return
         with blamed_on(whole):
-            packed = elements_packer(element)(to_elements(value, element.type))
+            # A copy, because the new elements may be a view of the old ones.
+            packed = bytes(elements_packer(element)(to_elements(value, element.type)))
             if (count := len(packed) // element.size) != len(indexes[key]):
                 raise EncodeError(
                     f"expected {len(indexes[key])} elements, got {count}; "
@@ -65,6 +65,16 @@ class VectorMethods(View):
         array = numpy.frombuffer(_stored_bytes(whole), stored)[_as_slice(indexes)]
         return numpy.array(array, dtype, copy=copy)
 
+    def __buffer__(self, flags: int) -> memoryview:
+        """Python calls this from 3.12 on."""
+        whole, indexes = self._fb_span()
+        element = whole._fb_plan.element
+        if not isinstance(element, ScalarPlan):
+            raise TypeError(f"only vectors of scalars are buffers, not of {element.type}")
+        code: Any = element.scalar.code
+        elements: memoryview = _stored_bytes(whole).cast(code)
+        return elements[_as_slice(indexes)]
+
     def __bytes__(self) -> bytes:
         whole, indexes = self._fb_span()
         element = whole._fb_plan.element
@@ -79,7 +89,14 @@ class VectorMethods(View):
     def __eq__(self: Any, other: object) -> Any:
         if not isinstance(other, Sequence) or isinstance(other, str):
             return NotImplemented
-        return len(self) == len(other) and all(map(operator.eq, self, other))
+        if len(self) != len(other):
+            return False
+        theirs = other._fb_materialize() if isinstance(other, View) else other
+        return all(map(operator.eq, self._fb_materialize(), theirs))
+
+    def __contains__(self: Any, item: object) -> bool:
+        is_bytes = self._fb_span()[0]._fb_plan.gathers is bytes
+        return item in (bytes(self) if is_bytes else iter(self))
 
     def __repr__(self: Any) -> str:
         try:
@@ -96,11 +113,9 @@ class VectorMethods(View):
         return f"{getattr(element, 'name', element)}[{len(indexes)}]"
 
     def _fb_for_encoding(self) -> Any:
-        whole, indexes = self._fb_span()
-        element = whole._fb_plan.element
-        if isinstance(element, ScalarPlan) and not element.enum:
-            return _stored_bytes(whole).cast(element.scalar.code)[_as_slice(indexes)]  # type: ignore[call-overload]
-        return self._fb_materialize()
+        element = self._fb_span()[0]._fb_plan.element
+        is_plain = isinstance(element, ScalarPlan) and not element.enum
+        return self.__buffer__(0) if is_plain else self._fb_materialize()
 
 
 class VectorSlice(VectorMethods):

@@ -3,9 +3,12 @@
 import enum
 import inspect
 import pickle
-from typing import NewType, Optional
+import subprocess
+import sys
+from typing import Annotated, NewType, Optional
 
 import attrs
+import cloudpickle
 import numpy
 import pytest
 from numpy.typing import NDArray
@@ -13,6 +16,7 @@ from numpy.typing import NDArray
 import reflectfb as fb
 
 from ..support import flatc
+from ..support.outside import PROJECT
 from ..support.sample import Point, Tag, Toy, otter
 
 
@@ -196,3 +200,78 @@ def test_objects_and_the_calls_themselves_pickle():
     assert pickle.loads(pickle.dumps(fb.decode(type(otter()), fb.encode(otter())))) == otter()
     assert pickle.loads(pickle.dumps(fb.decode)) is fb.decode
     assert "strict" in inspect.signature(fb.decode).parameters
+
+
+def test_a_later_local_class_hides_a_global_of_its_name():
+    @fb.table
+    class Holder:
+        point: "Point"
+
+    @fb.table
+    class Point:
+        label: str
+
+    value = Holder(point=Point(label="local"))
+    assert fb.decode(Holder, fb.encode(value)) == value
+
+
+ALIASES = """
+type Kids = list[Node]
+type Triple[T] = Annotated[list[T], fb.Length(3)]
+@fb.struct
+class Color:
+    rgb: Triple[fb.uint8]
+@fb.table
+class Node:
+    kids: Kids | None = None
+    color: Color | None = None
+value = Node(kids=[Node(color=Color([1, 2, 3]))])
+"""
+LAZY = """
+@fb.table
+class Node:
+    code: Annotated[Code | None, fb.As(str, lambda code: code.text, lambda text: Code(text))] = None
+    raw: Annotated[str, LATER] = ""
+LATER = fb.As(list[fb.int32], lambda text: [*text.encode()], lambda codes: bytes(codes).decode())
+Code = attrs.make_class("Code", ["text"])
+value = Node(code=Code("a"), raw="b")
+"""
+
+
+@pytest.mark.parametrize(
+    ("version", "source", "fields", "expected"),
+    [
+        ((3, 12), ALIASES, "kids: [R]; c: C;", {"kids": [{"c": {"rgb": [1, 2, 3]}}]}),
+        ((3, 14), LAZY, "code: string; raw: [int];", {"code": "a", "raw": [98]}),
+    ],
+)
+def test_the_annotations_of_newer_pythons(version, source, fields, expected):
+    if sys.version_info < version:
+        pytest.skip(f"needs Python {version}")
+    names = {"__name__": "declarations", "Annotated": Annotated, "attrs": attrs, "fb": fb}
+    exec(source, names)
+    assert read_by_flatc(names["value"], fields, "struct C { rgb: [ubyte:3]; }") == expected
+
+
+def test_cloudpickle_copies_local_classes_that_have_been_used():
+    @fb.table
+    class Leaf:
+        size: fb.int16 = 0
+
+    class Either(fb.Union):
+        leaf: Leaf
+        text: str
+
+    @fb.table
+    class Tree:
+        items: list[Either]
+
+    tree = Tree(items=[Either(Leaf(size=3)), Either("a")])
+    buffers = [fb.encode(tree), fb.encode(tree)]
+    program = (
+        "import pickle, sys, reflectfb; print(reflectfb.encode(pickle.load(sys.stdin.buffer)))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], input=cloudpickle.dumps(tree), cwd=PROJECT
+    )
+    assert printed.decode().strip() == str(buffers[0])

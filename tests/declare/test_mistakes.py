@@ -79,6 +79,11 @@ def refusal(header, body):
         ("x: float = fb.field(hashed='fnv1_64')", "needs a 16, 32 or 64-bit integer"),
         ("x: list[Tag] = fb.field(offset64=True)", "plain scalars or structs"),
         ("x: str = fb.field(vector64=True)", "for vectors"),
+        ("x: Annotated[int, fb.field(id=3)]", "after `=`"),
+        ("x: Annotated[list[int], fb.uint8]", "list[fb.int8]"),
+        ("x: Annotated[int, fb.As]", "with its arguments"),
+        ("x: int = 0; b = fb.field(type=int)", "annotate all its fields"),
+        ("x: bytes = fb.field(force_align=16.0)", "power of two"),
         ("later: 'Later'; x: complex", "fb.As"),
     ],
 )
@@ -116,6 +121,10 @@ def test_structs(body, fix):
         ("class U(fb.Union):", "a: str; x: str = fb.member(tag=1)", "U.x: tag 1 belongs to a"),
         ("class U(fb.Union):", "value: Tag", "U.value: .* `value_`"),
         ("class U(fb.Union):", "x: Tag = None", "U.x: a member has no default"),
+        ("class U(fb.Union):", "x: Annotated[str, fb.member(tag=7)]", "U.x: .*after `=`"),
+        ("@fb.table\nclass T:", "self: int", "T: .*give a schema_name"),
+        ("@fb.table\nclass T:", "x: int = fb.field(schema_name=5)", "T: 5 is not a name"),
+        ("@fb.table('MONS')\nclass T:", "pass", "give options by keyword"),
         ("class U(Toy):", "x: Tag", "U: a union cannot extend another"),
         ("@fb.enum(fb.int8)\nclass E(enum.IntEnum):", "X = 128", "E.X: .* wider type"),
         ("@fb.enum(fb.float32)\nclass E(enum.IntEnum):", "X = 0", "E: .* integer type"),
@@ -139,3 +148,12 @@ def test_structs(body, fix):
 )
 def test_whole_classes(header, body, expected):
     assert re.search(expected, refusal(header, body))
+
+
+def test_a_subclass_that_lacks_its_decorator():
+    class Extended(Tag):
+        extra: int = 0
+        LIMIT: typing.ClassVar[int] = 3
+
+    with pytest.raises(fb.SchemaError, match=r"Extended.extra: .*decorate the class"):
+        fb.encode(Extended(name="a"))

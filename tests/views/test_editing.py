@@ -75,7 +75,7 @@ def test_a_refused_edit_changes_nothing(buffer, statement, message):
 
 def test_an_absent_field_takes_its_default_and_force_defaults_makes_room(buffer):
     mother = fb.view(Animal, buffer).mother
-    mother.legs, mother.age, mother.home = 4, None, None
+    mother.legs, mother.age, mother.home, mother.toy, mother.tags = 4, None, None, None, None
     assert buffer == fb.encode(otter())
     roomy = bytearray(fb.encode(Animal(name="x"), force_defaults=True))
     fb.view(Animal, roomy).legs = 2
@@ -94,3 +94,9 @@ def test_a_read_only_buffer_says_so(buffer):
 def test_a_misspelt_field_is_an_attribute_error(buffer):
     with pytest.raises(AttributeError, match="no field 'leg'"):
         fb.view(Animal, buffer).leg = 1
+
+
+def test_swapping_structs_takes_copies(buffer):
+    corners = fb.view(Animal, buffer).home.corners
+    corners[0], corners[1] = fb.materialize([corners[1], corners[0]])
+    assert corners == otter().home.corners[::-1]

@@ -103,7 +103,9 @@ def test_every_kind_of_key_agrees_with_cpp():
 def test_absent_vectors_and_misuse():
     view = fb.view(Animal, fb.encode(otter()))
     assert fb.find(view.mother.tags, "a") is None
+    assert fb.find(list(view.tags), "b").weight == 1
+    assert fb.find([CASES["longs"][0](k=1, n=0)], -1) is None
     with pytest.raises(TypeError, match="no key to search by"):
         fb.find(view.trail, 1)
-    with pytest.raises(fb.EncodeError, match="expected str, got int"):
+    with pytest.raises(TypeError, match="expected str, got int"):
         fb.find(view.tags, 1)

@@ -1,6 +1,7 @@
 """Reading through views."""
 
 import mmap
+import sys
 from collections.abc import Sequence
 
 import attrs
@@ -152,3 +153,31 @@ def test_the_buffer_may_change_shrink_or_close_under_a_view():
         ):
             with pytest.raises(fb.DecodeError):
                 read()
+
+
+def test_the_methods_of_a_class_serve_its_views():
+    class Loud(Tag):
+        MARK = "!"
+
+        @property
+        def shouted(self):
+            return self.name.upper() + self.MARK
+
+    assert fb.view(Loud, fb.encode(Tag(name="a"))).shouted == "A!"
+
+
+def test_bytes_behave_like_bytes(view):
+    assert (b"\2\3" in view.photo, 3 in view.photo, b"\3\2" in view.photo) == (True, True, False)
+    assert fb.decode(Animal, fb.encode(Animal(name="", meals=view.photo))).meals == [1, 2, 3]
+    if sys.version_info >= (3, 12):
+        assert b"".join([view.photo[1:]]) == b"\2\3"
+
+
+def test_an_error_does_not_hold_the_buffer_open():
+    with mapped(fb.encode(otter())) as memory:
+        view = fb.view(Animal, memory)
+        with pytest.raises(fb.EncodeError) as first:
+            view.meals[:] = view.meals[1:]
+        with pytest.raises(fb.EncodeError) as second:
+            fb.encode(Animal(name="", meals=view.meals, chip=-1))
+    assert (first.value.path, second.value.path) == ("$.meals", "$.chip")

@@ -173,3 +173,25 @@ def test_errors_cross_processes():
         fb.decode(Animal, fb.encode(otter())[:-9])
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (str(copy), copy.path, copy.offset) == (str(caught.value), "$.name", caught.value.offset)
+
+
+@pytest.mark.parametrize("photo", [None, b"", b"x"])
+def test_a_tail_keeps_its_leading_zeros_whatever_alignment_is_in_use(photo):
+    buffer = fb.encode(Animal(name="abcd", photo=photo))
+    assert fb.verify(Animal, buffer + bytes(40) + b"weights").end == len(buffer)
+
+
+def test_bytes_after_a_nested_buffers_data_are_a_loss_too():
+    @fb.table
+    class Raw:
+        egg: bytes = fb.field(id=20)
+        name: str = fb.field(default="", id=0)
+
+    def around(inner):
+        return fb.encode(Raw(egg=inner), identifier="ANML")
+
+    inner = fb.encode(Tag(name="a"))
+    assert fb.verify(Animal, around(inner + bytes(4))).unknown == []
+    assert len(fb.verify(Animal, around(inner + b"tail")).unknown) == 1
+    with pytest.raises(fb.DecodeError, match=r"\$.egg: what follows the data"):
+        fb.decode(Animal, around(inner + b"tail"), strict=True)

@@ -161,3 +161,21 @@ def test_a_table_has_at_most_65535_bytes_of_its_own():
     assert fb.decode(Holder, fb.encode(listed)) == listed
     with pytest.raises(fb.EncodeError, match="move a large struct into a vector"):
         fb.encode(Holder(inline=Block(bytes(65535))))
+
+
+def test_masked_elements_are_not_written_as_numbers():
+    with pytest.raises(fb.EncodeError, match=r"\$.floats\[1\]: expected float32, got None"):
+        fb.encode(Vectors(floats=numpy.ma.array([1, 2], mask=[0, 1], dtype="f4")))
+
+
+@pytest.mark.parametrize("size", [2, 5000])
+def test_to_wire_may_reuse_its_buffer(size):
+    scratch = numpy.zeros(size, "u1")
+    repeated = Annotated[int, fb.As(bytes, lambda n: numpy.add(0, n, out=scratch, dtype="u1"), max)]
+
+    @fb.table
+    class Pair:
+        a: repeated
+        b: repeated
+
+    assert fb.decode(Pair, fb.encode(Pair(a=1, b=2))) == Pair(a=1, b=2)

@@ -82,8 +82,22 @@ def test_a_small_buffer_that_expands_enormously_is_refused_under_a_memory_cap():
     assert printed.count("Limits(max_expansion=64)") == 3
 
 
+def test_wide_tables_count_for_what_they_build():
+    names = [f"f{number}" for number in range(150)]
+    body = {name: fb.field(factory=list) for name in names}
+    wide = fb.table(type("Wide", (), {**body, "__annotations__": dict.fromkeys(names, list[int])}))
+    holder = fb.table(type("Holder", (), {"__annotations__": {"items": list[wide]}}))
+    unshared = fb.encode(Many(items=[Empty()] * 5000))
+    assert len(fb.decode(holder, unshared, limits=fb.Limits(max_expansion=2)).items) == 5000
+    shared = fb.encode(Many(items=[Empty()] * 10_000), share=True)
+    assert len(fb.decode(Many, shared).items) == 10_000
+    for read in (fb.decode, fb.verify):
+        with pytest.raises(fb.DecodeError, match="max_expansion=32"):
+            read(holder, shared, limits=fb.Limits(max_expansion=32))
+
+
 def test_shared_strings_count_as_work_and_the_limit_can_be_raised():
-    many = Many(texts=["x" * 30_000] * 100)
+    many = Many(texts=["x" * 30_000] * 800)
     buffer = fb.encode(many, share=True)
     with pytest.raises(fb.DecodeError, match="max_expansion=64"):
         fb.decode(Many, buffer)

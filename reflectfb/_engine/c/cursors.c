@@ -65,7 +65,7 @@ static PyObject *record_attribute(Cursor *cursor, PyObject *name) {
     PyObject *found = PyObject_GenericGetAttr((PyObject *)cursor, name);
     if (found || !PyErr_ExceptionMatches(PyExc_AttributeError)) return found;
     PyErr_Clear();
-    return call_method((PyObject *)Py_TYPE(cursor), "_fb_no_field", "(OO)", cursor, name);
+    return call_method((PyObject *)Py_TYPE(cursor), "_fb_not_a_field", "(OO)", cursor, name);
 }
 
 static Py_ssize_t vector_length(Cursor *cursor) { return (Py_ssize_t)cursor->place.length; }

@@ -209,7 +209,7 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) 
     if (check_descent(region, table, depth) < 0 || node_prepare(node) < 0) return NULL;
     PyObject *record = find_vtable(region, table, &vtable) < 0 ? NULL : new_record(node);
     if (!record) return NULL;
-    Pos work = OFFSET_SIZE, tag_at = 0;
+    Pos work = table_cost(region, node), tag_at = 0;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
         Pos position = find_field(region, slot, table, vtable);
         if (UNLIKELY(position < 0)) return fail_within(record, slot->name);

@@ -124,7 +124,7 @@ struct Node {
     size_t identity_mask;
     PyObject *by_name;
     bool all_in_slots;
-    Pos known_size, widest_alignment;
+    Pos known_size, widest_alignment, weight;
     SoundForm *sound_forms;
     struct Frame **frames; /* CACHED_FRAMES of them, once a table has been written. */
     Py_ssize_t value_storage, tag_storage;

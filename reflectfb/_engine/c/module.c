@@ -27,10 +27,11 @@ static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Place place;
     ReadOptions options;
     if (!PyArg_ParseTuple(arguments, "OO", &tuple, &findings)) return NULL;
+    Pos alignment;
     Pos end = place_from(tuple, &place, &source, &options) < 0
                   ? -1
-                  : verify_place(source, &place, &options, findings);
-    return end < 0 ? NULL : PyLong_FromLongLong(end);
+                  : verify_place(source, &place, &options, findings, &alignment);
+    return end < 0 ? NULL : Py_BuildValue("(LL)", end, alignment);
 }
 
 static PyObject *view(PyObject *Py_UNUSED(module), PyObject *tuple) {

@@ -153,6 +153,7 @@ static void index_names(Node *node, size_t count) {
 static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->known_size = number(plan, "known_size");
     node->widest_alignment = number(plan, "widest_alignment");
+    node->weight = number(plan, "weight");
     node->identifier = object(plan, "identifier");
     node->first_offset = node->slots_end;
     for (Py_ssize_t i = count; i--;) {
@@ -249,10 +250,16 @@ static void node_dealloc(Node *node) {
     PyObject_GC_Del(node);
 }
 
+/* A class that cloudpickle copies gets None here, and makes its own node. */
+static PyObject *node_reduce(PyObject *Py_UNUSED(node), PyObject *Py_UNUSED(ignored)) {
+    return Py_BuildValue("(O())", Py_TYPE(Py_None));
+}
+
 PyTypeObject NodeType = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native.Node",
     .tp_basicsize = sizeof(Node),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_traverse = (traverseproc)node_traverse,
     .tp_dealloc = (destructor)node_dealloc,
+    .tp_methods = (PyMethodDef[]){{"__reduce__", node_reduce, METH_NOARGS, NULL}, {0}},
 };

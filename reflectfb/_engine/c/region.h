@@ -7,6 +7,8 @@
 
 #include "engine.h"
 
+#define TEXT_PER_UNIT_BITS 3
+
 /* An `options.ReadOptions`, which `tuple` borrows. */
 typedef struct {
     PyObject *tuple;
@@ -55,7 +57,7 @@ PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
 
 /* verify.c */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *findings);
+                 PyObject *findings, Pos *alignment);
 
 #define DEFINE_LOAD(name, type)                                                                    \
     INLINE type name(const uint8_t *at) {                                                          \
@@ -118,6 +120,18 @@ INLINE int charge(Region *region, Pos size, Pos position) {
         return fault("too_much_work", "(LL)", position, region->options->max_expansion), -1;
     }
     return 0;
+}
+
+/* What a table costs besides its fields. */
+INLINE Pos table_cost(const Region *region, const Node *node) {
+    return OFFSET_SIZE + Py_MIN(node->weight, OFFSET_SIZE * (region->options->max_expansion - 1));
+}
+
+/* Whether only a few zeros lie between two positions. */
+INLINE bool is_padding(const uint8_t *data, Pos start, Pos end) {
+    if (end - start > MOST_TRAILING_ZEROS) return false;
+    while (start < end && !data[start]) start++;
+    return start == end;
 }
 
 INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {
@@ -195,7 +209,7 @@ INLINE int find_string(Region *region, Pos position, Span *text) {
     Pos end = text->start + text->count;
     if (UNLIKELY(end == region->end || region->data[end]))
         return fault("unterminated", "(L)", end), -1;
-    return charge(region, OFFSET_SIZE + text->count, position);
+    return charge(region, OFFSET_SIZE + (text->count >> TEXT_PER_UNIT_BITS), position);
 }
 
 INLINE int64_t load_tag(const Region *region, const Node *node, Pos position) {

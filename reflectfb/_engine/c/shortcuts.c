@@ -103,16 +103,15 @@ INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *argu
 
 /* The report on a buffer that has no findings and no tail; for others a borrowed NotImplemented. */
 static PyObject *plain_report(PyObject *source, const Place *root, const ReadOptions *options) {
-    Pos end = PyBytes_CheckExact(source) ? verify_place(source, root, options, NULL) : 0;
+    if (!PyBytes_CheckExact(source)) return Py_NotImplemented;
+    Pos alignment, end = verify_place(source, root, options, NULL, &alignment);
     if (end < 0 && !PyErr_ExceptionMatches(PyExc_NotImplementedError)) return NULL;
     if (end < 0) PyErr_Clear();
-    if (end <= 0 || Py_SIZE(source) - end > MOST_TRAILING_ZEROS) return Py_NotImplemented;
-    for (; end < Py_SIZE(source); end++) {
-        if (PyBytes_AS_STRING(source)[end]) return Py_NotImplemented;
-    }
+    const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(source);
+    if (end < 0 || !is_padding(data, end, Py_SIZE(source))) return Py_NotImplemented;
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
     if (report
-        && !((STORAGE(report, report_end) = PyLong_FromLongLong(end))
+        && !((STORAGE(report, report_end) = PyLong_FromSsize_t(Py_SIZE(source)))
              && (STORAGE(report, report_unknown) = PyList_New(0)))) {
         Py_CLEAR(report);
     }

@@ -3,7 +3,7 @@
 
 typedef struct {
     Region region;
-    Pos farthest;
+    Pos farthest, alignment;
     uint64_t call;
     PyObject *findings; /* If NULL, only a buffer in which there is nothing to find passes. */
     Py_ssize_t found;
@@ -14,6 +14,10 @@ static int verify_content(Verifier *verifier, Node *node, Pos position, int dept
 
 INLINE void reach(Verifier *verifier, Pos end) {
     verifier->farthest = Py_MAX(verifier->farthest, end);
+}
+
+INLINE void meet(Verifier *verifier, Pos alignment) {
+    verifier->alignment = Py_MAX(verifier->alignment, alignment);
 }
 
 /* Takes over the result of a method of `findings`, and returns it as a number. */
@@ -65,6 +69,8 @@ INLINE int find_elements(Verifier *verifier, const Node *node, Pos position, Spa
     if (find_vector(&verifier->region, "vector", position, size, node->count_size, span) < 0)
         return -1;
     reach(verifier, span->start + span->count * size);
+    if (UNLIKELY(node->content_alignment > verifier->alignment) && span->count)
+        meet(verifier, node->content_alignment);
     return charge(&verifier->region, span->count * size, position);
 }
 
@@ -98,8 +104,18 @@ static int verify_nested(Verifier *verifier, Node *node, Pos position, int depth
     Region outer = verifier->region;
     Pos root;
     if (region_nested(&outer, node, position, &verifier->region, &root) < 0) return -1;
-    reach(verifier, verifier->region.end);
+    Pos farthest = Py_MAX(verifier->farthest, verifier->region.end), end = verifier->region.end;
+    verifier->farthest = 0;
     int status = verify_table(verifier, node->element, root, depth);
+    if (status == 0 && !is_padding(outer.data, verifier->farthest, end)) {
+        status = !verifier->findings
+                     ? give_up()
+                     : (int)after_finding(verifier,
+                                          call_method(verifier->findings, "nested_end", "(OLL)",
+                                                      node->plan, verifier->farthest, end));
+    }
+    verifier->farthest = farthest;
+    meet(verifier, node->content_alignment);
     outer.budget = verifier->region.budget;
     verifier->region = outer;
     return status;
@@ -112,7 +128,10 @@ static int verify_content(Verifier *verifier, Node *node, Pos position, int dept
     case KIND_VECTOR: return verify_vector(verifier, node, position, depth);
     case KIND_NESTED: return verify_nested(verifier, node, position, depth);
     case KIND_STRING: return verify_string(verifier, position);
-    default: reach(verifier, position + node->size); return 0;
+    default:
+        meet(verifier, node->alignment);
+        reach(verifier, position + node->size);
+        return 0;
     }
 }
 
@@ -172,6 +191,7 @@ INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable
         Pos position = find_field(&verifier->region, slot, table, vtable);
         if (UNLIKELY(position < 0)) return within_name(shared.decode_error, slot->name), -1;
         if (position && !only_offsets) {
+            meet(verifier, slot->alignment);
             form->work += slot->size;
             form->extent = Py_MAX(form->extent, position - table + slot->size);
         }
@@ -213,12 +233,12 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
     SoundForm *known = &node->sound_forms[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_FORMS];
     if (known->call != verifier->call || known->key != key || table + known->extent > region->end) {
-        SoundForm form = {verifier->call, key, OFFSET_SIZE, OFFSET_SIZE};
+        SoundForm form = {verifier->call, key, OFFSET_SIZE, table_cost(region, node)};
         if (verify_new_form(verifier, node, table, vtable, depth + 1, &form) < 0) return -1;
         return *known = form, 0;
     }
     Pos work = known->work;
-    reach(verifier, table + known->extent);
+    reach(verifier, Py_MAX(table + known->extent, vtable.position + vtable.size));
     if (verify_fields(verifier, node, table, vtable, depth + 1, true, NULL) < 0) return -1;
     return charge(region, work, table);
 }
@@ -226,12 +246,13 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
 /* The position after the farthest data. Without `findings`, any finding is a NotImplementedError.
  */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *findings) {
+                 PyObject *findings, Pos *alignment) {
     static uint64_t calls_so_far;
-    Verifier verifier = {.call = ++calls_so_far, .findings = findings};
+    Verifier verifier = {.alignment = OFFSET_SIZE, .call = ++calls_so_far, .findings = findings};
     Py_buffer held;
     if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;
     int status = verify_table(&verifier, place->node, place->position, place->depth);
     region_close(&held);
+    *alignment = verifier.alignment;
     return status < 0 ? (region_explain_recursion(place->position), -1) : verifier.farthest;
 }

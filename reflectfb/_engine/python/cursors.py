@@ -50,7 +50,7 @@ class RecordCursor(_Cursor):
     def __getattr__(self, name: str) -> Any:
         plan = self._fb_plan
         if name not in plan.by_name:
-            return self._fb_no_field(name)
+            return self._fb_not_a_field(name)
         index, place = plan.by_name[name], self._fb_at
         route = (*self._fb_route, name)
         try:

@@ -43,6 +43,8 @@ def encode(
         return out.finish(_writer(plan)(out, value, 0), identifier, prefix_size)
     except RecursionError:
         raise faults.value_exhausts_stack() from None
+    finally:
+        out.release()
 
 
 @per_plan
@@ -108,7 +110,10 @@ def _write_member_struct(plan: StructPlan, out: Output, value: Any, _: int) -> i
 
 def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
     inner = Output(out.options)
-    buffer = inner.finish(_writer(plan.element)(inner, value, depth), b"", 0)
+    try:
+        buffer = inner.finish(_writer(plan.element)(inner, value, depth), b"", 0)
+    finally:
+        inner.release()
     out.deepest = max(out.deepest, inner.deepest)
     return out.vector(plan, buffer, len(buffer), inner.alignment)
 

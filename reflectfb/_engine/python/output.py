@@ -84,6 +84,11 @@ class Output:
             (*reversed(self.chunks), *self._far_chunks, bytes(far_size - self._far_size))
         )
 
+    def release(self) -> None:
+        """Let go of the caller's buffers, which a traceback would otherwise hold open."""
+        self.chunks.clear()
+        self._far_chunks.clear()
+
     def _far_vector(self, count: bytes, payload: bytes | memoryview, alignment: int) -> int:
         self.alignment = max(self.alignment, alignment)
         start = round_up(self._far_size + len(count), alignment) - len(count)

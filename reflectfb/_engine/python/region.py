@@ -13,6 +13,9 @@ from ..options import ReadOptions
 from ..plans import NestedPlan, Plan, Slot, UnionPlan
 from ..protocol import Place
 
+# Text is stored as it is, where a byte of anything else can become eight in memory.
+_TEXT_PER_UNIT = 8
+
 read_u16 = struct.Struct("<H").unpack_from
 read_i32 = struct.Struct("<i").unpack_from
 read_u32 = struct.Struct("<I").unpack_from
@@ -22,7 +25,7 @@ read_u64 = struct.Struct("<Q").unpack_from
 class Region:
     """The bytes from `base` to `end`: a whole buffer, or one nested in another."""
 
-    __slots__ = ("base", "budget", "data", "end", "near_end", "options")
+    __slots__ = ("base", "budget", "data", "end", "heaviest", "near_end", "options")
 
     def __init__(self, data: Any, base: int, end: int, options: ReadOptions) -> None:
         size = len(data)
@@ -33,6 +36,8 @@ class Region:
         self.near_end = end if end < LARGEST_OFFSET else LARGEST_OFFSET
         self.options = options
         self.budget = options.budget(size)
+        self.heaviest = OFFSET_SIZE * (options.max_expansion - 1)
+        """The most that a table's weight counts for, so that unshared tables always pass."""
 
     def charge(self, size: int, position: int) -> None:
         self.budget -= size
@@ -96,7 +101,7 @@ class Region:
         end = start + length
         if end == self.end or self.data[end]:
             raise faults.unterminated(end)
-        self.charge(OFFSET_SIZE + length, position)
+        self.charge(OFFSET_SIZE + length // _TEXT_PER_UNIT, position)
         try:
             return str(self.data[start:end], "utf-8", self.options.errors)
         except UnicodeDecodeError as error:
@@ -108,13 +113,14 @@ class Region:
         start = position + read_u32(data, position)[0] + 4
         if position + 4 < start <= self.near_end and not (start - self.base) & 3:
             end = start + (length := read_u32(data, start - 4)[0])
-            if end < self.end and not data[end] and self.budget >= length + 4:
+            cost = 4 + length // _TEXT_PER_UNIT
+            if end < self.end and not data[end] and self.budget >= cost:
                 try:
                     text = str(data[start:end], "utf-8")
                 except UnicodeDecodeError:
                     pass
                 else:
-                    self.budget -= length + 4
+                    self.budget -= cost
                     return text
         return self.string(self.follow(position))
 

@@ -14,11 +14,11 @@ from ..protocol import Place
 from .region import Region, opened, read_u16, read_u32
 
 
-def verify(place: Place, findings: Findings) -> int:
+def verify(place: Place, findings: Findings) -> tuple[int, int]:
     with opened(place) as region:
         verifier = _Verifier(region, findings)
         verifier.content(place.plan, place.position, place.depth)
-        return verifier.farthest
+        return verifier.farthest, verifier.alignment
 
 
 class _Verifier:
@@ -26,6 +26,7 @@ class _Verifier:
         self.region = region
         self.findings = findings
         self.farthest = 0
+        self.alignment = OFFSET_SIZE
 
     def content(self, plan: Plan, position: int, depth: int) -> None:
         match plan:
@@ -38,12 +39,13 @@ class _Verifier:
             case NestedPlan():
                 self._nested(plan, position, depth)
             case _ if plan.type.inline:
-                self._reach(position + plan.size)
+                self._reach(position + plan.size, plan.alignment)
             case _:
                 self.region.string(position)
                 self._reach(position + OFFSET_SIZE + read_u32(self.region.data, position)[0] + 1)
 
-    def _reach(self, end: int) -> None:
+    def _reach(self, end: int, alignment: int = 1) -> None:
+        self.alignment = max(self.alignment, alignment)
         self.farthest = max(self.farthest, end)
 
     def _within(self, step: Step, check: Callable[..., Any], *arguments: object) -> Any:
@@ -63,7 +65,7 @@ class _Verifier:
         vtable, size = region.vtable(table)
         stated_size = read_u16(region.data, vtable + 2)[0] if size >= VTABLE_HEADER_SIZE else 0
         self._reach(max(vtable + size, table + OFFSET_SIZE, min(table + stated_size, region.end)))
-        work, previous = OFFSET_SIZE, 0
+        work, previous = OFFSET_SIZE + min(plan.weight, region.heaviest), 0
         if size > plan.known_size:
             work += self.findings.scan_vtable(plan, table, vtable, size)
         for slot in plan.slots:
@@ -72,7 +74,7 @@ class _Verifier:
             position = self._within(slot.name, region.field, slot, table, vtable, size)
             if position:
                 work += slot.plan.size
-                self._reach(position + slot.plan.size)
+                self._reach(position + slot.plan.size, slot.plan.alignment)
             if slot.is_union and (position or previous):
                 self._within(
                     slot.name, self._union_field, slot, table, previous, position, depth + 1
@@ -89,16 +91,17 @@ class _Verifier:
         element = plan.element
         start, count = self.region.vector(position, element.size, plan.count_size)
         self.region.charge(count * element.size, position)
-        self._reach(start + count * element.size)
+        self._reach(start + count * element.size, plan.content_alignment if count else 1)
         if not element.inline:
             for index in range(count):
                 self._within(index, self._offset, element, start + index * element.size, depth)
 
     def _nested(self, plan: NestedPlan, position: int, depth: int) -> None:
-        outer = self.region
+        outer, farthest, self.farthest = self.region, self.farthest, 0
         with outer.nested(plan, position) as (self.region, root):
-            self._reach(self.region.end)
             self._table(plan.element, root, depth)
+            self.findings.nested_end(plan, self.farthest, self.region.end)
+        self._reach(max(farthest, self.region.end), plan.content_alignment)
         self.region = outer
 
     def _union_field(self, slot: Slot, table: int, tag_at: int, position: int, depth: int) -> None:
