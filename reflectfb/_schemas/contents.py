@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .. import _layout as layout
@@ -34,6 +34,13 @@ class Contents(NamedTuple):
     identifier: str | None = None
     extension: str | None = None
     services: tuple[Service, ...] = ()
+
+
+def by_short_name(definitions: Iterable[layout.Definition]) -> dict[str, list[layout.Definition]]:
+    grouped: dict[str, list[layout.Definition]] = {}
+    for definition in definitions:
+        grouped.setdefault(definition.name, []).append(definition)
+    return grouped
 
 
 def qualify(namespace: str, name: str) -> str:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from .. import _layout as layout
+from .._declare import layout_of
 from .._layout import Presence, wire_type
-from .contents import Contents
+from .contents import Contents, by_short_name
 from .loading import schema_of
 from .schema import Schema
 from .spelling import spell_default
 
 _Part = TypeVar("_Part", layout.Field, layout.StructField)
+_NEW_KEY = "it is new and the key, but older vectors are not sorted by it"
 
 
 def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[str]:
@@ -22,22 +24,31 @@ def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[s
     A class stands for `schema_of` that class. Renaming is not a break, as buffers hold no names.
     """
     before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
-    return list(dict.fromkeys(_Comparison(before._contents, after._contents).changes()))
+    comparison = _Comparison(before._contents, after._contents)
+    has_roots = before._contents.root and after._contents.root
+    if not (has_roots or isinstance(old, Schema) or isinstance(new, Schema)):
+        comparison.add(layout_of(old), layout_of(new))
+    return list(dict.fromkeys(comparison.changes()))
 
 
 class _Comparison:
-    """Types pair up by their full name, and by standing in the same place."""
+    """Types pair up by their full name, by standing in the same place, or else by short name."""
 
     def __init__(self, old: Contents, new: Contents) -> None:
         self._old, self._new = old, new
         self._old_types = {definition.full_name: definition for definition in old.definitions}
         self._new_types = {definition.full_name: definition for definition in new.definitions}
-        self._pending = deque(
-            (definition, self._new_types[name])
-            for name, definition in self._old_types.items()
-            if name in self._new_types
-        )
-        self._paired = set(self._pending)
+        self._pending: deque[tuple[layout.Definition, layout.Definition]] = deque()
+        self._paired: set[tuple[layout.Definition, layout.Definition]] = set()
+        for name, definition in self._old_types.items():
+            if name in self._new_types:
+                self.add(definition, self._new_types[name])
+
+    def add(self, old: layout.Definition, new: layout.Definition) -> None:
+        """Take these for two versions of one type."""
+        if (old, new) not in self._paired:
+            self._paired.add((old, new))
+            self._pending.append((old, new))
 
     def changes(self) -> Iterator[str]:
         old, new = self._old, self._new
@@ -49,6 +60,25 @@ class _Comparison:
             )
         if old.root and new.root and not self._corresponds(old.root, new.root):
             yield f"{new.root}: it replaced {old.root} as the root, so stored buffers are misread."
+        elif old.root and new.root and old.root.prefix_size != new.root.prefix_size:
+            yield (
+                f"{new.root}: 64-bit fields change its size prefix from {old.root.prefix_size} to "
+                f"{new.root.prefix_size} bytes, so size-prefixed buffers are misread."
+            )
+        yield from self._pending_changes()
+        self._pair_leftovers()
+        yield from self._pending_changes()
+
+    def _pair_leftovers(self) -> None:
+        """Types that no root leads to may still have moved to another namespace."""
+        had, has = ({pair[side] for pair in self._paired} for side in (0, 1))
+        dropped = by_short_name(d for d in self._old.definitions if d not in had)
+        added = by_short_name(d for d in self._new.definitions if d not in has)
+        for name, before in dropped.items():
+            if len(before) == 1 == len(after := added.get(name, [])):
+                self.add(before[0], after[0])
+
+    def _pending_changes(self) -> Iterator[str]:
         while self._pending:
             before, after = self._pending.popleft()
             for part, change in self._definition(before, after):
@@ -95,7 +125,7 @@ class _Comparison:
             if after.name not in matched and after.presence is Presence.REQUIRED:
                 yield after.name, "it is new and required, so every older buffer is refused"
             elif after.name not in matched and after.key:
-                yield after.name, "it is new and the key, but older vectors are not sorted by it"
+                yield after.name, _NEW_KEY
 
     def _field(self, old: layout.Field, new: layout.Field) -> Iterator[str]:
         if not self._corresponds(old.type, new.type):
@@ -138,6 +168,12 @@ class _Comparison:
                     "so values written with the smaller one are misaligned"
                 ),
             )
+        if (
+            new.key
+            and new.key.name not in old_names
+            and new.offsets[new.fields.index(new.key)] not in old.offsets
+        ):
+            yield new.key.name, _NEW_KEY
         offset_of = {field.name: at for field, at in zip(new.fields, new.offsets, strict=True)}
         by_offset = dict(zip(new.offsets, new.fields, strict=True))
         for before, at in zip(old.fields, old.offsets, strict=True):
@@ -182,8 +218,7 @@ class _Comparison:
         is_renamed = old.full_name not in self._new_types and new.full_name not in self._old_types
         if not is_renamed or type(old) is not type(new):
             return False
-        self._paired.add((old, new))
-        self._pending.append((old, new))
+        self.add(old, new)
         return True
 
 

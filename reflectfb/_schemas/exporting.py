@@ -16,7 +16,8 @@ def checked_fbs(contents: Contents) -> str:
     try:
         read_back = {d.full_name: d for d in read_fbs([Source(text)]).definitions}
     except SchemaError as error:
-        reason = f"flatc would refuse this: {error.reason} ({_FIX})"
+        hint = f" ({_FIX})" if "name" in error.reason else ""
+        reason = f"flatc would refuse this: {error.reason}{hint}"
         raise SchemaError(reason, error.owner, error.field) from None
     for definition in contents.definitions:
         reached = [used.full_name for used in used_by(read_back[definition.full_name])]

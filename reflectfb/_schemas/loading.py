@@ -54,6 +54,8 @@ def parse_schema(
     """Read the text of a `.fbs` or the bytes of a `.bfbs`, as `load_schema` reads a file."""
     if isinstance(source, str):
         return _load_text(gather(Source(source), _folders(include)), bool(numpy))
+    if isinstance(source, os.PathLike):
+        raise TypeError("parse_schema takes a schema's content; give a path to load_schema")
     return _load_binary(memoryview(source).tobytes(), None, bool(numpy))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, cast
 
 from .. import _layout as layout
-from .contents import Contents
+from .contents import Contents, by_short_name
 
 Recipe = tuple[Callable[..., "Schema"], tuple[Any, ...]]
 """The call that gives the same schema in another process."""
@@ -28,6 +28,7 @@ class Schema(Mapping[str, type[Any]]):
         self._contents = contents
         self._recipe = recipe
         self._definitions = {d.full_name: d for d in contents.definitions}
+        self._by_short_name = by_short_name(contents.definitions)
 
     @property
     def root(self) -> type[Any] | Any:
@@ -88,4 +89,4 @@ class Schema(Mapping[str, type[Any]]):
     def _named(self, name: str) -> list[layout.Definition]:
         if name in self._definitions:
             return [self._definitions[name]]
-        return [definition for definition in self._contents.definitions if definition.name == name]
+        return self._by_short_name.get(name, [])

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from .. import _layout as layout
 from .._declare import layout_of
+from .._layout.names import gap_name
 from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
-from .names import cpp_name, gap_name
+from .names import cpp_name
 from .table import TypeTable
 
 _BASE_TYPES = {scalar: base_type for base_type, scalar in SCALARS.items()}

@@ -8,8 +8,9 @@ from typing import NoReturn
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import FIRST_USE
+from .._layout.names import gap_name
 from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
-from .names import cpp_name, gap_name
+from .names import cpp_name
 from .table import Missing, TypeTable, full_name, linked
 
 _LAYOUT = "_layout"

@@ -1,4 +1,4 @@
-"""The names in type tables that are not the schema's own."""
+"""How generated C++, and so a type table, spells a schema's names."""
 
 # Only those that flatc escapes: it leaves newer ones such as `consteval` alone.
 _CPP_KEYWORDS = frozenset(
@@ -17,8 +17,3 @@ _CPP_KEYWORDS = frozenset(
 
 def cpp_name(name: str) -> str:
     return f"{name}_" if name in _CPP_KEYWORDS else name
-
-
-def gap_name(field_id: int) -> str:
-    """Stands in for an id that a class leaves out, because a type table lists every id."""
-    return f"_unused_{field_id}"

@@ -70,6 +70,12 @@ def test_annotations_are_real_types():
     assert inspect.signature(ZOO["Point"]).parameters["x"].annotation == fb.float32
 
 
+def test_a_unions_annotations_lead_to_its_members_classes():
+    schema = fb.parse_schema("namespace class.n; table A {} union U { A, value: A, s: string }")
+    expected = {"A": schema["A"], "value_": schema["A"], "s": str}
+    assert inspect.get_annotations(schema["U"], eval_str=True) == expected
+
+
 def test_a_declared_class_can_extend_a_loaded_one():
     tag = HeavyTag(name="a", grams=9)
     assert fb.decode(ZOO["Tag"], fb.encode(tag)) == ZOO["Tag"](name="a")

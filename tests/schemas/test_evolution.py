@@ -73,6 +73,21 @@ MISSED_BY_FLATC = [
         "struct S { a: long; b: [byte:3]; }",
         "S.b: its type changed from [int8:2] to [int8:3]",
     ),
+    (
+        "struct S { a: int; b: byte; }",
+        "struct S { a: int; b: byte; c: byte (key); }",
+        "S.c: it is new and the key",
+    ),
+    (
+        "namespace v1; table T { a: int; }",
+        "namespace v2; table T { a: string; }",
+        "v2.T.a: its type changed",
+    ),
+    (
+        "table T {} root_type T;",
+        "table T { a: string (offset64); } root_type T;",
+        "T: 64-bit fields change its size prefix from 4 to 8 bytes",
+    ),
     ("enum E : int { A, B }", "enum E : int { A }", "E.B: it was removed"),
     (AB + "union U { A, B }", AB + "union U { A }", "U.B: it was removed"),
     (AB + "union U { M: A }", AB + "union U { M: B }", "U.M: its type changed from A to B"),
@@ -97,6 +112,8 @@ HARMLESS = [
     ("table T { a: int; }", "enum E : int { A } table T { a: E; }"),
     ("enum E : int { A }", "enum E : int { RENAMED, B }"),
     ("struct S { a: int; }", "struct S { renamed: int; }"),
+    ("struct S { a: int (key); }", "struct S { renamed: int (key); }"),
+    ("namespace v1; table T { a: int; }", "namespace v2; table T { a: int; }"),
     (AB + "union U { A }", AB + "union U { Renamed: A, B }"),
     ("table A { a: A; } root_type A;", "namespace n; table B { a: B; } root_type B;"),
 ]
@@ -146,6 +163,22 @@ def test_classes_compare_with_schemas():
 
     assert fb.breaking_changes(fb.parse_schema("table T { a: float = 0.1; }"), T) == []
     assert len(fb.breaking_changes(T, fb.parse_schema("table T { a: float = 0.2; }"))) == 1
+
+
+def test_two_classes_are_compared_whatever_their_names_and_kinds():
+    schema = fb.parse_schema("""
+        struct S1 { a: int; } struct S2 { a: long; } enum E1 : int { A, B } enum E2 : int { A }
+        table T { a: int; }""")
+    assert "S2: its size changed" in fb.breaking_changes(schema["S1"], schema["S2"])[0]
+    assert "E2.B: it was removed" in fb.breaking_changes(schema["E1"], schema["E2"])[0]
+    assert "from a struct to a table" in fb.breaking_changes(schema["S1"], schema["T"])[0]
+
+
+def test_a_first_64_bit_field_does_break_size_prefixed_buffers():
+    old = fb.parse_schema("table T { a: int; }")["T"]
+    new = fb.parse_schema("table T { a: int; b: string (offset64); }")["T"]
+    with pytest.raises(fb.DecodeError):
+        fb.decode(new, fb.encode(old(a=1), size_prefixed=True), size_prefixed=True)
 
 
 OLD = """enum E : byte { A } table X {} union U { X }

@@ -26,6 +26,7 @@ pytestmark = pytest.mark.one_engine
 SHADOWING = """
 enum Kind : byte { name, value, real, None, to_bytes, mro, nan }
 enum Bits : ubyte (bit_flags) { a, b }
+enum Signed : byte (bit_flags) { a }
 table fb {} table list {} table enum {} table class {} table annotations {} table __Odd {}
 struct Pair { Annotated: int; float: [float:2]; }
 union Either { str: string, text: string, fb: fb = 7, tag: Pair, Pair }
@@ -33,6 +34,7 @@ table Hides {
   str: string = "s"; list_: [int] = []; bytes: [ubyte] = []; bool: bool; float: float = nan;
   Kind: Kind = value; other: Kind = None; Bits: Bits = "a b"; numpy: [float]; NDArray: [bool];
   Either: Either; _under: int; self: class; later: [string]; odd: __Odd; last: Kind = nan;
+  cast: Signed = -1;
 }
 namespace a; table Same {} table Holder { n: [ubyte] (nested_flatbuffer: "Hides"); }
 namespace b; table Same { other: a.Same; }
@@ -96,6 +98,31 @@ def test_gaps_in_ids_are_filled(tmp_path):
     schema, part = fb.schema_of(Part), Part(toy=sample.Toy("x"), a=3)
     assert flatc_reads(schema, part, tmp_path) == {"a": 3, "toy_type": "note", "toy": "x"}
     assert shape(classes_in(run_module(schema.to_python()))) == shape(schema)
+
+
+def test_a_loaded_export_has_its_gaps_again():
+    @fb.table
+    class Part:
+        b: fb.int32 = fb.field(id=2, default=0)
+
+    exported = fb.schema_of(Part)
+    text = exported.to_fbs()
+    whole = flatc.to_binary("table W { a: int; s: string; b: int; } root_type W;", {"a": 1000})
+    for schema in map(fb.parse_schema, (text, exported.to_bfbs(), compiled(text))):
+        assert shape(schema) == shape(exported)
+        assert fb.breaking_changes(schema, Part) == []
+        assert schema.to_fbs() == text
+        with pytest.raises(fb.DecodeError):
+            fb.decode(schema.root, whole, strict=True)
+
+
+def test_an_option_that_flatc_refuses_is_not_exported():
+    @fb.table
+    class Wide:
+        data: bytes = fb.field(flexbuffer=True, vector64=True)
+
+    with pytest.raises(fb.SchemaError, match=r"Wide\.data: flatc would refuse .* use offset64$"):
+        fb.schema_of(Wide).to_fbs()
 
 
 def test_python_types_export_as_what_is_stored(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 
 import reflectfb as fb
 
-from .judging import accepts, as_flatc_reads, compiled, shape
+from ..support import flatc
+from .judging import accepts, as_flatc_reads, compiled, run_module, shape
 
 pytestmark = pytest.mark.one_engine
 
@@ -43,7 +44,9 @@ ACCEPTED = [
     "table T { a: int; } root_type T; { a: 1 }",
     "table T { u: U; } root_type U; table U {}",
     "rpc_service S {\n/// doc\nB(T): T (streaming: 'server'); A(T): T; } table T {}",
+    "table Echo {} rpc_service Echo { Say(Echo): Echo; }",
     "table A { B: B; } table B {}",
+    "table T { _unused_0: ubyte (deprecated); a: int; _unused_2: ubyte (deprecated); }",
     "table A { S: S; } struct S { a: int; }",
     "namespace a; union U { a.X } namespace; union V { a.X } namespace a; table X {}",
     "table T { v: [int] (vector64); v_length: int; }",
@@ -52,6 +55,7 @@ ACCEPTED = [
     "table X {} namespace n; table T { x: X; } table X {}",
     "namespace a; table X {} namespace a.b.c; table T { x: X; y: a.X; }",
     "namespace a; table T { x: b.X; y: Y; } namespace b; table X {} table Y {}",
+    "namespace a.a; table T {} namespace a; table T { x: a.T; } table R { x: T; y: a.T; }",
     "table R {} namespace n; table R {} root_type R;",
     "union R {} namespace n; table R {} root_type R;",
 ]
@@ -106,6 +110,8 @@ REFUSED = [
     ("table T { a: int (hash: 'fnv1_64'); }", "fnv1_32 or fnv1a_32"),
     ("table T { a: [int] (nested_flatbuffer: 'T'); }", "[ubyte]"),
     ("table T { a: [string] (vector64); }", "vector64 is for"),
+    ("table T { a: [ubyte] (vector64, flexbuffer); }", "use offset64"),
+    ("table T { a: int (id: 0); _unused_0: ubyte (id: 0, deprecated); b: int (id: 1); }", "to a"),
     ("table T { a: int (mine); }", 'attribute "mine";'),
     ("attribute a; table T (a: 1.5) {}", "expected an integer"),
     ("table T { a: int (id: 0); b: int; }", "every field or to none"),
@@ -142,6 +148,7 @@ REFUSED = [
     ("namespace a; table T {} namespace a.b; root_type T;", "did you mean a.T?"),
     ("struct S { a: int; } root_type S;", "must be a table"),
     ('file_identifier "ABC";', "exactly 4 bytes"),
+    ("table T {} rpc_service S { A(T): T; } rpc_service S { B(T): T; }", "already defined"),
     ("rpc_service S {}", "at least one call"),
     ("table T {} rpc_service S { A(T): T; A(T): T; }", "used twice"),
     ("struct T { a: int; } rpc_service S { A(T): T; }", "takes a table"),
@@ -212,6 +219,31 @@ def test_a_float32_is_rounded_once(text, expected):
 def test_an_early_name_prefers_its_own_namespace():
     text = "namespace a; table T { x: X; } namespace b; table X {} namespace a; table X {}"
     assert shape(fb.parse_schema(text))["a.T"]["fields"]["x"].type == "a.X"
+
+
+def test_a_union_of_flags_is_refused_as_flatc_would_renumber_even_none():
+    text = "table A {} union U (bit_flags) { A }"
+    assert [value["value"] for value in as_flatc_reads(compiled(text))["enums"][0]["values"]] == [
+        1,
+        2,
+    ]
+    with pytest.raises(fb.SchemaError, match="bit_flags applies to enums"):
+        fb.parse_schema(text)
+
+
+def test_a_negative_default_of_flags_keeps_its_value():
+    text = "enum F : byte (bit_flags) { A, B } table T { a: F = -1; b: F = -128; } root_type T;"
+    schema = fb.parse_schema(text)
+    for table in (schema.root, run_module(schema.to_python()).T):
+        buffer = fb.encode(table(), force_defaults=True)
+        assert flatc.to_data(text, buffer) == {"a": -1, "b": -128}
+
+
+def test_content_of_the_wrong_kind_is_pointed_to_the_right_call(tmp_path):
+    with pytest.raises(TypeError, match="load_schema"):
+        fb.parse_schema(tmp_path / "game.fbs")
+    with pytest.raises(fb.SchemaError, match="as a str"):
+        fb.parse_schema(b"table T {}")
 
 
 def test_a_deprecated_field_is_not_required():

@@ -12,6 +12,7 @@ from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 from .. import reflection
 from ..attributes import DISTANT_NESTED_ROOT, STRING_DEFAULT
 from ..contents import Contents, Service, qualify
+from ..fillers import with_fillers
 from ..reflection import BASE_TYPES, BaseType, Features
 from ..spelling import shortest_float
 from .common import (
@@ -19,7 +20,6 @@ from .common import (
     check_ascii,
     definition_attributes,
     field_attributes,
-    gapless_fields,
 )
 
 _LOW_16_BITS = 0xFFFF
@@ -61,7 +61,7 @@ class _Writer:
         notes = _notes(record.annotations, definition_attributes(record))
         if isinstance(record, layout.Table):
             fields = [
-                entry for field in gapless_fields(record) for entry in self._entries(field, record)
+                entry for field in with_fillers(record) for entry in self._entries(field, record)
             ]
             return reflection.Object(name=record.full_name, fields=fields, minalign=1, **notes)
         return reflection.Object(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copyreg
 import enum
+import inspect
 import operator
-import textwrap
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
@@ -17,6 +17,7 @@ from ... import _layout as layout
 from ..._declare.arrays import holds_array
 from ..._layout import Container, Presence
 from ..._syntax import DEFINITIONS
+from .common import has_instance
 
 
 class _LoadedType(type):
@@ -55,7 +56,7 @@ class ClassMaker:
                 cls = _enum(definition)
             else:
                 assert isinstance(definition, layout.Union)
-                cls = _union(definition)
+                cls = _union(definition, self.schema)
             layout.attach(cls, definition)
             self._made[definition] = cls
         return self._made[definition]
@@ -64,7 +65,8 @@ class ClassMaker:
         # The alias keeps attrs from stripping a name's leading underscore.
         body = {f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields}
         plain = _new_class(record, (), _LoadedType, body)
-        cls: type[Any] = attrs.define(kw_only=isinstance(record, layout.Table))(plain)
+        is_table = isinstance(record, layout.Table)
+        cls: type[Any] = attrs.define(kw_only=is_table, auto_attribs=False)(plain)
         # `help` looks for a slot's docstring here.
         docs = {field.attr: _docstring(field.annotations) for field in record.fields}
         cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}
@@ -77,7 +79,7 @@ class ClassMaker:
             return attrs.NOTHING
         if field.presence is Presence.OPTIONAL:
             return None
-        if isinstance(field.type, layout.Enum):
+        if isinstance(field.type, layout.Enum) and has_instance(field.type, field.default):
             return self._class(field.type)(field.default)
         if isinstance(field.type, layout.Vector):
             return _empty(field.type)
@@ -127,9 +129,18 @@ def _enum(definition: layout.Enum) -> type:
     return cls
 
 
-def _union(definition: layout.Union) -> type:
-    # It has no annotations: they would need the class of every member, and there are often 100.
-    body = {"__reflectfb__": definition, "__slots__": ()}
+def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
+    # There are often 100 members, so their classes wait until an annotation is evaluated.
+    hints = {
+        member.attr: str if member.type is layout.STRING else f"_fb_schema[{str(member.type)!r}]"
+        for member in definition.members
+    }
+    body = {
+        "__reflectfb__": definition,
+        "__slots__": (),
+        "__annotations__": hints,
+        "_fb_schema": schema,
+    }
     cls: type = _new_class(definition, (_declare.Union,), _LoadedType, body)
     for member in definition.members:
         vars(cls)[member.attr].__doc__ = _docstring(member.annotations)
@@ -149,7 +160,7 @@ def _new_class(
 
 
 def _docstring(annotations: layout.Annotations) -> str | None:
-    return textwrap.dedent("\n".join(annotations.doc)).strip() if annotations.doc else None
+    return inspect.cleandoc("\n".join(("", *annotations.doc))).strip() if annotations.doc else None
 
 
 def _empty(vector: layout.Vector) -> Any:

@@ -1,8 +1,9 @@
-"""What the exports have in common: an order, fillers for unused ids, and attributes."""
+"""What the back ends have in common: an order, attributes and comments."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from ... import _layout as layout
 from ..._layout import Presence
@@ -37,21 +38,6 @@ def used_by(user: layout.Type) -> list[layout.Definition]:
         for part in user.parts()
         for used in ([part] if isinstance(part, layout.Definition) else used_by(part))
     ]
-
-
-def gapless_fields(table: layout.Table) -> list[layout.Field]:
-    """The fields, and a deprecated filler for each unused id: schemas cannot skip any."""
-    ids = {slot.id for slot in table.slots}
-    names = {slot.name for slot in table.slots}
-    fields = list(table.fields)
-    for unused in set(range(max(ids, default=0))) - ids:
-        name = f"_unused_{unused}"
-        while name in names:
-            name += "_"
-        fields.append(
-            layout.Field(name, name, layout.UINT8, unused, Presence.DEFAULT, 0, deprecated=True)
-        )
-    return sorted(fields, key=lambda field: field.id)
 
 
 def definition_attributes(definition: layout.Definition) -> Attributes:
@@ -95,6 +81,11 @@ def items_of(
         return definition.fields
     assert isinstance(definition, layout.Enum | layout.Union)
     return definition.members
+
+
+def has_instance(enum: layout.Enum, value: Any) -> bool:
+    """Whether the enum's class can stand for a default. `IntFlag` turns a negative one positive."""
+    return not (enum.flags and value < 0)
 
 
 def check_ascii(contents: Contents) -> None:

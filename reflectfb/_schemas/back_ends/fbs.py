@@ -10,7 +10,8 @@ from ..._layout import Presence
 from ..._layout.wire import FORCED_ALIGNMENTS
 from ..._syntax import is_name, quote
 from ..attributes import BUILT_IN, NO_VALUE
-from ..contents import Contents, Service
+from ..contents import Contents, Service, candidates
+from ..fillers import with_fillers
 from ..spelling import spell_default
 from .common import (
     Attributes,
@@ -18,7 +19,6 @@ from .common import (
     definition_attributes,
     doc_lines,
     field_attributes,
-    gapless_fields,
     in_definition_order,
     used_by,
 )
@@ -37,7 +37,7 @@ class _Writer:
         self._contents = contents
         self._namespace = ""
         self._name_counts = collections.Counter(d.name for d in contents.definitions)
-        self._defined: set[layout.Definition] = set()
+        self._defined: dict[str, layout.Definition] = {}
         self._attribute_names: set[str] = set()
 
     def text(self) -> str:
@@ -50,7 +50,7 @@ class _Writer:
         contents = self._contents
         for definition in self._arranged():
             yield from self._enter(definition.namespace)
-            self._defined.add(definition)
+            self._defined[definition.full_name] = definition
             yield self._definition(definition)
         for service in contents.services:
             yield from self._enter(service.namespace)
@@ -68,7 +68,8 @@ class _Writer:
         records = {d.name for d in definitions if isinstance(d, layout.Table | layout.Struct)}
         # No spelling reaches a global type once a namespaced one has taken its name.
         at_risk = [d for d in definitions if not d.namespace and self._name_counts[d.name] > 1]
-        their_users = [d for d in definitions if any(used in at_risk for used in used_by(d))]
+        risky = set(at_risk)
+        their_users = [d for d in definitions if not risky.isdisjoint(used_by(d))]
         # A field may have the name of a table only until that table is met.
         namesakes = [
             d for d in definitions if any(f.name in records for f in getattr(d, "fields", ()))
@@ -85,7 +86,7 @@ class _Writer:
         match definition:
             case layout.Table():
                 head = f"table {name}"
-                items = [self._table_field(field) for field in gapless_fields(definition)]
+                items = [self._table_field(field) for field in with_fillers(definition)]
             case layout.Struct():
                 head = f"struct {name}"
                 items = [
@@ -134,11 +135,7 @@ class _Writer:
     def _type(self, held: layout.Type) -> str:
         match held := layout.wire_type(held):
             case layout.Definition():
-                # flatc takes a bare and a full name used ahead of their definition for two types.
-                is_near = held in self._defined and held.namespace == self._namespace
-                return (
-                    held.name if is_near and self._name_counts[held.name] == 1 else held.full_name
-                )
+                return self._reference(held)
             case layout.Scalar():
                 return held.keyword
             case layout.Vector():
@@ -148,6 +145,20 @@ class _Writer:
             case layout.Nested():
                 return "[ubyte]"
         return "string"
+
+    def _reference(self, used: layout.Definition) -> str:
+        # flatc takes a bare and a full name used ahead of their definition for two types.
+        if used.full_name not in self._defined:
+            return used.full_name
+        if used.namespace == self._namespace and self._name_counts[used.name] == 1:
+            return used.name
+        # Even a full name is sought in the current namespace first, so a part of it may do better.
+        parts = used.full_name.split(".")
+        for name in (".".join(parts[start:]) for start in range(len(parts))):
+            meanings = filter(None, map(self._defined.get, candidates(self._namespace, name)))
+            if next(meanings, None) is used:
+                return name
+        return used.full_name
 
     def _block(self, head: _Item, items: list[_Item], end: str) -> str:
         if not items:

@@ -16,7 +16,7 @@ from ... import _layout as layout
 from ..._layout import Container, Presence
 from ..contents import Contents
 from ..spelling import shortest_float
-from .common import doc_lines, in_definition_order, items_of
+from .common import doc_lines, has_instance, in_definition_order, items_of
 from .python_names import Names
 
 _LINE_LENGTH = 100
@@ -157,6 +157,8 @@ class _ClassWriter:
         match held:
             case layout.Vector():
                 return {Container.BYTES: 'b""', Container.TUPLE: "()"}.get(held.container)
+            case layout.Enum() if not has_instance(held, value):
+                return f'{self._use("cast")}("{self._hint(held)}", {value})'
             case layout.Enum():
                 member = held.by_value.get(value)
                 is_plain = member and member.attr not in _ENUM_ATTRIBUTES

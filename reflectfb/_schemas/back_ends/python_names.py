@@ -11,6 +11,7 @@ from .common import items_of
 _MODULES = {"enum": "enum", "numpy": "numpy", "fb": "reflectfb"}
 _IMPORTED_FROM = {
     "Annotated": "typing",
+    "cast": "typing",
     "NDArray": "numpy.typing",
     **dict.fromkeys(("bool", "bytes", "float", "list", "str", "tuple"), "builtins"),
 }

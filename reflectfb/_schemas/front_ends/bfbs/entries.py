@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from .... import _layout as layout
 from ...._errors import SchemaError
+from ...._layout.names import gap_name
 from ...._syntax import is_name
 from ... import reflection
 from ...reflection import BaseType
@@ -38,7 +39,9 @@ def check_placement(described: reflection.Object, struct: layout.Struct) -> None
 
 def check_ids(described: reflection.Object, table: layout.Table) -> None:
     listed = [field.id for field in fields_by_id(described)]
-    if not listed == [slot.id for slot in table.slots] == list(range(len(listed))):
+    filled = {field.id for field in described.fields if field.name == gap_name(field.id)}
+    accounted_for = sorted(filled.union(slot.id for slot in table.slots))
+    if not listed == accounted_for == list(range(len(listed))):
         raise table.error("its fields' ids do not count up from 0, with two for each union")
 
 

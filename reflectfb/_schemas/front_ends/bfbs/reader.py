@@ -15,6 +15,7 @@ from ...._syntax import parse_float
 from ... import reflection
 from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE, STRING_DEFAULT
 from ...contents import Call, Contents, Service, candidates
+from ...fillers import without_fillers
 from ...reflection import BaseType
 from ..fields import struct_field, with_attributes
 from .entries import (
@@ -45,7 +46,10 @@ def read_bfbs(data: bytes, path: str | None = None, *, numpy: bool = False) -> C
 
 def _decode(data: bytes) -> reflection.Schema:
     if b"BFBS" not in (data[4:8], data[8:12]):
-        raise SchemaError("this is not a binary schema: it lacks the identifier BFBS")
+        raise SchemaError(
+            "this is not a binary schema: it lacks the identifier BFBS; "
+            "give a .fbs as a str, or as a file that is not named .bfbs"
+        )
     try:
         size_prefixed = data[4:8] != b"BFBS"
         return decode(reflection.Schema, data, size_prefixed=size_prefixed, errors="replace")
@@ -129,8 +133,12 @@ class _Reader:
         namespace, name = split_name(described.name)
         annotations = annotations_on(described, "force_align")
         if not described.is_struct:
-            source = partial(self._table_fields, described)
-            return layout.Table(name, source, namespace=namespace, annotations=annotations)
+            return layout.Table(
+                name,
+                lambda: without_fillers(self._table_fields(described)),
+                namespace=namespace,
+                annotations=annotations,
+            )
         with _blaming(described.name, None):
             natural = max((self._alignment(field.type) for field in described.fields), default=1)
         is_forced = described.minalign > natural or "force_align" in attributes_of(described)

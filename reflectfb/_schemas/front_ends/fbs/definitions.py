@@ -10,6 +10,7 @@ from ...._errors import SchemaError
 from ...._layout import Presence, python_names
 from ...._syntax import parse_integer
 from ...contents import Call, Service
+from ...fillers import without_fillers
 from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
 from .defaults import presence_of
 from .scope import Scope
@@ -24,7 +25,7 @@ def define(declared: Declaration, scope: Scope) -> layout.Definition:
         case "table":
             return layout.Table(
                 name,
-                partial(_table_fields, declared, scope),
+                lambda: without_fillers(_table_fields(declared, scope)),
                 namespace=namespace,
                 annotations=annotations,
             )
@@ -40,6 +41,8 @@ def define(declared: Declaration, scope: Scope) -> layout.Definition:
         raise SchemaError("force_align applies to structs and vectors; remove it")
     base, flags = _base_of(declared), "bit_flags" in attributes
     if declared.keyword == "union":
+        if flags:
+            raise SchemaError("bit_flags applies to enums; remove it")
         source = partial(_union_members, declared, scope)
         return layout.Union(
             name, source, namespace=namespace, tag_type=base, annotations=annotations

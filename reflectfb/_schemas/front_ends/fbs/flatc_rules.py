@@ -1,6 +1,6 @@
 """Rules that flatc adds to the format's own, mostly for the sake of the code that it generates.
 
-They hold here too, so that a schema that loads is also one that flatc compiles.
+They hold here too, which is how `to_fbs` knows that flatc will compile what it gives.
 """
 
 from __future__ import annotations
@@ -24,6 +24,9 @@ def check_flatc_rules(declared: Declaration, definition: layout.Definition, scop
                 raise declared.error(reason, item)
     if isinstance(definition, layout.Table):
         _check_accessors(declared, definition)
+        for item in declared.items:
+            if "flexbuffer" in item.attributes and "vector64" in item.attributes:
+                raise declared.error("a flexbuffer cannot be a vector64; use offset64", item)
 
 
 def _check_smallest_value(declared: Declaration, enum: layout.Enum) -> None:

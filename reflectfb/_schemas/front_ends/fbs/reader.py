@@ -50,9 +50,11 @@ def read_fbs(sources: Sequence[Source], *, numpy: bool = False) -> Contents:
 
 
 def _check_unique(declarations: list[Declaration]) -> None:
-    seen: dict[str, Declaration] = {}
+    """A service may have the name of a type."""
+    seen: dict[tuple[str, bool], Declaration] = {}
     for declared in declarations:
-        if (first := seen.setdefault(declared.full_name, declared)) is not declared:
+        key = (declared.full_name, declared.keyword == "rpc_service")
+        if (first := seen.setdefault(key, declared)) is not declared:
             place = first.error("")
             raise declared.error(f"this name is already defined at {place.file}:{place.line}")
 
