@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .._errors import SchemaError
 from .saved import Entry
-from .table import Catalog, TypeTable
+from .table import Catalog, TypeTable, add_entry
 
 # Comments and strings are matched so that what they hold is passed over.
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
@@ -24,7 +24,7 @@ _LANDMARK = re.compile(
     |(?P<open>\{{)|(?P<close>\}})""",
     re.DOTALL | re.VERBOSE,
 )
-_NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::", re.DOTALL)
+_NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::(?=[ES]T_)", re.DOTALL)
 
 # These apply to a function's body without its noise.
 _INITIALIZER = re.compile(
@@ -51,19 +51,20 @@ def load_type_tables(*headers: str | os.PathLike[str]) -> dict[str, TypeTable]:
     Raises:
         SchemaError: A table is damaged, or the headers hold none.
     """
-    catalog = Catalog()
+    tables: dict[str, TypeTable] = {}
     for header in headers:
         text = Path(header).read_text(encoding="utf-8", errors="replace")
         for name, start, end in _functions(text):
             try:
-                catalog.add(_entry(name, text[start:end]), functools.partial(_candidates, name))
+                entry = _entry(name, text[start:end])
+                add_entry(tables, entry, functools.partial(_candidates, name))
             except SchemaError as error:
                 line = text.count("\n", 0, start) + 1
                 raise SchemaError(error.reason, name, file=os.fspath(header), line=line) from None
-    if not catalog:
+    if not tables:
         reason = "no type tables were found; generate headers with flatc --cpp --reflect-names"
         raise SchemaError(reason, file=", ".join(map(str, headers)))
-    return catalog
+    return Catalog(tables)
 
 
 def _functions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -122,8 +123,12 @@ def _items(part: str, text: str) -> Iterator[tuple[str, ...]]:
 
 
 def _candidates(referrer: str, reference: str) -> list[str]:
-    """C++ looks a name up in the referrer's namespace, and then in each one around that."""
+    """What flatc meant, and then what C++ would find in each namespace around the referrer.
+
+    flatc writes full names, but old versions leave out the referrer's own namespace.
+    """
     if reference.startswith("."):
         return [reference[1:]]
     scopes = referrer.split(".")[:-1]
-    return [".".join([*scopes[:depth], reference]) for depth in range(len(scopes), -1, -1)]
+    outward = [".".join([*scopes[:depth], reference]) for depth in range(len(scopes), -1, -1)]
+    return [reference, *outward] if "." in reference else [outward[0], reference, *outward]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import attrs
 
@@ -47,9 +47,15 @@ class TypeTable:
     names: tuple[str, ...] | None
     _references: tuple[TypeTable | Callable[[], TypeTable], ...]
 
-    SequenceType: ClassVar[type[codes.SequenceType]] = codes.SequenceType
-    ElementaryType: ClassVar[type[codes.ElementaryType]] = codes.ElementaryType
-    TypeCode: ClassVar[type[codes.TypeCode]] = codes.TypeCode
+    # Type checkers take these in annotations only as aliases, which attrs would take for fields.
+    if TYPE_CHECKING:
+        SequenceType: TypeAlias = codes.SequenceType
+        ElementaryType: TypeAlias = codes.ElementaryType
+        TypeCode: TypeAlias = codes.TypeCode
+    else:
+        SequenceType = codes.SequenceType
+        ElementaryType = codes.ElementaryType
+        TypeCode = codes.TypeCode
 
     def __init__(
         self,
@@ -106,10 +112,10 @@ class TypeTable:
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> dict[str, TypeTable]:
         """The tables that `to_data` saved, by name. It was called on the first of them."""
-        catalog = Catalog()
+        tables: dict[str, TypeTable] = {}
         for entry in saved.read(data):
-            catalog.add(entry, lambda reference: [reference])
-        return catalog
+            add_entry(tables, entry, lambda reference: [reference])
+        return Catalog(tables)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TypeTable):
@@ -192,22 +198,6 @@ Candidates: TypeAlias = Callable[[str], Sequence[str]]
 class Catalog(dict[str, TypeTable]):
     """Tables by their full names. A name without its namespace works too, if only one has it."""
 
-    def add(self, entry: saved.Entry, candidates: Candidates) -> None:
-        """Add a table whose references are names, which are looked up when first needed."""
-        namespace, _, name = entry["name"].rpartition(".")
-        table = TypeTable(
-            name,
-            entry["sequence_type"],
-            entry["type_codes"],
-            type_refs=[functools.partial(self._first, candidates(r)) for r in entry["type_refs"]],
-            array_sizes=entry["array_sizes"],
-            values=entry["values"],
-            names=entry["names"],
-            namespace=namespace,
-        )
-        if self.setdefault(entry["name"], table)._content() != table._content():
-            raise SchemaError("two different tables have this name", entry["name"])
-
     def __missing__(self, name: str) -> TypeTable:
         found = [key for key, table in self.items() if table.name == name]
         if len(found) != 1:
@@ -220,8 +210,26 @@ class Catalog(dict[str, TypeTable]):
     def get(self, name: str, default: Any = None, /) -> Any:
         return self[name] if name in self else default  # noqa: SIM401
 
-    def _first(self, names: Sequence[str]) -> TypeTable:
-        return next(filter(None, map(super().get, names)), None) or Missing(names[-1])
+
+def add_entry(tables: dict[str, TypeTable], entry: saved.Entry, candidates: Candidates) -> None:
+    """Add a table whose references are names, which are looked up in `tables` when first needed."""
+
+    def find(names: Sequence[str]) -> TypeTable:
+        return next(filter(None, map(tables.get, names)), None) or Missing(names[-1])
+
+    namespace, _, name = entry["name"].rpartition(".")
+    table = TypeTable(
+        name,
+        entry["sequence_type"],
+        entry["type_codes"],
+        type_refs=[functools.partial(find, candidates(r)) for r in entry["type_refs"]],
+        array_sizes=entry["array_sizes"],
+        values=entry["values"],
+        names=entry["names"],
+        namespace=namespace,
+    )
+    if tables.setdefault(entry["name"], table)._content() != table._content():
+        raise SchemaError("two different tables have this name", entry["name"])
 
 
 def full_name(table: TypeTable) -> str:

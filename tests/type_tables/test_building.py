@@ -256,3 +256,12 @@ def test_damaged_saved_data_raises_only_our_errors():
         except fb.Error as error:
             outcomes.add(type(error))
     assert {str, fb.SchemaError} <= outcomes
+
+
+@once
+def test_loaded_tables_are_a_dict_that_its_owner_may_change():
+    tables = TypeTable.from_data(json.loads(SAVED_IN_VERSION_1))
+    assert [name for name in dir(tables) if name not in dir({}) and name[0] != "_"] == []
+    node = tables.pop("n.Node")
+    tables.clear()
+    assert node == fb.type_table(fb.parse_schema(SCHEMA).root)

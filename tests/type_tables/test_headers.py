@@ -218,3 +218,16 @@ def test_a_missing_table_has_only_its_name(split):
         with pytest.raises(fb.SchemaError, match="ETypeTable"):
             getattr(missing, attribute)
     assert fb.TypeTable.from_data(table.to_data())["Out"] == table
+
+
+@once
+@pytest.mark.parametrize(
+    "text",
+    [
+        "namespace a.a; table T { z: int; } namespace a; table T {} table R { t: T; }",
+        "table X { z: int; } namespace a.b; table R { x: X; } namespace a; table X {}",
+        "namespace flatbuffers.goldens; table T {} table R { t: T; }",
+    ],
+)
+def test_a_reference_means_the_type_that_the_schema_meant(text):
+    assert generated.tables(text)["R"] == fb.type_table(fb.parse_schema(text)["R"])
