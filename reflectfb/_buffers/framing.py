@@ -106,6 +106,8 @@ def find_root(
         )
     if expected and (found := header[start + OFFSET_SIZE : start + _HEADER_SIZE]) != expected:
         reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
+        if not start and header[_HEADER_SIZE : _HEADER_SIZE + IDENTIFIER_SIZE] == expected:
+            reason += "; it comes 4 bytes later, so this buffer seems to be size-prefixed"
         raise DecodeError(reason, start + OFFSET_SIZE)
     if not offset:
         raise DecodeError("the root offset is zero", start)

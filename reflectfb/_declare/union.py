@@ -1,7 +1,5 @@
 """`Union`, the base class of declared unions."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 import attrs

@@ -5,7 +5,7 @@ import inspect
 import pickle
 import subprocess
 import sys
-from typing import Annotated, NewType, Optional
+from typing import Annotated, NewType, Optional, get_type_hints
 
 import attrs
 import cloudpickle
@@ -179,6 +179,7 @@ def test_union_instances():
     spare = Toy(Tag(name="a"), tag="spare")
     assert (spare.tag, spare.value, spare.spare) == ("spare", Tag(name="a"), Tag(name="a"))
     assert attrs.has(Toy)
+    assert get_type_hints(Toy)["spare"] is Tag
     assert (Toy("x").tag, Toy(Point(0, 0)).tag, Toy(spare.value, "tag").tag) == (
         "note",
         "point",

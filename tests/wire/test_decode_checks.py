@@ -100,6 +100,8 @@ def test_errors_treats_bad_text_as_bytes_decode_does():
 def test_a_size_prefix_bounds_the_buffer():
     buffer = fb.encode(otter(), size_prefixed=True)
     assert fb.verify(Animal, buffer + b"next record", size_prefixed=True).end == len(buffer)
+    with pytest.raises(fb.DecodeError, match="seems to be size-prefixed"):
+        fb.decode(Animal, buffer)
     with pytest.raises(fb.DecodeError, match="size prefix says"):
         fb.decode(Animal, buffer[:-1], size_prefixed=True)
     with pytest.raises(fb.DecodeError, match=r"\$.name"):
