@@ -45,6 +45,7 @@ class Plan:
         self.size = WIDE_OFFSET_SIZE if self.far else declared.size
         self.alignment = WIDE_OFFSET_SIZE if self.far else declared.alignment
         self.inline = layout.wire_type(declared).inline
+        self.is_struct = isinstance(layout.wire_type(declared), layout.Struct)
         self.compiled: dict[object, Any] = {}
         """What each engine has built from this plan."""
 

@@ -40,7 +40,8 @@ def schema_of(fields, before=""):
 
 
 def test_all_features_at_once():
-    ours, _ = both_ways(SCHEMA, otter(), OTTER)
+    ours, theirs = both_ways(SCHEMA, otter(), OTTER)
+    assert ours == theirs
     assert flatc.to_data(SCHEMA, ours) == OTTER
     assert ours[4:8] == b"ANML"
 

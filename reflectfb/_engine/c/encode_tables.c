@@ -31,6 +31,11 @@ static Pos pack_waiting_struct(Output *out, const Slot *slot, PyObject *value) {
 /* A field that is not a plain scalar. */
 INLINE int put_field(Output *out, Fields *fields, const Slot *slot, PyObject *value, int depth) {
     Pos stored, tag = 0;
+    if (slot->node->is_struct) {
+        /* As flatc does, so that the bytes are the same. */
+        if (reserve(out, 0) < 0) return -1;
+        align(out, slot->alignment, 0);
+    }
     if (slot->is_union) {
         if ((stored = write_union_field(out, slot, value, depth, &tag)) == FAILED) return -1;
         put(fields, slot - 1, tag);

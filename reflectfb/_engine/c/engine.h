@@ -107,7 +107,7 @@ struct Node {
     PyObject_HEAD
     Kind kind;
     Usual usual;
-    bool is_inline, far, shared;
+    bool is_inline, is_struct, far, shared;
     bool ready; /* For a struct, table or union: whether the second group below is filled. */
     int keyed;  /* -1 until it is needed. */
     Pos size, alignment, count_size, content_alignment, length;

@@ -63,6 +63,7 @@ static void read_plan(Node *node) {
     node->count_size = number(&plan, "count_size");
     node->content_alignment = number(&plan, "content_alignment");
     node->is_inline = number(&plan, "inline");
+    node->is_struct = number(&plan, "is_struct");
     node->far = number(&plan, "far");
     node->shared = number(&plan, "shared");
     node->keyed = -1;

@@ -206,6 +206,12 @@ def _write_unions(
     return tags_position, _write_offsets(plan, out, positions)
 
 
+def _check_struct_field(alignment: int, check: Any, out: Output, value: Any, _: int) -> Any:
+    # flatc pads here too. Doing the same gives its bytes, and so never more of them by bad luck.
+    out.align(alignment)
+    return check(value)
+
+
 def _field_writer(slot: Slot, before: Slot) -> Writer:
     """Gives what the table itself stores: a number, bytes or a position; None to leave it out."""
     plan = slot.plan
@@ -216,6 +222,8 @@ def _field_writer(slot: Slot, before: Slot) -> Writer:
     if not plan.inline:
         return _writer(plan)
     check = checker(plan)
+    if plan.is_struct:
+        return functools.partial(_check_struct_field, plan.alignment, check)
     if slot.omitted is None:
         return lambda _, value, __: check(value)
     pack = struct.Struct(f"<{format_code(plan)}").pack
