@@ -97,7 +97,7 @@ def _floats(
         scalar.packer.unpack(bits.to_bytes(scalar.size, "little"))[0] for bits in (1, infinity - 1)
     )
     edges = [-0.0, smallest, largest, -largest, math.inf, -math.inf]
-    # Text keeps no NaN's sign or payload, so only the usual one is drawn.
+    # flatc's JSON keeps no NaN's sign or payload, so only the usual one is drawn.
     return st.floats(width=width, allow_nan=False) | st.sampled_from(edges + [math.nan] * nan)
 
 

@@ -1,1 +1,1 @@
-"""Long fuzzing runs, what they check, and the inputs with which they found bugs."""
+"""Long fuzzing runs, and what they check."""

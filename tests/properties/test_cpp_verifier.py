@@ -196,7 +196,7 @@ def _needy(tag):
         pytest.param(_nested(64), _nested(65), "max_depth=64", id="depth of nested buffers"),
         pytest.param(
             _texts_sharing_one_string(10, 4000),
-            _texts_sharing_one_string(1000, 4000),
+            _texts_sharing_one_string(8000, 4000),
             "max_expansion=64",
             id="expansion",
         ),

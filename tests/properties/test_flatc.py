@@ -42,9 +42,9 @@ def _assert_same_defaults(table, their_fields):
         assert (field.presence is layout.Presence.REQUIRED) == theirs.required
         if scalar and field.presence is layout.Presence.DEFAULT:
             if scalar.is_float:
-                assert repr(scalar.stored(field.default)) == repr(
-                    scalar.stored(theirs.default_real)
-                )
+                # Adding zero drops the sign of -0.0, as flatc's binary schemas do.
+                ours = scalar.stored(field.default) + 0.0
+                assert repr(ours) == repr(scalar.stored(theirs.default_real))
             elif field.default < 2**63:
                 assert field.default == theirs.default_integer
 
