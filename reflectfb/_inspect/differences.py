@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import json
 import operator
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
+from .._engine.options import DEFAULT_LIMITS
+from .._errors import EncodeError
+from .._text import flexbuffers, noting_losses
 from .._views.records import View
 from .blocks import Route
 from .values import AnyField, Value
@@ -57,7 +61,7 @@ def differences(
         fields = [f for f in old.fields if not _is_plainly_same(old, new, f)]
         for (key, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
             yield from differences(left, right, most_elements, (route, key))
-    elif _exact(old) != _exact(new):
+    elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
         yield Change(route, old, new)
 
 
@@ -77,6 +81,21 @@ def _exact(value: Value) -> Any:
     if isinstance(value.held, float):
         return layout.FLOAT64.packer.pack(value.held)
     return bytes(value.held) if value.is_flexbuffer else value.held
+
+
+def _hold_one_flexbuffer(old: Value, new: Value) -> bool:
+    """Writers lay out the same values in different bytes."""
+    try:
+        return old.is_flexbuffer and _flexbuffer_content(old) == _flexbuffer_content(new)
+    except EncodeError:
+        return False
+
+
+def _flexbuffer_content(value: Value) -> tuple[str, list[str]]:
+    with noting_losses() as losses:
+        plain = flexbuffers.to_plain(bytes(value.held), DEFAULT_LIMITS, 0)
+    # As text, 1 differs from 1.0 and from true.
+    return json.dumps(plain, sort_keys=True), losses
 
 
 def _in_vectors(old: Value, new: Value, most: int | None, route: Route) -> Iterator[Difference]:

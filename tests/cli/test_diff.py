@@ -106,3 +106,21 @@ def test_an_enormous_expansion_is_refused(cli, write):
 
 def test_only_one_buffer_can_be_standard_input(cli):
     assert "only one input" in cli("diff", *ZOO, "-", "-").error
+
+
+@pytest.mark.parametrize(
+    ("other", "lines"),
+    [
+        ("{b: 'x', a: [1, 2]}", []),
+        (
+            "{a: [1.0, 2], b: 'x'}",
+            ['extra: {"a": [1, 2], "b": "x"} -> {"a": [1.0, 2], "b": "x"}'],
+        ),
+    ],
+)
+def test_flexbuffers_compare_by_their_values(cli, write, other, lines):
+    schema = "table R { extra: [ubyte] (flexbuffer); } root_type R;"
+    old, new = (flatc.to_binary(schema, f"{{extra: {v}}}") for v in ("{a: [1, 2], b: 'x'}", other))
+    assert old != new
+    done = cli("diff", "-s", write("r.fbs", schema), write("old", old), write("new", new))
+    assert (done.status, done.lines) == (len(lines), lines)
