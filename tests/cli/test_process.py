@@ -22,8 +22,12 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or a p
 
 # Its validator waits for the test, so the command is at work for as long as the test needs.
 WAITING = """
+import signal
 import sys
 import reflectfb as fb
+
+# A shell starts background jobs with this signal ignored, and so perhaps the tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @fb.table
 class Waiting:
