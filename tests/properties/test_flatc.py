@@ -70,7 +70,5 @@ def test_our_buffers_are_at_most_2_percent_larger_on_real_schemas(path):
 
 
 def _assert_as_small(pairs):
-    """In sum: in a buffer of a hundred bytes, one padding is more than 2%."""
-    ours = sum(len(fb.encode(value)) for _, value in pairs)
-    theirs = sum(len(flatc.to_binary(schema, fb.to_json(value))) for schema, value in pairs)
-    assert ours <= 1.02 * theirs
+    for schema, value in pairs:
+        assert len(fb.encode(value)) <= 1.02 * len(flatc.to_binary(schema, fb.to_json(value)))
