@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import enum
+import struct
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 from .._declare import root_layout
@@ -30,6 +31,7 @@ else:
     Buffer = Any
 
 _HEADER_SIZE = OFFSET_SIZE + IDENTIFIER_SIZE
+_read_offset = struct.Struct("<I").unpack_from
 _ROOT_PLAN = "__reflectfb_root__"
 
 
@@ -97,8 +99,8 @@ def find_root(
     start = plan.type.prefix_size if size_prefixed else 0
     size, header = (len(source), source) if type(source) is bytes else _size_and_header(source)
     end = _stated_end(header[:start], start, size) if size_prefixed else size
-    offset = int.from_bytes(header[start : start + OFFSET_SIZE], "little")
-    if end - start < SMALLEST_BUFFER or offset >= end - start or offset > LARGEST_OFFSET:
+    offset = _read_offset(header, start)[0] if end - start >= SMALLEST_BUFFER else size
+    if offset >= end - start or offset > LARGEST_OFFSET:
         raise DecodeError(
             f"the root offset is outside the buffer, which has {end - start} bytes; "
             "this is not a FlatBuffer, or only the start of one",
@@ -111,7 +113,19 @@ def find_root(
         raise DecodeError(reason, start + OFFSET_SIZE)
     if not offset:
         raise DecodeError("the root offset is zero", start)
-    return Place(plan, source, options, 0, end if size_prefixed else WHOLE_BUFFER, start + offset)
+    # This is `Place(...)` without its Python frame, which a small message would feel.
+    fields = (
+        plan,
+        source,
+        options,
+        0,
+        end if size_prefixed else WHOLE_BUFFER,
+        start + offset,
+        0,
+        0,
+        0,
+    )
+    return tuple.__new__(Place, fields)
 
 
 def padded_end(data: memoryview, data_end: int, alignment: int, limit: int) -> int:

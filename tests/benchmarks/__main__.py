@@ -69,10 +69,10 @@ def run_views(options):
 
 def run_scale(options):
     rows = [
-        (name, f"{time:.1f}x", f"{memory:.1f}x")
-        for name, time, memory in scale.tenfold(options.rounds)
+        (name, *(f"{ratio:.1f}x" if ratio else "" for ratio in ratios))
+        for name, *ratios in scale.tenfold(options.rounds)
     ]
-    table("Ten times the data", ("", "time", "memory"), rows)
+    table("Ten times the data", ("", "time", "memory", "msgspec Struct's time"), rows)
 
 
 def run_gigabyte(options):
@@ -88,7 +88,7 @@ def run_gigabyte(options):
 def run_processes(options):
     rows = [
         (n, versus(ours, theirs), duration(theirs))
-        for n, ours, theirs in processes.measure(options.rounds)
+        for n, ours, theirs in processes.measure(max(1, options.rounds // 3))
     ]
     table("Whole processes", ("ours; the peer's", "reflectfb", "peer"), rows)
 
@@ -102,7 +102,7 @@ def main():
     parser.add_argument(
         "--workloads", nargs="+", choices=workloads.ALL, default=list(workloads.ALL)
     )
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=45)
     parser.add_argument("--chart", metavar="FILE.svg", help="also draw the README's chart")
     options = parser.parse_args()
     peers = ", ".join(f"{name} {version(name)}" for name in ("flatbuffers", "msgspec", "protobuf"))

@@ -7,7 +7,7 @@ import msgspec
 
 import reflectfb as fb
 
-from . import mirrors, official
+from . import mirrors, official, timing
 from .timing import Call, keeping, peak_growth, race
 
 OURS, OFFICIAL, STRUCT = "reflectfb, C", "official object API", "msgspec Struct"
@@ -38,8 +38,8 @@ def peers(value):
     cls, buffer, data = type(value), fb.encode(value), mirrors.plain(value)
     found = {
         name: Peer(
-            Call(lambda: fb.decode(cls, buffer), engine),
-            Call(lambda: fb.encode(value), engine),
+            timing.ours("decode", cls, buffer, engine=engine),
+            timing.ours("encode", value, engine=engine),
             len(buffer),
         )
         for name, engine in ((OURS, "c"), ("reflectfb, Python", "python"))
@@ -49,16 +49,16 @@ def peers(value):
     repacked = official.pack(theirs, 0)
     assert fb.decode(cls, repacked, identifier=None) == value
     found[OFFICIAL] = Peer(
-        Call(lambda: unpack(buffer)),
-        Call(lambda: official.pack(theirs, len(repacked))),
+        timing.theirs(unpack, buffer),
+        timing.theirs(official.pack, theirs, len(repacked)),
         len(repacked),
     )
     for name, options in _MSGSPEC.items():
-        found[name] = _msgspec_peer(value, data, options)
+        found[name] = msgspec_peer(value, data, options)
     return found | _protobuf_peers(value, data)
 
 
-def _msgspec_peer(value, data, options):
+def msgspec_peer(value, data, options):
     if options.get("array_like"):
         data = msgspec.convert(data, mirrors.msgspec_class(value))
     cls = mirrors.msgspec_class(value, **options)
@@ -66,7 +66,7 @@ def _msgspec_peer(value, data, options):
     encode, decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(cls).decode
     packed = encode(theirs)
     assert decode(packed) == theirs
-    return Peer(Call(lambda: decode(packed)), Call(lambda: encode(theirs)), len(packed))
+    return Peer(timing.theirs(decode, packed), timing.theirs(encode, theirs), len(packed))
 
 
 def _protobuf_peers(value, data):
@@ -80,7 +80,7 @@ def _protobuf_peers(value, data):
 
     return {
         "protobuf, parse alone": Peer(
-            Call(lambda: parse(packed)), Call(lambda: serialize()), len(packed)
+            timing.theirs(parse, packed), timing.theirs(serialize), len(packed)
         ),
         "protobuf, read every field": Peer(Call(parse_and_read), None, len(packed)),
     }
@@ -92,7 +92,7 @@ def measure(value, rounds):
     encodes = {name: peer.encode for name, peer in rivals.items() if peer.encode}
     copies = max(5, min(_KEPT_BYTES // rivals[OURS].size, 5000))
     dropped, encoded = race(decodes, rounds), race(encodes, rounds)
-    kept = race(decodes, max(3, rounds // 3), keeping, copies)
+    kept = race(decodes, max(3, rounds // 6), keeping, copies)
     return {
         name: Result(
             dropped[name],
@@ -124,7 +124,7 @@ def traced_peak(call):
 def verify(value, rounds):
     cls, buffer = type(value), fb.encode(value)
     calls = {
-        OURS: Call(lambda: fb.verify(cls, buffer), "c"),
+        OURS: timing.ours("verify", cls, buffer),
         "C++": Call(official.cpp_verifier(cls, buffer), times_itself=True),
     }
     return race(calls, rounds)

@@ -5,8 +5,8 @@ import tempfile
 
 import reflectfb as fb
 
-from . import workloads
-from .codecs import traced_peak
+from . import mirrors, workloads
+from .codecs import msgspec_peer, traced_peak
 from .timing import Call, peak_growth, race
 
 
@@ -22,24 +22,27 @@ class Weights:
 
 
 def tenfold(rounds):
-    """For each case, the ratios of time and of memory when the data is ten times as large."""
+    """For each case, how ten times the data multiplies our time, our memory and msgspec's time."""
     for name, make, size in (
         ("graph", workloads.graph, 50),
         ("distinct vtables", workloads.distinct_vtables, 5000),
     ):
         small, large = _calls(make(size)), _calls(make(10 * size))
         for task in small:
-            seconds = race({1: small[task], 10: large[task]}, rounds)
-            memory = traced_peak(large[task]) / traced_peak(small[task])
-            yield f"{name}, {task}", seconds[10] / seconds[1], memory
+            seconds = list(race(dict(enumerate((*small[task], *large[task]))), rounds).values())
+            count = len(small[task])
+            ours, *theirs = (seconds[count + rival] / seconds[rival] for rival in range(count))
+            memory = traced_peak(large[task][0]) / traced_peak(small[task][0])
+            yield f"{name}, {task}", ours, memory, next(iter(theirs), None)
 
 
 def _calls(value):
     cls, buffer = type(value), fb.encode(value)
+    peer = msgspec_peer(value, mirrors.plain(value), {})
     return {
-        "decode": Call(lambda: fb.decode(cls, buffer), "c"),
-        "encode": Call(lambda: fb.encode(value), "c"),
-        "verify": Call(lambda: fb.verify(cls, buffer), "c"),
+        "decode": [Call(lambda: fb.decode(cls, buffer), "c"), peer.decode],
+        "encode": [Call(lambda: fb.encode(value), "c"), peer.encode],
+        "verify": [Call(lambda: fb.verify(cls, buffer), "c")],
     }
 
 
@@ -48,7 +51,7 @@ def gigabyte(rounds):
     value = Weights(tensors=[Tensor(name=f"t{n}", data=bytes([n]) * 4_000_000) for n in range(250)])
     buffer = fb.encode(value)
     calls = {"encode": Call(lambda: fb.encode(value), "c"), "copy": Call(lambda: bytearray(buffer))}
-    seconds = race(calls, max(3, rounds // 3), count=1)
+    seconds = race(calls, max(3, rounds // 9), count=1)
     peak = peak_growth(lambda: fb.encode(value)) / len(buffer)
     with tempfile.TemporaryFile() as file:
         file.write(buffer)
@@ -58,4 +61,9 @@ def gigabyte(rounds):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                 assert fb.view(Weights, mapped).tensors[125].data[2_000_000] == 125
 
-        return seconds["encode"] / seconds["copy"], peak, peak_growth(read_one_field)
+        # A fork maps the interpreter's own code anew, which is not what is measured.
+        tiny = fb.encode(Weights(tensors=[Tensor(name="", data=b"x")]))
+        added = peak_growth(
+            read_one_field, lambda: fb.view(Weights, bytearray(tiny)).tensors[0].data[0]
+        )
+        return seconds["encode"] / seconds["copy"], peak, added

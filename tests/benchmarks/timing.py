@@ -2,7 +2,9 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
+import operator
 import os
 import re
 import statistics
@@ -11,6 +13,8 @@ from collections.abc import Callable
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
+
+import reflectfb as fb
 
 from ..support import engines
 
@@ -27,6 +31,16 @@ class Call(NamedTuple):
 
     def context(self):
         return engines.using(self.engine) if self.engine else contextlib.nullcontext()
+
+
+def ours(function, *arguments, engine="c"):
+    """One of our public calls, bound once as the peers' are."""
+    with engines.using(engine):
+        return Call(functools.partial(getattr(fb, function), *arguments), engine)
+
+
+def theirs(function, *arguments):
+    return Call(functools.partial(function, *arguments))
 
 
 class _Kept:
@@ -54,7 +68,11 @@ def keeping(run, count):
 
 
 def race(calls, rounds, batch=dropping, count=None):
-    """Each call's median seconds. Objects that exist already are hidden from the collector."""
+    """Each call's typical seconds.
+
+    A shared machine's speed drifts, so each call is compared with the first one round by round,
+    and gets the median of those ratios. Objects that exist already are hidden from the collector.
+    """
     counts, samples = {}, {name: [] for name in calls}
     for name, call in calls.items():
         with call.context():
@@ -70,7 +88,11 @@ def race(calls, rounds, batch=dropping, count=None):
                     call.run() if call.times_itself else batch(call.run, counts[name])
                 )
     gc.unfreeze()
-    return {name: statistics.median(seconds) for name, seconds in samples.items()}
+    first = next(iter(samples.values()))
+    return {
+        name: statistics.median(first) * statistics.median(map(operator.truediv, seconds, first))
+        for name, seconds in samples.items()
+    }
 
 
 def _count_for(call):
@@ -84,7 +106,7 @@ def resident(field="VmRSS"):
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def peak_growth(work):
+def peak_growth(work, warm_up=int):
     """How far `work` raises the peak resident memory of a forked copy of this process."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -98,6 +120,7 @@ def peak_growth(work):
                     ballast.append(
                         [bytearray(size) for _ in range(max(1, (1 << 18) // (size + 64)))]
                     )
+            warm_up()
             gc.freeze()
             Path("/proc/self/clear_refs").write_text("5")
             before = resident()

@@ -2,7 +2,10 @@
 #include "scalars.h"
 #include "utf8.h"
 
+PyObject *shared_integers[SHARED_INTEGERS];
+
 static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
+static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
 static PyObject *decode_content(Region *region, Node *node, Pos position, int depth);
 
 static PyObject *fail_within(PyObject *partial, PyObject *name) {
@@ -72,6 +75,7 @@ INLINE int append(PyObject *list, Pos index, PyObject *item) {
 
 INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
     if (IS_SCALAR(kind)) return decode_scalar(node, kind, region->data + position);
+    if (kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
     if (kind != KIND_STRING && kind != KIND_TABLE)
         return decode_value(region, node, position, depth);
     Pos target = follow(region, position, node->far);
@@ -80,7 +84,7 @@ INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos positio
                                : decode_table(region, node, target, depth);
 }
 
-static PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
+INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
     Node *element = node->element;
     Pos size = element->size;
     if (node->gathers != (PyObject *)&PyList_Type) {
@@ -98,6 +102,17 @@ static PyObject *decode_elements(Region *region, Node *node, Span span, int dept
         if (append(list, index, item) < 0) return NULL;
     }
     return finish_vector(node, list);
+}
+
+/* Reads the vector that the offset at the position leads to. */
+static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth) {
+    Pos target = follow(region, position, node->far), size = node->element->size;
+    Span span;
+    if (target < 0 || find_vector(region, "vector", target, size, node->count_size, &span) < 0)
+        return NULL;
+    return charge(region, span.count * size, target) < 0
+               ? NULL
+               : decode_elements(region, node, span, depth);
 }
 
 /* Takes over `value`. */
@@ -246,25 +261,19 @@ static PyObject *decode_nested(Region *region, Node *node, Pos position, int dep
 
 /* Reads the value that starts at the position. */
 static PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
-    Span span = {position, node->length};
     switch (node->kind) {
     case KIND_TABLE: return decode_table(region, node, position, depth);
     case KIND_STRUCT: return decode_struct(region, node, position, depth);
     case KIND_STRING: return decode_string(region, position);
     case KIND_NESTED: return decode_nested(region, node, position, depth);
-    case KIND_ARRAY: return decode_elements(region, node, span, depth);
-    default:
-        if (find_vector(region, "vector", position, node->element->size, node->count_size, &span)
-            < 0)
-            return NULL;
-        if (charge(region, span.count * node->element->size, position) < 0) return NULL;
-        return decode_elements(region, node, span, depth);
+    default: return decode_elements(region, node, (Span){position, node->length}, depth);
     }
 }
 
 /* Reads the value whose parent holds it, or an offset to it, at the position. */
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
+    if (node->kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
     if (node->kind == KIND_ADAPTED) {
         PyObject *value = decode_value(region, node->element, position, depth);
         if (value) Py_SETREF(value, call_function(node->finish, "(OL)", value, position));

@@ -8,6 +8,10 @@
 static uint8_t *spare_bottom, *spare_top;
 static uint64_t outputs_so_far;
 
+/* A call that outgrows that block goes straight to what the last such call used, and so is spared
+ * the copies between. Pages that it never touches cost nothing. */
+static Pos last_large_scratch;
+
 void output_start(Output *out, const WriteOptions *options) {
     out->bottom = spare_bottom;
     out->head = out->top = spare_top;
@@ -35,6 +39,7 @@ static void release_pieces(Growable pieces) {
 }
 
 void output_release(Output *out) {
+    if (out->top - out->bottom > LARGEST_SPARE_SCRATCH) last_large_scratch = out->top - out->head;
     if (!spare_bottom && out->top - out->bottom <= LARGEST_SPARE_SCRATCH) {
         spare_bottom = out->bottom;
         spare_top = out->top;
@@ -57,6 +62,8 @@ Py_NO_INLINE void copy_bytes(void *target, const void *source, Pos size) {
 int output_grow(Output *out, Pos needed) {
     Pos used = out->top - out->head;
     Pos capacity = Py_MAX(Py_MAX(2 * (out->top - out->bottom), used + needed), FIRST_SCRATCH_SIZE);
+    if (capacity > LARGEST_SPARE_SCRATCH)
+        capacity = Py_MAX(capacity, last_large_scratch + FIRST_SCRATCH_SIZE);
     uint8_t *bottom = capacity <= PY_SSIZE_T_MAX ? PyMem_Malloc((size_t)capacity) : NULL;
     if (!bottom) return PyErr_NoMemory(), -1;
     if (used) memcpy(bottom + capacity - used, out->head, (size_t)used);

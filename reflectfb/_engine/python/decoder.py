@@ -224,12 +224,14 @@ def _struct_reader(plan: StructPlan) -> Reader:
 def _table_reader(plan: TablePlan) -> Reader:
     shapes: dict[tuple[bytes, int], Shape] = {}
     construct: Any = None
+    finish: Any = None
     widest = known_size = weight = 1
 
     def find_shape(region: Region, table: int) -> Shape:
-        nonlocal construct, widest, known_size, weight
+        nonlocal construct, finish, widest, known_size, weight
         # Not sooner: a table may lead back to itself, or never be met.
-        construct, widest, weight = constructor(plan), plan.widest_alignment, plan.weight
+        construct, finish = constructor(plan), plan.finish
+        widest, weight = plan.widest_alignment, plan.weight
         known_size = plan.slots[-1].offset + 2 if plan.slots else 2
         vtable, size = region.vtable(table)
         shape, is_sound = _table_shape(plan, region, table, vtable, size)
@@ -264,8 +266,8 @@ def _table_reader(plan: TablePlan) -> Reader:
             error._within(plan.slots[index].name)
             raise
         instance = construct(values)
-        if plan.finish:
-            plan.finish(instance, table)
+        if finish:
+            finish(instance, table)
         region.budget -= stored_size + (weight if weight < region.heaviest else region.heaviest)
         if region.budget < 0:
             region.charge(0, table)
