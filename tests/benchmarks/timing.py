@@ -14,6 +14,8 @@ from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
+import flatbuffers
+
 import reflectfb as fb
 
 from ..support import engines
@@ -81,6 +83,7 @@ def race(calls, rounds, batch=dropping, count=None):
     gc.collect()
     gc.freeze()
     for _ in range(rounds):
+        _move_official_classes_in_the_method_cache()
         for name, call in calls.items():
             with call.context():
                 gc.collect()
@@ -93,6 +96,14 @@ def race(calls, rounds, batch=dropping, count=None):
         name: statistics.median(first) * statistics.median(map(operator.truediv, seconds, first))
         for name, seconds in samples.items()
     }
+
+
+def _move_official_classes_in_the_method_cache():
+    """A chance collision there can slow the official runtime by a third for a whole run."""
+    for module in (flatbuffers.number_types, flatbuffers.table, flatbuffers.builder):
+        for cls in vars(module).values():
+            if isinstance(cls, type) and cls.__module__ == module.__name__:
+                cls.__doc__ = cls.__doc__
 
 
 def _count_for(call):
