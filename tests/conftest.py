@@ -4,6 +4,7 @@ import os
 
 import hypothesis
 import pytest
+from hypothesis.internal.conjecture import providers
 
 import reflectfb as fb
 
@@ -14,6 +15,9 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.register_profile("long", max_examples=1000, deadline=None, print_blob=True)
 hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+# Hypothesis mixes in constants from the modules imported so far, which would make a seeded test
+# depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 
 _DEFAULT_ENGINE = fb.ENGINE
 _FORCED_ENGINE = os.environ.get("REFLECTFB_ENGINE")

@@ -12,7 +12,8 @@ from .. import _layout as layout
 
 
 def is_numpy_array(cls: object) -> bool:
-    return "numpy" in sys.modules and cls is sys.modules["numpy"].ndarray
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and cls is numpy.ndarray
 
 
 def holds_array(declared: layout.Type) -> bool:

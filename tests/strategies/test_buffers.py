@@ -155,7 +155,7 @@ def test_damage_trips_every_check_of_a_reader():
 
 
 def test_a_failing_test_says_what_was_damaged():
-    @settings(max_examples=500)
+    @settings(max_examples=500, report_multiple_bugs=False)
     @given(strategies.damaged(Animal))
     def reads_names(data):
         try:
