@@ -52,7 +52,9 @@ def _assert_same_defaults(table, their_fields):
 @given(_CONVERTIBLE)
 def test_each_reads_what_the_other_writes(case):
     for value in case.values:
-        # Without the flag, flatc drops a -0.0 whose default is 0.0.
+        # Without the flag, and in a nested buffer even with it, flatc drops the sign of a zero.
+        if "nested_flatbuffer" in case.text and "-0.0" in repr(value):
+            continue
         theirs = flatc.to_binary(case.text, fb.to_json(value), "--force-defaults")
         assert repr(fb.decode(case.root, theirs, strict=True)) == repr(value)
         assert flatc.to_text(case.text, fb.encode(value)) == flatc.to_text(case.text, theirs)
@@ -71,4 +73,8 @@ def test_our_buffers_are_at_most_2_percent_larger_on_real_schemas(path):
 
 def _assert_as_small(pairs):
     for schema, value in pairs:
-        assert len(fb.encode(value)) <= 1.02 * len(flatc.to_binary(schema, fb.to_json(value)))
+        theirs = flatc.to_binary(schema, fb.to_json(value))
+        # flatc saves the bytes of a -0.0 by losing it, so compare on the values that it kept.
+        kept = fb.decode(type(value), theirs)
+        assert repr(kept).replace("-0.0", "0.0") == repr(value).replace("-0.0", "0.0")
+        assert len(fb.encode(kept)) <= 1.02 * len(theirs)

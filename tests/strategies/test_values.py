@@ -44,10 +44,17 @@ def test_values_come_back_from_a_buffer_exactly(animals):
     assert [repr(fb.decode(Animal, fb.encode(a))) for a in animals] == list(map(repr, animals))
 
 
-def test_integers_reach_both_ends_of_their_range(animals):
-    assert {0, 255} <= {animal.legs for animal in animals}
-    assert {None, -(2**31), 2**31 - 1} <= {animal.age for animal in animals}
-    assert 2**64 - 1 in {animal.serial for animal in animals}
+def test_integers_reach_both_ends_of_their_range():
+    @fb.table
+    class Numbers:
+        small: fb.uint8 = 4
+        optional: fb.int32 | None = None
+        large: fb.uint64 = 0
+
+    drawn = examples(strategies.values(Numbers), 400)
+    assert {0, 255} <= {numbers.small for numbers in drawn}
+    assert {None, -(2**31), 2**31 - 1} <= {numbers.optional for numbers in drawn}
+    assert 2**64 - 1 in {numbers.large for numbers in drawn}
 
 
 def test_floats_include_the_special_ones():
@@ -238,7 +245,7 @@ def test_float_keys_are_never_nan():
 
 
 def test_a_type_table_gives_the_dicts_of_dynamic_decoding():
-    drawn = examples(strategies.values(fb.type_table(Animal)))
+    drawn = examples(strategies.values(fb.type_table(Animal)), 400)
     assert {value.get("mood") for value in drawn} == {None, "CALM", "WARY", "ANGRY"}
     assert {value.get("toy_type") for value in drawn} == {None, "tag", "spare", "point", "note"}
 
