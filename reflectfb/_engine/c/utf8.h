@@ -6,23 +6,27 @@
 
 #define HIGH_BITS 0x8080808080808080ULL
 
+INLINE uint64_t fold_words(const uint8_t *at, int words) {
+    uint64_t seen = 0;
+    for (int word = 0; word < words; word++) seen |= load_u64(at + 8 * word);
+    return seen;
+}
+
 /* May read the four bytes before `text`, which are a string's length. */
 INLINE bool is_ascii(const uint8_t *text, Pos length) {
     /* Such a small length is ASCII itself. */
     if (length < 8)
         return !((load_u32(text + length - 4) | load_u32(text + Py_MIN(length - 4, 0)))
                  & HIGH_BITS);
-    uint64_t seen = load_u64(text) | load_u64(text + length - 8);
-    if (length > 32) {
-        uint64_t lanes[4], all[4];
-        memcpy(all, text + length - sizeof all, sizeof all);
-        for (Pos i = 0; i + (Pos)sizeof lanes < length; i += sizeof lanes) {
-            memcpy(lanes, text + i, sizeof lanes);
-            for (int lane = 0; lane < 4; lane++) all[lane] |= lanes[lane];
-        }
-        seen = all[0] | all[1] | all[2] | all[3];
-    } else if (length > 16) {
-        seen |= load_u64(text + 8) | load_u64(text + length - 16);
+    const uint8_t *end = text + length;
+    uint64_t seen;
+    if (length <= 16) {
+        seen = fold_words(text, 1) | fold_words(end - 8, 1);
+    } else if (length <= 32) {
+        seen = fold_words(text, 2) | fold_words(end - 16, 2);
+    } else {
+        for (seen = fold_words(end - 32, 4); text < end - 32; text += 32)
+            seen |= fold_words(text, 4);
     }
     return !(seen & HIGH_BITS);
 }

@@ -53,15 +53,40 @@ INLINE int within(Verifier *verifier, int status, Py_ssize_t first, PyObject *na
     return UNLIKELY(is_eventful) ? add_step(verifier, status, first, name, index) : 0;
 }
 
-INLINE int verify_string(Verifier *verifier, Pos position) {
-    Span text;
-    if (find_string(&verifier->region, position, &text) < 0) return -1;
-    reach(verifier, text.start + text.count + 1);
-    const uint8_t *start = verifier->region.data + text.start;
-    if (is_ascii(start, text.count) || is_utf8(start, text.count)) return 0;
-    PyObject *decoded = region_decode_text(&verifier->region, text);
+static Py_NO_INLINE int verify_wide_text(const Region *region, Span text) {
+    if (is_utf8(region->data + text.start, text.count)) return 0;
+    PyObject *decoded = region_decode_text(region, text);
     Py_XDECREF(decoded);
     return decoded ? 0 : -1;
+}
+
+/* The position after the string. `region` is the verifier's, or a copy of it. */
+INLINE Pos check_string(const Verifier *verifier, Region *region, Pos position) {
+    Span text;
+    if (find_string(region, position, &text) < 0) return -1;
+    bool is_wide = !is_ascii(region->data + text.start, text.count);
+    if (UNLIKELY(is_wide) && verify_wide_text(&verifier->region, text) < 0) return -1;
+    return text.start + text.count + 1;
+}
+
+INLINE int verify_string(Verifier *verifier, Pos position) {
+    Pos end = check_string(verifier, &verifier->region, position);
+    return end < 0 ? -1 : (reach(verifier, end), 0);
+}
+
+/* Strings hold no findings, so this loop can keep its state in registers. */
+static Py_NO_INLINE int verify_strings(Verifier *verifier, Span span) {
+    Region region = verifier->region;
+    Pos farthest = verifier->farthest;
+    for (Pos at = span.start, stop = at + span.count * OFFSET_SIZE; at < stop; at += OFFSET_SIZE) {
+        Pos target = follow(&region, at, false);
+        Pos end = target < 0 ? -1 : check_string(verifier, &region, target);
+        if (end < 0) return within_index(shared.decode_error, (at - span.start) / OFFSET_SIZE), -1;
+        farthest = Py_MAX(farthest, end);
+    }
+    verifier->region.budget = region.budget;
+    verifier->farthest = farthest;
+    return 0;
 }
 
 INLINE int find_elements(Verifier *verifier, const Node *node, Pos position, Span *span) {
@@ -91,6 +116,7 @@ static int verify_vector(Verifier *verifier, Node *node, Pos position, int depth
     Span span;
     if (find_elements(verifier, node, position, &span) < 0) return -1;
     if (element->is_inline) return 0;
+    if (element->kind == KIND_STRING) return verify_strings(verifier, span);
     for (Pos index = 0; index < span.count; index++) {
         Py_ssize_t first = verifier->found;
         int status = verify_offset(verifier, element, element->kind,
