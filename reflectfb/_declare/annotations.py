@@ -13,6 +13,7 @@ import attrs
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Container
+from .._layout.base import once
 from .arrays import is_numpy_array
 from .markers import As, Length, MemberOptions
 from .scope import Scope, unresolved_names
@@ -33,6 +34,10 @@ class AnnotationReader:
         self._scope = scope
         self._definition_of = definition_of
         self._depth = 0
+
+    @once
+    def _evaluate(self) -> Callable[[str], Any]:
+        return self._scope.evaluator()
 
     def read(self, annotation: Any) -> tuple[layout.Type, bool]:
         """The type, and whether the annotation allows None."""
@@ -70,7 +75,7 @@ class AnnotationReader:
         while annotation not in seen:
             seen.append(annotation)
             if isinstance(annotation, str):
-                annotation = self._scope.evaluate(annotation)
+                annotation = self._evaluate(annotation)
             elif isinstance(annotation, typing.ForwardRef):
                 annotation = annotation.__forward_arg__
             elif isinstance(annotation, typing.NewType):

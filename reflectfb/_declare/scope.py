@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from .._errors import SchemaError
@@ -42,8 +43,8 @@ def own_annotations(cls: type) -> dict[str, Any]:
     return {name: hint for name, hint in found.items() if not _CLASS_VARIABLE.match(str(hint))}
 
 
-class _LocalNames(dict[str, Any]):
-    """A local variable that is not set yet still hides a global of its name."""
+class _Names(dict[str, Any]):
+    """A name that is not set yet still hides a global or a built-in."""
 
     def __getitem__(self, name: str) -> Any:
         if (value := super().__getitem__(name)) is _UNSET:
@@ -70,19 +71,42 @@ class Scope:
                 enclosing.setdefault(frame.f_code.co_qualname, frame)
         self._frames: list[FrameType] = [enclosing[name] for name in sorted(enclosing, key=len)]
 
-    def evaluate(self, annotation: str) -> Any:
-        names = _LocalNames()
+    def evaluator(self) -> Callable[[str], Any]:
+        """A function that evaluates annotations with the names as they stand now."""
+        names = _Names()
+        for frame in _stack():
+            if frame.f_globals is self._globals and frame.f_code.co_name == "<module>":
+                names.update(dict.fromkeys(_classes_to_come(frame), _UNSET))
         for frame in self._frames:
             names.update(dict.fromkeys(frame.f_code.co_varnames + frame.f_code.co_cellvars, _UNSET))
             names.update(frame.f_locals)
         names.update((k, v) for k, v in vars(self._cls).items() if isinstance(v, type))
         names[self._cls.__name__] = self._cls
-        with unresolved_names():
-            return eval(annotation, self._globals, names)
+
+        def evaluate(annotation: str) -> Any:
+            with unresolved_names():
+                return eval(annotation, self._globals, names)
+
+        return evaluate
 
     def release(self) -> None:
         """Let go of the enclosing functions' variables."""
         self._frames = []
+
+
+def _classes_to_come(module: FrameType) -> set[str]:
+    """Those that a running module has yet to define for the first time.
+
+    Such a name may be bound already: to a built-in, an import, or the class from before a reload.
+    """
+    line = module.f_lineno
+    bodies = [
+        code
+        for code in module.f_code.co_consts
+        if type(code) is CodeType and not code.co_flags & inspect.CO_NEWLOCALS
+    ]
+    defined = {body.co_name for body in bodies if body.co_firstlineno < line}
+    return {body.co_name for body in bodies} - defined
 
 
 def _stack() -> list[FrameType]:

@@ -36,6 +36,7 @@ table Hides {
   Either: Either; _under: int; self: class; later: [string]; odd: __Odd; last: Kind = nan;
   cast: Signed = -1;
 }
+table Early { w: [Warning]; f: filter; } table Warning {} table filter {}
 namespace a; table Same {} table Holder { n: [ubyte] (nested_flatbuffer: "Hides"); }
 namespace b; table Same { other: a.Same; }
 """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Collection
 
 from ... import _layout as layout
@@ -20,7 +21,8 @@ _THIRD_PARTY = ("numpy", "reflectfb")
 
 class Names:
     def __init__(self, contents: Contents) -> None:
-        self._taken = {*_MODULES, *_IMPORTED_FROM, "annotations"}
+        # mypy takes a forward reference for the built-in of that name.
+        self._taken = {*_MODULES, *_IMPORTED_FROM, *vars(builtins), "annotations"}
         self._used: set[tuple[str, str]] = set()
         """Each global name that the module uses, and what it is called there."""
         self._aliases: dict[str, str] = {}
