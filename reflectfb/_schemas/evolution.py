@@ -25,8 +25,7 @@ def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[s
     """
     before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
     comparison = _Comparison(before._contents, after._contents)
-    has_roots = before._contents.root and after._contents.root
-    if not (has_roots or isinstance(old, Schema) or isinstance(new, Schema)):
+    if not (isinstance(old, Schema) or isinstance(new, Schema)):
         comparison.add(layout_of(old), layout_of(new))
     return list(dict.fromkeys(comparison.changes()))
 
@@ -131,6 +130,8 @@ class _Comparison:
         if not self._corresponds(old.type, new.type):
             yield _retyped(old.type, new.type)
             return
+        if old.deprecated and not new.deprecated and old.name != new.name:
+            yield "that field was deprecated, so its old values read as this one's"
         if old.id != new.id:
             yield f"its id moved from {old.id} to {new.id}, so it reads another slot's data"
         if (old.far, old.vector64) != (new.far, new.vector64):

@@ -45,6 +45,7 @@ MISSED_BY_FLATC = [
         "table T { a: string; }",
         "T.a: it is no longer required",
     ),
+    ("table T { a: int (deprecated); }", "table T { b: int; }", "T.b: it takes the id of a"),
     ("table T {}", "table T { a: string (required); }", "T.a: it is new and required"),
     ("table T { a: int; }", "table T { a: int (key); }", "T.a: it became the key"),
     ("table T { a: int (key); }", "table T { a: int; }", "T.a: it is no longer the key"),
@@ -107,6 +108,7 @@ MISSED_BY_FLATC = [
 HARMLESS = [
     ("table T { a: int; }", "table T { a: int; b: string; } table New {}"),
     ("table T { a: int; }", "table T { b: int (deprecated); }"),
+    ("table T { a: int (deprecated); }", "table T { a: int; }"),
     ("table T { a: int; b: byte; }", "table T { b: byte (id: 1); a: int (id: 0); }"),
     ("table T { a: float = 1.0; b: float = nan; }", "table T { a: float = 1.00; b: float = NaN; }"),
     ("table T { a: int; }", "enum E : int { A } table T { a: E; }"),
@@ -172,6 +174,19 @@ def test_two_classes_are_compared_whatever_their_names_and_kinds():
     assert "S2: its size changed" in fb.breaking_changes(schema["S1"], schema["S2"])[0]
     assert "E2.B: it was removed" in fb.breaking_changes(schema["E1"], schema["E2"])[0]
     assert "from a struct to a table" in fb.breaking_changes(schema["S1"], schema["T"])[0]
+
+
+def test_a_subclass_extends_a_base_that_it_also_holds():
+    @fb.table
+    class Old:
+        next: "Old | None" = None
+
+    @fb.table
+    class New(Old):
+        added: int = 0
+
+    assert fb.breaking_changes(Old, New) == []
+    assert fb.decode(New, fb.encode(Old(next=Old()))) == New(next=Old())
 
 
 def test_a_first_64_bit_field_does_break_size_prefixed_buffers():
