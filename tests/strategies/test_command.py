@@ -86,7 +86,9 @@ def test_the_example_finds_it_in_process():
     assert r"buffer=b'\x04\x00\x00\x00\xfc\xff\xff\xff\x04\x00\x04\x00'" in done.stderr
 
 
-def test_a_crash_on_a_named_file_is_reported_with_its_output_as_text(capsys):
+def test_a_crash_on_a_named_file_is_reported_with_its_output_as_text(capsys, monkeypatch):
+    # A preloaded sanitizer would catch the signal.
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
     script = r'test -s "$0" && printf "\033[31mboom" && kill -SEGV $$'
     flags = ["--only", "damaged", "-o", "crash.bin", "--time-limit", "1"]
     assert main(["fuzz", *ORDER, *flags, "--", "sh", "-c", script, "@@"]) == 1
