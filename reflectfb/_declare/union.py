@@ -83,6 +83,8 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
             tag = tag + 1 if given.tag is None else given.tag
             with blaming(cls, attr):
                 held = reader.read_present(annotations[attr], "a union's member")
+                if isinstance(held, layout.Adapted):
+                    raise SchemaError("a union's member cannot use fb.As; wrap it in a table")
             members.append(layout.UnionMember(given.schema_name or attr, attr, tag, held))
         return members
 

@@ -119,6 +119,7 @@ def test_structs(body, fix):
         ("class U(fb.Union):", "x: Tag = fb.member(tag=300)", "U.x: tag 300 .* tag_type"),
         ("class U(fb.Union):", "x: Tag = fb.member(tag=0)", "U.x: tag 0 belongs to NONE"),
         ("class U(fb.Union):", "a: str; x: str = fb.member(tag=1)", "U.x: tag 1 belongs to a"),
+        ("class U(fb.Union):", "x: Annotated[int, fb.As(str, str, int)]", "U.x: .*fb.As"),
         ("class U(fb.Union):", "value: Tag", "U.value: .* `value_`"),
         ("class U(fb.Union):", "x: Tag = None", "U.x: a member has no default"),
         ("class U(fb.Union):", "x: Annotated[str, fb.member(tag=7)]", "U.x: .*after `=`"),
