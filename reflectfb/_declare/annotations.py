@@ -6,7 +6,7 @@ import sys
 import types
 import typing
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import attrs
 
@@ -31,13 +31,13 @@ _PLAIN: dict[object, layout.Type] = {
 
 class AnnotationReader:
     def __init__(self, scope: Scope, definition_of: Callable[[type], layout.Definition]) -> None:
-        self._scope = scope
+        self.scope = scope
         self._definition_of = definition_of
         self._depth = 0
 
     @once
     def _evaluate(self) -> Callable[[str], Any]:
-        return self._scope.evaluator()
+        return self.scope.evaluator()
 
     def read(self, annotation: Any) -> tuple[layout.Type, bool]:
         """The type, and whether the annotation allows None."""
@@ -82,23 +82,23 @@ class AnnotationReader:
                 annotation = annotation.__supertype__
             elif type(alias := get_origin(annotation) or annotation).__name__ == "TypeAliasType":
                 with unresolved_names():
-                    value = alias.__value__
-                annotation = value if alias is annotation else value[get_args(annotation)]
+                    annotation = _substituted(alias, get_args(annotation))
         return annotation
 
     def _mark(self, mark: Any) -> Any:
         """Other libraries' marks pass. Ours, where they would have no effect, do not."""
-        if isinstance(mark, typing.ForwardRef):
-            mark = self.unalias(mark)
+        mark = self._defined(mark)
         if isinstance(mark, MemberOptions | _ATTRS_FIELD):
             raise SchemaError("write fb.field and fb.member after `=`, not inside Annotated")
         if mark is As or mark is Length:
             raise SchemaError(f"call fb.{mark.__name__} with its arguments")
         if get_origin(mark) is Annotated:
             raise SchemaError("a scalar type is no mark; write `fb.int8` or `list[fb.int8]` itself")
-        if isinstance(mark, Length) and isinstance(mark.length, typing.ForwardRef):
-            return Length(self.unalias(mark.length))
-        return mark
+        return Length(self._defined(mark.length)) if isinstance(mark, Length) else mark
+
+    def _defined(self, value: Any) -> Any:
+        """From Python 3.14, any part of an annotation may be a forward reference."""
+        return self.unalias(value) if isinstance(value, typing.ForwardRef) else value
 
     def _choices(self, annotation: Any) -> tuple[Any, ...]:
         is_choice = get_origin(annotation) in (typing.Union, types.UnionType)
@@ -124,9 +124,10 @@ class AnnotationReader:
         wire = self.read_present(mark.wire_type, "the wire type of fb.As")
         if any(isinstance(part, layout.Union) for part in (wire, getattr(wire, "element", None))):
             raise SchemaError("fb.As cannot store a value as a union; wrap the union in a table")
-        if not (callable(mark.to_wire) and callable(mark.from_wire)):
+        to_wire, from_wire = map(self._defined, (mark.to_wire, mark.from_wire))
+        if not (callable(to_wire) and callable(from_wire)):
             raise SchemaError("fb.As takes a wire type and two functions: to_wire, from_wire")
-        return layout.Adapted(wire, mark.to_wire, mark.from_wire, python_type)
+        return layout.Adapted(wire, to_wire, from_wire, python_type)
 
     def _concrete(self, annotation: Any, origin: Any, arguments: tuple[Any, ...]) -> layout.Type:
         if origin is list and len(arguments) == 1:
@@ -154,6 +155,15 @@ def unsupported(annotation: object) -> SchemaError:
         f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, attrs class, IntEnum or "
         "fb.Union, or store it as one of those with fb.As"
     )
+
+
+def _substituted(alias: Any, arguments: tuple[Any, ...]) -> Any:
+    """The value of a `type` alias, which may use its parameters in any order, or not at all."""
+    value, given = alias.__value__, dict(zip(alias.__type_params__, arguments, strict=False))
+    if isinstance(value, TypeVar):
+        return given.get(value, value)
+    used = getattr(value, "__parameters__", ()) if given else ()
+    return value[tuple(given.get(parameter, parameter) for parameter in used)] if used else value
 
 
 def _numpy_element(arguments: tuple[Any, ...]) -> layout.Scalar:

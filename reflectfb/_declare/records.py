@@ -14,7 +14,7 @@ from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
 from .defaults import presence_of, refuse_mutable
 from .markers import FieldOptions, options_of
-from .scope import UnresolvedName, own_annotations
+from .scope import UnresolvedName, has_forward_reference, own_annotations
 
 _Field = TypeVar("_Field", layout.Field, layout.StructField)
 _STRUCT_OPTIONS = ("schema_name", "key", "hashed")
@@ -88,13 +88,16 @@ def _read_each(
     results: list[tuple[attrs.Attribute[Any], _Field]] = []
     unresolved = []
     annotations = own_annotations(cls)
+    requoted = reader.scope.requoted(annotations)
     for attribute in _own_attributes(cls):
+        if attribute.name in requoted:
+            object.__setattr__(attribute, "type", requoted[attribute.name])
         try:
             with blaming(cls, attribute.name):
                 if attribute.type is None:
                     raise SchemaError("it has no annotation, which hides other fields; add one")
                 hint = attribute.type
-                if "ForwardRef(" in repr(hint):
+                if has_forward_reference(hint):
                     # From Python 3.14, attrs kept what could be evaluated when the class was made.
                     hint = annotations.get(attribute.name, hint)
                 # As `attrs.resolve_types` does, for tools such as Hypothesis that read it.

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import inspect
+import builtins
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import CodeType, FrameType
-from typing import Any
+from types import FrameType
+from typing import Any, NamedTuple
 
 from .._errors import SchemaError
+from .frames import (
+    classes_to_come,
+    encloses,
+    enclosing_functions,
+    is_function,
+    local_names,
+    running_frames,
+)
 
-_UNSET = object()
 _CLASS_VARIABLE = re.compile(r"""(ForwardRef\()?["']?(\w+\.)?ClassVar\b""")
 
 
@@ -43,12 +50,29 @@ def own_annotations(cls: type) -> dict[str, Any]:
     return {name: hint for name, hint in found.items() if not _CLASS_VARIABLE.match(str(hint))}
 
 
-class _Names(dict[str, Any]):
-    """A name that is not set yet still hides a global or a built-in."""
+def has_forward_reference(hint: object) -> bool:
+    return "ForwardRef(" in repr(hint)
 
+
+class _Hidden(NamedTuple):
+    """A name with no value to give, which still hides a global or a built-in."""
+
+    error: type[Exception]
+    reason: str
+
+
+_UNSET = _Hidden(NameError, "is not defined")
+_TO_COME = _Hidden(NameError, "is not defined yet, as it is that of a class further down")
+_GONE = _Hidden(
+    ValueError,
+    "belongs to a function that has returned; declare the class with @fb.table directly in it",
+)
+
+
+class _Names(dict[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        if (value := super().__getitem__(name)) is _UNSET:
-            raise NameError(f"name {name!r} is not defined")
+        if isinstance(value := super().__getitem__(name), _Hidden):
+            raise value.error(f"name {name!r} {value.reason}")
         return value
 
 
@@ -62,26 +86,18 @@ class Scope:
     def __init__(self, cls: type, referrer: Scope | None = None) -> None:
         self._cls = cls
         self._globals: dict[str, Any] = getattr(sys.modules.get(cls.__module__), "__dict__", {})
-        callers = [frame for frame in _stack() if frame.f_globals.get("__name__") == cls.__module__]
+        callers = [f for f in running_frames() if f.f_globals.get("__name__") == cls.__module__]
         if callers:
             self._globals = callers[0].f_globals
         enclosing: dict[str, FrameType] = {}
         for frame in (*callers, *(referrer._frames if referrer else ())):
-            if cls.__qualname__.startswith(f"{frame.f_code.co_qualname}."):
+            if encloses(frame.f_code, cls):
                 enclosing.setdefault(frame.f_code.co_qualname, frame)
         self._frames: list[FrameType] = [enclosing[name] for name in sorted(enclosing, key=len)]
 
     def evaluator(self) -> Callable[[str], Any]:
         """A function that evaluates annotations with the names as they stand now."""
-        names = _Names()
-        for frame in _stack():
-            if frame.f_globals is self._globals and frame.f_code.co_name == "<module>":
-                names.update(dict.fromkeys(_classes_to_come(frame), _UNSET))
-        for frame in self._frames:
-            names.update(dict.fromkeys(frame.f_code.co_varnames + frame.f_code.co_cellvars, _UNSET))
-            names.update(frame.f_locals)
-        names.update((k, v) for k, v in vars(self._cls).items() if isinstance(v, type))
-        names[self._cls.__name__] = self._cls
+        names = self._names()
 
         def evaluate(annotation: str) -> Any:
             with unresolved_names():
@@ -89,30 +105,46 @@ class Scope:
 
         return evaluate
 
+    def requoted(self, hints: dict[str, Any]) -> dict[str, str]:
+        """As text, the lazy annotations that took an older value for a class further down."""
+        if sys.version_info >= (3, 14) and (annotate := self._cls.__annotate__):
+            import annotationlib
+
+            used = annotate.__code__.co_names + annotate.__code__.co_freevars
+            if early := {n for n, v in self._names().items() if v is _TO_COME and n in used}:
+                texts = annotationlib.get_annotations(self._cls, format=annotationlib.Format.STRING)
+                return {
+                    name: texts[name]
+                    for name, hint in hints.items()
+                    # A lambda has no text.
+                    if not (has_forward_reference(hint) or "<" in texts[name])
+                    and early.intersection(re.findall(r"\w+", texts[name]))
+                }
+        return {}
+
     def release(self) -> None:
         """Let go of the enclosing functions' variables."""
         self._frames = []
 
-
-def _classes_to_come(module: FrameType) -> set[str]:
-    """Those that a running module has yet to define for the first time.
-
-    Such a name may be bound already: to a built-in, an import, or the class from before a reload.
-    """
-    line = module.f_lineno
-    bodies = [
-        code
-        for code in module.f_code.co_consts
-        if type(code) is CodeType and not code.co_flags & inspect.CO_NEWLOCALS
-    ]
-    defined = {body.co_name for body in bodies if body.co_firstlineno < line}
-    return {body.co_name for body in bodies} - defined
-
-
-def _stack() -> list[FrameType]:
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        frames.append(frame)
-        frame = frame.f_back
-    return frames
+    def _names(self) -> _Names:
+        """All but globals and built-ins, from the weakest to the strongest."""
+        names, running = _Names(), list(running_frames())
+        for frame in self._frames:
+            # Python itself does not look in an enclosing class, so that is only a last resort.
+            if not is_function(frame.f_code):
+                own = frame.f_locals.keys() - self._globals.keys() - vars(builtins).keys()
+                names.update({name: frame.f_locals[name] for name in own})
+        for frame in running:
+            if frame.f_globals is self._globals and frame.f_code.co_name == "<module>":
+                names.update(dict.fromkeys(classes_to_come(frame), _TO_COME))
+        for code in enclosing_functions(self._cls, self._globals):
+            names.update(dict.fromkeys(local_names(code), _GONE))
+        for frame in self._frames:
+            if is_function(frame.f_code):
+                names.update(dict.fromkeys(local_names(frame.f_code), _UNSET))
+                names.update(frame.f_locals)
+                if frame in running:
+                    names.update(dict.fromkeys(classes_to_come(frame), _TO_COME))
+        names.update((k, v) for k, v in vars(self._cls).items() if isinstance(v, type))
+        names[self._cls.__name__] = self._cls
+        return names

@@ -78,7 +78,9 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
             raise SchemaError(reason, cls.__name__, attr)
 
     def read_members(reader: AnnotationReader) -> list[layout.UnionMember]:
-        members, tag, annotations = [], 0, own_annotations(cls)
+        # Read anew, a lazy annotation would find the members' properties under their names.
+        annotations.update(reader.scope.requoted(annotations))
+        members, tag = [], 0
         for attr, given in options.items():
             tag = tag + 1 if given.tag is None else given.tag
             with blaming(cls, attr):

@@ -218,10 +218,11 @@ def test_a_later_local_class_hides_a_global_of_its_name():
 
 ALIASES = """
 type Kids = list[Node]
-type Triple[T] = Annotated[list[T], fb.Length(3)]
+type Same[T] = T
+type Triple[Unused, T] = Annotated[list[T], fb.Length(3)]
 @fb.struct
 class Color:
-    rgb: Triple[fb.uint8]
+    rgb: Triple[str, Same[fb.uint8]]
 @fb.table
 class Node:
     kids: Kids | None = None
@@ -233,9 +234,11 @@ LAZY = """
 class Node:
     code: Annotated[Code | None, fb.As(str, lambda code: code.text, lambda text: Code(text))] = None
     raw: Annotated[str, LATER] = ""
+    size: Annotated[int, fb.As(str, to_text, int)]
 LATER = fb.As(list[fb.int32], lambda text: [*text.encode()], lambda codes: bytes(codes).decode())
+to_text = str
 Code = attrs.make_class("Code", ["text"])
-value = Node(code=Code("a"), raw="b")
+value = Node(code=Code("a"), raw="b", size=1)
 """
 
 
@@ -243,7 +246,12 @@ value = Node(code=Code("a"), raw="b")
     ("version", "source", "fields", "expected"),
     [
         ((3, 12), ALIASES, "kids: [R]; c: C;", {"kids": [{"c": {"rgb": [1, 2, 3]}}]}),
-        ((3, 14), LAZY, "code: string; raw: [int];", {"code": "a", "raw": [98]}),
+        (
+            (3, 14),
+            LAZY,
+            "code: string; raw: [int]; size: string;",
+            {"code": "a", "raw": [98], "size": "1"},
+        ),
     ],
 )
 def test_the_annotations_of_newer_pythons(version, source, fields, expected):

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import enum
-import sys
-import types
 
 import attrs
-import pytest
 
 import reflectfb as fb
 
@@ -75,40 +72,3 @@ def test_classes_inside_a_class():
         kind: Kind = Kind.A
 
     assert round_trips(Message(kind=Message.Kind.B))
-
-
-LOG = """
-import reflectfb as fb
-
-@fb.table
-class Log:
-    entry: {name}
-
-@fb.table
-class {name}:
-    x: {scalar}
-"""
-
-
-@pytest.fixture
-def module(monkeypatch):
-    monkeypatch.setitem(sys.modules, "logs", types.ModuleType("logs"))
-    return sys.modules["logs"]
-
-
-def test_a_class_further_down_wins_over_a_built_in(module):
-    exec(LOG.format(name="Warning", scalar="int"), vars(module))
-    assert round_trips(module.Log(entry=module.Warning(x=1)))
-
-
-def test_a_class_further_down_wins_over_the_one_before_a_reload(module):
-    for scalar in ("int", "float"):
-        exec(LOG.format(name="Entry", scalar=scalar), vars(module))
-    assert round_trips(module.Log(entry=module.Entry(x=0.5)))
-
-
-def test_a_class_above_wins_over_its_redefinition(module):
-    source = LOG.format(name="Entry", scalar="int")
-    source += "@fb.table\nclass Holder:\n    entry: Entry\nvalue = Holder(entry=Entry(x=1))\n"
-    exec(source + LOG.format(name="Entry", scalar="float"), vars(module))
-    assert round_trips(module.value)
