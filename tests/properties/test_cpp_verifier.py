@@ -23,6 +23,8 @@ _IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 _RANDOM_SCHEMAS, _DAMAGES = (30, 1000) if _IS_LONG else (2, 150)
 # The C++ that flatc generates for the first three may not compile.
 _WITHOUT = (Feature.AWKWARD_SPELLING, Feature.STRUCT_KEYS, Feature.FAR_OFFSETS, Feature.FLEXBUFFERS)
+# Nor does it for some structs with force_align, or a vector of unions from another namespace.
+_FAULTY_CPP = re.compile(r"compiler breaks packing rules|Verify\w+Vector. was not declared")
 _REAL_SCHEMAS = ("torch/mobile_bytecode.fbs", "flatbuffers/64bit/test_64bit.fbs")
 
 
@@ -38,7 +40,12 @@ def test_the_verdicts_agree_on_real_schemas(path):
 @pytest.mark.parametrize("seed", range(_RANDOM_SCHEMAS))
 def test_the_verdicts_agree_on_random_schemas(seed):
     text = samples.random_texts(15, seed, *_WITHOUT)[-1]
-    _compare(text, fb.parse_schema(text).root)
+    try:
+        _compare(text, fb.parse_schema(text).root)
+    except flatc.Refused as error:
+        if not _FAULTY_CPP.search(str(error)):
+            raise
+        pytest.skip("the C++ that flatc generates for this schema does not compile")
 
 
 def _compare(schema, root):
