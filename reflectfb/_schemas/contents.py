@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from .. import _layout as layout
+
+BUILT_IN_TYPES: Final[dict[str, layout.Type]] = {
+    "string": layout.STRING,
+    **{name: scalar for scalar in layout.SCALARS for name in (scalar.name, scalar.keyword)},
+}
 
 
 class Call(NamedTuple):

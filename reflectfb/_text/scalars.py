@@ -85,6 +85,13 @@ def number_reader(
     return read_number
 
 
+def allowing_quoted_null(read: Convert, plan: plans.Plan) -> Convert:
+    """To flatc, any scalar may be in quotes, and so may an optional one's null."""
+    if plan.hashed or not layout.scalar_of(plan.type):
+        return read
+    return lambda data, depth: None if data == "null" else read(data, depth)
+
+
 def read_string(data: Any, errors: str) -> str:
     """Lone surrogates from U+DC80 to U+DCFF stand for bytes that are not UTF-8."""
     if type(data) is not str:

@@ -28,7 +28,15 @@ from .converters import (
     structurer,
 )
 from .names import TAG_KEY, VALUE_KEY, name_and_nearest
-from .scalars import number_reader, pack_numbers, read_string, refusal, unpack_numbers, wrong_kind
+from .scalars import (
+    allowing_quoted_null,
+    number_reader,
+    pack_numbers,
+    read_string,
+    refusal,
+    unpack_numbers,
+    wrong_kind,
+)
 from .settings import Settings
 from .unions import UnionReader
 
@@ -141,6 +149,8 @@ class _RecordReader:
             else:
                 convert = structuring.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
                 may_be_null = self._is_table and not slot.omitted
+                if slot.optional and structuring.settings.for_text:
+                    convert = allowing_quoted_null(convert, slot.plan)
                 readers[field.name] = (slot.name, convert, None, may_be_null)
         return readers
 

@@ -207,6 +207,11 @@ def test_a_global_type_stays_apart_from_its_namesake():
         assert shape(fb.parse_schema(compiled(source.to_fbs()))) == shape(schema)
 
 
+def test_a_type_may_have_a_built_in_types_name():
+    schema = fb.parse_schema("namespace n; table string {} table T { a: n.string; b: string; }")
+    assert shape(fb.parse_schema(compiled(schema.to_fbs()))) == shape(schema)
+
+
 def test_a_type_that_no_spelling_reaches_is_refused():
     @fb.table
     class Leaf:

@@ -44,6 +44,14 @@ def test_includes_are_sought_beside_the_includer_then_as_given_then_at_the_top(t
     assert list(fb.load_schema(tmp_path / "top/a.fbs", include=[tmp_path / "given"])) == ["In0"]
 
 
+def test_an_include_may_have_the_backslashes_of_windows(tmp_path):
+    write(
+        tmp_path, {"a.fbs": r'include "sub\\b.fbs"; root_type B;', "sub/b.fbs": "table B {x:int;}"}
+    )
+    root = fb.load_schema(tmp_path / "a.fbs").root
+    assert fb.decode(root, flatc.to_binary(tmp_path / "a.fbs", {"x": 1})).x == 1
+
+
 def test_includes_may_repeat_and_form_cycles(tmp_path):
     files = {
         "a.fbs": 'include "b.fbs"; include "./b.fbs"; table A { b: B; }',

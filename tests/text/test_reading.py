@@ -37,6 +37,7 @@ pytestmark = pytest.mark.one_engine
         "chip: true",
         "chip: false",
         "chip: null",
+        "age: 'null', breed: 'null'",
         "age: null, home: null, meals: null, breed: null, toy: null, egg: null",
         "toy: {name: 'x'}, toy_type: spare",
         "toy_type: 3, legs: 1, toy: [1.5, 2]",

@@ -10,7 +10,7 @@ from ..._layout import Presence
 from ..._layout.wire import FORCED_ALIGNMENTS
 from ..._syntax import is_name, quote
 from ..attributes import BUILT_IN, NO_VALUE
-from ..contents import Contents, Service, candidates
+from ..contents import BUILT_IN_TYPES, Contents, Service, candidates
 from ..fillers import with_fillers
 from ..spelling import spell_default
 from .common import (
@@ -148,7 +148,7 @@ class _Writer:
 
     def _reference(self, used: layout.Definition) -> str:
         # flatc takes a bare and a full name used ahead of their definition for two types.
-        if used.full_name not in self._defined:
+        if used.full_name not in self._defined or used.name in BUILT_IN_TYPES:
             return used.full_name
         if used.namespace == self._namespace and self._name_counts[used.name] == 1:
             return used.name

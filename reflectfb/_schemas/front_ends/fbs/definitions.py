@@ -9,12 +9,12 @@ from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._layout import Presence, python_names
 from ...._syntax import parse_integer
-from ...contents import Call, Service
+from ...contents import BUILT_IN_TYPES, Call, Service
 from ...fillers import without_fillers
 from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
 from .defaults import presence_of
 from .scope import Scope
-from .tree import BUILT_IN_TYPES, Declaration, Item
+from .tree import Declaration, Item
 
 
 def define(declared: Declaration, scope: Scope) -> layout.Definition:

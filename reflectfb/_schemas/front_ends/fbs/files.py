@@ -39,7 +39,8 @@ def read_includes(tokens: Tokens) -> list[tuple[str, int]]:
         name = tokens.string()
         tokens.expect(";")
         if keyword == "include":
-            includes.append((name, at))
+            # As in flatc, a path written on Windows works everywhere.
+            includes.append((name.replace("\\", "/"), at))
     return includes
 
 

@@ -8,8 +8,9 @@ from .... import _layout as layout
 from ...._layout.wire import IDENTIFIER_SIZE
 from ...._syntax import END, TextFault, Tokens, is_name, is_string
 from ...attributes import BUILT_IN, NO_VALUE
+from ...contents import BUILT_IN_TYPES
 from .files import Source, read_includes
-from .tree import BUILT_IN_TYPES, Declaration, Item, TypeName, Value
+from .tree import Declaration, Item, TypeName, Value
 
 _MOST_NAME_PARTS = 128
 _FLOATS = {name for name, held in BUILT_IN_TYPES.items() if getattr(held, "is_float", False)}

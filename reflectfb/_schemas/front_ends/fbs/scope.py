@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from .... import _layout as layout
 from ...._errors import SchemaError
-from ...contents import candidates, qualify
-from .tree import BUILT_IN_TYPES, Declaration, Item, TypeName
+from ...contents import BUILT_IN_TYPES, candidates, qualify
+from .tree import Declaration, Item, TypeName
 
 _RECORDS = (layout.Table, layout.Struct)
 

@@ -4,18 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._syntax import TextFault, Tokens
 from ...contents import qualify
 from .files import Source
-
-BUILT_IN_TYPES: Final[dict[str, layout.Type]] = {
-    "string": layout.STRING,
-    **{name: scalar for scalar in layout.SCALARS for name in (scalar.name, scalar.keyword)},
-}
 
 
 class TypeName(NamedTuple):
