@@ -202,8 +202,8 @@ def _struct_reader(plan: StructPlan) -> Reader:
     builder = ShapeBuilder(plan)
     for index, slot in enumerate(plan.slots):
         builder.stored(index, slot.offset, reader(slot.plan))
-    unpack, defaults, arrange, others, _, _ = builder.build()
-    construct, finish = constructor(plan), plan.finish
+    shape, construct, finish = builder.build(), constructor(plan), plan.finish
+    unpack, defaults, arrange, others = shape.unpack, shape.defaults, shape.arrange, shape.others
 
     def read_struct(region: Region, position: int, depth: int) -> Any:
         values = [*arrange(unpack(region.data, position) + defaults)]
@@ -244,7 +244,7 @@ def _table_reader(plan: TablePlan) -> Reader:
 
     def read_table(region: Region, table: int, depth: int) -> Any:
         data, base, end, shape = region.data, region.base, region.end, None
-        if depth >= region.options.max_depth:
+        if depth >= region.max_depth:
             region.check_depth(table, depth)
         # A shape is known only for a sound vtable at a sound alignment, so the rest is bounds.
         if table + 4 <= end and base <= (vtable := table - read_i32(data, table)[0]) <= end - 2:
@@ -256,11 +256,11 @@ def _table_reader(plan: TablePlan) -> Reader:
                 del entries  # In a traceback, it would hold the buffer open.
         if shape is None or table + shape.extent > end:
             shape = find_shape(region, table)
-        unpack, defaults, arrange, others, _, stored_size = shape
-        values = [*arrange(unpack(data, table) + defaults)]
+        unpack, arrange = shape.unpack, shape.arrange
+        values = [*arrange(unpack(data, table) + shape.defaults)]
         depth += 1
         try:
-            for index, read, offset in others:
+            for index, read, offset in shape.others:
                 values[index] = read(region, table + offset, depth)
         except DecodeError as error:
             error._within(plan.slots[index].name)
@@ -268,7 +268,8 @@ def _table_reader(plan: TablePlan) -> Reader:
         instance = construct(values)
         if finish:
             finish(instance, table)
-        region.budget -= stored_size + (weight if weight < region.heaviest else region.heaviest)
+        heaviest = region.heaviest
+        region.budget -= shape.stored_size + (weight if weight < heaviest else heaviest)
         if region.budget < 0:
             region.charge(0, table)
         return instance

@@ -25,7 +25,7 @@ read_u64 = struct.Struct("<Q").unpack_from
 class Region:
     """The bytes from `base` to `end`: a whole buffer, or one nested in another."""
 
-    __slots__ = ("base", "budget", "data", "end", "heaviest", "near_end", "options")
+    __slots__ = ("base", "budget", "data", "end", "heaviest", "max_depth", "near_end", "options")
 
     def __init__(self, data: Any, base: int, end: int, options: ReadOptions) -> None:
         size = len(data)
@@ -35,6 +35,7 @@ class Region:
         self.end = end = end if end < size else size
         self.near_end = end if end < LARGEST_OFFSET else LARGEST_OFFSET
         self.options = options
+        self.max_depth = options.max_depth
         self.budget = options.budget(size)
         self.heaviest = OFFSET_SIZE * (options.max_expansion - 1)
         """The most that a table's weight counts for, so that unshared tables always pass."""
@@ -58,8 +59,8 @@ class Region:
         return position + offset
 
     def check_depth(self, table: int, depth: int) -> None:
-        if depth >= self.options.max_depth:
-            raise faults.too_deep(table, self.options.max_depth)
+        if depth >= self.max_depth:
+            raise faults.too_deep(table, self.max_depth)
 
     def vtable(self, table: int) -> tuple[int, int]:
         """The position and the size of a table's vtable."""
@@ -116,7 +117,11 @@ class Region:
             cost = 4 + length // _TEXT_PER_UNIT
             if end < self.end and not data[end] and self.budget >= cost:
                 try:
-                    text = str(data[start:end], "utf-8")
+                    text: str = (
+                        data[start:end].decode()
+                        if type(data) is bytes
+                        else str(data[start:end], "utf-8")
+                    )
                 except UnicodeDecodeError:
                     pass
                 else:

@@ -6,7 +6,9 @@ import keyword
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from ..._layout.wire import OFFSET_SIZE
 from ..plans import Plan, RecordPlan, ScalarPlan
@@ -17,7 +19,8 @@ Reader = Callable[[Region, int, int], Any]
 """Takes the region, a position and the number of enclosing tables."""
 
 
-class Shape(NamedTuple):
+@attrs.define
+class Shape:
     """That of a struct, or of the tables with one vtable. It gives one value for each slot."""
 
     unpack: Callable[[Any, int], tuple[Any, ...]]
