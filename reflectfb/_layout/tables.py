@@ -88,20 +88,22 @@ class Table(Definition):
     @once
     def prefix_size(self) -> int:
         """The width of a size prefix: C++ widens it for schemas with 64-bit offsets."""
-        tables = (part for part in reachable(self) if isinstance(part, Table))
-        is_wide = any(field.far for table in tables for field in table.fields)
+        is_wide = any(field.far for field in self._fields_within())
         return WIDE_OFFSET_SIZE if is_wide else OFFSET_SIZE
 
     @once
     def largest_alignment(self) -> int:
         """The most that a buffer with this root can need."""
-        parts = list(reachable(self))
-        fields = [field for part in parts if isinstance(part, Table) for field in part.fields]
-        needs = [max(field.alignment, field.content_alignment) for field in fields]
-        return max(needs + [part.alignment for part in parts])
+        needs = [max(field.alignment, field.content_alignment) for field in self._fields_within()]
+        return max(needs + [part.alignment for part in reachable(self)])
 
     def parts(self) -> Iterable[Type]:
         return (field.type for field in self.fields)
+
+    def _fields_within(self) -> Iterator[Field]:
+        for definition in reachable(self):
+            if isinstance(definition, Table):
+                yield from definition.fields
 
 
 def _slots_of(field: Field) -> Iterator[Slot]:
