@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .base import NO_ANNOTATIONS, Annotations, Definition
+from .base import NO_ANNOTATIONS, Annotations, Definition, once
 from .scalars import Scalar
 
 
@@ -42,6 +42,11 @@ class Enum(Definition):
     @property
     def size(self) -> int:
         return self.base.size
+
+    @once
+    def numbers(self) -> dict[str, int]:
+        """Each member's value, by its name in the schema."""
+        return {member.name: member.value for member in self.members}
 
     def check_default(self, default: float, owner: Definition, field: str) -> None:
         if not self.flags and default not in self.by_value:

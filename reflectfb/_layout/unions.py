@@ -78,5 +78,10 @@ class Union(Definition):
     def by_attr(self) -> dict[str, UnionMember]:
         return {member.attr: member for member in self.members}
 
+    @once
+    def numbers(self) -> dict[str, int]:
+        """Each member's tag, and that of NONE, by its name in the schema."""
+        return {"NONE": 0} | {member.name: member.tag for member in self.members}
+
     def parts(self) -> Iterable[Type]:
         return (member.type for member in self.members)

@@ -92,7 +92,7 @@ class _Comparison:
             case layout.Struct(), layout.Struct():
                 yield from self._struct(old, new)
             case layout.Enum(), layout.Enum():
-                yield from _numbering(old.base, new.base, _values(old), _values(new), "value")
+                yield from _numbering(old.base, new.base, old.numbers, new.numbers, "value")
             case layout.Union(), layout.Union():
                 yield from self._union(old, new)
             case _:
@@ -190,10 +190,9 @@ class _Comparison:
                 yield from ((after.name, change) for change in _key_and_hash(before, after))
 
     def _union(self, old: layout.Union, new: layout.Union) -> Iterator[tuple[str | None, str]]:
-        old_tags, new_tags = ({m.name: m.tag for m in union.members} for union in (old, new))
-        yield from _numbering(old.tag_type, new.tag_type, old_tags, new_tags, "tag")
+        yield from _numbering(old.tag_type, new.tag_type, old.numbers, new.numbers, "tag")
         for before in old.members:
-            after = new.by_tag.get(new_tags.get(before.name, before.tag))
+            after = new.by_tag.get(new.numbers.get(before.name, before.tag))
             if after and not self._corresponds(before.type, after.type):
                 yield after.name, _retyped(before.type, after.type)
 
@@ -269,10 +268,6 @@ def _retyped(old: layout.Type, new: layout.Type) -> str:
     if before and after and before.code == after.code.swapcase():
         return f"{change}, so values below 0 or from 2**{before.bits - 1} up are misread"
     return f"{change}, so stored values are misread"
-
-
-def _values(enum: layout.Enum) -> dict[str, int]:
-    return {member.name: member.value for member in enum.members}
 
 
 def _width(field: layout.Field) -> str:

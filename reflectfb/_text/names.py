@@ -29,17 +29,6 @@ def enum_name(enum: layout.Enum, number: int) -> str | int:
     return number
 
 
-def numbers_by_name(named: layout.Enum | layout.Union) -> dict[str, int]:
-    if numbers_by_name not in named.derived:
-        named.derived[numbers_by_name] = (
-            {member.name: member.value for member in named.members}
-            if isinstance(named, layout.Enum)
-            else {NO_MEMBER: 0} | {member.name: member.tag for member in named.members}
-        )
-    numbers: dict[str, int] = named.derived[numbers_by_name]
-    return numbers
-
-
 def named_number(
     text: str, own: layout.Enum | layout.Union | None, root: layout.Type | None
 ) -> int:
@@ -53,7 +42,7 @@ def named_number(
                 f"a member of {own.name}" if own else "a number, or a name such as 'Enum.Member'"
             )
             raise DecodeError(f"expected {wanted}, not {shorten(word)!r}")
-        numbers = numbers_by_name(named)
+        numbers = named.numbers
         if name not in numbers:
             raise DecodeError(f"{named.name} has no member {name_and_nearest(name, numbers)}")
         number |= numbers[name]

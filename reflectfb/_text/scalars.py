@@ -16,7 +16,7 @@ from .._syntax import TextFault, is_name, parse_scalar
 from .._syntax.faults import shorten
 from .converters import Convert
 from .floats import named_nan
-from .names import named_number, numbers_by_name
+from .names import named_number
 from .reader import Bare
 from .settings import Settings
 
@@ -40,7 +40,7 @@ def number_reader(
 ) -> Convert:
     """Gives the number to store, which for a float32 is already rounded."""
     scalar, named = plan.scalar, union or plan.enum
-    by_name = numbers_by_name(named) if named else {}
+    by_name = named.numbers if named else {}
     exact: Any = scalar.python_type
     _, low, high = exact_range(plan)
     rounds = scalar is layout.FLOAT32

@@ -21,7 +21,7 @@ def presence_of(
         if scalar is None:
             return Presence.DEFAULT, _offset_default(held, value)
         if value.text == "null":
-            if isinstance(held, layout.Enum) and "null" in _values_by_name(held):
+            if isinstance(held, layout.Enum) and "null" in held.numbers:
                 raise SchemaError(f"it cannot be optional, as {held} has a member called null")
             return Presence.OPTIONAL, None
         text = value.text.strip(" ")
@@ -56,14 +56,7 @@ def _member_value(
         held = scope.find(enum_name, owner, value.at)
     if not isinstance(held, layout.Enum):
         raise SchemaError(f"{held} is not an enum")
-    if word in (values := _values_by_name(held)):
-        return values[word]
+    if word in held.numbers:
+        return held.numbers[word]
     hint = "; write the member's name alone" if "." in word else ""
     raise SchemaError(f"{held} has no member {word!r}{hint}")
-
-
-def _values_by_name(enum: layout.Enum) -> dict[str, int]:
-    if _values_by_name not in enum.derived:
-        enum.derived[_values_by_name] = {member.name: member.value for member in enum.members}
-    values: dict[str, int] = enum.derived[_values_by_name]
-    return values
