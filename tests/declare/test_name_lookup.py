@@ -9,6 +9,8 @@ import pytest
 
 import reflectfb as fb
 
+from .helpers import round_trips
+
 
 @pytest.fixture(params=["postponed", "lazy"])
 def run(request, monkeypatch):
@@ -26,10 +28,6 @@ def run(request, monkeypatch):
 
     run.is_lazy = not flags
     return run
-
-
-def round_trips(value):
-    return fb.decode(type(value), fb.encode(value)) == value
 
 
 LOG = """

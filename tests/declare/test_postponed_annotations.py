@@ -8,6 +8,8 @@ import attrs
 
 import reflectfb as fb
 
+from .helpers import round_trips
+
 
 @fb.table
 class Tree:
@@ -18,10 +20,6 @@ class Tree:
 class Label(fb.Union):
     text: str
     tree: Tree
-
-
-def round_trips(value):
-    return fb.decode(type(value), fb.encode(value)) == value
 
 
 def test_classes_of_a_module():
