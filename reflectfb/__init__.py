@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from ._buffers import Report, decode, encode, iter_decode, verify
+from ._codec import Report, decode, encode, iter_decode, verify
 from ._declare import As, Length, Union, enum, field, member, struct, table
 from ._declare.aliases import (
     float32,
@@ -19,9 +19,9 @@ from ._declare.aliases import (
 )
 from ._engine import ENGINE
 from ._engine import accelerated as _accelerated
-from ._engine.options import Limits
 from ._errors import DecodeError, EncodeError, Error, SchemaError
 from ._layout import UnknownMember
+from ._runtime.options import Limits
 from ._views import find, has, materialize, view
 
 # These parts load on first use, so that a program pays only for what it calls.
@@ -34,12 +34,12 @@ _DEFERRED = {
         "load_type_tables",
         "type_table",
     ),
-    "._text": ("configure_converter", "from_dict", "from_json", "to_dict", "to_json"),
+    "._json": ("configure_converter", "from_dict", "from_json", "to_dict", "to_json"),
 }
 
 if TYPE_CHECKING:
+    from ._json import configure_converter, from_dict, from_json, to_dict, to_json
     from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
-    from ._text import configure_converter, from_dict, from_json, to_dict, to_json
     from ._type_tables import (
         TypeTable,
         decode_dynamic,

@@ -8,13 +8,13 @@ from __future__ import annotations
 import argparse
 import itertools
 
-from .._buffers.codec import report_on
+from .._codec.calls import report_on
 from .._inspect.blocks import path_text
 from .._inspect.differences import Change, Difference, Resize, differences
 from .._inspect.excerpts import Excerpts
 from .._inspect.values import Value
 from .._inspect.wording import counted
-from .._text import format_json
+from .._json import format_json
 from . import options, reading
 from .files import display_name, map_bytes
 from .status import Status, blamed_on

@@ -8,12 +8,12 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from .._buffers.codec import report_on
+from .._codec.calls import report_on
 from .._errors import Step
 from .._inspect.excerpts import Excerpts, verify_within
 from .._inspect.selection import parse_path, select
 from .._inspect.wording import counted
-from .._text import noting_losses, write_json
+from .._json import noting_losses, write_json
 from . import options, reading
 from .files import display_name, is_watched, map_bytes, output
 from .status import Status, blamed_on

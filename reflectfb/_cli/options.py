@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from typing import TypedDict
 
-from .._buffers.framing import DECLARED, Identifier
-from .._engine.options import DEFAULT_LIMITS, Limits
+from .._codec.roots import DECLARED, Identifier
 from .._layout.wire import IDENTIFIER_SIZE
+from .._runtime.options import DEFAULT_LIMITS, Limits
 from .files import STANDARD
 from .status import CommandError
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import reflectfb as fb
 
 from .. import _layout as layout
-from .._buffers.framing import find_root
+from .._codec.roots import find_root
 from .._declare import root_layout
-from .._engine.plans import table_plan
-from .._engine.protocol import Place
 from .._inspect.wording import counted
+from .._runtime.place import Place
+from .._runtime.plans import table_plan
 from . import options, schemas
 from .files import check_one_stdin
 
@@ -64,7 +64,4 @@ def extras(report: fb.Report, size: int) -> list[str]:
 def _table_layout(type_table: fb.TypeTable, partial: bool) -> layout.Table:
     from .._type_tables import layout_of_table
 
-    root = layout_of_table(type_table, partial=partial)
-    if not isinstance(root, layout.Table):
-        raise root.error("the root of a buffer must be a table")
-    return root
+    return layout.as_root(layout_of_table(type_table, partial=partial))

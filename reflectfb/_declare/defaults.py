@@ -48,11 +48,10 @@ def _wire_default(default: Any, declared: layout.Type) -> Any:
     if default is None:
         raise SchemaError("its default is None, so add `| None` to its annotation")
     refuse_mutable(default)
-    while isinstance(declared, layout.Adapted):
-        try:
-            default, declared = declared.to_wire(default), declared.wire
-        except Exception as error:
-            raise SchemaError(f"fb.As cannot convert its default: {error!r}") from error
+    try:
+        default, declared = layout.wire_value(declared, default), layout.wire_type(declared)
+    except Exception as error:
+        raise SchemaError(f"fb.As cannot convert its default: {error!r}") from error
     if isinstance(declared, layout.Vector):
         if not isinstance(default, list | tuple | bytes) or default:
             raise SchemaError("a vector's only default is empty; for other content use a factory")

@@ -18,6 +18,8 @@ from .records import base_with_fields, struct_fields, table_fields
 from .scope import Scope, UnresolvedName
 
 _T = TypeVar("_T")
+_RESOLVED: layout.Derived[tuple[layout.Definition, ...]] = layout.Derived()
+_CHECKED: layout.Derived[bool] = layout.Derived()
 _STOCK_ENUM_DOCS = (None, "An enumeration.")
 
 
@@ -36,20 +38,17 @@ def layout_of(cls: type, referrer: Scope | None = None) -> layout.Definition:
 
 def root_layout(cls: type) -> layout.Table:
     """The layout of a buffer's root, with all that it leads to resolved and checked."""
-    table = layout_of(cls)
-    if not isinstance(table, layout.Table):
-        raise table.error("the root of a buffer must be a table; hold this type in one")
-    if root_layout not in table.derived:
-        table.derived[root_layout] = tuple(layout.reachable(table))
+    table = layout.as_root(layout_of(cls))
+    _RESOLVED.cached(table, lambda _: tuple(layout.reachable(table)))
     return table
 
 
 def check_now(definition: layout.Definition) -> None:
     """Raise a declaration's mistakes at once. A forward reference waits for the first use."""
     with contextlib.suppress(UnresolvedName):
-        for _ in layout.reachable(definition, skip=lambda part: check_now in part.derived):
+        for _ in layout.reachable(definition, skip=_CHECKED.__contains__):
             pass
-    definition.derived[check_now] = True
+    _CHECKED[definition] = True
 
 
 def deferred(

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from .._errors import SchemaError
-from .frames import (
+from .stack_frames import (
     classes_to_come,
     encloses,
     enclosing_functions,

@@ -1,8 +1,4 @@
-"""The loops that read and write buffers, in Python and in C, and what the two share.
-
-`plans` flattens the layout model for both. `coercion`, `keys`, `faults` and `findings` hold
-every check and message that is off the hot path, so the engines cannot disagree on them.
-"""
+"""The two engines, which hold the loops that read and write buffers, and the choice of one."""
 
 from __future__ import annotations
 
@@ -42,7 +38,7 @@ def _choose() -> Engine:
 def accelerated(function: _F) -> _F:
     """The form in which `encode`, `decode`, `verify` and `view` are exported."""
     function.__module__ = "reflectfb"
-    stand_in: _F = active.shortcut(function)
+    stand_in: _F = active.fast_call(function)
     if stand_in is not function:
         functools.update_wrapper(stand_in, function)
     return stand_in

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, vtable_offset
-from .blocks import Block, Kind, Part
+from .blocks import Block, Kind, StoredField
 from .byte_map import gap_kind
 from .wording import short_name
 
@@ -71,7 +71,7 @@ def annotate(block: Block, data: memoryview) -> Iterator[Line]:
 
 
 def _vtable(block: Block, table: layout.Table, data: memoryview) -> Iterator[Line]:
-    names = {slot.vtable_offset: slot.name for slot in table.slots}
+    names = {slot.vtable_offset: slot.name for slot in table.vtable_slots}
     for offset in range(0, block.end - block.start, 2):
         at = block.start + offset
         entry = _unsigned(data, at, 2)
@@ -94,7 +94,7 @@ def _table(block: Block, data: memoryview) -> Iterator[Line]:
         reached = max(reached, start + part.size)
 
 
-def _field(block: Block, part: Part, data: memoryview, start: int) -> Iterator[Line]:
+def _field(block: Block, part: StoredField, data: memoryview, start: int) -> Iterator[Line]:
     if part.slot is None:
         yield from _raw(start, min(start + part.size, block.end), f"id {part.id}", Kind.UNKNOWN)
         return

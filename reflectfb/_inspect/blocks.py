@@ -57,13 +57,13 @@ class Branch:
         yield self
 
 
-class Part(NamedTuple):
+class StoredField(NamedTuple):
     """Where a table holds one field. Without a slot, the schema lacks the field."""
 
     offset: int
     size: int
     id: int
-    slot: layout.Slot | None
+    slot: layout.VtableSlot | None
     branch: Branch
 
 
@@ -80,7 +80,7 @@ class Block(NamedTuple):
     """For a vtable, that of the first table that uses it."""
     head: int = 0
     """The size of a vector's or string's count, or of a header's size prefix."""
-    parts: tuple[Part, ...] = ()
+    parts: tuple[StoredField, ...] = ()
     """A table's fields, in the order of their offsets."""
 
 

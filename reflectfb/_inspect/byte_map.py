@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._buffers import Report
-from .._buffers.codec import report_on
-from .._engine.protocol import WHOLE_BUFFER, Place
-from .._engine.python.region import opened
+from .._codec import Report
+from .._codec.calls import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
+from .._runtime.place import WHOLE_BUFFER, Place
+from .._runtime.region import opened
 from .blocks import Block, Branch, Kind
 from .survey import OnProgress, Survey
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .._engine.options import DEFAULT_LIMITS
 from .._errors import EncodeError
-from .._text import flexbuffers, noting_losses
+from .._json import flexbuffers, noting_losses
+from .._runtime.options import DEFAULT_LIMITS
 from .._views.records import View
 from .blocks import Route
 from .values import AnyField, Value

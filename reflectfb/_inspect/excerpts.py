@@ -7,10 +7,10 @@ from typing import Any
 
 from .. import _engine
 from .. import _layout as layout
-from .._engine.findings import Findings
-from .._engine.options import Limits
 from .._errors import EncodeError, Step
-from .._text import plain_data, plain_dynamic
+from .._json import plain_data, plain_dynamic
+from .._runtime.options import Limits
+from .._runtime.unknown_fields import UnknownFields
 from .._views import materialize
 from .._views.editing import blamed_on
 from .._views.records import View
@@ -85,11 +85,11 @@ def verify_within(value: Value, most_elements: int | None) -> list[str]:
     first_paths: dict[str, str] = {}
     for table in _table_views(value, most_elements):
         place = table._fb_place()
-        findings = Findings(memoryview(place.source))
+        unknown = UnknownFields(memoryview(place.source))
         with blamed_on(table):
-            _engine.active.verify(place, findings)
-        for finding in findings.found:
-            first_paths.setdefault(finding.reason, finding._within(*table._fb_steps()).path)
+            _engine.active.verify(place, unknown)
+        for error in unknown.found:
+            first_paths.setdefault(error.reason, error._within(*table._fb_steps()).path)
     return [f"{path}: {reason}" for reason, path in first_paths.items()]
 
 

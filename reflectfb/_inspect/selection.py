@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _layout as layout
 from .._errors import DecodeError, Step
-from .._text.names import name_and_nearest
+from .._json.names import name_and_nearest
 from .values import Value
 from .wording import counted, short_name
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .._engine.plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
-from .._engine.python.region import Region
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
-from .blocks import Block, Branch, Kind, Part, Route
+from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
+from .._runtime.region import Region
+from .blocks import Block, Branch, Kind, Route, StoredField
 from .wording import short_name
 
 OnProgress = Callable[[int], None]
@@ -33,7 +33,7 @@ class _Shape(NamedTuple):
     """What all tables with one vtable, at one field path, have in common."""
 
     size: int
-    parts: tuple[Part, ...]
+    parts: tuple[StoredField, ...]
     links: tuple[_Link, ...]
 
 
@@ -48,7 +48,7 @@ class Survey:
 
     def visit(self, plan: Plan, position: int, branch: Branch, route: Route) -> None:
         """Add the object at `position`, and all that it leads to."""
-        plan = _stored(plan)
+        plan = plan.stored
         if isinstance(plan, VectorPlan):
             self._vector(plan, position, branch, route)
         elif not self._is_new(plan.type, position):
@@ -100,12 +100,12 @@ class Survey:
         entries = struct.unpack_from(f"<{size // 2}H", self._region.data, vtable)
         offsets = {i: at for i, at in enumerate(entries[VTABLE_HEADER_SIZE // 2 :]) if at}
         parts, links = [], []
-        for declared, slot in zip(plan.type.slots, plan.slots, strict=True):
+        for declared, slot in zip(plan.type.vtable_slots, plan.slots, strict=True):
             if offset := offsets.get(declared.id):
                 child = branch.child(declared.name, _type_name(declared, slot))
-                parts.append(Part(offset, declared.size, declared.id, declared, child))
+                parts.append(StoredField(offset, declared.size, declared.id, declared, child))
                 tag_offset = offsets.get(declared.id - 1, 0) if slot.is_union else 0
-                if tag_offset or not (slot.is_union or _stored(slot.plan).type.inline):
+                if tag_offset or not (slot.is_union or slot.plan.stored.type.inline):
                     links.append(_Link(declared.name, slot.plan, offset, tag_offset, child))
         if len(parts) < len(offsets):
             parts += _unknown_parts(offsets, {part.id for part in parts}, entries[1], branch)
@@ -114,7 +114,7 @@ class Survey:
         return _Shape(extent, tuple(parts), tuple(links))
 
     def _vector(self, plan: VectorPlan, position: int, branch: Branch, route: Route) -> None:
-        element = _stored(plan.element)
+        element = plan.element.stored
         if not self._is_new((Kind.VECTOR, element.type), position):
             branch.shared += 1
             return
@@ -153,24 +153,18 @@ class Survey:
             self.visit(plan.by_tag[member.tag].plan, self._region.follow(position), child, route)
 
 
-def _stored(plan: Plan) -> Plan:
-    while isinstance(plan, AdaptedPlan):
-        plan = plan.element
-    return plan
-
-
 def _unknown_parts(
     offsets: dict[int, int], known: set[int], table_size: int, branch: Branch
-) -> list[Part]:
+) -> list[StoredField]:
     """Nothing states an unknown field's size, so it is taken to reach the next field."""
     starts = sorted(set(offsets.values()))
     ends = dict(zip(starts, [*starts[1:], max(table_size, starts[-1] + 1)], strict=True))
     return [
-        Part(at, ends[at] - at, field_id, None, branch.child(f"(unknown field {field_id})"))
+        StoredField(at, ends[at] - at, field_id, None, branch.child(f"(unknown field {field_id})"))
         for field_id, at in offsets.items()
         if field_id not in known
     ]
 
 
-def _type_name(declared: layout.Slot, slot: Slot) -> str:
+def _type_name(declared: layout.VtableSlot, slot: Slot) -> str:
     return short_name(slot.plan.type if declared.is_tag else declared.field.type)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from .. import _layout as layout
-from .._engine.coercion import to_wire
-from .._text import plain_dynamic
-from .._text.names import NO_MEMBER
+from .._json import plain_dynamic
+from .._runtime.coercion import to_wire
+from .._runtime.walking import choice, field_value, stored_tag
 
 AnyField = layout.Field | layout.StructField
 
@@ -54,12 +54,9 @@ class Value(NamedTuple):
             yield declared.name, value
 
     def field(self, declared: AnyField) -> Value:
-        if self.has_classes:
-            return self._child(getattr(self.held, declared.attr), declared.type, declared)
-        tag = None
-        if isinstance(declared, layout.Field) and declared.union:
-            tag = self.held.get(declared.tag_name)
-        return self._child(self.held.get(declared.attr), declared.type, declared, tag)
+        is_union = isinstance(declared, layout.Field) and declared.union
+        tag = stored_tag(self.held, cast("layout.Field", declared)) if is_union else None
+        return self._child(field_value(self.held, declared), declared.type, declared, tag)
 
     def element(self, index: int) -> Value:
         element: Any = self.element_type
@@ -77,7 +74,7 @@ class Value(NamedTuple):
         """The tag of a union, or the tags of a vector of them."""
         if self.element_type is None or self.held is None:
             return Value(self.tag, layout.STRING, has_classes=False)
-        tags = [element.tag or NO_MEMBER for element in self.elements()]
+        tags = [element.tag or layout.NO_MEMBER for element in self.elements()]
         return Value(tags, layout.Vector(layout.STRING), has_classes=False)
 
     def as_scalar(self) -> Any:
@@ -93,21 +90,15 @@ class Value(NamedTuple):
         tag: Any = None,
     ) -> Value:
         if isinstance(kind, layout.Union):
-            held, kind, tag = self._member(kind, held, tag)
-        while isinstance(kind, layout.Adapted):
-            held, kind = None if held is None else _stored(held, kind), kind.wire
+            chosen = choice(kind, held, tag)
+            held, kind = (chosen.value, chosen.member.type) if chosen.member else (None, kind)
+            tag = chosen.name if chosen.tag else None
+        if held is not None:
+            held = layout.wire_value(kind, held, _stored)
+        kind = layout.wire_type(kind)
         if isinstance(kind, layout.Nested):
             kind = kind.table
         return Value(held, kind, self.has_classes, declared, tag)
-
-    def _member(self, union: layout.Union, held: Any, tag: Any) -> tuple[Any, layout.Type, Any]:
-        if self.has_classes and held is not None:
-            held, tag = held.value, held.tag
-        if isinstance(held, layout.UnknownMember):
-            return None, union, held.tag
-        if member := union.by_attr.get(tag):
-            return held, member.type, member.name
-        return None, union, None
 
 
 def _stored(held: object, adapter: layout.Adapted) -> Any:

@@ -3,8 +3,17 @@
 Front ends build it and back ends read it. Nothing here reads annotations, text or buffers.
 """
 
-from .base import Annotations, Definition, Type, attach, attached_layout, reachable
-from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type
+from .base import (
+    SIBLINGS,
+    Annotations,
+    Definition,
+    Derived,
+    Type,
+    attach,
+    attached_layout,
+    reachable,
+)
+from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type, wire_value
 from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
 from .hashes import HASHES, hash_text
@@ -24,9 +33,9 @@ from .scalars import (
     UINT64,
     Scalar,
 )
-from .structs import Struct, StructField
-from .tables import Slot, Table
-from .unions import Union, UnionMember, UnknownMember
+from .structs import Struct, StructField, Unresolved
+from .tables import Table, VtableSlot, as_root
+from .unions import NO_MEMBER, Union, UnionMember, UnknownMember
 
 __all__ = [
     "BOOL",
@@ -37,7 +46,9 @@ __all__ = [
     "INT16",
     "INT32",
     "INT64",
+    "NO_MEMBER",
     "SCALARS",
+    "SIBLINGS",
     "STRING",
     "UINT8",
     "UINT16",
@@ -48,13 +59,13 @@ __all__ = [
     "Array",
     "Container",
     "Definition",
+    "Derived",
     "Enum",
     "EnumMember",
     "Field",
     "Nested",
     "Presence",
     "Scalar",
-    "Slot",
     "String",
     "Struct",
     "StructField",
@@ -63,7 +74,10 @@ __all__ = [
     "Union",
     "UnionMember",
     "UnknownMember",
+    "Unresolved",
     "Vector",
+    "VtableSlot",
+    "as_root",
     "attach",
     "attached_layout",
     "hash_text",
@@ -71,4 +85,5 @@ __all__ = [
     "reachable",
     "scalar_of",
     "wire_type",
+    "wire_value",
 ]

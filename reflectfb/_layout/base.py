@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from .._errors import SchemaError
@@ -68,8 +68,7 @@ class Definition(Type):
         self.annotations = annotations
         self.implicit = False
         """Whether it comes from a plain class, whose author may never have meant it for us."""
-        self.derived: dict[object, Any] = {}
-        """What back ends compute from this layout. It is collected together with the class."""
+        self._derived: dict[Derived[Any], Any] = {}
         self._make_class: Callable[[Any], type] | None = None
         for part in (name, *(str(namespace).split(".") if namespace else ())):
             self.check_names([part])
@@ -102,13 +101,43 @@ class Definition(Type):
     def __getstate__(self) -> dict[str, Any]:
         """For cloudpickle, which copies a local class with its layout: leave the caches behind."""
         tuple(self.parts())
-        return {**vars(self), "derived": {}, "_source": None}
+        return {**vars(self), "_derived": {}, "_source": None}
 
     def __str__(self) -> str:
         return self.full_name
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} layout {self.full_name}>"
+
+
+class Derived(Generic[_T]):
+    """A mapping from definitions to one kind of thing that is worked out from them.
+
+    Each value is kept on its definition, so it is freed together with the class.
+    """
+
+    def __contains__(self, definition: Definition) -> bool:
+        return self in definition._derived
+
+    def __getitem__(self, definition: Definition) -> _T:
+        value: _T = definition._derived[self]
+        return value
+
+    def __setitem__(self, definition: Definition, value: _T) -> None:
+        definition._derived[self] = value
+
+    def get(self, definition: Definition) -> _T | None:
+        return definition._derived.get(self)
+
+    def cached(self, definition: Definition, make: Callable[[Any], _T]) -> _T:
+        """The value, made on first use. If threads race to make it, all get the same one."""
+        known = definition._derived
+        value: _T = known[self] if self in known else known.setdefault(self, make(definition))
+        return value
+
+
+SIBLINGS: Derived[Sequence[Definition]] = Derived()
+"""For a type that was loaded from a schema, all of that schema's types."""
 
 
 def attach(cls: type, layout: Definition) -> None:

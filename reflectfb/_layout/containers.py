@@ -99,6 +99,8 @@ class Adapted(Type):
         python_type: Any,
     ) -> None:
         self.wire = wire
+        self.stored = wire_type(wire)
+        """`wire`, unless that is adapted too."""
         self.to_wire = to_wire
         self.from_wire = from_wire
         self.python_type = python_type
@@ -120,6 +122,14 @@ class Adapted(Type):
 
 def wire_type(declared: Type) -> Type:
     """The type that is really stored."""
+    return declared.stored if isinstance(declared, Adapted) else declared
+
+
+def wire_value(
+    declared: Type, value: Any, convert: Callable[[Any, Adapted], Any] | None = None
+) -> Any:
+    """`value` as a value of `wire_type(declared)`. `convert` replaces the call of `to_wire`."""
     while isinstance(declared, Adapted):
+        value = convert(value, declared) if convert else declared.to_wire(value)
         declared = declared.wire
-    return declared
+    return value

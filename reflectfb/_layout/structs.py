@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from .._errors import SchemaError
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
 from .containers import Array, wire_type
 from .enums import Enum
@@ -138,6 +139,21 @@ class Struct(Definition):
                 f"not {self.force_align}"
             )
         return self.force_align
+
+
+class Unresolved(Struct):
+    """A type that is known by its name alone. Reading a value of it fails with `failure()`.
+
+    It is laid out as an empty struct of one byte, which fits wherever the real type could be.
+    """
+
+    def __init__(self, name: str, failure: Callable[[], SchemaError], *, namespace: str) -> None:
+        super().__init__(name, tuple, namespace=namespace)
+        self.failure = failure
+
+    @once
+    def _body(self) -> _Body:
+        return _Body(fields=(), offsets=(), size=1, alignment=1, depth=1)
 
 
 def check_one_key(owner: Definition, keys: Sequence[str]) -> None:

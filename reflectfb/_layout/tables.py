@@ -12,7 +12,7 @@ from .structs import Struct, check_one_key
 from .wire import IDENTIFIER_SIZE, OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 
 
-class Slot(NamedTuple):
+class VtableSlot(NamedTuple):
     """One vtable entry. A union field has two: its tag's, and then its value's."""
 
     id: int
@@ -58,7 +58,7 @@ class Table(Definition):
         check_one_key(self, [field.name for field in fields if field.key])
         slots = [slot for field in fields for slot in _slots_of(field)]
         self.check_names(slot.name for slot in slots)
-        owners: dict[int, Slot] = {}
+        owners: dict[int, VtableSlot] = {}
         for slot in slots:
             if (owner := owners.setdefault(slot.id, slot)) is not slot:
                 hint = " (a union also takes the id before its own)" if slot.is_tag else ""
@@ -68,7 +68,7 @@ class Table(Definition):
         return fields
 
     @once
-    def slots(self) -> tuple[Slot, ...]:
+    def vtable_slots(self) -> tuple[VtableSlot, ...]:
         return tuple(slot for field in self.fields for slot in _slots_of(field))
 
     @property
@@ -76,14 +76,14 @@ class Table(Definition):
         return next((field for field in self.fields if field.key), None)
 
     @property
-    def write_order(self) -> list[Slot]:
+    def write_order(self) -> list[VtableSlot]:
         """The slots from the table's last byte to its first, as flatc places them."""
 
-        def rank(slot: Slot) -> tuple[int, int]:
+        def rank(slot: VtableSlot) -> tuple[int, int]:
             is_struct = isinstance(wire_type(slot.field.type), Struct)
             return (OFFSET_SIZE if is_struct else slot.size, slot.id)
 
-        return sorted(self.slots, key=rank, reverse=True)
+        return sorted(self.vtable_slots, key=rank, reverse=True)
 
     @once
     def prefix_size(self) -> int:
@@ -106,8 +106,15 @@ class Table(Definition):
                 yield from definition.fields
 
 
-def _slots_of(field: Field) -> Iterator[Slot]:
+def as_root(declared: Definition) -> Table:
+    """`declared`, after a check that it can be the root of a buffer."""
+    if not isinstance(declared, Table):
+        raise declared.error("the root of a buffer must be a table; hold this type in one")
+    return declared
+
+
+def _slots_of(field: Field) -> Iterator[VtableSlot]:
     if union := field.union:
         size = OFFSET_SIZE if isinstance(field.type, Vector) else union.tag_type.size
-        yield Slot(field.id - 1, field.tag_name, field, True, size, size)
-    yield Slot(field.id, field.name, field, False, field.size, field.alignment)
+        yield VtableSlot(field.id - 1, field.tag_name, field, True, size, size)
+    yield VtableSlot(field.id, field.name, field, False, field.size, field.alignment)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import attrs
 
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
 from .scalars import UINT8, Scalar
+
+NO_MEMBER: Final = "NONE"
+"""The name of tag 0, which every union has."""
 
 
 class UnionMember(NamedTuple):
@@ -51,8 +54,8 @@ class Union(Definition):
     def members(self) -> tuple[UnionMember, ...]:
         """In the order of their tags."""
         members = tuple(sorted(self._source(), key=lambda member: member.tag))
-        self.check_names(["NONE", *(member.name for member in members)])
-        owners = {0: "NONE"}
+        self.check_names([NO_MEMBER, *(member.name for member in members)])
+        owners = {0: NO_MEMBER}
         for member in members:
             if not member.type.joins_unions:
                 raise self.error(
@@ -81,7 +84,7 @@ class Union(Definition):
     @once
     def numbers(self) -> dict[str, int]:
         """Each member's tag, and that of NONE, by its name in the schema."""
-        return {"NONE": 0} | {member.name: member.tag for member in self.members}
+        return {NO_MEMBER: 0} | {member.name: member.tag for member in self.members}
 
     def parts(self) -> Iterable[Type]:
         return (member.type for member in self.members)

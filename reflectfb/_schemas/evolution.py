@@ -103,7 +103,7 @@ class _Comparison:
 
     def _table(self, old: layout.Table, new: layout.Table) -> Iterator[tuple[str | None, str]]:
         by_name = {field.name: field for field in new.fields}
-        by_id = {slot.id: slot.field for slot in new.slots}
+        by_id = {slot.id: slot.field for slot in new.vtable_slots}
         matched = set()
         for before in old.fields:
             after = by_name.get(before.name) or by_id.get(before.id)

@@ -9,8 +9,8 @@ from .._layout.names import gap_name
 
 
 def with_fillers(table: layout.Table) -> list[layout.Field]:
-    ids = {slot.id for slot in table.slots}
-    names = {slot.name for slot in table.slots}
+    ids = {slot.id for slot in table.vtable_slots}
+    names = {slot.name for slot in table.vtable_slots}
     fields = list(table.fields)
     for unused in set(range(max(ids, default=0))) - ids:
         name = gap_name(unused)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _layout as layout
 from .._layout import Presence
-from .._syntax import parse_float, quote
+from .._lexing import parse_float, quote
 
 _FLOAT32_DIGITS = 9
 

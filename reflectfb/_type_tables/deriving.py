@@ -23,16 +23,16 @@ class _Row(NamedTuple):
     reference: layout.Definition | None = None
 
 
+_DERIVED: layout.Derived[TypeTable] = layout.Derived()
+
+
 def type_table(cls: type[Any]) -> TypeTable:
     """The type table of a table, struct, union or enum class, equal to the one in flatc's C++."""
     return _table_of(layout_of(cls))
 
 
 def _table_of(definition: layout.Definition) -> TypeTable:
-    if TypeTable not in definition.derived:
-        definition.derived.setdefault(TypeTable, _derive(definition))
-    table: TypeTable = definition.derived[TypeTable]
-    return table
+    return _DERIVED.cached(definition, _derive)
 
 
 def _derive(definition: layout.Definition) -> TypeTable:
@@ -48,11 +48,13 @@ def _derive(definition: layout.Definition) -> TypeTable:
             sizes = [array.length for array in stored if isinstance(array, layout.Array)]
         case layout.Union():
             members = {member.tag: _row(member.name, member.type) for member in definition.members}
-            members[0] = _Row("NONE", ElementaryType.SEQUENCE)
+            members[0] = _Row(layout.NO_MEMBER, ElementaryType.SEQUENCE)
             kind, rows = SequenceType.UNION, [members[tag] for tag in sorted(members)]
             values = _unless_counting(sorted(members))
         case layout.Enum():
-            listed = definition.members or [layout.EnumMember("NONE", "NONE", 0)]
+            listed = definition.members or [
+                layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, 0)
+            ]
             kind, rows = SequenceType.ENUM, [_row(member.name, definition) for member in listed]
             values = _unless_counting([member.value for member in listed])
     references = dict.fromkeys(row.reference for row in rows if row.reference)
@@ -70,7 +72,7 @@ def _derive(definition: layout.Definition) -> TypeTable:
 
 
 def _table_rows(table: layout.Table) -> Iterator[_Row]:
-    slots = {slot.id: slot for slot in table.slots}
+    slots = {slot.id: slot for slot in table.vtable_slots}
     for field_id in range(max(slots, default=-1) + 1):
         if slot := slots.get(field_id):
             row = _row(slot.name, slot.field.type)

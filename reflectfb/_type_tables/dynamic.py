@@ -6,11 +6,11 @@ from typing import Any
 
 from .. import _engine
 from .. import _layout as layout
-from .._buffers.framing import Buffer, contiguous, find_root
-from .._engine import faults
-from .._engine.options import DEFAULT_LIMITS, Limits
-from .._engine.plans import table_plan
+from .._codec.roots import Buffer, contiguous, find_root
 from .._errors import DecodeError, SchemaError
+from .._runtime import messages
+from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime.plans import table_plan
 from .layouts import layout_of_table
 from .printing import Printer
 from .table import TypeTable
@@ -46,8 +46,7 @@ def decode_dynamic(
         fields: dict[str, Any] = _engine.active.decode(root)
     except DecodeError as error:
         if isinstance(cause := error.__cause__, SchemaError):
-            path = error.path.removesuffix(".missing")
-            raise SchemaError(f"{cause.reason}, to read {path}", cause.owner) from None
+            raise SchemaError(f"{cause.reason}, to read {error.path}", cause.owner) from None
         raise
     return fields
 
@@ -84,12 +83,8 @@ def format_dynamic(
     try:
         return printer.record(_root_layout(type_table), fields, 0)
     except RecursionError:
-        raise faults.stack_exhausted(0) from None
+        raise messages.stack_exhausted(0) from None
 
 
 def _root_layout(type_table: TypeTable) -> layout.Table:
-    root = layout_of_table(type_table, partial=True)
-    if not isinstance(root, layout.Table):
-        kind = type_table.sequence_type.name
-        raise root.error(f"the root of a buffer must be a TABLE, and this is a {kind}")
-    return root
+    return layout.as_root(layout_of_table(type_table, partial=True))

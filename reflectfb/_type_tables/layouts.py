@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NoReturn
 
 from .. import _layout as layout
 from .._errors import SchemaError
@@ -13,6 +12,10 @@ from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import Missing, TypeTable, full_name, linked
 
+SOURCES: layout.Derived[TypeTable] = layout.Derived()
+"""The type table that a layout was made from."""
+
+_MISSING: layout.Derived[list[Missing]] = layout.Derived()
 _LAYOUT = "_layout"
 _NONE = TypeCode(ElementaryType.SEQUENCE)
 _GAP = TypeCode(ElementaryType.UCHAR)
@@ -28,14 +31,14 @@ def layout_of_table(table: TypeTable, *, partial: bool = False) -> layout.Defini
     if not isinstance(table, TypeTable):
         raise TypeError(f"expected a TypeTable, got {type(table).__name__}")
     definition = _definition(table)
-    if Missing not in definition.derived:
+    if definition not in _MISSING:
         try:
             tuple(layout.reachable(definition))
         except RecursionError:
             raise definition.error("its structs nest too deep") from None
         missing = [other for other in linked(table) if isinstance(other, Missing)]
-        definition.derived[Missing] = missing
-    for other in () if partial else definition.derived[Missing]:
+        _MISSING[definition] = missing
+    for other in () if partial else _MISSING[definition]:
         raise other.error()
     return definition
 
@@ -53,7 +56,7 @@ def _make(table: TypeTable) -> layout.Definition:
     name, namespace = table.name, table.namespace
     made: layout.Definition
     if isinstance(table, Missing):
-        made = _stand_in(table)
+        made = layout.Unresolved(name, table.error, namespace=namespace)
     elif table.sequence_type is SequenceType.TABLE:
         made = layout.Table(name, lambda: _table_fields(table), namespace=namespace)
     elif table.sequence_type is SequenceType.STRUCT:
@@ -64,19 +67,8 @@ def _make(table: TypeTable) -> layout.Definition:
         made = layout.Union(name, lambda: _union_members(table), namespace=namespace)
     else:
         made = _enum(table)
-    made.derived[TypeTable] = table
+    SOURCES[made] = table
     return made
-
-
-def _stand_in(table: Missing) -> layout.Struct:
-    """Fails when a value is read. A struct of one byte fits wherever the real type could be."""
-
-    def refuse(_: object) -> NoReturn:
-        raise table.error()
-
-    unreadable = layout.Adapted(layout.UINT8, to_wire=refuse, from_wire=refuse, python_type=object)
-    field = layout.StructField("missing", "missing", unreadable)
-    return layout.Struct(table.name, lambda: [field], namespace=table.namespace)
 
 
 def _enum(table: TypeTable) -> layout.Enum:
@@ -139,7 +131,7 @@ def _table_fields(table: TypeTable) -> Iterator[layout.Field]:
             if name == tag_name or key not in (name, cpp_name(name)):
                 raise _error(table, f"the tag of {key} must be named {key}_type", tag_name)
         held = _element(table, key, code)
-        if not _is_missing(held) and is_tagged != isinstance(held, layout.Union):
+        if not isinstance(held, layout.Unresolved) and is_tagged != isinstance(held, layout.Union):
             raise _error(table, "a union, and nothing else, has a UTYPE code before it", key)
         held = layout.Vector.loaded(held) if code.is_repeating else held
         # Defaults are not carried, so a field that is not stored has no value.
@@ -170,10 +162,6 @@ def _element(table: TypeTable, name: str, code: TypeCode) -> layout.Type:
     elif code.base_type is ElementaryType.SEQUENCE or isinstance(other, Missing):
         return definition
     raise _error(table, f"a {code.base_type.name} cannot refer to {other!r}", name)
-
-
-def _is_missing(held: layout.Type) -> bool:
-    return isinstance(held, layout.Definition) and isinstance(held.derived[TypeTable], Missing)
 
 
 def _error(table: TypeTable, reason: str, field: str | None = None) -> SchemaError:

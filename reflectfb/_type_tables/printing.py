@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .table import TypeTable
+from .._runtime.walking import Choice, choices, field_value
+from .layouts import SOURCES
 
 _ESCAPED = re.compile(r"[^ !#-\[\]-~]")
 _SHORT_ESCAPES = dict(zip('\n\t\r\b\f"\\', 'ntrbf"\\', strict=True))
@@ -23,7 +24,7 @@ class Printer(NamedTuple):
     quote: str
 
     def record(self, record: layout.Table | layout.Struct, fields: Any, level: int) -> str:
-        named = record.derived[TypeTable].names
+        named = SOURCES[record].names
         inner = self.indent * (level + 1)
         lines = [
             f"{inner}{self.quote}{name}{self.quote}: {text}" if named else inner + text
@@ -38,35 +39,30 @@ class Printer(NamedTuple):
         for field in record.fields:
             if isinstance(field, layout.Field) and field.union:
                 yield from self._union_fields(field, field.union, fields, level)
-            elif field.attr in fields:
-                yield field.attr, self._value(field.type, fields[field.attr], level)
+            elif (value := field_value(fields, field)) is not None:
+                yield field.attr, self._value(field.type, value, level)
 
     def _union_fields(
         self, field: layout.Field, union: layout.Union, fields: dict[str, Any], level: int
     ) -> Iterator[tuple[str, str]]:
-        tags, values = fields.get(field.tag_name), fields.get(field.attr)
-        if isinstance(tags, list):
+        held = choices(fields, field)
+        if isinstance(held, list):
             inner = level + self.vector_delimited
-            pairs = zip(tags, fields[field.attr], strict=True)
-            members = [self._member(union, tag, value, inner) for tag, value in pairs]
-            yield field.tag_name, self._vector([self._tag(union, tag) for tag in tags], level)
-            yield field.attr, self._vector(members, level)
-        elif tags is not None:
-            yield field.tag_name, self._tag(union, tags)
-            if values is not None:
-                yield field.attr, self._member(union, tags, values, level)
+            yield field.tag_name, self._vector([self._tag(union, one) for one in held], level)
+            yield field.attr, self._vector([self._member(one, inner) for one in held], level)
+        elif held is not None:
+            yield field.tag_name, self._tag(union, held)
+            if held.value is not None:
+                yield field.attr, self._member(held, level)
 
-    def _tag(self, union: layout.Union, tag: str | int) -> str:
-        if isinstance(tag, int):
-            return str(tag)
-        if union.derived[TypeTable].names:
-            return f"{self.quote}{tag}{self.quote}"
-        return str(union.by_attr[tag].tag if tag in union.by_attr else 0)
+    def _tag(self, union: layout.Union, chosen: Choice) -> str:
+        has_name = isinstance(chosen.name, str) and SOURCES[union].names
+        return f"{self.quote}{chosen.name}{self.quote}" if has_name else str(chosen.tag)
 
-    def _member(self, union: layout.Union, tag: str, value: object, level: int) -> str:
-        if tag in union.by_attr:
-            return self._value(union.by_attr[tag].type, value, level)
-        return "null" if value is None else "(?)"
+    def _member(self, chosen: Choice, level: int) -> str:
+        if chosen.member:
+            return self._value(chosen.member.type, chosen.value, level)
+        return "null" if chosen.value is None else "(?)"
 
     def _value(self, held: layout.Type, value: Any, level: int) -> str:
         match held:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from .. import _engine
-from .._buffers.framing import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
+from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
 from .._declare import Union, layout_of
-from .._engine import keys
-from .._engine.options import DEFAULT_LIMITS, Limits
 from .._engine.protocol import Engine
 from .._errors import EncodeError
 from .._layout import scalar_of
+from .._runtime import keys
+from .._runtime.options import DEFAULT_LIMITS, Limits
 from .editing import blamed_on, is_stored
 from .records import RecordMethods, View
 from .vectors import VectorMethods

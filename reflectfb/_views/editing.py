@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
-from .._engine.plans import Plan, Slot, TablePlan, UnionPlan
-from .._engine.protocol import Place
-from .._engine.python.packing import pack
-from .._engine.python.region import Region, opened
 from .._errors import EncodeError, PathError, Step
+from .._runtime.packing import pack
+from .._runtime.place import Place
+from .._runtime.plans import Plan, Slot, TablePlan, UnionPlan
+from .._runtime.region import Region, opened
 
 
 @contextmanager

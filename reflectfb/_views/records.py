@@ -7,8 +7,8 @@ import reprlib
 from typing import Any, NoReturn
 
 from .. import _engine
-from .._engine.coercion import Lazy
 from .._errors import DecodeError
+from .._runtime.coercion import Lazy
 from .editing import blamed_on, set_field
 
 _MOST_SHOWN_FIELDS = 12

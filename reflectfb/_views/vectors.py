@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import _engine
-from .._engine.coercion import numpy_dtype, to_elements
-from .._engine.plans import ScalarPlan
-from .._engine.python.packing import elements_packer, pack
-from .._engine.python.region import opened
 from .._errors import DecodeError, EncodeError
+from .._runtime.coercion import numpy_dtype, to_elements
+from .._runtime.packing import elements_packer, pack
+from .._runtime.plans import ScalarPlan
+from .._runtime.region import opened
 from .editing import blamed_on, check_editable, set_elements
 from .records import View, summary
 

@@ -98,9 +98,7 @@ def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
 def _written(
     cls: type[Any] | TypeTable, given: SearchStrategy[Any] | None, size_prefixed: bool
 ) -> SearchStrategy[Written]:
-    table = root_layout(cls) if isinstance(cls, type) else _layout(cls)
-    if not isinstance(table, layout.Table):
-        raise table.error("the root of a buffer must be a table")
+    table = root_layout(cls) if isinstance(cls, type) else layout.as_root(_layout(cls))
     return written_buffers(table, values_of(table, {}) if given is None else given, size_prefixed)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from .. import _layout as layout
-from .._buffers import decode, encode
+from .._codec import decode, encode
 from ._damage import KINDS, Damaged, damage
 from ._pieces import table_piece
 from ._writer import STYLE_SIZE, Written, write

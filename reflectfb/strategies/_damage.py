@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE
-from ._writer import Part, Site, Written
+from ._writer import Role, Site, Written
 
-_HEADER = (Part.SIZE_PREFIX, Part.OFFSET, Part.IDENTIFIER)
+_HEADER = (Role.SIZE_PREFIX, Role.OFFSET, Role.IDENTIFIER)
 _TRUNCATION, _MISALIGNMENT = "truncation", "misalignment"
 KINDS = (
-    *Part,
+    *Role,
     _TRUNCATION,
     _MISALIGNMENT,
     # These have the most ways to be wrong.
-    Part.OFFSET,
-    Part.LENGTH,
-    Part.VTABLE_ENTRY,
-    Part.TAG,
+    Role.OFFSET,
+    Role.LENGTH,
+    Role.VTABLE_ENTRY,
+    Role.TAG,
 )
 
 
@@ -55,7 +55,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
     end = site.end or len(written.data)
     remaining, top_bit = end - site.position, 1 << 8 * site.size - 1
     match site.part:
-        case Part.OFFSET:
+        case Role.OFFSET:
             yield remaining, "it points just past the end"
             yield 0, "it points to itself"
             yield (remaining - 1) & -OFFSET_SIZE, "it points to the last bytes"
@@ -65,10 +65,10 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield top_bit - OFFSET_SIZE, "it points far past the end"
             yield top_bit, "it is negative if read as signed"
             yield -OFFSET_SIZE, "it wraps round, and points backward"
-            starts = [s for s in written.sites if s.part in (Part.VTABLE_OFFSET, Part.LENGTH)]
+            starts = [s for s in written.sites if s.part in (Role.VTABLE_OFFSET, Role.LENGTH)]
             other = starts[place // 3 % len(starts)]
             yield other.position - site.position, f"it points to {other.path}"
-        case Part.LENGTH:
+        case Role.LENGTH:
             stride = site.type.size if site.type else 1
             fitting = (remaining - site.size) // stride
             yield fitting + 1, "the last element lies past the end"
@@ -81,7 +81,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield -1, "adding to it overflows"
             if stride > 1:
                 yield -(-2 * top_bit // stride), "its size in bytes overflows"
-        case Part.VTABLE_OFFSET:
+        case Role.VTABLE_OFFSET:
             yield -remaining, "the vtable is just past the end"
             yield site.position + 2, "the vtable is before the start"
             yield 2 - remaining, "the vtable is the last two bytes"
@@ -89,10 +89,10 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield 0, "the table is its own vtable"
             yield top_bit, "negating it overflows"
             yield top_bit - 2, "the vtable is far before the start"
-            vtables = [s for s in written.sites if s.part is Part.VTABLE_SIZE]
+            vtables = [s for s in written.sites if s.part is Role.VTABLE_SIZE]
             other = vtables[place // 3 % len(vtables)]
             yield site.position - other.position, f"it is the vtable of {other.path}"
-        case Part.VTABLE_SIZE:
+        case Role.VTABLE_SIZE:
             yield remaining + 2 & -2, "the vtable runs past the end"
             yield old + 1, "it is odd"
             yield old + 2, "the vtable takes in what follows"
@@ -100,10 +100,10 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield 0, "it is less than the header"
             yield 2, "it is less than the header"
             yield -2, "it is the largest"
-        case Part.TABLE_SIZE:
+        case Role.TABLE_SIZE:
             yield 0, "the fields lie outside the table"
             yield -1, "the table runs past the end"
-        case Part.VTABLE_ENTRY:
+        case Role.VTABLE_ENTRY:
             yield 0, "the field is missing"
             yield end - site.origin, "the field is just past the end"
             yield end - site.origin - 1, "the field starts at the last byte"
@@ -111,28 +111,28 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield old + OFFSET_SIZE, "the field overlaps what follows"
             yield old - OFFSET_SIZE, "the field overlaps what precedes"
             yield -8, "the field is far away"
-        case Part.TAG if isinstance(site.type, layout.Union):
+        case Role.TAG if isinstance(site.type, layout.Union):
             yield from _unlisted(site.type.by_tag, site)
             yield 0, "it says NONE"
             members = site.type.members
             for member in members[place % 7 :: 7][:3] or members[:3]:
                 yield member.tag, f"the value is read as {member.type}"
-        case Part.ENUM if isinstance(site.type, layout.Enum):
+        case Role.ENUM if isinstance(site.type, layout.Enum):
             yield from _unlisted(site.type.by_value, site)
-        case Part.ENUM:
+        case Role.ENUM:
             yield 2, "a bool is neither 0 nor 1"
-        case Part.TERMINATOR:
+        case Role.TERMINATOR:
             yield ord("x"), "the string does not end"
             yield 0xFF, "the string does not end"
-        case Part.TEXT:
+        case Role.TEXT:
             yield 0xFF, "the string is not UTF-8"
             yield 0xE2, "the string ends within a character"
-        case Part.SIZE_PREFIX:
+        case Role.SIZE_PREFIX:
             yield old + 1, "it runs past the end"
             yield old - OFFSET_SIZE, "it cuts the data short"
             yield 0, "it leaves no data"
             yield -1, "adding to it overflows"
-    if site.part in (Part.IDENTIFIER, Part.TAG, Part.ENUM):
+    if site.part in (Role.IDENTIFIER, Role.TAG, Role.ENUM):
         yield old ^ 0x20, "one bit is flipped"
 
 
@@ -149,7 +149,7 @@ def _shifted(written: Written, distance: int) -> Damaged:
     header_size = 0
     for site in itertools.takewhile(lambda site: site.part in _HEADER, sites):
         header_size += site.size
-        if site.part is not Part.IDENTIFIER:
+        if site.part is not Role.IDENTIFIER:
             data = _with_number(data, site, _number_at(data, site) + distance)
     moved = data[:header_size] + bytes(distance) + data[header_size:]
     return Damaged(moved, f"all that follows the header is moved by {distance} bytes")

@@ -8,6 +8,7 @@ import attrs
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
+from .._runtime.walking import Choice, choices, field_value
 
 
 @attrs.frozen(cache_hash=True)
@@ -40,7 +41,7 @@ class Inner(Piece):
 
 
 class Entry(NamedTuple):
-    slot: layout.Slot
+    slot: layout.VtableSlot
     content: bytes | Piece
     is_default: bool = False
     """Whether it reads the same when it is left out."""
@@ -55,14 +56,14 @@ class Table(Piece):
 def table_piece(table: layout.Table, value: Any, path: str = "$") -> Table:
     """`value` is in the form that decoding gives: an object, or without a class a dict."""
     entries = []
-    for slot in table.slots:
-        held = _union_part(slot, value) if slot.field.union else _attribute(value, slot.field.attr)
+    for slot in table.vtable_slots:
+        held = _union_part(slot, value) if slot.field.union else field_value(value, slot.field)
         if held is not None:
             entries.append(_entry(slot, held, f"{path}.{slot.name}"))
     return Table(path, table, tuple(entries))
 
 
-def _entry(slot: layout.Slot, value: Any, path: str) -> Entry:
+def _entry(slot: layout.VtableSlot, value: Any, path: str) -> Entry:
     field = slot.field
     declared, value = _unwrapped(field.type, value)
     if field.union and slot.is_tag:
@@ -104,8 +105,7 @@ def _pointee(declared: layout.Type, value: Any, path: str) -> Piece:
     declared, value = _unwrapped(declared, value)
     match declared:
         case layout.Union():
-            member, held = value
-            return _pointee(member.type, held, path)
+            return _pointee(value.member.type, value.value, path)
         case layout.Table():
             return table_piece(declared, value, path)
         case layout.Struct():
@@ -121,41 +121,31 @@ def _packed(declared: layout.Type, value: Any) -> bytes:
     if isinstance(declared, layout.Struct):
         data = b""
         for field, offset in zip(declared.fields, declared.offsets, strict=True):
-            data = data.ljust(offset, b"\0") + _packed(field.type, _attribute(value, field.attr))
+            data = data.ljust(offset, b"\0") + _packed(field.type, field_value(value, field))
         return data.ljust(declared.size, b"\0")
     if isinstance(declared, layout.Enum) and isinstance(value, str):
         value = next(member.value for member in declared.members if member.name == value)
     return cast("layout.Scalar", layout.scalar_of(declared)).packer.pack(value)
 
 
-def _union_part(slot: layout.Slot, owner: Any) -> Any:
+def _union_part(slot: layout.VtableSlot, owner: Any) -> Any:
     """What one of a union field's two slots holds: for a vector, a list of those."""
-    field, union = slot.field, cast("layout.Union", slot.field.union)
-    stored, is_vector = _attribute(owner, field.attr), isinstance(field.type, layout.Vector)
 
-    def part(item: Any, name: str | None = None) -> Any:
-        if item is None:
-            return 0 if slot.is_tag else None
-        if name is None:
-            member, item = union.by_attr[item.tag], item.value
-        else:
-            member = next(member for member in union.members if member.name == name)
+    def part(chosen: Choice) -> Any:
         if slot.is_tag:
-            return member.tag
-        return None if item is None else (member, item)
+            return chosen.tag
+        return None if chosen.value is None else chosen
 
-    # A stored NONE would show in a dict, so only an object's may be written.
-    if stored is None and (is_vector or isinstance(owner, dict)):
-        return None
-    arguments = (stored, owner[field.tag_name]) if isinstance(owner, dict) else (stored,)
-    return list(map(part, *arguments)) if is_vector else part(*arguments)
-
-
-def _attribute(record: Any, name: str) -> Any:
-    return record.get(name) if isinstance(record, dict) else getattr(record, name)
+    held = choices(owner, slot.field)
+    if isinstance(held, list):
+        return list(map(part, held))
+    if isinstance(owner, dict):
+        # A stored NONE would show in the dict that is decoded, so none is written.
+        return None if held is None or held.value is None else part(held)
+    if held is None:
+        return 0 if slot.is_tag and isinstance(slot.field.type, layout.Union) else None
+    return part(held)
 
 
 def _unwrapped(declared: layout.Type, value: Any) -> tuple[layout.Type, Any]:
-    while isinstance(declared, layout.Adapted):
-        value, declared = declared.to_wire(value), declared.wire
-    return declared, value
+    return layout.wire_type(declared), layout.wire_value(declared, value)

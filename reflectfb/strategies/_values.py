@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .. import _layout as layout
-from .._engine import keys
-from .._engine.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from .._errors import DecodeError
+from .._runtime import keys
+from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _leaves as leaves
 from ._catalog import AnyField, Catalog, Record
 from ._choices import Choices

@@ -26,7 +26,7 @@ STYLE_SIZE = 31
 """A prime, so that the decisions for a vector's tables do not repeat in step."""
 
 
-class Part(enum.Enum):
+class Role(enum.Enum):
     """The kinds of number that a reader has to distrust."""
 
     OFFSET = "offset"
@@ -44,7 +44,7 @@ class Part(enum.Enum):
 
 
 class Site(NamedTuple):
-    part: Part
+    part: Role
     path: str
     position: int
     size: int
@@ -105,10 +105,10 @@ class _Writer:
 
     def buffer(self, root: Table, identifier: str | None, prefix_size: int) -> Written:
         if prefix_size:
-            self._append(bytes(prefix_size), Part.SIZE_PREFIX, root.path)
+            self._append(bytes(prefix_size), Role.SIZE_PREFIX, root.path)
         self._append_offset(root, OFFSET_SIZE)
         if identifier:
-            self._append(identifier.encode(), Part.IDENTIFIER, root.path)
+            self._append(identifier.encode(), Role.IDENTIFIER, root.path)
         while queue := self._near or self._far:
             pending = queue.pop(-1 - self._style.below(len(queue)))
             if self._unplaced.get((pending.piece, pending.size)) is pending:
@@ -157,7 +157,7 @@ class _Writer:
             known = self._vtable(vtable, 0)
         start = self._align(widest, widest - skew)
         self._sites[first_site:] = [s._replace(origin=start) for s in self._sites[first_site:]]
-        self._append(bytes(OFFSET_SIZE), Part.VTABLE_OFFSET, table.path)
+        self._append(bytes(OFFSET_SIZE), Role.VTABLE_OFFSET, table.path)
         if known is None:
             self._await(vtable, OFFSET_SIZE, start)
         else:
@@ -171,7 +171,9 @@ class _Writer:
 
     def _newer_field(self, table: layout.Table) -> tuple[int, bytes]:
         """The id and the bytes of a scalar that a later schema might add. Often there is none."""
-        field_id = (table.slots[-1].id + 1 if table.slots else 0) + self._style.below(3)
+        field_id = (table.vtable_slots[-1].id + 1 if table.vtable_slots else 0) + self._style.below(
+            3
+        )
         if field_id > LARGEST_ID or not self._style.one_in(6):
             return field_id, b""
         return field_id, b"\xee" * (1 << self._style.below(3))
@@ -180,17 +182,17 @@ class _Writer:
         count = min(max(offsets, default=-1) + 1 + self._style.one_in(4), LARGEST_ID + 1)
         entries = [offsets.get(field_id, 0) for field_id in range(count)]
         content = struct.pack(f"<{2 + count}H", vtable_offset(count), size, *entries)
-        names = tuple((s.vtable_offset, s.name) for s in table.type.slots if s.id in offsets)
+        names = tuple((s.vtable_offset, s.name) for s in table.type.vtable_slots if s.id in offsets)
         return _Vtable(table.path, content, names)
 
     def _vtable(self, vtable: _Vtable, table: int) -> int:
         start = self._vtables[vtable] = self._align(2)
-        self._append(vtable.content[:2], Part.VTABLE_SIZE, vtable.path)
-        self._append(vtable.content[2:VTABLE_HEADER_SIZE], Part.TABLE_SIZE, vtable.path)
+        self._append(vtable.content[:2], Role.VTABLE_SIZE, vtable.path)
+        self._append(vtable.content[2:VTABLE_HEADER_SIZE], Role.TABLE_SIZE, vtable.path)
         self._data += vtable.content[VTABLE_HEADER_SIZE:]
         for offset, name in vtable.names:
             path = f"{vtable.path}.{name}"
-            self._sites.append(Site(Part.VTABLE_ENTRY, path, start + offset, 2, origin=table))
+            self._sites.append(Site(Role.VTABLE_ENTRY, path, start + offset, 2, origin=table))
         return start
 
     def _entry(self, entry: Entry, path: str) -> None:
@@ -206,7 +208,7 @@ class _Writer:
         if run.count_size:
             count = run.count.to_bytes(run.count_size, "little")
             is_tags = isinstance(run.element, layout.Union) and isinstance(run.content, bytes)
-            self._append(count, Part.LENGTH, run.path, None if is_tags else run.element)
+            self._append(count, Role.LENGTH, run.path, None if is_tags else run.element)
         if isinstance(run.content, tuple):
             for child in run.content:
                 if child is None:
@@ -218,15 +220,15 @@ class _Writer:
         else:
             self._data += run.content[:-1]
             if run.content:
-                self._append(run.content[-1:], Part.TEXT, run.path)
-            self._append(b"\0", Part.TERMINATOR, run.path)
+                self._append(run.content[-1:], Role.TEXT, run.path)
+            self._append(b"\0", Role.TERMINATOR, run.path)
         return start
 
     def _inner(self, inner: Inner) -> int:
         identifier = inner.root.type.identifier if self._style.one_in(2) else None
         data, sites = _Writer(self._style).buffer(inner.root, identifier, 0)
         start = self._align(max(inner.alignment, inner.count_size), inner.count_size)
-        self._append(len(data).to_bytes(inner.count_size, "little"), Part.LENGTH, inner.path)
+        self._append(len(data).to_bytes(inner.count_size, "little"), Role.LENGTH, inner.path)
         base = len(self._data)
         self._data += data
         for site in sites:
@@ -238,7 +240,7 @@ class _Writer:
     def _append_inline(self, data: bytes, held: layout.Type, path: str, *, is_vector: bool) -> None:
         scalar = held.tag_type if isinstance(held, layout.Union) else layout.scalar_of(held)
         if scalar and (scalar is not held or held is layout.BOOL):
-            part = Part.TAG if isinstance(held, layout.Union) else Part.ENUM
+            part = Role.TAG if isinstance(held, layout.Union) else Role.ENUM
             for index in range(len(data) // scalar.size):
                 at, name = len(self._data) + index * scalar.size, f"{path}[{index}]"
                 self._sites.append(Site(part, name if is_vector else path, at, scalar.size, held))
@@ -246,7 +248,7 @@ class _Writer:
 
     def _append_offset(self, target: Piece, size: int) -> None:
         self._await(target, size, len(self._data))
-        self._append(bytes(size), Part.OFFSET, target.path)
+        self._append(bytes(size), Role.OFFSET, target.path)
 
     def _await(self, piece: Piece, size: int, referrer: int) -> None:
         """Offsets point forward, so only a piece that is not yet placed can be shared."""
@@ -256,7 +258,7 @@ class _Writer:
             (self._far if size == WIDE_OFFSET_SIZE else self._near).append(pending)
         pending.referrers.append(referrer)
 
-    def _append(self, data: bytes, part: Part, path: str, held: layout.Type | None = None) -> None:
+    def _append(self, data: bytes, part: Role, path: str, held: layout.Type | None = None) -> None:
         self._sites.append(Site(part, path, len(self._data), len(data), held))
         self._data += data
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 import reflectfb as fb
-from reflectfb._buffers.framing import DECLARED, find_root, root_plan
+from reflectfb._codec.roots import DECLARED, find_root, root_plan
 from reflectfb._inspect.annotations import annotate, caption
 from reflectfb._inspect.byte_map import map_buffer
 

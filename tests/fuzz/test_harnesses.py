@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from reflectfb._engine import faults
+from reflectfb._runtime import messages
 
 from . import million
 from .targets import TARGETS
@@ -29,6 +29,6 @@ def test_damaged_buffers_give_no_finding(count):
 
 
 def test_a_planted_fault_is_a_finding(monkeypatch, capsys):
-    monkeypatch.setattr(faults, "odd_vtable", lambda _: IndexError("planted"))
+    monkeypatch.setattr(messages, "odd_vtable", lambda _: IndexError("planted"))
     assert million.run(500, seed=0, compare_every=1)["findings"]
     assert "IndexError: planted" in capsys.readouterr().out

@@ -1,6 +1,7 @@
 """Imports point one way, and the public names are the ones that we keep for good."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -15,11 +16,12 @@ pytestmark = pytest.mark.one_engine
 LAYERS = [
     {"_errors"},
     {"_layout"},
-    {"_syntax", "_declare"},
+    {"_lexing", "_declare"},
+    {"_runtime"},
     {"_engine"},
-    {"_buffers"},
+    {"_codec"},
     {"_views"},
-    {"_schemas", "_type_tables", "_text"},
+    {"_schemas", "_type_tables", "_json"},
     {"_inspect"},
     {"strategies"},
     {"_cli"},
@@ -49,6 +51,13 @@ def test_a_part_imports_only_the_layers_below_it(part):
     used = {imported for path in files for imported in imported_parts(path)}
     assert used
     assert {name for name in used if RANKS.get(name, len(LAYERS)) >= RANKS[part]} == set()
+
+
+def test_nothing_reaches_into_an_engine():
+    """Others may call the active engine, but not import the modules that make one up."""
+    reaching = re.compile(r"_engine\.(python|_native)|_engine import .*\b(python|_native)\b")
+    sources = set(PROJECT.glob("reflectfb/**/*.py")) - set(PROJECT.glob("reflectfb/_engine/**/*"))
+    assert [path for path in sources if reaching.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_the_public_names():

@@ -10,7 +10,7 @@ import pytest
 import reflectfb as fb
 from reflectfb import _layout as layout
 from reflectfb._declare import root_layout
-from reflectfb._engine.python.region import opened, read_u32
+from reflectfb._runtime.region import opened, read_u32
 from reflectfb._views.editing import locate
 from reflectfb.strategies._schema_texts import Feature
 

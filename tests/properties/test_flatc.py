@@ -31,7 +31,7 @@ def test_flatc_derives_the_same_layout(text):
                 assert (ours.size, ours.alignment) == (theirs.bytesize, theirs.minalign)
                 offsets = dict(zip((f.name for f in ours.fields), ours.offsets, strict=True))
             else:
-                offsets = {slot.name: slot.vtable_offset for slot in ours.slots}
+                offsets = {slot.name: slot.vtable_offset for slot in ours.vtable_slots}
                 _assert_same_defaults(ours, {field.name: field for field in theirs.fields})
             assert offsets == {field.name: field.offset for field in theirs.fields}
 

@@ -30,7 +30,7 @@ def table_names(*schemas):
 )
 def test_scalar_fields_have_their_offsets_types_and_defaults(name, schema):
     for table, fields in facts(name).items():
-        slots = layout.attached_layout(corpus_schema(schema)[table]).slots
+        slots = layout.attached_layout(corpus_schema(schema)[table]).vtable_slots
         found = {}
         for slot in slots:
             scalar = layout.UINT8 if slot.is_tag else layout.scalar_of(slot.field.type)

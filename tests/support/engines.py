@@ -12,7 +12,7 @@ from reflectfb import _engine
 from .outside import absent
 
 NAMES = ("c", "python")
-_SHORTCUTS = ("encode", "decode", "verify", "view")
+_FAST_CALLS = ("encode", "decode", "verify", "view")
 
 
 @contextlib.contextmanager
@@ -48,4 +48,4 @@ def agreed(call):
     return outcomes[0]
 
 
-_EXPORTED = {call: getattr(fb, call) for call in _SHORTCUTS}
+_EXPORTED = {call: getattr(fb, call) for call in _FAST_CALLS}

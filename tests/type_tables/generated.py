@@ -40,12 +40,7 @@ def mnn_headers(version, folder):
 
 
 def caffe_facts():
-    facts = json.loads(outside.fact("mnn_caffe_type_tables.json").read_text())
-    # The file has PadMode under a wrong name, but an enum's only reference is to itself.
-    return {
-        fact["type_refs"][0] if fact["sequence_type"] == "ENUM" else name: fact
-        for name, fact in facts.items()
-    }
+    return json.loads(outside.fact("mnn_caffe_type_tables.json").read_text())
 
 
 def as_fact(table):

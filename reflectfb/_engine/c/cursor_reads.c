@@ -111,7 +111,7 @@ static PyObject *read_union_field(Access *access, const Slot *slot, Pos table, V
     if (!position && !tag_at) return decode_default(slot, table);
     if (slot->kind == KIND_UNION) {
         if (slot->required && !load_tag(region, slot->node, tag_at))
-            return fault("required", "(L)", table), NULL;
+            return raise_message("required", "(L)", table), NULL;
         return read_union(access, slot->node, tag_at, position);
     }
     if (region_union_vectors(region, slot->node->element, tag_at, position, &tags, &values) < 0)

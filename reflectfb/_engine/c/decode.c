@@ -159,7 +159,7 @@ static PyObject *decode_union_field(Region *region, const Slot *slot, Pos table,
     Node *node = slot->node;
     if (slot->kind == KIND_UNION) {
         if (slot->required && !load_tag(region, node, tag_at))
-            return fault("required", "(L)", table), NULL;
+            return raise_message("required", "(L)", table), NULL;
         return decode_union(region, node, tag_at, position, depth);
     }
     Pos tags;

@@ -22,7 +22,7 @@ static Pos write_text(Output *out, const Node *node, PyObject *text) {
     PyObject *bytes = PyUnicode_AsEncodedString(text, "utf-8", out->options.errors);
     if (!bytes && PyErr_ExceptionMatches(PyExc_UnicodeEncodeError)) {
         PyObject *error = take_exception();
-        fault("not_encodable", "(O)", error);
+        raise_message("not_encodable", "(O)", error);
         Py_DECREF(error);
     }
     Pos position = bytes ? write_bytes(out, node, bytes, PyBytes_GET_SIZE(bytes), 1) : FAILED;
@@ -167,7 +167,7 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
     if (!entry) return FAILED;
     long bottom = depth + PyLong_AsLong(PyTuple_GET_ITEM(entry, 1));
     if (bottom > out->options.max_depth)
-        return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
+        return raise_message("value_too_deep", "(i)", out->options.max_depth), FAILED;
     out->deepest = Py_MAX(out->deepest, (int)bottom);
     return PyLong_AsLongLong(PyTuple_GET_ITEM(entry, 0));
 }
@@ -201,7 +201,7 @@ PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
     output_release(&out);
     if (!result && PyErr_ExceptionMatches(PyExc_RecursionError)) {
         PyErr_Clear();
-        fault("value_exhausts_stack", "()");
+        raise_message("value_exhausts_stack", "()");
     }
     return result;
 }

@@ -1,8 +1,9 @@
-/* Writes a table: first its children, and then its frame. */
-#include "frames.h"
+/* Writes a table: first its children, and then its own bytes. */
+#include "write_maps.h"
 #include "values.h"
 
-/* What `frame_write` needs. Tables of up to 64 slots, which are not wide, take a faster path. */
+/* What `write_table_body` needs. Tables of up to 64 slots, which are not wide, take a faster path.
+ */
 typedef struct {
     Pos *values;
     uint64_t *present;
@@ -93,9 +94,9 @@ INLINE Pos write_record(Output *out, Fields *fields, Node *node, PyObject *recor
     size_t waiting = out->structs.used;
     if (put_fields(out, fields, node, record, depth) < 0) return FAILED;
     out->structs.used = waiting;
-    /* No Python code runs from here on, so no other call can reuse the frame meanwhile. */
-    Frame *frame = frame_for(node, fields->present, out->size, fields->is_wide);
-    return frame ? frame_write(out, frame, fields->values) : FAILED;
+    /* No Python code runs from here on, so no other call can reuse the map meanwhile. */
+    WriteMap *map = write_map_for(node, fields->present, out->size, fields->is_wide);
+    return map ? write_table_body(out, map, fields->values) : FAILED;
 }
 
 static Py_NO_INLINE Pos write_wide_record(Output *out, Node *node, PyObject *record, int depth) {
@@ -117,9 +118,9 @@ Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
         return table;
     }
     if (UNLIKELY(depth >= out->options.max_depth))
-        return fault("value_too_deep", "(i)", out->options.max_depth), FAILED;
+        return raise_message("value_too_deep", "(i)", out->options.max_depth), FAILED;
     if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth))
-        return fault("value_exhausts_stack", "()"), FAILED;
+        return raise_message("value_exhausts_stack", "()"), FAILED;
     out->deepest = Py_MAX(out->deepest, depth + 1);
     if (UNLIKELY(node->slots_end - node->slots > WORD_BITS))
         return write_wide_record(out, node, value, depth + 1);

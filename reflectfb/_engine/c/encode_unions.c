@@ -32,7 +32,7 @@ static Pos write_member(Output *out, const Slot *member, PyObject *held, int dep
     if (held != Py_None) {
         position = write_child(out, member->node, member->usual, held, depth);
     } else if (!may_be_empty || member->kind == KIND_STRUCT) {
-        position = (fault("member_without_value", "()"), FAILED);
+        position = (raise_message("member_without_value", "()"), FAILED);
     }
     if (position == FAILED) within_name(shared.encode_error, member->name);
     return position;

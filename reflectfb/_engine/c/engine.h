@@ -95,12 +95,12 @@ typedef struct Slot {
 typedef struct {
     uint64_t call;
     Pos key, extent, work;
-} SoundForm;
+} CheckedMap;
 
 #define GOLDEN_RATIO 0x9E3779B97F4A7C15ULL /* Spreads the bits of what it multiplies. */
-#define CACHED_FORMS 32
+#define CACHED_CHECKED_MAPS 32
 #define SMALL_NUMBERS 256
-#define CACHED_FRAMES 64
+#define CACHED_WRITE_MAPS 64
 
 /* A `plans.Plan`. `kept` owns every object that a node and its slots point to. */
 struct Node {
@@ -125,8 +125,8 @@ struct Node {
     PyObject *by_name;
     bool all_in_slots;
     Pos known_size, widest_alignment, weight;
-    SoundForm *sound_forms;
-    struct Frame **frames; /* CACHED_FRAMES of them, once a table has been written. */
+    CheckedMap *checked_maps;
+    struct WriteMap **write_maps; /* CACHED_WRITE_MAPS of them, once a table has been written. */
     Py_ssize_t value_storage, tag_storage;
     PyObject *identifier;
 
@@ -157,14 +157,14 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
 
 /* shared.c: the way back to the Python modules. */
 typedef struct {
-    PyObject *faults, *missing, *place_type, *report_type, *decode_error, *encode_error;
+    PyObject *messages, *missing, *place_type, *report_type, *decode_error, *encode_error;
     PyObject *default_read_options, *default_write_options;
 } Shared;
 extern Shared shared;
 int shared_load(void);
 PyObject *call_function(PyObject *callable, const char *format, ...);
 PyObject *call_method(PyObject *object, const char *name, const char *format, ...);
-COLD int fault(const char *name, const char *format, ...);
+COLD int raise_message(const char *name, const char *format, ...);
 PyObject *take_exception(void);
 COLD void within_name(PyObject *error_type, PyObject *name);
 COLD void within_index(PyObject *error_type, Pos index);

@@ -1,7 +1,7 @@
 /* The module: `protocol.Engine`, in C. */
 #include "cursors.h"
 #include "output.h"
-#include "shortcuts.h"
+#include "fast_calls.h"
 
 static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *plan, *value, *settings, *identifier;
@@ -23,14 +23,14 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
 }
 
 static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *tuple, *findings, *source;
+    PyObject *tuple, *unknown, *source;
     Place place;
     ReadOptions options;
-    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &findings)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown)) return NULL;
     Pos alignment;
     Pos end = place_from(tuple, &place, &source, &options) < 0
                   ? -1
-                  : verify_place(source, &place, &options, findings, &alignment);
+                  : verify_place(source, &place, &options, unknown, &alignment);
     return end < 0 ? NULL : Py_BuildValue("(LL)", end, alignment);
 }
 
@@ -57,7 +57,7 @@ static PyMethodDef functions[] = {
     {"verify", verify, METH_VARARGS, NULL},
     {"view", view, METH_O, NULL},
     {"set_view_classes", set_view_classes, METH_VARARGS, NULL},
-    {"shortcut", shortcut_new, METH_O, NULL},
+    {"fast_call", fast_call_new, METH_O, NULL},
     {0},
 };
 
@@ -70,9 +70,9 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module =
-        shared_load() < 0 || shortcuts_load() < 0 ? NULL : PyModule_Create(&definition);
+        shared_load() < 0 || fast_calls_load() < 0 ? NULL : PyModule_Create(&definition);
     PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
-                             &ShortcutType};
+                             &FastCallType};
     for (size_t i = 0; module && i < Py_ARRAY_LENGTH(types); i++) {
         if (PyModule_AddType(module, types[i]) < 0) Py_CLEAR(module);
     }

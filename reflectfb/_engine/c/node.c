@@ -162,7 +162,7 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
         if (!node->slots[i].is_inline || node->slots[i].is_tag)
             node->first_offset = &node->slots[i];
     }
-    if (!(node->sound_forms = allocate(CACHED_FORMS, sizeof(SoundForm)))) return;
+    if (!(node->checked_maps = allocate(CACHED_CHECKED_MAPS, sizeof(CheckedMap)))) return;
     PyObject *order = object(plan, "write_order");
     if (!order || !(node->by_rank = allocate((size_t)count, sizeof(Slot *)))) return;
     for (int rank = 0; rank < count; rank++) {
@@ -208,7 +208,7 @@ static void read_record(Node *node) {
 static void free_tables(Node *node) {
     PyMem_Free(node->slots);
     PyMem_Free(node->by_rank);
-    PyMem_Free(node->sound_forms);
+    PyMem_Free(node->checked_maps);
     PyMem_Free(node->by_number);
     PyMem_Free(node->by_identity);
 }
@@ -245,8 +245,9 @@ static void node_dealloc(Node *node) {
     PyObject_GC_UnTrack(node);
     free_tables(node);
     PyMem_Free(node->small_members);
-    for (size_t i = 0; node->frames && i < CACHED_FRAMES; i++) PyMem_Free(node->frames[i]);
-    PyMem_Free(node->frames);
+    for (size_t i = 0; node->write_maps && i < CACHED_WRITE_MAPS; i++)
+        PyMem_Free(node->write_maps[i]);
+    PyMem_Free(node->write_maps);
     Py_XDECREF(node->kept);
     PyObject_GC_Del(node);
 }

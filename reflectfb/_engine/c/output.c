@@ -99,7 +99,7 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
     Pos terminator = node->kind == KIND_STRING, size = payload.size + terminator;
     alignment = vector_alignment(node, count, alignment);
     if (node->count_size == OFFSET_SIZE && size + (node->far ? 0 : out->size) > LARGEST_PAYLOAD) {
-        return fault("buffer_too_large", "()"), FAILED;
+        return raise_message("buffer_too_large", "()"), FAILED;
     }
     if (node->far) {
         Pos start = round_up(out->far_size + node->count_size, alignment) - node->count_size;

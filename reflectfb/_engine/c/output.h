@@ -142,7 +142,8 @@ INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
 
 /* Makes aligned room for a near vector's elements. `push_count` then ends the vector. */
 INLINE uint8_t *start_vector(Output *out, Pos size, Pos alignment) {
-    if (UNLIKELY(out->size + size > LARGEST_PAYLOAD)) return fault("buffer_too_large", "()"), NULL;
+    if (UNLIKELY(out->size + size > LARGEST_PAYLOAD))
+        return raise_message("buffer_too_large", "()"), NULL;
     if (reserve(out, size) < 0) return NULL;
     uint8_t *top = out->head;
     out->alignment = Py_MAX(out->alignment, alignment);

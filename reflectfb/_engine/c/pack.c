@@ -1,4 +1,4 @@
-/* Checks and packs scalars, structs and arrays: the twin of ../python/packing.py. */
+/* Checks and packs scalars, structs and arrays: the twin of _runtime/packing.py. */
 #include "values.h"
 
 PyObject *coerce(const Node *node, PyObject *value) {

@@ -22,7 +22,7 @@ int region_acquire(PyObject *source, Py_buffer *held, Pos position) {
     if (PyObject_GetBuffer(source, held, PyBUF_SIMPLE) == 0) return 0;
     if (!PyErr_ExceptionMatches(PyExc_ValueError)) return -1;
     PyErr_Clear();
-    return fault("buffer_closed", "(L)", position);
+    return raise_message("buffer_closed", "(L)", position);
 }
 
 PyObject *region_decode_text(const Region *region, Span text) {
@@ -36,7 +36,7 @@ PyObject *region_decode_text(const Region *region, Span text) {
     }
     if (!result && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) {
         PyObject *error = take_exception();
-        fault("not_utf8", "(LO)", text.start, error);
+        raise_message("not_utf8", "(LO)", text.start, error);
         Py_DECREF(error);
     }
     return result;
@@ -46,7 +46,7 @@ PyObject *region_decode_text(const Region *region, Span text) {
 void region_explain_recursion(Pos position) {
     if (!PyErr_ExceptionMatches(PyExc_RecursionError)) return;
     PyErr_Clear();
-    fault("stack_exhausted", "(L)", position);
+    raise_message("stack_exhausted", "(L)", position);
 }
 
 /* The caller takes over `inner->budget` when it is done. */
@@ -54,7 +54,7 @@ int region_nested(const Region *outer, const Node *node, Pos position, Region *i
     Span bytes;
     if (find_vector(outer, "vector", position, 1, node->count_size, &bytes) < 0) return -1;
     if (bytes.count < SMALLEST_BUFFER)
-        return fault("nested_too_short", "(LL)", position, bytes.count), -1;
+        return raise_message("nested_too_short", "(LL)", position, bytes.count), -1;
     *inner = *outer;
     inner->base = bytes.start;
     inner->end = bytes.start + bytes.count;
@@ -70,11 +70,11 @@ int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Po
                          Pos *tags, Span *values) {
     Span stored_tags;
     if (!tags_at || !values_at)
-        return fault("unpaired_union_vector", "(L)", tags_at + values_at), -1;
+        return raise_message("unpaired_union_vector", "(L)", tags_at + values_at), -1;
     if (follow_to_vector(region, tags_at, node->element->size, &stored_tags) < 0) return -1;
     if (follow_to_vector(region, values_at, OFFSET_SIZE, values) < 0) return -1;
     if (stored_tags.count != values->count)
-        return fault("unpaired_union_vector", "(L)", values_at), -1;
+        return raise_message("unpaired_union_vector", "(L)", values_at), -1;
     *tags = stored_tags.start;
     return 0;
 }

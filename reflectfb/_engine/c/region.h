@@ -1,4 +1,4 @@
-/* Checked reads within one buffer: the twin of ../python/region.py.
+/* Checked reads within one buffer: the twin of _runtime/region.py.
  *
  * Another thread or process may change the bytes at any time, so each number is loaded once,
  * and checked before it is used. */
@@ -57,7 +57,7 @@ PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
 
 /* verify.c */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *findings, Pos *alignment);
+                 PyObject *unknown, Pos *alignment);
 
 #define DEFINE_LOAD(name, type)                                                                    \
     INLINE type name(const uint8_t *at) {                                                          \
@@ -117,7 +117,7 @@ INLINE void region_close(Py_buffer *held) {
 
 INLINE int charge(Region *region, Pos size, Pos position) {
     if (UNLIKELY((region->budget -= size) < 0)) {
-        return fault("too_much_work", "(LL)", position, region->options->max_expansion), -1;
+        return raise_message("too_much_work", "(LL)", position, region->options->max_expansion), -1;
     }
     return 0;
 }
@@ -136,9 +136,9 @@ INLINE bool is_padding(const uint8_t *data, Pos start, Pos end) {
 
 INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {
     if (UNLIKELY(position + size > region->end))
-        return fault("outside", "(sL)", what, position), -1;
+        return raise_message("outside", "(sL)", what, position), -1;
     if (UNLIKELY((position - region->base) & (alignment - 1))) {
-        return fault("misaligned", "(sLL)", what, position, alignment), -1;
+        return raise_message("misaligned", "(sLL)", what, position, alignment), -1;
     }
     return 0;
 }
@@ -148,21 +148,22 @@ INLINE Pos follow(const Region *region, Pos position, bool far) {
     uint64_t offset = UNLIKELY(far) ? load_u64(at) : load_u32(at);
     bool is_inside = offset && offset < (uint64_t)(region->end - position);
     if (UNLIKELY(!is_inside || (offset > LARGEST_OFFSET && !far))) {
-        return fault("bad_offset", "(LK)", position, (unsigned long long)offset), -1;
+        return raise_message("bad_offset", "(LK)", position, (unsigned long long)offset), -1;
     }
     return position + (Pos)offset;
 }
 
 INLINE int check_depth(const Region *region, Pos table, int depth) {
     int max_depth = region->options->max_depth;
-    return UNLIKELY(depth >= max_depth) ? (fault("too_deep", "(Li)", table, max_depth), -1) : 0;
+    return UNLIKELY(depth >= max_depth) ? (raise_message("too_deep", "(Li)", table, max_depth), -1)
+                                        : 0;
 }
 
 /* Before a table that is read by recursion. */
 INLINE int check_descent(const Region *region, Pos table, int depth) {
     if (check_depth(region, table, depth) < 0) return -1;
     if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
-        return fault("stack_exhausted", "(L)", table), -1;
+        return raise_message("stack_exhausted", "(L)", table), -1;
     }
     return 0;
 }
@@ -171,11 +172,11 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
     if (require(region, "table", table, OFFSET_SIZE, OFFSET_SIZE) < 0) return -1;
     Pos position = table - (int32_t)load_u32(region->data + table);
     if (UNLIKELY(position < region->base || position > region->end - 2)) {
-        return fault("vtable_outside", "(L)", table), -1;
+        return raise_message("vtable_outside", "(L)", table), -1;
     }
     if (require(region, "vtable", position, 2, 2) < 0) return -1;
     Pos size = load_u16(region->data + position);
-    if (UNLIKELY(size & 1)) return fault("odd_vtable", "(L)", position), -1;
+    if (UNLIKELY(size & 1)) return raise_message("odd_vtable", "(L)", position), -1;
     *vtable = (Vtable){position, size};
     return require(region, "vtable", position, size, 1);
 }
@@ -184,7 +185,8 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
 INLINE Pos find_field(const Region *region, const Slot *slot, Pos table, Vtable vtable) {
     Pos offset =
         slot->offset < vtable.size ? load_u16(region->data + vtable.position + slot->offset) : 0;
-    if (!offset) return UNLIKELY(slot->required) ? (fault("required", "(L)", table), -1) : 0;
+    if (!offset)
+        return UNLIKELY(slot->required) ? (raise_message("required", "(L)", table), -1) : 0;
     if (require(region, "field", table + offset, slot->size, slot->alignment) < 0) return -1;
     return table + offset;
 }
@@ -198,7 +200,7 @@ INLINE int find_vector(const Region *region, const char *what, Pos position, Pos
     uint64_t count = is_narrow ? load_u32(at) : load_u64(at);
     if (UNLIKELY(is_narrow ? count * (uint64_t)element_size > room
                            : count > room / (uint64_t)element_size)) {
-        return fault("too_long", "(sLK)", what, position, (unsigned long long)count), -1;
+        return raise_message("too_long", "(sLK)", what, position, (unsigned long long)count), -1;
     }
     *span = (Span){position + count_size, (Pos)count};
     return 0;
@@ -208,7 +210,7 @@ INLINE int find_string(Region *region, Pos position, Span *text) {
     if (find_vector(region, "string", position, 1, OFFSET_SIZE, text) < 0) return -1;
     Pos end = text->start + text->count;
     if (UNLIKELY(end == region->end || region->data[end]))
-        return fault("unterminated", "(L)", end), -1;
+        return raise_message("unterminated", "(L)", end), -1;
     return charge(region, OFFSET_SIZE + (text->count >> TEXT_PER_UNIT_BITS), position);
 }
 
@@ -219,7 +221,8 @@ INLINE int64_t load_tag(const Region *region, const Node *node, Pos position) {
 /* Where the value of a union's member lies, or 0 if only its tag is stored. */
 INLINE Pos find_member(Region *region, const Slot *member, Pos tag_at, Pos position) {
     bool is_struct = member->kind == KIND_STRUCT;
-    if (UNLIKELY(!position)) return is_struct ? (fault("member_missing", "(L)", tag_at), -1) : 0;
+    if (UNLIKELY(!position))
+        return is_struct ? (raise_message("member_missing", "(L)", tag_at), -1) : 0;
     Pos target = follow(region, position, false);
     if (target < 0 || !is_struct) return target;
     if (require(region, "struct", target, member->size, member->alignment) < 0) return -1;

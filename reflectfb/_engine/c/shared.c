@@ -12,15 +12,16 @@ static PyObject *import_from(const char *module_name, const char *name) {
 }
 
 int shared_load(void) {
-    const char *options = "reflectfb._engine.options";
-    bool loaded = (shared.faults = PyImport_ImportModule("reflectfb._engine.faults"))
-                  && (shared.missing = import_from("reflectfb._engine.coercion", "MISSING"))
-                  && (shared.place_type = import_from("reflectfb._engine.protocol", "Place"))
-                  && (shared.report_type = import_from("reflectfb._engine.findings", "Report"))
-                  && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
-                  && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
-                  && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))
-                  && (shared.default_write_options = import_from(options, "DEFAULT_WRITE_OPTIONS"));
+    const char *options = "reflectfb._runtime.options";
+    bool loaded =
+        (shared.messages = PyImport_ImportModule("reflectfb._runtime.messages"))
+        && (shared.missing = import_from("reflectfb._runtime.coercion", "MISSING"))
+        && (shared.place_type = import_from("reflectfb._runtime.place", "Place"))
+        && (shared.report_type = import_from("reflectfb._runtime.unknown_fields", "Report"))
+        && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
+        && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
+        && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))
+        && (shared.default_write_options = import_from(options, "DEFAULT_WRITE_OPTIONS"));
     return loaded ? 0 : -1;
 }
 
@@ -68,11 +69,11 @@ PyObject *call_method(PyObject *object, const char *name, const char *format, ..
     return result;
 }
 
-/* Raises what the named function of faults.py returns. */
-int fault(const char *name, const char *format, ...) {
+/* Raises what the named function of messages.py returns. */
+int raise_message(const char *name, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    PyObject *error = call_with(PyObject_GetAttrString(shared.faults, name), format, values);
+    PyObject *error = call_with(PyObject_GetAttrString(shared.messages, name), format, values);
     va_end(values);
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);

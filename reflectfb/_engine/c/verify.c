@@ -5,7 +5,7 @@ typedef struct {
     Region region;
     Pos farthest, alignment;
     uint64_t call;
-    PyObject *findings; /* If NULL, only a buffer in which there is nothing to find passes. */
+    PyObject *unknown; /* If NULL, only a buffer in which there is nothing to find passes. */
     Py_ssize_t found;
 } Verifier;
 
@@ -20,9 +20,9 @@ INLINE void meet(Verifier *verifier, Pos alignment) {
     verifier->alignment = Py_MAX(verifier->alignment, alignment);
 }
 
-/* Takes over the result of a method of `findings`, and returns it as a number. */
-static Pos after_finding(Verifier *verifier, PyObject *result) {
-    PyObject *found = result ? PyObject_GetAttrString(verifier->findings, "found") : NULL;
+/* Takes over the result of a method of `unknown`, and returns it as a number. */
+static Pos after_unknown(Verifier *verifier, PyObject *result) {
+    PyObject *found = result ? PyObject_GetAttrString(verifier->unknown, "found") : NULL;
     Pos number = !found ? -1 : result == Py_None ? 0 : PyLong_AsLongLong(result);
     if (found) verifier->found = PyObject_Length(found);
     Py_XDECREF(found);
@@ -41,8 +41,8 @@ static COLD int add_step(Verifier *verifier, int status, Py_ssize_t first, PyObj
         name ? within_name(shared.decode_error, name) : within_index(shared.decode_error, index);
         return -1;
     }
-    PyObject *done = name ? call_method(verifier->findings, "place_within", "(nO)", first, name)
-                          : call_method(verifier->findings, "place_within", "(nL)", first, index);
+    PyObject *done = name ? call_method(verifier->unknown, "place_within", "(nO)", first, name)
+                          : call_method(verifier->unknown, "place_within", "(nL)", first, index);
     Py_XDECREF(done);
     return done ? 0 : -1;
 }
@@ -74,7 +74,7 @@ INLINE int verify_string(Verifier *verifier, Pos position) {
     return end < 0 ? -1 : (reach(verifier, end), 0);
 }
 
-/* Strings hold no findings, so this loop can keep its state in registers. */
+/* Strings hold no unknown, so this loop can keep its state in registers. */
 static Py_NO_INLINE int verify_strings(Verifier *verifier, Span span) {
     Region region = verifier->region;
     Pos farthest = verifier->farthest;
@@ -134,11 +134,11 @@ static int verify_nested(Verifier *verifier, Node *node, Pos position, int depth
     verifier->farthest = 0;
     int status = verify_table(verifier, node->element, root, depth);
     if (status == 0 && !is_padding(outer.data, verifier->farthest, end)) {
-        status = !verifier->findings
-                     ? give_up()
-                     : (int)after_finding(verifier,
-                                          call_method(verifier->findings, "nested_end", "(OLL)",
-                                                      node->plan, verifier->farthest, end));
+        status =
+            !verifier->unknown
+                ? give_up()
+                : (int)after_unknown(verifier, call_method(verifier->unknown, "nested_end", "(OLL)",
+                                                           node->plan, verifier->farthest, end));
     }
     verifier->farthest = farthest;
     meet(verifier, node->content_alignment);
@@ -167,9 +167,9 @@ static int verify_union(Verifier *verifier, Node *node, Pos tag_at, Pos position
     if (node_prepare(node) < 0) return -1;
     Slot *member = node_member(node, (uint64_t)tag);
     if (!member) {
-        if (!verifier->findings) return give_up();
-        return (int)after_finding(
-            verifier, call_method(verifier->findings, "unknown_member", "(ONL)", node->plan,
+        if (!verifier->unknown) return give_up();
+        return (int)after_unknown(
+            verifier, call_method(verifier->unknown, "unknown_member", "(ONL)", node->plan,
                                   integer_object(node->element->kind, tag), tag_at));
     }
     Py_ssize_t first = verifier->found;
@@ -183,7 +183,7 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
     Region *region = &verifier->region;
     if (slot->kind == KIND_UNION) {
         if (slot->required && !load_tag(region, slot->node, tag_at))
-            return fault("required", "(L)", table);
+            return raise_message("required", "(L)", table);
         return verify_union(verifier, slot->node, tag_at, position, depth);
     }
     Node *node = slot->node->element;
@@ -203,14 +203,14 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
 }
 
 static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vtable vtable) {
-    if (!verifier->findings) return give_up();
-    return after_finding(verifier, call_method(verifier->findings, "scan_vtable", "(OLLL)",
+    if (!verifier->unknown) return give_up();
+    return after_unknown(verifier, call_method(verifier->unknown, "scan_vtable", "(OLLL)",
                                                node->plan, table, vtable.position, vtable.size));
 }
 
-/* Checks fields, and adds their sizes to `form`. With `only_offsets`, it skips inline fields. */
+/* Checks fields, and adds their sizes to `map`. With `only_offsets`, it skips inline fields. */
 INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable vtable, int depth,
-                         bool only_offsets, SoundForm *form) {
+                         bool only_offsets, CheckedMap *map) {
     Pos tag_at = 0;
     const Slot *slot = only_offsets ? node->first_offset : node->slots;
     for (; slot < node->slots_end; slot = only_offsets ? slot->next_offset : slot + 1) {
@@ -218,8 +218,8 @@ INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable
         if (UNLIKELY(position < 0)) return within_name(shared.decode_error, slot->name), -1;
         if (position && !only_offsets) {
             meet(verifier, slot->alignment);
-            form->work += slot->size;
-            form->extent = Py_MAX(form->extent, position - table + slot->size);
+            map->work += slot->size;
+            map->extent = Py_MAX(map->extent, position - table + slot->size);
         }
         if (slot->is_tag) {
             tag_at = position;
@@ -236,18 +236,18 @@ INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable
 }
 
 /* A table whose vtable is new to this call, or at another misalignment. */
-static Py_NO_INLINE int verify_new_form(Verifier *verifier, const Node *node, Pos table,
-                                        Vtable vtable, int depth, SoundForm *form) {
+static Py_NO_INLINE int verify_new_vtable(Verifier *verifier, const Node *node, Pos table,
+                                          Vtable vtable, int depth, CheckedMap *map) {
     const uint8_t *entries = verifier->region.data + vtable.position;
     Pos stated = vtable.size >= VTABLE_HEADER_SIZE ? load_u16(entries + 2) : 0;
     Pos scanned =
         UNLIKELY(vtable.size > node->known_size) ? scan_vtable(verifier, node, table, vtable) : 0;
-    if (scanned < 0 || verify_fields(verifier, node, table, vtable, depth, false, form) < 0)
+    if (scanned < 0 || verify_fields(verifier, node, table, vtable, depth, false, map) < 0)
         return -1;
-    form->extent = Py_MAX(form->extent, stated);
-    reach(verifier, Py_MAX(Py_MIN(table + form->extent, verifier->region.end),
-                           vtable.position + vtable.size));
-    return charge(&verifier->region, form->work + scanned, table);
+    map->extent = Py_MAX(map->extent, stated);
+    reach(verifier,
+          Py_MAX(Py_MIN(table + map->extent, verifier->region.end), vtable.position + vtable.size));
+    return charge(&verifier->region, map->work + scanned, table);
 }
 
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
@@ -257,11 +257,12 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
         return -1;
     if (node_prepare(node) < 0) return -1;
     Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
-    SoundForm *known = &node->sound_forms[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_FORMS];
+    CheckedMap *known =
+        &node->checked_maps[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_CHECKED_MAPS];
     if (known->call != verifier->call || known->key != key || table + known->extent > region->end) {
-        SoundForm form = {verifier->call, key, OFFSET_SIZE, table_cost(region, node)};
-        if (verify_new_form(verifier, node, table, vtable, depth + 1, &form) < 0) return -1;
-        return *known = form, 0;
+        CheckedMap map = {verifier->call, key, OFFSET_SIZE, table_cost(region, node)};
+        if (verify_new_vtable(verifier, node, table, vtable, depth + 1, &map) < 0) return -1;
+        return *known = map, 0;
     }
     Pos work = known->work;
     reach(verifier, Py_MAX(table + known->extent, vtable.position + vtable.size));
@@ -269,12 +270,12 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     return charge(region, work, table);
 }
 
-/* The position after the farthest data. Without `findings`, any finding is a NotImplementedError.
+/* The position after the farthest data. Without `unknown`, any finding is a NotImplementedError.
  */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *findings, Pos *alignment) {
+                 PyObject *unknown, Pos *alignment) {
     static uint64_t calls_so_far;
-    Verifier verifier = {.alignment = OFFSET_SIZE, .call = ++calls_so_far, .findings = findings};
+    Verifier verifier = {.alignment = OFFSET_SIZE, .call = ++calls_so_far, .unknown = unknown};
     Py_buffer held;
     if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;
     int status = verify_table(&verifier, place->node, place->position, place->depth);

@@ -10,7 +10,7 @@ from .verifier import verify
 NAME: Final = "python"
 
 
-def shortcut(function: Any) -> Any:
+def fast_call(function: Any) -> Any:
     return function
 
 
@@ -20,8 +20,8 @@ __all__ = [
     "VectorCursor",
     "decode",
     "encode",
+    "fast_call",
     "set_view_classes",
-    "shortcut",
     "verify",
     "view",
 ]

@@ -8,11 +8,10 @@ from typing import Any
 
 from ..._errors import DecodeError, Step
 from ..._layout.wire import OFFSET_SIZE
-from .. import faults
-from ..plans import NestedPlan, Plan, Slot, StructPlan, TablePlan, UnionPlan, VectorPlan
-from ..protocol import Place
-from .decoder import reader, wrap_member
-from .region import Region, opened
+from ..._runtime.place import Place
+from ..._runtime.plans import NestedPlan, Plan, Slot, StructPlan, TablePlan, UnionPlan, VectorPlan
+from ..._runtime.region import Region, opened
+from .decoder import reader
 
 _VIEW_CLASSES: dict[bool, Any] = {}
 
@@ -132,7 +131,7 @@ class _Access:
         self._route += (member.name,)
         try:
             target = self._region.member(member, tag_at, position)
-            return wrap_member(plan, member, self._content(member.plan, target) if target else None)
+            return plan.wrap(member, self._content(member.plan, target) if target else None)
         except DecodeError as error:
             error._within(member.name)
             raise
@@ -143,8 +142,7 @@ class _Access:
     def _union_field(self, slot: Slot, tag_at: int, position: int) -> Any:
         plan: Any = slot.plan
         if isinstance(plan, UnionPlan):
-            if slot.required and not self._region.tag(plan, tag_at):
-                raise faults.required(self._place.position)
+            self._region.require_tag(slot, self._place.position, tag_at)
             return self.union(plan, tag_at, position)
         tags, values, count = self._region.union_vectors(plan.element, tag_at, position)
         return self._child(plan=plan, position=values, length=count, tags=tags)

@@ -9,8 +9,10 @@ from typing import Any
 
 from ..._errors import DecodeError
 from ..._layout.wire import OFFSET_SIZE
-from .. import faults
-from ..plans import (
+from ..._runtime import messages
+from ..._runtime.compiling import per_plan
+from ..._runtime.place import Place
+from ..._runtime.plans import (
     AdaptedPlan,
     NestedPlan,
     Plan,
@@ -21,12 +23,10 @@ from ..plans import (
     UnionPlan,
     VectorPlan,
 )
-from ..protocol import Place
-from .compiling import per_plan
-from .region import Region, opened, read_i32
-from .shapes import Reader, Shape, ShapeBuilder, constructor, is_plain
+from ..._runtime.region import Region, opened, read_i32
+from .read_maps import Reader, ReadMap, ReadMapBuilder, constructor, is_bare_scalar
 
-_MOST_CACHED_SHAPES = 1024
+_MOST_CACHED_MAPS = 1024
 _FEW_ELEMENTS = 8
 
 
@@ -38,7 +38,7 @@ def decode(place: Place) -> Any:
     try:
         return _content_reader(plan)(Region(source, base, end, options), position, depth)
     except RecursionError:
-        raise faults.stack_exhausted(position) from None
+        raise messages.stack_exhausted(position) from None
 
 
 def _decode_located(region: Region, place: Place) -> Any:
@@ -114,7 +114,7 @@ def _vector_reader(plan: VectorPlan) -> Reader:
 def _elements_reader(plan: VectorPlan) -> Callable[[Region, int, int, int], Any]:
     element: Any = plan.element
     size, read = element.size, reader(element)
-    code = element.scalar.code if is_plain(element) else ""
+    code = element.scalar.code if is_bare_scalar(element) else ""
     few = [struct.Struct(f"<{count}{code or 'x'}").unpack_from for count in range(_FEW_ELEMENTS)]
 
     def copy_bytes(region: Region, start: int, count: int, _: int) -> Any:
@@ -141,16 +141,6 @@ def _elements_reader(plan: VectorPlan) -> Callable[[Region, int, int, int], Any]
     return gather
 
 
-def wrap_member(plan: UnionPlan, member: Slot, value: Any) -> Any:
-    if plan.cls is None:
-        return value
-    instance = object.__new__(plan.cls)
-    value_descriptor, tag_descriptor = plan.descriptors
-    value_descriptor.__set__(instance, value)
-    tag_descriptor.__set__(instance, member.name)
-    return instance
-
-
 def _union(plan: UnionPlan, region: Region, tag_at: int, position: int, depth: int) -> Any:
     tag = region.tag(plan, tag_at)
     if not tag:
@@ -164,7 +154,7 @@ def _union(plan: UnionPlan, region: Region, tag_at: int, position: int, depth: i
     except DecodeError as error:
         error._within(member.name)
         raise
-    return wrap_member(plan, member, value)
+    return plan.wrap(member, value)
 
 
 def _unions(plan: Any, region: Region, vectors: tuple[int, int, int], depth: int) -> Any:
@@ -190,8 +180,7 @@ def _union_field_reader(slot: Slot, tag_offset: int, value_offset: int) -> Reade
             vectors = region.union_vectors(slot_union, tag_at, position)
             region.charge(vectors[2] * OFFSET_SIZE, position)
             return _unions(plan, region, vectors, depth)
-        if slot.required and not region.tag(plan, tag_at):
-            raise faults.required(table)
+        region.require_tag(slot, table, tag_at)
         return _union(plan, region, tag_at, position, depth)
 
     slot_union: Any = plan.element if isinstance(plan, VectorPlan) else plan
@@ -199,11 +188,16 @@ def _union_field_reader(slot: Slot, tag_offset: int, value_offset: int) -> Reade
 
 
 def _struct_reader(plan: StructPlan) -> Reader:
-    builder = ShapeBuilder(plan)
+    builder = ReadMapBuilder(plan)
     for index, slot in enumerate(plan.slots):
         builder.stored(index, slot.offset, reader(slot.plan))
-    shape, construct, finish = builder.build(), constructor(plan), plan.finish
-    unpack, defaults, arrange, others = shape.unpack, shape.defaults, shape.arrange, shape.others
+    read_map, construct, finish = builder.build(), constructor(plan), plan.finish
+    unpack, defaults, arrange, others = (
+        read_map.unpack,
+        read_map.defaults,
+        read_map.arrange,
+        read_map.others,
+    )
 
     def read_struct(region: Region, position: int, depth: int) -> Any:
         values = [*arrange(unpack(region.data, position) + defaults)]
@@ -222,45 +216,45 @@ def _struct_reader(plan: StructPlan) -> Reader:
 
 
 def _table_reader(plan: TablePlan) -> Reader:
-    shapes: dict[tuple[bytes, int], Shape] = {}
+    read_maps: dict[tuple[bytes, int], ReadMap] = {}
     construct: Any = None
     finish: Any = None
     widest = known_size = weight = 1
 
-    def find_shape(region: Region, table: int) -> Shape:
+    def find_map(region: Region, table: int) -> ReadMap:
         nonlocal construct, finish, widest, known_size, weight
         # Not sooner: a table may lead back to itself, or never be met.
         construct, finish = constructor(plan), plan.finish
         widest, weight = plan.widest_alignment, plan.weight
         known_size = plan.slots[-1].offset + 2 if plan.slots else 2
         vtable, size = region.vtable(table)
-        shape, is_sound = _table_shape(plan, region, table, vtable, size)
-        if len(shapes) >= _MOST_CACHED_SHAPES:
-            shapes.clear()
+        read_map, is_sound = _table_map(plan, region, table, vtable, size)
+        if len(read_maps) >= _MOST_CACHED_MAPS:
+            read_maps.clear()
         if is_sound:
             entries = bytes(region.data[vtable : vtable + min(size or 2, known_size)])
-            shapes[entries, (table - region.base) % widest] = shape
-        return shape
+            read_maps[entries, (table - region.base) % widest] = read_map
+        return read_map
 
     def read_table(region: Region, table: int, depth: int) -> Any:
-        data, base, end, shape = region.data, region.base, region.end, None
+        data, base, end, read_map = region.data, region.base, region.end, None
         if depth >= region.max_depth:
             region.check_depth(table, depth)
-        # A shape is known only for a sound vtable at a sound alignment, so the rest is bounds.
+        # A map is known only for a sound vtable at a sound alignment, so the rest is bounds.
         if table + 4 <= end and base <= (vtable := table - read_i32(data, table)[0]) <= end - 2:
             size = data[vtable] | data[vtable + 1] << 8
             if vtable + size <= end and not (vtable - base) & 1:
                 entries = data[vtable : vtable + (size if size < known_size else known_size)]
                 key = entries if type(entries) is bytes else bytes(entries)
-                shape = shapes.get((key, (table - base) % widest))
+                read_map = read_maps.get((key, (table - base) % widest))
                 del entries  # In a traceback, it would hold the buffer open.
-        if shape is None or table + shape.extent > end:
-            shape = find_shape(region, table)
-        unpack, arrange = shape.unpack, shape.arrange
-        values = [*arrange(unpack(data, table) + shape.defaults)]
+        if read_map is None or table + read_map.extent > end:
+            read_map = find_map(region, table)
+        unpack, arrange = read_map.unpack, read_map.arrange
+        values = [*arrange(unpack(data, table) + read_map.defaults)]
         depth += 1
         try:
-            for index, read, offset in shape.others:
+            for index, read, offset in read_map.others:
                 values[index] = read(region, table + offset, depth)
         except DecodeError as error:
             error._within(plan.slots[index].name)
@@ -269,7 +263,7 @@ def _table_reader(plan: TablePlan) -> Reader:
         if finish:
             finish(instance, table)
         heaviest = region.heaviest
-        region.budget -= shape.stored_size + (weight if weight < heaviest else heaviest)
+        region.budget -= read_map.stored_size + (weight if weight < heaviest else heaviest)
         if region.budget < 0:
             region.charge(0, table)
         return instance
@@ -277,11 +271,11 @@ def _table_reader(plan: TablePlan) -> Reader:
     return read_table
 
 
-def _table_shape(
+def _table_map(
     plan: TablePlan, region: Region, table: int, vtable: int, size: int
-) -> tuple[Shape, bool]:
-    """The table's shape, and whether it is sound. If not, it fails at the first bad field."""
-    builder, previous = ShapeBuilder(plan), 0
+) -> tuple[ReadMap, bool]:
+    """The table's map, and whether it is sound. If not, it fails at the first bad field."""
+    builder, previous = ReadMapBuilder(plan), 0
     for index, slot in enumerate(plan.slots):
         try:
             position = region.field(slot, table, vtable, size)

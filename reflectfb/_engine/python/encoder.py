@@ -9,9 +9,11 @@ from typing import Any
 
 from ..._errors import EncodeError
 from ..._layout.wire import OFFSET_SIZE
-from .. import faults
-from ..options import WriteOptions
-from ..plans import (
+from ..._runtime import messages
+from ..._runtime.compiling import per_plan
+from ..._runtime.options import WriteOptions
+from ..._runtime.packing import attribute_reader, checker, elements_packer, exact_range, format_code
+from ..._runtime.plans import (
     AdaptedPlan,
     NestedPlan,
     Plan,
@@ -23,10 +25,8 @@ from ..plans import (
     UnionPlan,
     VectorPlan,
 )
-from .compiling import per_plan
 from .output import Output
-from .packing import attribute_reader, checker, elements_packer, exact_range, format_code
-from .table_frames import frame_writer
+from .write_maps import body_writer
 
 Writer = Callable[[Output, Any, int], Any]
 """Takes the output, a value and the number of enclosing tables. Gives the value's position."""
@@ -42,7 +42,7 @@ def encode(
     try:
         return out.finish(_writer(plan)(out, value, 0), identifier, prefix_size)
     except RecursionError:
-        raise faults.value_exhausts_stack() from None
+        raise messages.value_exhausts_stack() from None
     finally:
         out.release()
 
@@ -75,7 +75,7 @@ def _write_once(write: Any, plan: Plan, out: Output, value: Any, depth: int) -> 
         out.deepest = outer_deepest
     position, height, _ = out.objects[key]
     if depth + height > out.options.max_depth:
-        raise faults.value_too_deep(out.options.max_depth)
+        raise messages.value_too_deep(out.options.max_depth)
     out.deepest = max(out.deepest, depth + height)
     return position
 
@@ -93,7 +93,7 @@ def _string_writer(plan: StringPlan) -> Writer:
         try:
             encoded = text.encode("utf-8", out.options.errors)
         except UnicodeEncodeError as error:
-            raise faults.not_encodable(error) from None
+            raise messages.not_encodable(error) from None
         position = out.vector(plan, encoded + b"\0", len(encoded))
         if is_pooled:
             out.strings[text] = position
@@ -165,7 +165,7 @@ def _write_member(
             position: int = _writer(member.plan)(out, held, depth)
             return position
         if not may_be_empty or member.plan.kind == "struct":
-            raise faults.member_without_value()
+            raise messages.member_without_value()
     except EncodeError as error:
         error._within(member.name)
         raise
@@ -268,13 +268,13 @@ def _table_writer(plan: TablePlan) -> Writer:
             return _write_once(write_table, plan, out, value, depth)
         if not parts:
             # Not sooner: a table may lead back to itself.
-            parts[:] = (attribute_reader(plan), _field_steps(plan), frame_writer(plan))
-        read_attributes, steps, write_frame = parts
+            parts[:] = (attribute_reader(plan), _field_steps(plan), body_writer(plan))
+        read_attributes, steps, write_body = parts
         if type(value) is not plan.cls:
             value = plan.coerce(value)
         options = out.options
         if depth >= options.max_depth:
-            raise faults.value_too_deep(options.max_depth)
+            raise messages.value_too_deep(options.max_depth)
         depth += 1
         if depth > out.deepest:
             out.deepest = depth
@@ -300,7 +300,7 @@ def _table_writer(plan: TablePlan) -> Writer:
                     continue
             present |= bit
             stored.append(item)
-        position: int = write_frame(out, present, stored)
+        position: int = write_body(out, present, stored)
         return position
 
     return write_table

@@ -6,9 +6,9 @@ import struct
 from typing import Any
 
 from ..._layout.wire import LARGEST_PAYLOAD, OFFSET_SIZE, round_up
-from .. import faults
-from ..options import WriteOptions
-from ..plans import Plan
+from ..._runtime import messages
+from ..._runtime.options import WriteOptions
+from ..._runtime.plans import Plan
 
 _pack_u32 = struct.Struct("<I").pack
 _PACK_COUNT = {4: _pack_u32, 8: struct.Struct("<Q").pack}
@@ -55,7 +55,7 @@ class Output:
         size, count_size = len(payload), plan.count_size
         alignment = max(count_size, plan.content_alignment, alignment) if count else count_size
         if count_size == OFFSET_SIZE and size + (0 if plan.far else self.size) > LARGEST_PAYLOAD:
-            raise faults.buffer_too_large()
+            raise messages.buffer_too_large()
         if plan.far:
             return self._far_vector(_PACK_COUNT[count_size](count), payload, alignment)
         self.align(alignment, size)
@@ -67,7 +67,7 @@ class Output:
         """`vector` for the usual case: near, and aligned no further than its count."""
         end = self.size + len(payload)
         if end > LARGEST_PAYLOAD:
-            raise faults.buffer_too_large()
+            raise messages.buffer_too_large()
         padding = -end & 3
         self.chunks += (_ZEROS[padding], payload, _pack_u32(count))
         self.size = end = end + padding + OFFSET_SIZE

@@ -7,24 +7,23 @@ from typing import Any
 
 from ..._errors import DecodeError, Step
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
-from .. import faults
-from ..findings import Findings
-from ..plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
-from ..protocol import Place
-from .region import Region, opened, read_u16, read_u32
+from ..._runtime.place import Place
+from ..._runtime.plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
+from ..._runtime.region import Region, opened, read_u16, read_u32
+from ..._runtime.unknown_fields import UnknownFields
 
 
-def verify(place: Place, findings: Findings) -> tuple[int, int]:
+def verify(place: Place, unknown: UnknownFields) -> tuple[int, int]:
     with opened(place) as region:
-        verifier = _Verifier(region, findings)
+        verifier = _Verifier(region, unknown)
         verifier.content(place.plan, place.position, place.depth)
         return verifier.farthest, verifier.alignment
 
 
 class _Verifier:
-    def __init__(self, region: Region, findings: Findings) -> None:
+    def __init__(self, region: Region, unknown: UnknownFields) -> None:
         self.region = region
-        self.findings = findings
+        self.unknown = unknown
         self.farthest = 0
         self.alignment = OFFSET_SIZE
 
@@ -49,14 +48,14 @@ class _Verifier:
         self.farthest = max(self.farthest, end)
 
     def _within(self, step: Step, check: Callable[..., Any], *arguments: object) -> Any:
-        first = len(self.findings.found)
+        first = len(self.unknown.found)
         try:
             result = check(*arguments)
         except DecodeError as error:
             error._within(step)
             raise
-        if len(self.findings.found) > first:
-            self.findings.place_within(first, step)
+        if len(self.unknown.found) > first:
+            self.unknown.place_within(first, step)
         return result
 
     def _table(self, plan: TablePlan, table: int, depth: int) -> None:
@@ -67,7 +66,7 @@ class _Verifier:
         self._reach(max(vtable + size, table + OFFSET_SIZE, min(table + stated_size, region.end)))
         work, previous = OFFSET_SIZE + min(plan.weight, region.heaviest), 0
         if size > plan.known_size:
-            work += self.findings.scan_vtable(plan, table, vtable, size)
+            work += self.unknown.scan_vtable(plan, table, vtable, size)
         for slot in plan.slots:
             if slot.offset >= size and not (slot.required or previous):
                 continue
@@ -100,15 +99,14 @@ class _Verifier:
         outer, farthest, self.farthest = self.region, self.farthest, 0
         with outer.nested(plan, position) as (self.region, root):
             self._table(plan.element, root, depth)
-            self.findings.nested_end(plan, self.farthest, self.region.end)
+            self.unknown.nested_end(plan, self.farthest, self.region.end)
         self._reach(max(farthest, self.region.end), plan.content_alignment)
         self.region = outer
 
     def _union_field(self, slot: Slot, table: int, tag_at: int, position: int, depth: int) -> None:
         plan: Any = slot.plan
         if isinstance(plan, UnionPlan):
-            if slot.required and not self.region.tag(plan, tag_at):
-                raise faults.required(table)
+            self.region.require_tag(slot, table, tag_at)
             self._union(plan, tag_at, position, depth)
             return
         union, tag_size = plan.element, plan.element.element.size
@@ -124,7 +122,7 @@ class _Verifier:
         if member := plan.by_tag.get(tag) if tag else None:
             self._within(member.name, self._member, member, tag_at, position, depth)
         elif tag:
-            self.findings.unknown_member(plan, tag, tag_at)
+            self.unknown.unknown_member(plan, tag, tag_at)
 
     def _member(self, member: Slot, tag_at: int, position: int, depth: int) -> None:
         if target := self.region.member(member, tag_at, position):

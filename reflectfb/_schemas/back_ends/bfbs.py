@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ... import _layout as layout
-from ..._buffers import encode
+from ..._codec import encode
 from ..._layout import Presence, wire_type
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 from .. import reflection
@@ -15,12 +15,7 @@ from ..contents import Contents, Service, qualify
 from ..fillers import with_fillers
 from ..reflection import BASE_TYPES, BaseType, Features
 from ..spelling import shortest_float
-from .common import (
-    Attributes,
-    check_ascii,
-    definition_attributes,
-    field_attributes,
-)
+from .common import Attributes, check_ascii, definition_attributes, field_attributes
 
 _LOW_16_BITS = 0xFFFF
 
@@ -144,7 +139,7 @@ class _Writer:
             values = [
                 _value(m.name, m.tag, self._type(m.type), m.annotations) for m in enum.members
             ]
-            none = _value("NONE", 0, _NO_TYPE, layout.Annotations())
+            none = _value(layout.NO_MEMBER, 0, _NO_TYPE, layout.Annotations())
             values.insert(sum(member.tag < 0 for member in enum.members), none)
         return reflection.Enum(
             name=enum.full_name,

@@ -16,7 +16,6 @@ from ... import _declare
 from ... import _layout as layout
 from ..._declare.arrays import holds_array
 from ..._layout import Container, Presence
-from ..._syntax import DEFINITIONS
 from .common import has_instance
 
 
@@ -28,6 +27,9 @@ class _LoadedEnumType(enum.EnumType):
     """The same for enums."""
 
 
+_MAKERS: layout.Derived[ClassMaker] = layout.Derived()
+
+
 class ClassMaker:
     """`schema` maps full names to the classes, and stands for them in pickles."""
 
@@ -36,8 +38,8 @@ class ClassMaker:
         self._made: dict[layout.Definition, type] = {}
         self._unannotated: list[layout.Table | layout.Struct] = []
         for definition in definitions:
-            definition.derived[ClassMaker] = self
-            definition.derived[DEFINITIONS] = definitions
+            _MAKERS[definition] = self
+            layout.SIBLINGS[definition] = definitions
             definition.bind(self._finished_class)
 
     def _finished_class(self, definition: layout.Definition) -> type:
@@ -173,9 +175,9 @@ def _empty(vector: layout.Vector) -> Any:
 
 def _reduce_class(cls: type) -> str | tuple[Callable[..., Any], tuple[Any, ...]]:
     definition = layout.attached_layout(cls)
-    if definition is None or ClassMaker not in definition.derived:
+    if definition is None or definition not in _MAKERS:
         return cls.__qualname__  # A user's subclass, which lives in a module.
-    return operator.getitem, (definition.derived[ClassMaker].schema, definition.full_name)
+    return operator.getitem, (_MAKERS[definition].schema, definition.full_name)
 
 
 copyreg.pickle(_LoadedType, _reduce_class)

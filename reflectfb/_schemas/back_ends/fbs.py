@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ... import _layout as layout
 from ..._layout import Presence
 from ..._layout.wire import FORCED_ALIGNMENTS
-from ..._syntax import is_name, quote
+from ..._lexing import is_name, quote
 from ..attributes import BUILT_IN, NO_VALUE
 from ..contents import BUILT_IN_TYPES, Contents, Service, candidates
 from ..fillers import with_fillers

@@ -124,7 +124,7 @@ class _ClassWriter:
             previous = member.tag
 
     def _table_fields(self, table: layout.Table) -> Iterator[str]:
-        has_gaps = any(slot.id != index for index, slot in enumerate(table.slots))
+        has_gaps = any(slot.id != index for index, slot in enumerate(table.vtable_slots))
         for field in table.fields:
             held = layout.wire_type(field.type)
             options = {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from ... import _layout as layout
 from ..._errors import SchemaError
 from ..._layout import Presence
-from ..._syntax import TextFault, parse_integer
+from ..._lexing import LexingError, parse_integer
 
 _STRUCT_FIELD_ATTRIBUTES = ("key", "hash")
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
@@ -26,7 +26,7 @@ def annotations_of(
 def integer_attribute(attributes: Mapping[str, str], name: str) -> int | None:
     try:
         return parse_integer(attributes[name]) if name in attributes else None
-    except TextFault as fault:
+    except LexingError as fault:
         raise SchemaError(f"in its {name}, {fault.reason}") from None
 
 

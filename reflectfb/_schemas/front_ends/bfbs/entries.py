@@ -8,7 +8,7 @@ from typing import TypeVar
 from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._layout.names import gap_name
-from ...._syntax import is_name
+from ...._lexing import is_name
 from ... import reflection
 from ...reflection import BaseType
 from ..fields import annotations_of
@@ -40,7 +40,7 @@ def check_placement(described: reflection.Object, struct: layout.Struct) -> None
 def check_ids(described: reflection.Object, table: layout.Table) -> None:
     listed = [field.id for field in fields_by_id(described)]
     filled = {field.id for field in described.fields if field.name == gap_name(field.id)}
-    accounted_for = sorted(filled.union(slot.id for slot in table.slots))
+    accounted_for = sorted(filled.union(slot.id for slot in table.vtable_slots))
     if not listed == accounted_for == list(range(len(listed))):
         raise table.error("its fields' ids do not count up from 0, with two for each union")
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import partial
 
 from .... import _layout as layout
-from ...._buffers import decode
+from ...._codec import decode
 from ...._errors import DecodeError, SchemaError
 from ...._layout import Presence, python_names
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
-from ...._syntax import parse_float
+from ...._lexing import parse_float
 from ... import reflection
 from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE, STRING_DEFAULT
 from ...contents import Call, Contents, Service, candidates
@@ -121,7 +121,9 @@ class _Reader:
     def _union_members(
         self, union: reflection.Enum, base: layout.Scalar
     ) -> Iterator[layout.UnionMember]:
-        values = [value for value in union.values if (value.name, value.value) != ("NONE", 0)]
+        values = [
+            value for value in union.values if (value.name, value.value) != (layout.NO_MEMBER, 0)
+        ]
         attrs = python_names(names_of(union.name, values), "union member")
         for value, attr in zip(values, attrs, strict=True):
             with _blaming(union.name, value.name):

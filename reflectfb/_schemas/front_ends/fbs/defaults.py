@@ -5,13 +5,13 @@ from __future__ import annotations
 from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._layout import Presence
-from ...._syntax import is_name, parse_scalar
-from .scope import Scope
+from ...._lexing import is_name, parse_scalar
+from .lookup import TypeLookup
 from .tree import Declaration, Item, Value
 
 
 def presence_of(
-    held: layout.Type, item: Item, owner: Declaration, scope: Scope
+    held: layout.Type, item: Item, owner: Declaration, lookup: TypeLookup
 ) -> tuple[Presence, float | str | None]:
     """What it means that the field is absent, and its default."""
     value, scalar = item.value, layout.scalar_of(held)
@@ -30,7 +30,7 @@ def presence_of(
             return Presence.DEFAULT, parse_scalar(text, scalar)
         number = 0
         for word in text.split(" "):
-            number |= _member_value(word, held, value, owner, scope)
+            number |= _member_value(word, held, value, owner, lookup)
         return Presence.DEFAULT, number
 
 
@@ -47,13 +47,13 @@ def _offset_default(held: layout.Type, value: Value) -> str | None:
 
 
 def _member_value(
-    word: str, held: layout.Type, value: Value, owner: Declaration, scope: Scope
+    word: str, held: layout.Type, value: Value, owner: Declaration, lookup: TypeLookup
 ) -> int:
     if not isinstance(held, layout.Enum):
         enum_name, _, word = word.rpartition(".")
         if not (enum_name and value.quoted):
             raise SchemaError('name an enum\'s member in quotes, as in "Color.Red"')
-        held = scope.find(enum_name, owner, value.at)
+        held = lookup.find(enum_name, owner, value.at)
     if not isinstance(held, layout.Enum):
         raise SchemaError(f"{held} is not an enum")
     if word in held.numbers:

@@ -8,31 +8,31 @@ from functools import partial
 from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._layout import Presence, python_names
-from ...._syntax import parse_integer
+from ...._lexing import parse_integer
 from ...contents import BUILT_IN_TYPES, Call, Service
 from ...fillers import without_fillers
 from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
 from .defaults import presence_of
-from .scope import Scope
+from .lookup import TypeLookup
 from .tree import Declaration, Item
 
 
-def define(declared: Declaration, scope: Scope) -> layout.Definition:
-    """Only an enum is read at once. The others wait until the scope holds every name."""
+def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
+    """Only an enum is read at once. The others wait until the lookup holds every name."""
     name, namespace, attributes = declared.name, declared.namespace, declared.attributes
     annotations = annotations_of(declared.doc, attributes, "bit_flags", "force_align")
     match declared.keyword:
         case "table":
             return layout.Table(
                 name,
-                lambda: without_fillers(_table_fields(declared, scope)),
+                lambda: without_fillers(_table_fields(declared, lookup)),
                 namespace=namespace,
                 annotations=annotations,
             )
         case "struct":
             return layout.Struct(
                 name,
-                partial(_struct_fields, declared, scope),
+                partial(_struct_fields, declared, lookup),
                 namespace=namespace,
                 force_align=integer_attribute(attributes, "force_align"),
                 annotations=annotations,
@@ -43,7 +43,7 @@ def define(declared: Declaration, scope: Scope) -> layout.Definition:
     if declared.keyword == "union":
         if flags:
             raise SchemaError("bit_flags applies to enums; remove it")
-        source = partial(_union_members, declared, scope)
+        source = partial(_union_members, declared, lookup)
         return layout.Union(
             name, source, namespace=namespace, tag_type=base, annotations=annotations
         )
@@ -53,28 +53,28 @@ def define(declared: Declaration, scope: Scope) -> layout.Definition:
     )
 
 
-def define_service(declared: Declaration, scope: Scope) -> Service:
+def define_service(declared: Declaration, lookup: TypeLookup) -> Service:
     if not declared.items:
         raise declared.error("a service needs at least one call")
     calls: dict[str, Call] = {}
     for item in declared.items:
         if item.name in calls:
             raise declared.error("this name is used twice; rename one", item)
-        request, response = (scope.resolve(written, declared, item) for written in item.types)
+        request, response = (lookup.resolve(written, declared, item) for written in item.types)
         if not (isinstance(request, layout.Table) and isinstance(response, layout.Table)):
             raise declared.error("a call takes a table and returns a table", item)
         calls[item.name] = Call(item.name, request, response, _annotations(item))
     return Service(declared.name, declared.namespace, (*calls.values(),), _annotations(declared))
 
 
-def _table_fields(declared: Declaration, scope: Scope) -> Iterator[layout.Field]:
+def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.Field]:
     numbered = any("id" in item.attributes for item in declared.items)
     attrs = python_names((item.name for item in declared.items), "field")
     owners: dict[int, Item] = {}
     next_id = 0
     for item, attr in zip(declared.items, attrs, strict=True):
-        held = scope.resolve(item.types[0], declared, item)
-        presence, default = presence_of(held, item, declared, scope)
+        held = lookup.resolve(item.types[0], declared, item)
+        presence, default = presence_of(held, item, declared, lookup)
         field = layout.Field(item.name, attr, held, next_id, presence, default)
         with declared.blaming(item):
             stated = integer_attribute(item.attributes, "id")
@@ -82,7 +82,7 @@ def _table_fields(declared: Declaration, scope: Scope) -> Iterator[layout.Field]
                 raise SchemaError("give an id to every field or to none")
             if stated is not None or field.union:
                 field = field._replace(id=next_id + 1 if stated is None else stated)
-            find_type = partial(scope.find, user=declared, at=item.at)
+            find_type = partial(lookup.find, user=declared, at=item.at)
             field = with_attributes(field, item.doc, item.attributes, find_type)
         next_id = field.id + 1
         owners |= {field.id - 1 if field.union else field.id: item, field.id: item}
@@ -94,11 +94,11 @@ def _table_fields(declared: Declaration, scope: Scope) -> Iterator[layout.Field]
             raise declared.error(reason, owners[found])
 
 
-def _struct_fields(declared: Declaration, scope: Scope) -> Iterator[layout.StructField]:
+def _struct_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.StructField]:
     attrs = python_names((item.name for item in declared.items), "field")
     for item, attr in zip(declared.items, attrs, strict=True):
-        held = scope.resolve(item.types[0], declared, item)
-        if item.value and presence_of(held, item, declared, scope) != (Presence.DEFAULT, 0):
+        held = lookup.resolve(item.types[0], declared, item)
+        if item.value and presence_of(held, item, declared, lookup) != (Presence.DEFAULT, 0):
             reason = "a struct's fields have no defaults; remove it, or use a table"
             raise declared.error(reason, item, item.value.at)
         with declared.blaming(item):
@@ -106,13 +106,13 @@ def _struct_fields(declared: Declaration, scope: Scope) -> Iterator[layout.Struc
         yield field
 
 
-def _union_members(declared: Declaration, scope: Scope) -> Iterator[layout.UnionMember]:
+def _union_members(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.UnionMember]:
     attrs = python_names((item.name for item in declared.items), "union member")
     for item, attr, tag in zip(declared.items, attrs, _numbers(declared, 1), strict=True):
         (written,) = item.types
         if written.at == item.at and written.name == "string":
             raise declared.error("a string member needs a name, as in `Text: string`", item)
-        held = scope.resolve(written, declared, item)
+        held = lookup.resolve(written, declared, item)
         yield layout.UnionMember(item.name, attr, tag, held, _annotations(item))
 
 
@@ -120,7 +120,7 @@ def _enum_members(
     declared: Declaration, base: layout.Scalar, *, flags: bool
 ) -> Iterator[layout.EnumMember]:
     if not declared.items:
-        yield layout.EnumMember("NONE", "NONE", 1 if flags else 0)
+        yield layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, 1 if flags else 0)
     attrs = python_names((item.name for item in declared.items), "enum member")
     for item, attr, number in zip(declared.items, attrs, _numbers(declared, 0), strict=True):
         if flags and not 0 <= number < base.bits:

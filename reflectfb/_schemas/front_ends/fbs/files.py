@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...._errors import SchemaError
-from ...._syntax import TextFault, Tokens, locate
+from ...._lexing import LexingError, Tokens, locate
 
 _DEEPEST_INCLUDE = 128
 
@@ -17,7 +17,7 @@ class Source(NamedTuple):
     path: str | None = None
 
     def error(
-        self, fault: TextFault, owner: str | None = None, field: str | None = None
+        self, fault: LexingError, owner: str | None = None, field: str | None = None
     ) -> SchemaError:
         line, column, excerpt = locate(self.text, fault.offset or 0)
         file = self.path or "<schema>"
@@ -64,7 +64,7 @@ def gather(top: Source, folders: Sequence[str]) -> list[Source]:
                 except OSError as error:
                     raise tokens.fault(f"cannot include {name!r}: {error}", at) from None
                 visit(included, depth + 1)
-        except TextFault as fault:
+        except LexingError as fault:
             raise source.error(fault) from None
         gathered.append(source)
 

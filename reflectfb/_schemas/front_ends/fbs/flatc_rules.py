@@ -6,7 +6,7 @@ They hold here too, which is how `to_fbs` knows that flatc will compile what it 
 from __future__ import annotations
 
 from .... import _layout as layout
-from .scope import Scope
+from .lookup import TypeLookup
 from .tree import Declaration
 
 _UNION_SUFFIXES = ("Type",)
@@ -14,12 +14,14 @@ _VECTOR_SUFFIXES = ("_length", "Length")
 _STRING_SUFFIXES = ("_byte_vector", "ByteVector")
 
 
-def check_flatc_rules(declared: Declaration, definition: layout.Definition, scope: Scope) -> None:
+def check_flatc_rules(
+    declared: Declaration, definition: layout.Definition, lookup: TypeLookup
+) -> None:
     if isinstance(definition, layout.Enum):
         _check_smallest_value(declared, definition)
     elif not isinstance(definition, layout.Union):
         for item in declared.items:
-            if scope.names_a_record(item.name, declared, item.at):
+            if lookup.names_a_record(item.name, declared, item.at):
                 reason = "a field cannot have the name of a table or struct; rename one"
                 raise declared.error(reason, item)
     if isinstance(definition, layout.Table):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from .... import _layout as layout
 from ...._layout.wire import IDENTIFIER_SIZE
-from ...._syntax import END, TextFault, Tokens, is_name, is_string
+from ...._lexing import END, LexingError, Tokens, is_name, is_string
 from ...attributes import BUILT_IN, NO_VALUE
 from ...contents import BUILT_IN_TYPES
 from .files import Source, read_includes
@@ -30,7 +30,7 @@ class Parser:
         try:
             self._docs = self._tokens.doc_comments()
             self._file()
-        except TextFault as fault:
+        except LexingError as fault:
             raise source.error(fault) from None
 
     def _file(self) -> None:

@@ -9,8 +9,8 @@ from ...contents import Contents
 from .definitions import define, define_service
 from .files import Source
 from .flatc_rules import check_flatc_rules
+from .lookup import TypeLookup
 from .parser import Parser
-from .scope import Scope
 from .tree import Declaration
 
 
@@ -22,30 +22,30 @@ def read_fbs(sources: Sequence[Source], *, numpy: bool = False) -> Contents:
     named = [declared for declared in parsed.declarations if declared.keyword != "root_type"]
     _check_unique(named)
 
-    scope = Scope(numpy=numpy)
+    lookup = TypeLookup(numpy=numpy)
     types = []
     for declared in named:
         if declared.keyword != "rpc_service":
             with declared.blaming():
-                definition = define(declared, scope)
-            scope.add(definition, declared)
+                definition = define(declared, lookup)
+            lookup.add(definition, declared)
             types.append((declared, definition))
     # Structs go first, each after those that it holds, so no check sets off another type's.
     for declared, definition in sorted(types, key=lambda pair: pair[0].keyword != "struct"):
         with declared.blaming():
             tuple(definition.parts())
-    services = [define_service(d, scope) for d in named if d.keyword == "rpc_service"]
+    services = [define_service(d, lookup) for d in named if d.keyword == "rpc_service"]
     for declared, definition in types:
-        check_flatc_rules(declared, definition, scope)
+        check_flatc_rules(declared, definition, lookup)
 
     root = None
     for statement in parsed.declarations:
         if statement.keyword == "root_type":
-            table = _root(statement, scope)
+            table = _root(statement, lookup)
             root = table if statement.source is sources[-1] else None
     if root:
         root.identifier = parsed.identifier
-    definitions = tuple(scope.definitions.values())
+    definitions = tuple(lookup.definitions.values())
     return Contents(definitions, root, parsed.identifier, parsed.extension, tuple(services))
 
 
@@ -59,9 +59,6 @@ def _check_unique(declarations: list[Declaration]) -> None:
             raise declared.error(f"this name is already defined at {place.file}:{place.line}")
 
 
-def _root(statement: Declaration, scope: Scope) -> layout.Table:
+def _root(statement: Declaration, lookup: TypeLookup) -> layout.Table:
     with statement.blaming():
-        root = scope.root(statement)
-    if not isinstance(root, layout.Table):
-        raise statement.error(f"the root of a buffer must be a table, and {root} is not")
-    return root
+        return layout.as_root(lookup.root(statement))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...._errors import SchemaError
-from ...._syntax import TextFault, Tokens
+from ...._lexing import LexingError, Tokens
 from ...contents import qualify
 from .files import Source
 
@@ -65,7 +65,7 @@ class Declaration(NamedTuple):
         """Give a position to the errors of literals and of the layout model, which know none."""
         try:
             yield
-        except TextFault as fault:
+        except LexingError as fault:
             raise self.error(fault.reason, item, at) from None
         except SchemaError as error:
             if error.line is not None:

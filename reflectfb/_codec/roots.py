@@ -1,0 +1,143 @@
+"""What surrounds the root table: the size prefix, the root offset, the identifier, the padding."""
+
+from __future__ import annotations
+
+import codecs
+import enum
+import struct
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
+
+from .._declare import root_layout
+from .._errors import DecodeError
+from .._layout.wire import (
+    IDENTIFIER_SIZE,
+    LARGEST_OFFSET,
+    OFFSET_SIZE,
+    SMALLEST_BUFFER,
+    WIDE_OFFSET_SIZE,
+    round_up,
+)
+from .._runtime.options import DEFAULT_LIMITS, DEFAULT_READ_OPTIONS, Limits, ReadOptions
+from .._runtime.place import WHOLE_BUFFER, Place
+from .._runtime.plans import TablePlan, table_plan
+from .._runtime.unknown_fields import is_padding
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from typing_extensions import Buffer as _Exporter
+
+    Buffer: TypeAlias = _Exporter | NDArray[Any]
+else:
+    Buffer = Any
+
+_HEADER_SIZE = OFFSET_SIZE + IDENTIFIER_SIZE
+_read_offset = struct.Struct("<I").unpack_from
+_ROOT_PLAN = "__reflectfb_root__"
+
+
+class Declared(enum.Enum):
+    IDENTIFIER = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<the root's own>"
+
+
+DECLARED: Final = Declared.IDENTIFIER
+Identifier: TypeAlias = str | bytes | Declared | None
+
+
+def root_plan(cls: type) -> TablePlan:
+    plan: TablePlan | None = getattr(cls, _ROOT_PLAN, None)
+    if plan is None or plan.cls is not cls:
+        plan = table_plan(root_layout(cls))
+        # The C engine's fast calls look here too.
+        setattr(cls, _ROOT_PLAN, plan)
+    return plan
+
+
+def identifier_bytes(plan: TablePlan, identifier: Identifier) -> bytes:
+    """The four bytes to write or check, or none."""
+    if identifier is DECLARED:
+        return plan.identifier
+    if identifier is None:
+        return b""
+    encoded = identifier.encode() if isinstance(identifier, str) else identifier
+    if not isinstance(encoded, bytes) or len(encoded) != IDENTIFIER_SIZE:
+        raise ValueError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
+    return encoded
+
+
+def check_errors(errors: str) -> str:
+    """Refuse an unknown handler now, and not on the first string that needs it."""
+    if errors != "strict":
+        codecs.lookup_error(errors)
+    return errors
+
+
+def contiguous(buffer: Buffer) -> Any:
+    """The buffer itself, or a copy if its bytes are not in one piece."""
+    if type(buffer) is bytes:
+        return buffer
+    with memoryview(buffer) as data:  # type: ignore[arg-type,unused-ignore]
+        return buffer if data.c_contiguous and data.nbytes else data.tobytes()
+
+
+def find_root(
+    plan: TablePlan,
+    source: Any,
+    *,
+    size_prefixed: bool,
+    identifier: Identifier,
+    limits: Limits,
+    errors: str,
+) -> Place:
+    """Check the header of a contiguous buffer, and locate its root table."""
+    options = DEFAULT_READ_OPTIONS
+    if limits is not DEFAULT_LIMITS or errors != "strict":
+        options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
+    expected = identifier_bytes(plan, identifier)
+    start = plan.type.prefix_size if size_prefixed else 0
+    size, header = (len(source), source) if type(source) is bytes else _size_and_header(source)
+    end = _stated_end(header[:start], start, size) if size_prefixed else size
+    offset = _read_offset(header, start)[0] if end - start >= SMALLEST_BUFFER else size
+    if offset >= end - start or offset > LARGEST_OFFSET:
+        raise DecodeError(
+            f"the root offset is outside the buffer, which has {end - start} bytes; "
+            "this is not a FlatBuffer, or only the start of one",
+            start,
+        )
+    if expected and (found := header[start + OFFSET_SIZE : start + _HEADER_SIZE]) != expected:
+        reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
+        if not start and header[_HEADER_SIZE : _HEADER_SIZE + IDENTIFIER_SIZE] == expected:
+            reason += "; it comes 4 bytes later, so this buffer seems to be size-prefixed"
+        raise DecodeError(reason, start + OFFSET_SIZE)
+    if not offset:
+        raise DecodeError("the root offset is zero", start)
+    limit = end if size_prefixed else WHOLE_BUFFER
+    return Place(plan, source, options, base=0, end=limit, position=start + offset)
+
+
+def padded_end(data: memoryview, data_end: int, alignment: int, limit: int) -> int:
+    """The position after the data and the zeros that a writer padded it with."""
+    if is_padding(data, data_end, limit):
+        return limit
+    # Something follows, which may itself start with zeros: take only what alignment explains.
+    while (end := round_up(data_end, alignment)) > limit or not is_padding(data, data_end, end):
+        alignment //= 2
+    return end
+
+
+def _size_and_header(source: Any) -> tuple[int, bytes]:
+    with memoryview(source) as whole, whole.cast("B") as data:
+        return len(data), bytes(data[: WIDE_OFFSET_SIZE + _HEADER_SIZE])
+
+
+def _stated_end(prefix: bytes, prefix_size: int, size: int) -> int:
+    if size < prefix_size:
+        raise DecodeError(f"the buffer has {size} bytes, too few for a size prefix", 0)
+    stated = int.from_bytes(prefix, "little")
+    if stated > size - prefix_size:
+        raise DecodeError(
+            f"the size prefix says {stated} bytes, and {size - prefix_size} follow", 0
+        )
+    return prefix_size + stated

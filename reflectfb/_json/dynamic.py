@@ -1,0 +1,48 @@
+"""What decoding without classes gives, as plain data. It already has the mapping's keys."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _layout as layout
+from .._runtime.walking import Choice, choices, field_value
+from .floats import plain_float
+from .names import enum_name
+
+
+def plain_dynamic(value: Any, described: layout.Type) -> Any:
+    """Give floats their fewest digits, and drop the values of unknown union members."""
+    if isinstance(value, layout.UnknownMember):
+        return None
+    match stored := layout.wire_type(described):
+        case layout.Scalar() if stored.is_float:
+            return plain_float(value, stored)
+        case layout.Enum() if isinstance(value, int):
+            return enum_name(stored, value)
+        case layout.Vector() | layout.Array() if not isinstance(value, bytes):
+            return [plain_dynamic(item, stored.element) for item in value]
+        case layout.Nested():
+            return plain_dynamic(value, stored.table)
+        case layout.Table() | layout.Struct() if value is not None:
+            return _record(value, stored)
+    return value
+
+
+def _record(values: dict[str, Any], record: layout.Table | layout.Struct) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for field in record.fields:
+        if not (isinstance(field, layout.Field) and field.union):
+            item = field_value(values, field)
+            item = None if item is None else plain_dynamic(item, field.type)
+        elif isinstance(item := choices(values, field), list):
+            data[field.tag_name] = [chosen.name for chosen in item]
+            item = list(map(_member, item))
+        elif item is not None:
+            data[field.tag_name], item = item.name, _member(item)
+        if item is not None:
+            data[field.name] = item
+    return data
+
+
+def _member(chosen: Choice) -> Any:
+    return plain_dynamic(chosen.value, chosen.member.type) if chosen.member else None

@@ -1,0 +1,68 @@
+"""Bounds the work on plain data whose parts are shared, as YAML's anchors share them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._errors import DecodeError
+from .._runtime.options import Limits, ReadOptions
+
+_NUMBERS = frozenset({int, float, bool, type(None)})
+_TEXTS = (str, bytes)
+_LISTS = (list, tuple)
+_CONTAINERS = (dict, *_LISTS, Mapping)
+_CHARACTERS_PER_VALUE = 64
+_BEYOND_ANY_BUDGET = 2**128
+_BEING_MEASURED = -1
+
+
+def check_expansion(data: object, limits: Limits) -> None:
+    """Count the values once as they are stored, and once as a reader would meet them."""
+    stored = size = 0
+    expanded: dict[int, int] = {}
+    # Holding each part keeps its id from passing to another, if a mapping makes them on demand.
+    measured: list[Any] = []
+    pending: list[tuple[Any, list[Any] | None]] = [([data], None)]
+    while pending:
+        part, inner = pending.pop()
+        if inner is not None:
+            size = _own_size(part) + sum([expanded[id(item)] for item in inner])
+            expanded[id(part)] = min(size, _BEYOND_ANY_BUDGET)
+        elif id(part) not in expanded:
+            measured.append(part)
+            stored += _own_size(part)
+            inner = _inner_parts(part)
+            expanded[id(part)] = _BEING_MEASURED if inner else _own_size(part)
+            if inner:
+                pending.append((part, inner))
+                pending += [(item, None) for item in inner]
+        elif expanded[id(part)] == _BEING_MEASURED:
+            raise DecodeError("the data contains itself")
+    if size > ReadOptions(max_expansion=limits.max_expansion).budget(stored):
+        raise DecodeError(
+            f"shared parts expand the data past Limits(max_expansion={limits.max_expansion})"
+        )
+
+
+def _own_size(part: Any) -> int:
+    return len(part) // _CHARACTERS_PER_VALUE if isinstance(part, _TEXTS) else len(part)
+
+
+def _inner_parts(part: Any) -> list[Any]:
+    """What a part holds that costs more than one value to read."""
+    if isinstance(part, _TEXTS):
+        return []
+    items = part if isinstance(part, _LISTS) else part.values()
+    if _NUMBERS.issuperset(map(type, items)):
+        return []
+    return [
+        item
+        for item in items
+        if type(item) not in _NUMBERS
+        and (
+            len(item) >= _CHARACTERS_PER_VALUE
+            if isinstance(item, _TEXTS)
+            else isinstance(item, _CONTAINERS)
+        )
+    ]

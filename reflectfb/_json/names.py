@@ -1,0 +1,73 @@
+"""The names that stand for numbers in plain data: enum members, flags and union tags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from .. import _layout as layout
+from .._errors import DecodeError
+from .._lexing.errors import shorten
+
+TAG_KEY: Final = "type"
+VALUE_KEY: Final = "value"
+"""With `TAG_KEY`, the keys of a union that no table's field names."""
+
+_LONGEST_COMPARED_NAME = 200
+
+
+def enum_name(enum: layout.Enum, number: int) -> str | int:
+    """A member's name, the names of a set of flags, or else the number."""
+    if number in enum.by_value:
+        return enum.by_value[number].name
+    if enum.flags and number > 0:
+        bits = sorted(bit for bit in enum.by_value if bit & number)
+        if sum(bits) == number:
+            return " ".join(enum.by_value[bit].name for bit in bits)
+    return number
+
+
+def named_number(
+    text: str, own: layout.Enum | layout.Union | None, root: layout.Type | None
+) -> int:
+    """The bitwise or of the members that `text` lists, each as `Red` or as `Color.Red`."""
+    number = 0
+    for word in text.split():
+        qualifier, _, name = word.rpartition(".")
+        named = _find_named(qualifier, own or root) if qualifier else own
+        if named is None or (own and named is not own):
+            wanted = (
+                f"a member of {own.name}" if own else "a number, or a name such as 'Enum.Member'"
+            )
+            raise DecodeError(f"expected {wanted}, not {shorten(word)!r}")
+        numbers = named.numbers
+        if name not in numbers:
+            raise DecodeError(f"{named.name} has no member {name_and_nearest(name, numbers)}")
+        number |= numbers[name]
+    return number
+
+
+def name_and_nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    import difflib
+
+    by_lowercase = {candidate.lower(): candidate for candidate in known}
+    start = name[:_LONGEST_COMPARED_NAME]
+    nearest = difflib.get_close_matches(start.lower(), by_lowercase, n=1, cutoff=0)
+    hint = f"; the nearest is {by_lowercase[nearest[0]]!r}" if nearest else ""
+    return f"{shorten(name)!r}{hint}"
+
+
+def _find_named(qualifier: str, root: layout.Type | None) -> layout.Enum | layout.Union | None:
+    if not isinstance(root, layout.Definition):
+        return None
+    candidates = [
+        definition
+        for definition in layout.SIBLINGS.get(root) or layout.reachable(root)
+        if isinstance(definition, layout.Enum | layout.Union)
+        and f".{definition.full_name}".endswith(f".{qualifier}")
+    ]
+    for candidate in candidates:
+        if candidate.full_name == qualifier:
+            return candidate
+    return candidates[0] if len(candidates) == 1 else None

@@ -1,0 +1,243 @@
+"""Text to plain data. The standard parser takes standard JSON, and ours the rest of flatc's."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .._errors import DecodeError, Step
+from .._layout.wire import DEEPEST_STRUCT
+from .._lexing import END, LexingError, Tokens, is_name, is_string, locate, token_pattern
+from .._lexing.errors import shorten
+from .._runtime.options import Limits
+from .floats import rounds_alike
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
+_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
+_FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
+_CLOSERS = {"{": "}", "[": "]"}
+_LONG_TEXT = 1 << 24
+_CHARACTERS_PER_QUOTE = 100
+
+
+class Bare(str):
+    """A name or a number with no quotes, kept as text because its field decides its value."""
+
+    __slots__ = ()
+
+
+class _Tokens(Tokens):
+    """A run of numbers, each with its comma, is one token, since a model has millions of them.
+
+    Runs are short enough that an odd number or a mistake slows only its neighbours.
+    """
+
+    pattern = token_pattern(
+        r"-?\d [-+.0-9eE]{0,32}+ , [\ \t\r\n]*+ [-\d] [-+.,0-9eE\ \t\r\n]{32,65536} , |"
+    )
+
+
+def _is_run(token: str) -> bool:
+    return len(token) > 1 and token[-1] == ","
+
+
+def parse(text: str, limits: Limits) -> Any:
+    if not _is_long_and_mostly_numbers(text):
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(data := _parse_standard(text), dict):
+                return data
+    # This parser also finds the words for every mistake.
+    return _Parser(text, limits).document()
+
+
+def _is_long_and_mostly_numbers(text: str) -> bool:
+    """Our parser is as quick on such a text, and lets other threads and Ctrl-C in between runs."""
+    return len(text) > _LONG_TEXT and len(text) > _CHARACTERS_PER_QUOTE * text.count('"')
+
+
+def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
+    line, column, _ = locate(text, offset)
+    error.reason, error.offset = f"line {line}, column {column}: {error.reason}", offset
+    error.args = (error.reason,)
+    return error
+
+
+def offset_of(text: str, steps: Sequence[Step]) -> int:
+    """Where the value at a path starts, or the last value on the way to it, in a sound text."""
+    tokens = _Tokens(text)
+    items, index, found = tokens.items, 0, 0
+    for step in steps:
+        position = 0
+        for start in _children(items, index):
+            token = items[start]
+            if items[index] == "{":
+                if token in (step, f'"{step}"', f"'{step}'"):
+                    found, index = start, start + 2
+                    break
+            elif _is_run(token) and isinstance(step, int):
+                if step - position < token.count(","):
+                    rest = token.split(",", step - position)[-1].lstrip()
+                    return tokens.offset(start) + len(token) - len(rest)
+                position += token.count(",")
+            elif position == step:
+                found = index = start
+                break
+            else:
+                position += 1
+        else:
+            break
+    return tokens.offset(found)
+
+
+def _children(items: list[str], opener: int) -> Iterator[int]:
+    """The index of the first token of each entry, element or run."""
+    if items[opener] not in _CLOSERS:
+        return
+    yield opener + 1
+    level = 0
+    for index in range(opener + 1, len(items)):
+        token = items[index]
+        if token == "," or _is_run(token):
+            if not level:
+                yield index + 1
+        elif token in _CLOSERS:
+            level += 1
+        elif token in ("]", "}") and (level := level - 1) < 0:
+            return
+
+
+def _parse_standard(text: str) -> Any:
+    return (_SIGNED_ZERO_DECODER if _NEGATIVE_ZERO.search(text) else _DECODER).decode(text)
+
+
+def _float(text: str) -> float | Bare:
+    number = float(text)
+    return number if rounds_alike(number) else Bare(text)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise ValueError("a key is repeated")
+    return entries
+
+
+_HOOKS: dict[str, Any] = {
+    "parse_float": _float,
+    "parse_constant": Bare,
+    "object_pairs_hook": _object,
+}
+_DECODER = json.JSONDecoder(**_HOOKS)
+# A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
+_SIGNED_ZERO_DECODER = json.JSONDecoder(
+    parse_int=lambda text: Bare(text) if text == "-0" else int(text), **_HOOKS
+)
+
+
+class _Parser:
+    def __init__(self, text: str, limits: Limits) -> None:
+        self._tokens: Tokens = _Tokens(text)
+        self._max_depth = limits.max_depth
+        # Each table may be in a vector, and each struct in an array.
+        self._deepest = 2 * (limits.max_depth + DEEPEST_STRUCT) + 1
+        self._path: list[Step] = []
+
+    def document(self) -> Any:
+        tokens = self._tokens
+        try:
+            if tokens.peek() != "{":
+                raise tokens.unexpected("an object, which starts with '{'")
+            data = self._value()
+            if tokens.peek() != END:
+                raise tokens.unexpected("the end of the text")
+            return data
+        except LexingError as fault:
+            failure = fault
+        except RecursionError:
+            failure = tokens.fault("the text nests too deep for this thread's stack")
+        error = DecodeError(failure.reason)._within(*self._path)
+        raise placed(error, tokens.text, failure.offset or 0)
+
+    def _value(self) -> Any:
+        tokens = self._tokens
+        token = tokens.items[tokens.index]
+        if token in _CLOSERS:
+            if len(self._path) == self._deepest:
+                raise tokens.fault(
+                    f"the text nests deeper than Limits(max_depth={self._max_depth})"
+                )
+            tokens.index += 1
+            return self._object() if token == "{" else self._list([])
+        if is_string(token):
+            return self._string()
+        if _is_run(token):
+            raise tokens.fault("expected '[' before these numbers")
+        if token in _CONSTANTS:
+            return _CONSTANTS[tokens.take()]
+        if _SHORT_INTEGER.fullmatch(token):
+            return int(tokens.take())
+        if _FRACTION.fullmatch(token):
+            return _float(tokens.take())
+        return Bare(tokens.literal(calls=True))
+
+    def _string(self) -> str:
+        token = self._tokens.peek()
+        try:
+            return self._tokens.string("surrogateescape")
+        except LexingError as fault:
+            # Standard JSON allows half of a surrogate pair, which is how we write a stray byte.
+            try:
+                return str(json.loads(token))
+            except ValueError:
+                raise fault from None
+
+    def _object(self) -> dict[str, Any]:
+        tokens, path = self._tokens, self._path
+        entries: dict[str, Any] = {}
+        while not tokens.accept("}"):
+            key = self._string() if is_string(tokens.peek()) else tokens.name("a key or '}'")
+            if key in entries:
+                raise tokens.fault(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
+            tokens.expect(":")
+            path.append(shorten(key) if is_name(key) else ascii(shorten(key)))
+            entries[key] = self._value()
+            path.pop()
+            self._separator("}")
+        return entries
+
+    def _list(self, items: list[Any]) -> list[Any]:
+        """Add the rest of a list to `items`."""
+        tokens, path = self._tokens, self._path
+        while not tokens.accept("]"):
+            if _is_run(tokens.peek()):
+                self._run(items)
+                continue
+            path.append(len(items))
+            items.append(self._value())
+            path.pop()
+            self._separator("]")
+        return items
+
+    def _run(self, items: list[Any]) -> None:
+        outer = self._tokens
+        run = outer.take()
+        with contextlib.suppress(ValueError):
+            items += _parse_standard(f"[{run[:-1]}]")
+            return
+        self._tokens = Tokens(f"{run}]")
+        try:
+            self._list(items)
+        except LexingError as fault:
+            start = outer.offset(outer.index - 1)
+            raise LexingError(fault.reason, start + (fault.offset or 0)) from None
+        finally:
+            self._tokens = outer
+
+    def _separator(self, closer: str) -> None:
+        tokens = self._tokens
+        if not tokens.accept(",") and tokens.peek() != closer:
+            raise tokens.unexpected(f"',' or {closer!r}")

@@ -1,0 +1,100 @@
+"""Reads a union, or a vector of them, from its two keys."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from .. import _layout as layout
+from .._errors import DecodeError
+from .._layout import NO_MEMBER
+from .._runtime import messages, plans
+from .converters import Convert, each
+from .scalars import number_reader, wrong_kind
+from .settings import Settings
+
+
+class UnionReader:
+    def __init__(
+        self,
+        slot: plans.Slot,
+        keys: tuple[str, str],
+        reader_of: Callable[[plans.Plan], Convert],
+        settings: Settings,
+        other_tag_keys: Sequence[str] = (),
+    ) -> None:
+        """`other_tag_keys` belong to the table's other fields of the same union."""
+        self._other_tag_keys = other_tag_keys
+        plan: Any = slot.plan
+        self._slot = slot
+        self._vector = plan if isinstance(plan, plans.VectorPlan) else None
+        self._union: plans.UnionPlan = plan.element if self._vector else plan
+        self._tag_key, self._value_key = keys
+        self._skips_unknown = settings.skip_unknown
+        self._read_tag = number_reader(self._union.element, settings, self._union.type)
+        self._reader_of = functools.cache(reader_of)
+
+    def read(self, data: Mapping[str, Any], depth: int) -> Any:
+        """The field's value, given all of its table's data."""
+        tags, held = data.get(self._tag_key), data.get(self._value_key)
+        key = self._tag_key
+        try:
+            if self._vector:
+                numbers = each(self._read_tag, _listed(tags), depth, DecodeError)
+                key = self._value_key
+                return self._elements(self._vector, numbers, _listed(held), depth)
+            tag = 0 if tags is None else self._read_tag(tags, depth)
+            key = self._value_key
+            if self._slot.required and held is None and (not tag or tag in self._union.by_tag):
+                raise DecodeError(messages.required(0).reason)
+            if tags is None and held is not None and self._is_dropped_by_flatc(data):
+                reason = f"{key} is left out, as by flatc, because {self._tag_key} is missing"
+                warnings.warn(reason, stacklevel=1)
+                return None
+            return self._member((tag, held), depth)
+        except DecodeError as error:
+            error._within(key)
+            raise
+
+    def _is_dropped_by_flatc(self, data: Mapping[str, Any]) -> bool:
+        """flatc borrows another field's tag to parse a value, and then stores it with none."""
+        return not self._slot.required and any(key in data for key in self._other_tag_keys)
+
+    def _elements(
+        self, vector: plans.VectorPlan, tags: list[int], values: Sequence[Any], depth: int
+    ) -> Any:
+        if len(tags) != len(values):
+            raise DecodeError(
+                f"it has {len(values)} values and {self._tag_key} has {len(tags)} tags; "
+                "they must pair up"
+            )
+        items = each(self._member, zip(tags, values, strict=True), depth, DecodeError)
+        return vector.finish(items) if vector.finish else items
+
+    def _member(self, pair: tuple[int, Any], depth: int) -> Any:
+        tag, held = pair
+        if not tag:
+            if held is not None:
+                raise DecodeError(
+                    f"{self._tag_key} must say which member of {self._union.type.name} this is, "
+                    f"but it is missing or {NO_MEMBER}"
+                )
+            return None
+        member = self._union.by_tag.get(tag)
+        if member is None:
+            if held is not None and not self._skips_unknown:
+                raise DecodeError(f"{self._union.type.name} has no member {tag} to read this as")
+            return self._union.unknown(tag)
+        if held is not None:
+            held = self._reader_of(member.plan)(held, depth)
+        elif self._vector or isinstance(member.plan.type, layout.Struct):
+            raise DecodeError(messages.member_without_value().reason)
+        return self._union.wrap(member, held)
+
+
+def _listed(data: Any) -> Sequence[Any]:
+    if not isinstance(data, list | tuple | None):
+        raise wrong_kind("a list", data)
+    return data or ()

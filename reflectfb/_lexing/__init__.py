@@ -1,0 +1,27 @@
+"""The tokens and literals that schemas and flatc's JSON share.
+
+Everything here fails with `LexingError`, which the caller turns into its own kind of error.
+"""
+
+from .errors import LexingError, Location, locate
+from .numbers import is_number, parse_float, parse_integer, parse_scalar
+from .strings import is_string, quote, unquote
+from .tokens import END, Tokens, describe, is_name, token_pattern
+
+__all__ = [
+    "END",
+    "LexingError",
+    "Location",
+    "Tokens",
+    "describe",
+    "is_name",
+    "is_number",
+    "is_string",
+    "locate",
+    "parse_float",
+    "parse_integer",
+    "parse_scalar",
+    "quote",
+    "token_pattern",
+    "unquote",
+]

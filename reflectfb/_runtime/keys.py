@@ -1,0 +1,69 @@
+"""The order of keyed vectors, which both sorting and `find` follow."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _layout as layout
+from .._errors import EncodeError
+from . import coercion
+
+
+class _Unsortable(EncodeError):
+    """A key that could be written, but not compared."""
+
+
+def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
+    stored = layout.wire_type(element)
+    return stored.key if isinstance(stored, layout.Table | layout.Struct) else None
+
+
+def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> list[int] | None:
+    try:
+        ranks = [element_rank(element, item, errors) for item in items]
+    except _Unsortable as error:
+        raise EncodeError(error.reason) from None
+    except (EncodeError, UnicodeEncodeError):
+        # Writing meets the same value, and reports it with its path.
+        return None
+    return sorted(range(len(ranks)), key=ranks.__getitem__)
+
+
+def element_rank(element: layout.Type, item: Any, errors: str) -> Any:
+    field: Any = key_field(element)
+    if not isinstance(item, coercion.Lazy):
+        item = layout.wire_value(element, item, coercion.to_wire)
+    return key_rank(field, getattr(item, field.attr, coercion.MISSING), errors)
+
+
+def key_rank(field: layout.Field | layout.StructField, key: Any, errors: str) -> tuple[Any, ...]:
+    """Something that compares as the stored key does. An absent key comes first."""
+    return () if key is None else (_rank(field.type, key, field.hashed, errors),)
+
+
+def _rank(declared: layout.Type, value: Any, hashed: str | None, errors: str) -> Any:
+    stored, value = layout.wire_type(declared), layout.wire_value(declared, value, coercion.to_wire)
+    if scalar := layout.scalar_of(stored):
+        enum_layout = stored if isinstance(stored, layout.Enum) else None
+        number = coercion.to_scalar(value, scalar, enum_layout, hashed)
+        if scalar.is_float:
+            # The format gives NaN no place; last keeps the other keys searchable.
+            return (1, 0.0) if math.isnan(number) else (0, scalar.stored(number))
+        return number
+    if isinstance(stored, layout.Struct):
+        record = coercion.to_instance(value, stored)
+        return tuple(
+            _rank(field.type, getattr(record, field.attr, coercion.MISSING), field.hashed, errors)
+            for field in stored.fields
+        )
+    if isinstance(stored, layout.Array):
+        items = coercion.to_elements(value, stored.element)
+        if isinstance(items, memoryview):
+            scalar = layout.scalar_of(stored.element)
+            if scalar is None:
+                raise _Unsortable("give a key's structs as a list of objects")
+            items = tuple(number for (number,) in scalar.packer.iter_unpack(items))
+        return tuple(_rank(stored.element, item, None, errors) for item in items)
+    return coercion.to_string(value).encode(errors=errors)

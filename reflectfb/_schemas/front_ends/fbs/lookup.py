@@ -1,0 +1,104 @@
+"""Finds the type that a name means at a place in a schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .... import _layout as layout
+from ...._errors import SchemaError
+from ...contents import BUILT_IN_TYPES, candidates, qualify
+from .tree import Declaration, Item, TypeName
+
+_RECORDS = (layout.Table, layout.Struct)
+
+
+class TypeLookup:
+    def __init__(self, *, numpy: bool) -> None:
+        self.definitions: dict[str, layout.Definition] = {}
+        self._numpy = numpy
+        self._order: dict[layout.Definition, int] = {}
+        self._by_short_name: dict[str, list[layout.Definition]] = {}
+        self._early_uses: dict[str, tuple[int, int]] = {}
+        """Where each name is first written ahead of its definition."""
+
+    def add(self, definition: layout.Definition, declaration: Declaration) -> None:
+        self.definitions[definition.full_name] = definition
+        self._order[definition] = declaration.order
+        self._by_short_name.setdefault(definition.name, []).append(definition)
+
+    def resolve(self, written: TypeName, user: Declaration, item: Item | None) -> layout.Type:
+        held = BUILT_IN_TYPES.get(written.name)
+        if held and not written.repeats:
+            return held
+        with user.blaming(item, written.at):
+            held = held or self.find(written.name, user, written.at)
+            if written.length is not None:
+                return layout.Array(held, written.length)
+            return layout.Vector.loaded(held, numpy=self._numpy) if written.repeats else held
+
+    def find(self, name: str, user: Declaration, at: int) -> layout.Definition:
+        earlier = self._earlier(name, user)
+        # As in flatc, an enum or union further out wins over a table that is nearer.
+        for definition in sorted(earlier, key=lambda found: isinstance(found, _RECORDS)):
+            return definition
+        later = self._later(name, user)
+        if not isinstance(later, _RECORDS) or user.keyword == "struct":
+            raise SchemaError(f"{later} must be defined before this use; move it up")
+        if name not in (later.name, later.full_name):
+            raise SchemaError(f"{later} is defined further down, so write its name in full")
+        place = (user.order, at)
+        self._early_uses[name] = min(place, self._early_uses.get(name, place))
+        return later
+
+    def root(self, statement: Declaration) -> layout.Definition:
+        """Unlike other names, a root's is tried as a global one first, and never in parents."""
+        for name in (statement.name, statement.full_name):
+            found = self.definitions.get(name)
+            if isinstance(found, _RECORDS) and self._order[found] < statement.order:
+                return found
+        if self._used_early(statement.name, statement, statement.at):
+            return self._later(statement.name, statement)
+        raise SchemaError(
+            f"no table {statement.name} is defined above this line{self._hint(statement.name)}"
+        )
+
+    def names_a_record(self, name: str, user: Declaration, at: int) -> bool:
+        """Whether a table or struct of this name has been met. Ask once all is resolved."""
+        return name in self._by_short_name and (
+            any(isinstance(found, _RECORDS) for found in self._earlier(name, user))
+            or self._used_early(name, user, at)
+        )
+
+    def _used_early(self, name: str, user: Declaration, at: int) -> bool:
+        here = (user.order, at)
+        return any(
+            self._early_uses.get(written, here) < here
+            and any(
+                self._order[found] > user.order and written in (found.name, found.full_name)
+                for found in self._by_short_name.get(name.rpartition(".")[2], ())
+            )
+            for written in (name, qualify(user.namespace, name))
+        )
+
+    def _earlier(self, name: str, user: Declaration) -> list[layout.Definition]:
+        return [d for d in self._outward(name, user.namespace) if self._order[d] <= user.order]
+
+    def _later(self, name: str, user: Declaration) -> layout.Definition:
+        for definition in self._outward(name, user.namespace):
+            return definition
+        # flatc lets an early bare name reach into any namespace, and some schemas rely on that.
+        for definition in self._by_short_name.get(name, ()):
+            if self._order[definition] > user.order:
+                return definition
+        raise SchemaError(f"the type {name} is not defined{self._hint(name)}")
+
+    def _outward(self, name: str, namespace: str) -> Iterator[layout.Definition]:
+        return filter(None, map(self.definitions.get, candidates(namespace, name)))
+
+    def _hint(self, name: str) -> str:
+        import difflib
+
+        known = {short: found[0].full_name for short, found in self._by_short_name.items()}
+        close = difflib.get_close_matches(name.rpartition(".")[2], [*known, *BUILT_IN_TYPES], 1)
+        meant = known.get(close[0], close[0]) if close else name
+        return f"; did you mean {meant}?" if meant != name else ""

@@ -1,1 +1,0 @@
-"""Speed and memory, as ratios to peers in one run: `python -m tests.benchmarks`."""
