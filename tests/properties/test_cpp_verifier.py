@@ -114,7 +114,7 @@ def _slots_along(current, path):
         if isinstance(current, layout.Union):
             current = current.by_attr[name].type
         else:
-            slot = next(slot for slot in current.slots if slot.name == name)
+            slot = next(slot for slot in current.vtable_slots if slot.name == name)
             yield slot
             current = getattr(slot.field.element, "table", slot.field.element)
 
