@@ -1,18 +1,22 @@
 """Builds the optional C engine. All else is in pyproject.toml."""
 
 import sys
-from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, setup
 
-setup(
-    ext_modules=[
-        Extension(
-            "reflectfb._engine._native",
-            sources=sorted(glob("reflectfb/_engine/c/*.c")),
-            depends=sorted(glob("reflectfb/_engine/c/*.h")),
-            extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-fvisibility=hidden"],
-            optional=True,
-        )
-    ]
-)
+ROOT = Path("reflectfb/_engine/c")
+
+
+def extension(folder: Path) -> Extension:
+    """The top folder is the engine's core. Each folder in it is a module that loads when needed."""
+    return Extension(
+        "reflectfb._engine._native" + ("" if folder == ROOT else f"_{folder.name}"),
+        sources=sorted(path.as_posix() for path in folder.glob("*.c")),
+        depends=sorted(path.as_posix() for path in ROOT.rglob("*.h")),
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-fvisibility=hidden"],
+        optional=True,
+    )
+
+
+setup(ext_modules=[extension(f) for f in sorted({path.parent for path in ROOT.rglob("*.c")})])

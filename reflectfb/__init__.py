@@ -24,6 +24,8 @@ from ._layout import UnknownMember
 from ._runtime.options import Limits
 from ._views import find, has, materialize, view
 
+__version__ = "0.2.0"
+
 # These parts load on first use, so that a program pays only for what it calls.
 _DEFERRED = {
     "._schemas": ("Schema", "breaking_changes", "load_schema", "parse_schema", "schema_of"),
@@ -34,11 +36,20 @@ _DEFERRED = {
         "load_type_tables",
         "type_table",
     ),
+    "._codec": ("encode_into",),
+    "._views": ("is_view",),
+    "._documents": ("Document",),
+    "._logs": ("Log", "aiter_decode"),
+    "._inference": ("infer_type_table",),
     "._json": ("configure_converter", "from_dict", "from_json", "to_dict", "to_json"),
 }
 
 if TYPE_CHECKING:
+    from ._codec import encode_into
+    from ._documents import Document
+    from ._inference import infer_type_table
     from ._json import configure_converter, from_dict, from_json, to_dict, to_json
+    from ._logs import Log, aiter_decode
     from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
     from ._type_tables import (
         TypeTable,
@@ -47,6 +58,7 @@ if TYPE_CHECKING:
         load_type_tables,
         type_table,
     )
+    from ._views import is_view
 else:
     encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))
 
@@ -65,21 +77,25 @@ __all__ = [
     "ENGINE",
     "As",
     "DecodeError",
+    "Document",
     "EncodeError",
     "Error",
     "Length",
     "Limits",
+    "Log",
     "Report",
     "Schema",
     "SchemaError",
     "TypeTable",
     "Union",
     "UnknownMember",
+    "aiter_decode",
     "breaking_changes",
     "configure_converter",
     "decode",
     "decode_dynamic",
     "encode",
+    "encode_into",
     "enum",
     "field",
     "find",
@@ -89,10 +105,12 @@ __all__ = [
     "from_dict",
     "from_json",
     "has",
+    "infer_type_table",
     "int8",
     "int16",
     "int32",
     "int64",
+    "is_view",
     "iter_decode",
     "load_schema",
     "load_type_tables",

@@ -13,16 +13,12 @@ _LONGEST_PRINTED_PATH = 200
 class Error(Exception):
     """The base of every error that reflectfb raises for bad input."""
 
-    __module__ = "reflectfb"
-
 
 class SchemaError(Error):
     """A declaration or a schema breaks a rule.
 
     A class is located by `owner` and `field`, a schema file by `file`, `line` and `column`.
     """
-
-    __module__ = "reflectfb"
 
     def __init__(
         self,
@@ -80,16 +76,12 @@ class PathError(Error):
 class EncodeError(PathError):
     """The value at `path` cannot be written."""
 
-    __module__ = "reflectfb"
-
 
 class DecodeError(PathError):
     """A buffer or JSON text cannot be read at `path`.
 
     `offset` counts bytes of a buffer or characters of a text. It is None for plain data.
     """
-
-    __module__ = "reflectfb"
 
     def __init__(self, reason: str, offset: int | None = None) -> None:
         super().__init__(reason)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import mmap
 import os
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .._files import mapped, replacing
 from .status import CommandError
 
 STANDARD = "-"
@@ -35,10 +35,7 @@ def read_bytes(path: str) -> bytes:
 
 def map_bytes(path: str) -> bytes | mmap.mmap:
     """A file's content, of which only the parts that are used get read."""
-    if path == STANDARD or not os.path.isfile(path) or not os.path.getsize(path):
-        return read_bytes(path)
-    with open(path, "rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return read_bytes(path) if path == STANDARD else mapped(path)
 
 
 def is_watched(path: str) -> bool:
@@ -64,28 +61,8 @@ def output(path: str) -> Iterator[BinaryIO]:
             yield device
     else:
         try:
-            with _replacement(Path(os.path.realpath(path))) as file:
+            with replacing(path) as file:
                 yield file
         except OSError as error:
             error.filename = path
             raise
-
-
-@contextmanager
-def _replacement(target: Path) -> Iterator[BinaryIO]:
-    mode = None
-    if target.exists():
-        # Renaming needs no right to write the file itself, so ask for that right here.
-        with target.open("ab"):
-            mode = stat.S_IMODE(target.stat().st_mode)
-    temporary = target.parent / f".reflectfb-{os.urandom(6).hex()}"
-    try:
-        with temporary.open("xb") as file:
-            if mode is not None:
-                temporary.chmod(mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)

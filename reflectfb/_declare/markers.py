@@ -96,7 +96,6 @@ def member(*, tag: int | None = None, schema_name: str | None = None) -> Any:
 class As:
     """In `Annotated[T, As(wire_type, to_wire, from_wire)]`, stores any `T` as `wire_type`."""
 
-    __module__ = "reflectfb"
     __slots__ = ("from_wire", "to_wire", "wire_type")
 
     def __init__(
@@ -113,7 +112,6 @@ class As:
 class Length:
     """In a struct, `Annotated[list[T], Length(n)]` is a fixed array of `n` elements."""
 
-    __module__ = "reflectfb"
     __slots__ = ("length",)
 
     def __init__(self, length: int) -> None:

@@ -34,7 +34,6 @@ class Union(Generic[_Value]):
     The class takes the keywords `namespace`, `schema_name`, and `tag_type` for tags past 255.
     """
 
-    __module__ = "reflectfb"
     _fb_is_union: ClassVar[bool] = True
 
     value: _Value

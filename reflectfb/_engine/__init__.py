@@ -6,12 +6,13 @@ import functools
 import importlib
 import os
 from collections.abc import Callable
-from typing import Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from .protocol import Engine
 
 _F = TypeVar("_F", bound=Callable[..., object])
 _MODULES = {"c": "._native", "python": ".python"}
+_PARTS = {"c": "._native_", "python": ".python."}
 
 
 def load(name: str) -> Engine:
@@ -33,6 +34,11 @@ def _choose() -> Engine:
         return load("c")
     except ImportError:
         return load("python")
+
+
+def loops(part: str) -> Any:
+    """The active engine's module for one further job, such as `columns`. It loads on first use."""
+    return importlib.import_module(_PARTS[active.NAME] + part, __name__)
 
 
 def accelerated(function: _F) -> _F:

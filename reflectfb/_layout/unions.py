@@ -27,8 +27,6 @@ class UnionMember(NamedTuple):
 class UnknownMember:
     """The value of a union whose tag the schema does not list. It cannot be encoded."""
 
-    __module__ = "reflectfb"
-
     tag: int
 
 

@@ -25,8 +25,6 @@ class Limits:
             share data. A buffer under 32 KiB counts as 32 KiB.
     """
 
-    __module__ = "reflectfb"
-
     max_depth: int = attrs.field(default=64, validator=_check_limit)
     max_expansion: int = attrs.field(default=64, validator=_check_limit)
 

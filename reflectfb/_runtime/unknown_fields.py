@@ -19,8 +19,6 @@ class Report:
             is first met.
     """
 
-    __module__ = "reflectfb"
-
     end: int
     unknown: list[str]
 

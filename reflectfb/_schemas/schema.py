@@ -19,7 +19,6 @@ class Schema(Mapping[str, type[Any]]):
     namespace, if only one type has it.
     """
 
-    __module__ = "reflectfb"
     # Comparing as a mapping would make every class.
     __eq__ = object.__eq__
     __hash__ = object.__hash__

@@ -36,8 +36,6 @@ class TypeTable:
             when a buffer is first read.
     """
 
-    __module__ = "reflectfb"
-
     name: str
     namespace: str
     sequence_type: codes.SequenceType

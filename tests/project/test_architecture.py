@@ -15,13 +15,14 @@ pytestmark = pytest.mark.one_engine
 
 LAYERS = [
     {"_errors"},
-    {"_layout"},
+    {"_layout", "_files"},
     {"_lexing", "_declare"},
     {"_runtime"},
     {"_engine"},
-    {"_codec"},
+    {"_codec", "flexbuffers"},
     {"_views"},
-    {"_schemas", "_type_tables", "_json"},
+    {"_schemas", "_type_tables", "_json", "_documents", "_logs"},
+    {"_inference", "arrow"},
     {"_inspect"},
     {"strategies"},
     {"_cli"},
@@ -34,6 +35,7 @@ PUBLIC = """
     float32 float64 format_dynamic from_dict from_json has int8 int16 int32 int64 iter_decode
     load_schema load_type_tables materialize member parse_schema schema_of struct table to_dict
     to_json type_table uint8 uint16 uint32 uint64 verify view
+    Document Log aiter_decode encode_into infer_type_table is_view
 """
 
 

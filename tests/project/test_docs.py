@@ -11,7 +11,7 @@ from ..support.outside import PROJECT
 PAGES = [
     "README.md",
     "examples/README.md",
-    *(f"docs/{p.name}" for p in (PROJECT / "docs").glob("*.md")),
+    *(path.relative_to(PROJECT).as_posix() for path in PROJECT.glob("docs/**/*.md")),
 ]
 
 

@@ -35,14 +35,19 @@ def program(name):
     return shutil.which(name) or absent(name)
 
 
-def runtime(module):
-    """A model runtime. These lack wheels for some Pythons, where CI may leave them out."""
-    if os.environ.get("REFLECTFB_WITHOUT_RUNTIMES"):
-        pytest.skip(f"{module} is left out of this run")
+def library(module):
+    """An optional library, or a client that a test judges with."""
     try:
         return importlib.import_module(module)
     except ImportError:
         return absent(module)
+
+
+def runtime(module):
+    """A model runtime. These lack wheels for some Pythons, where CI may leave them out."""
+    if os.environ.get("REFLECTFB_WITHOUT_RUNTIMES"):
+        pytest.skip(f"{module} is left out of this run")
+    return library(module)
 
 
 def _existing(path, what):
