@@ -3,7 +3,8 @@
 import reflectfb as fb
 
 from . import official, workloads
-from .timing import Call, race
+from .report import duration, table, versus
+from .timing import call, race
 
 
 def walk_ours(graph):
@@ -46,4 +47,16 @@ def measure(rounds):
     }
     for name, (ours, theirs) in tasks.items():
         assert ours() == theirs()
-        yield name, *race({"ours": Call(ours, "c"), "official": Call(theirs)}, rounds).values()
+        yield (
+            name,
+            *race(
+                {"ours": call("f()", f=ours), "official": call("f()", f=theirs)}, rounds
+            ).values(),
+        )
+
+
+def run(options):
+    rows = [
+        (n, duration(ours), versus(theirs, ours)) for n, ours, theirs in measure(options.rounds)
+    ]
+    table("Views", ("", "reflectfb", "official accessors"), rows)

@@ -3,18 +3,16 @@
 import matplotlib
 from matplotlib.figure import Figure
 
-from .codecs import OFFICIAL, OURS, STRUCT
-
-_COLORS = {OURS: "#1b6ac9", STRUCT: "#9aa5b1", "reflectfb, Python": "#9cc3f0"}
+_COLORS = ("#1b6ac9", "#9aa5b1", "#9cc3f0")
 
 
-def draw(results, path):
+def draw(results, path, *, peers, baseline):
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     figure.suptitle("Times faster than the official object API", fontweight="bold")
     for axes, task in zip(figure.subplots(1, 2, sharey=True), ("decode", "encode"), strict=True):
-        for rank, (peer, color) in enumerate(_COLORS.items()):
-            ratios = [getattr(r[OFFICIAL], task) / getattr(r[peer], task) for r in results.values()]
+        for rank, (peer, color) in enumerate(zip(peers, _COLORS, strict=True)):
+            ratios = [getattr(r[baseline], task) / getattr(r[peer], task) for r in results.values()]
             rows = [row + 0.27 * (rank - 1) for row in range(len(results))]
             axes.bar_label(
                 axes.barh(rows, ratios, 0.25, color=color, label=peer),

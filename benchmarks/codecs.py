@@ -7,14 +7,15 @@ import msgspec
 
 import reflectfb as fb
 
-from . import mirrors, official, timing
-from .timing import Call, keeping, peak_growth, race
+from . import chart, mirrors, official, workloads
+from .report import size, table, versus
+from .timing import Call, call, keeping, peak_growth, race
 
 OURS, OFFICIAL, STRUCT = "reflectfb, C", "official object API", "msgspec Struct"
+PYTHON, TUNED = "reflectfb, Python", "msgspec Struct, array_like, no gc"
 _MSGSPEC = {
-    STRUCT: {},
-    "msgspec Struct, array_like, no gc": {"array_like": True, "gc": False},
-    "msgspec attrs": {"use_attrs": True},
+    STRUCT: {"omit_defaults": True},
+    TUNED: {"array_like": True, "omit_defaults": True, "gc": False},
 }
 _KEPT_BYTES = 4_000_000
 
@@ -38,19 +39,19 @@ def peers(value):
     cls, buffer, data = type(value), fb.encode(value), mirrors.plain(value)
     found = {
         name: Peer(
-            timing.ours("decode", cls, buffer, engine=engine),
-            timing.ours("encode", value, engine=engine),
+            call("fb.decode(cls, buffer)", engine=engine, cls=cls, buffer=buffer),
+            call("fb.encode(value)", engine=engine, value=value),
             len(buffer),
         )
-        for name, engine in ((OURS, "c"), ("reflectfb, Python", "python"))
+        for name, engine in ((OURS, "c"), (PYTHON, "python"))
     }
-    unpack = getattr(official.python_module(cls), f"{cls.__name__}T").InitFromPackedBuf
-    theirs = unpack(buffer)
+    generated = getattr(official.python_module(cls), f"{cls.__name__}T")
+    theirs = generated.InitFromPackedBuf(buffer)
     repacked = official.pack(theirs, 0)
     assert fb.decode(cls, repacked, identifier=None) == value
     found[OFFICIAL] = Peer(
-        timing.theirs(unpack, buffer),
-        timing.theirs(official.pack, theirs, len(repacked)),
+        call("cls.InitFromPackedBuf(buffer)", cls=generated, buffer=buffer),
+        call("pack(value, size)", pack=official.pack, value=theirs, size=len(repacked)),
         len(repacked),
     )
     for name, options in _MSGSPEC.items():
@@ -63,16 +64,20 @@ def msgspec_peer(value, data, options):
         data = msgspec.convert(data, mirrors.msgspec_class(value))
     cls = mirrors.msgspec_class(value, **options)
     theirs = msgspec.convert(data, cls, from_attributes=True)
-    encode, decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(cls).decode
-    packed = encode(theirs)
-    assert decode(packed) == theirs
-    return Peer(timing.theirs(decode, packed), timing.theirs(encode, theirs), len(packed))
+    encoder, decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(cls)
+    packed = encoder.encode(theirs)
+    assert decoder.decode(packed) == theirs
+    return Peer(
+        call("decoder.decode(packed)", decoder=decoder, packed=packed),
+        call("encoder.encode(value)", encoder=encoder, value=theirs),
+        len(packed),
+    )
 
 
 def _protobuf_peers(value, data):
     cls = mirrors.protobuf_class(value)
     theirs, parse, read = cls(**data), cls.FromString, mirrors.protobuf_reader(cls.DESCRIPTOR)
-    serialize, packed = theirs.SerializeToString, theirs.SerializeToString()
+    packed = theirs.SerializeToString()
 
     def parse_and_read():
         read(message := parse(packed))
@@ -80,9 +85,11 @@ def _protobuf_peers(value, data):
 
     return {
         "protobuf, parse alone": Peer(
-            timing.theirs(parse, packed), timing.theirs(serialize), len(packed)
+            call("cls.FromString(packed)", cls=cls, packed=packed),
+            call("value.SerializeToString()", value=theirs),
+            len(packed),
         ),
-        "protobuf, read every field": Peer(Call(parse_and_read), None, len(packed)),
+        "protobuf, read every field": Peer(call("f()", f=parse_and_read), None, len(packed)),
     }
 
 
@@ -107,24 +114,29 @@ def measure(value, rounds):
     }
 
 
-def decoded_memory(call, copies):
-    with call.context():
-        return peak_growth(lambda: [call.run() for _ in range(copies)]) / copies
+def decoded_memory(timed, copies):
+    with timed.context():
+        return peak_growth(lambda: [timed.run() for _ in range(copies)]) / copies
 
 
-def traced_peak(call):
-    with call.context():
+def traced_peak(timed):
+    with timed.context():
         tracemalloc.start()
-        call.run()
+        timed.run()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     return peak
 
 
-def verify(value, rounds):
-    cls, buffer = type(value), fb.encode(value)
-    calls = {
-        OURS: timing.ours("verify", cls, buffer),
-        "C++": Call(official.cpp_verifier(cls, buffer), times_itself=True),
-    }
-    return race(calls, rounds)
+def run(options):
+    results = {}
+    for name in options.workloads:
+        results[name] = found = measure(workloads.ALL[name](), options.rounds)
+        ours = found[OURS]
+        header = ("", "decode", "decode, kept", "encode", "decoded", "encode peak", "size")
+        rows = [
+            (peer, *map(versus, r[:3], ours[:3]), *map(size, r[3:])) for peer, r in found.items()
+        ]
+        table(name.capitalize(), header, rows)
+    if options.chart:
+        chart.draw(results, options.chart, peers=(OURS, STRUCT, PYTHON), baseline=OFFICIAL)

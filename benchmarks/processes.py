@@ -10,7 +10,8 @@ from tests.support import flatc
 from tests.support.outside import PROJECT, corpus
 
 from . import official
-from .timing import Call, race
+from .report import duration, table, versus
+from .timing import call, race
 
 _LOAD_AND_DECODE = """
 import sys, reflectfb as fb
@@ -31,7 +32,7 @@ def measure(rounds):
         environment = {**os.environ, "PYTHONPATH": str(PROJECT), "PYTHONDONTWRITEBYTECODE": ""}
 
         def process(*command):
-            def run():
+            def start():
                 with (Path(folder) / "output").open("wb") as output:
                     subprocess.run(
                         command,
@@ -42,7 +43,7 @@ def measure(rounds):
                         check=True,
                     )
 
-            return Call(run)
+            return call("run()", run=start)
 
         tasks = {
             "load TFLite's schema and decode a small model; import the generated module": (
@@ -56,3 +57,11 @@ def measure(rounds):
         }
         for name, (ours, theirs) in tasks.items():
             yield name, *race({"ours": ours, "theirs": theirs}, rounds, count=1).values()
+
+
+def run(options):
+    rows = [
+        (n, versus(ours, theirs), duration(theirs))
+        for n, ours, theirs in measure(max(1, options.rounds // 3))
+    ]
+    table("Whole processes", ("ours; the peer's", "reflectfb", "peer"), rows)

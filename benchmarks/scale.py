@@ -7,7 +7,8 @@ import reflectfb as fb
 
 from . import mirrors, workloads
 from .codecs import msgspec_peer, traced_peak
-from .timing import Call, peak_growth, race
+from .report import size, table
+from .timing import call, peak_growth, race
 
 
 @fb.table
@@ -23,11 +24,11 @@ class Weights:
 
 def tenfold(rounds):
     """For each case, how ten times the data multiplies our time, our memory and msgspec's time."""
-    for name, make, size in (
+    for name, make, units in (
         ("graph", workloads.graph, 50),
         ("distinct vtables", workloads.distinct_vtables, 5000),
     ):
-        small, large = _calls(make(size)), _calls(make(10 * size))
+        small, large = _calls(make(units)), _calls(make(10 * units))
         for task in small:
             seconds = list(race(dict(enumerate((*small[task], *large[task]))), rounds).values())
             count = len(small[task])
@@ -38,11 +39,11 @@ def tenfold(rounds):
 
 def _calls(value):
     cls, buffer = type(value), fb.encode(value)
-    peer = msgspec_peer(value, mirrors.plain(value), {})
+    peer = msgspec_peer(value, mirrors.plain(value), {"omit_defaults": True})
     return {
-        "decode": [Call(lambda: fb.decode(cls, buffer), "c"), peer.decode],
-        "encode": [Call(lambda: fb.encode(value), "c"), peer.encode],
-        "verify": [Call(lambda: fb.verify(cls, buffer), "c")],
+        "decode": [call("fb.decode(cls, buffer)", cls=cls, buffer=buffer), peer.decode],
+        "encode": [call("fb.encode(value)", value=value), peer.encode],
+        "verify": [call("fb.verify(cls, buffer)", cls=cls, buffer=buffer)],
     }
 
 
@@ -50,7 +51,10 @@ def gigabyte(rounds):
     """Encoding's time over a copy's, its peak over its output, and what a mapped read adds."""
     value = Weights(tensors=[Tensor(name=f"t{n}", data=bytes([n]) * 4_000_000) for n in range(250)])
     buffer = fb.encode(value)
-    calls = {"encode": Call(lambda: fb.encode(value), "c"), "copy": Call(lambda: bytearray(buffer))}
+    calls = {
+        "encode": call("fb.encode(value)", value=value),
+        "copy": call("bytearray(buffer)", buffer=buffer),
+    }
     seconds = race(calls, max(3, rounds // 9), count=1)
     peak = peak_growth(lambda: fb.encode(value)) / len(buffer)
     with tempfile.TemporaryFile() as file:
@@ -67,3 +71,18 @@ def gigabyte(rounds):
             read_one_field, lambda: fb.view(Weights, bytearray(tiny)).tensors[0].data[0]
         )
         return seconds["encode"] / seconds["copy"], peak, added
+
+
+def run(options):
+    rows = [
+        (name, *(f"{ratio:.1f}x" if ratio else "" for ratio in ratios))
+        for name, *ratios in tenfold(options.rounds)
+    ]
+    table("Ten times the data", ("", "time", "memory", "msgspec Struct's time"), rows)
+    time, peak, added = gigabyte(options.rounds)
+    rows = [
+        ("encoding, over one copy of the memory", f"{time:.2f}x"),
+        ("its peak above the input, over the output's size", f"{peak:.2f}x"),
+        ("resident memory added by mapping the file and reading one field", size(added)),
+    ]
+    table("One gigabyte of weights", ("", "reflectfb"), rows)

@@ -24,45 +24,67 @@ MOST_KEPT = 20_000
 
 
 class Call(NamedTuple):
+    """One thing to time. Make it with `call`."""
+
     run: Callable
-    """Takes no arguments."""
+    """Does it once, and returns the result."""
+    repeat: Callable
+    """Does it `count` times, and returns the seconds for each."""
     engine: str | None = None
-    times_itself: bool = False
-    """Whether `run` is another process, which returns its own seconds per call."""
 
     def context(self):
         return engines.using(self.engine) if self.engine else contextlib.nullcontext()
 
 
-def ours(function, *arguments, engine="c"):
-    """One of our public calls, bound once as the peers' are."""
-    with engines.using(engine):
-        return Call(functools.partial(getattr(fb, function), *arguments), engine)
-
-
-def theirs(function, *arguments):
-    return Call(functools.partial(function, *arguments))
-
-
-class _Kept:
+class _Holder:
     """Making one is an allocation that lets a postponed collection start, as real code would."""
 
     __slots__ = ("result",)
 
 
-def dropping(run, count):
-    start = time.perf_counter()
-    for _ in repeat(None, count):
-        run()
-    return (time.perf_counter() - start) / count
+# The expression is written into the loop, so it pays for its lookups as a user's code does.
+_PROGRAM = """
+def _run():
+    return {expression}
+
+def _repeat(_count):
+    _start = _clock()
+    for _ in _times(None, _count):
+        _result = {expression}
+        _Holder()
+        del _result
+    return (_clock() - _start) / _count
+"""
 
 
-def keeping(run, count):
+def call(expression, *, engine=None, **names):
+    """An expression as a user would write it. It can use `fb` and `names`, all as globals."""
+    scope = {"fb": fb, "_clock": time.perf_counter, "_times": repeat, "_Holder": _Holder, **names}
+    exec(_PROGRAM.format(expression=expression), scope)
+    return Call(scope["_run"], scope["_repeat"], engine)
+
+
+def self_timed(run):
+    """Another process, which returns its own seconds for each call."""
+    return Call(run, lambda _: run() + _loop_overhead())
+
+
+@functools.cache
+def _loop_overhead():
+    return min(call("None").repeat(100_000) for _ in range(5))
+
+
+def dropping(timed, count):
+    """Each result is freed before the next call. The time of the loop itself is taken off."""
+    return timed.repeat(count) - _loop_overhead()
+
+
+def keeping(timed, count):
     """The time includes a full collection with all results alive, but not freeing them."""
-    count, kept = min(count, MOST_KEPT), []
+    count, kept, run = min(count, MOST_KEPT), [], timed.run
     start = time.perf_counter()
     for _ in repeat(None, count):
-        kept.append(holder := _Kept())
+        kept.append(holder := _Holder())
         holder.result = run()
     gc.collect()
     return (time.perf_counter() - start) / count
@@ -75,20 +97,18 @@ def race(calls, rounds, batch=dropping, count=None):
     and gets the median of those ratios. Objects that exist already are hidden from the collector.
     """
     counts, samples = {}, {name: [] for name in calls}
-    for name, call in calls.items():
-        with call.context():
-            call.run()
-            counts[name] = count or _count_for(call)
+    for name, timed in calls.items():
+        with timed.context():
+            timed.run()
+            counts[name] = count or _count_for(timed)
     gc.collect()
     gc.freeze()
     for _ in range(rounds):
         _move_official_classes_in_the_method_cache()
-        for name, call in calls.items():
-            with call.context():
+        for name, timed in calls.items():
+            with timed.context():
                 gc.collect()
-                samples[name].append(
-                    call.run() if call.times_itself else batch(call.run, counts[name])
-                )
+                samples[name].append(batch(timed, counts[name]))
     gc.unfreeze()
     first = next(iter(samples.values()))
     return {
@@ -105,11 +125,11 @@ def _move_official_classes_in_the_method_cache():
                 cls.__doc__ = cls.__doc__
 
 
-def _count_for(call):
+def _count_for(timed):
     count = 1
-    while not call.times_itself and (seconds := dropping(call.run, count)) * count < 0.002:
+    while (seconds := timed.repeat(count)) * count < 0.002:
         count *= 10
-    return 1 if call.times_itself else max(1, round(BATCH_SECONDS / seconds))
+    return max(1, round(BATCH_SECONDS / seconds))
 
 
 def resident(field="VmRSS"):

@@ -6,6 +6,9 @@ import random
 import reflectfb as fb
 from tests.support.outside import corpus
 
+FIRST_ID = 7_000_000
+"""Real ids are too large for any cache of small integers, ours or Python's."""
+
 
 @fb.enum(fb.int8)
 class Side(enum.IntEnum):
@@ -29,6 +32,7 @@ class Party:
 @fb.table
 class Order:
     id: fb.uint64 = 0
+    time: fb.int64 = 0
     symbol: str
     side: Side = Side.BUY
     price: float = 0.0
@@ -90,16 +94,17 @@ class Sparse:
 
 
 def message():
-    owner = Party(name="Northwind Trading", account=48213)
+    owner = Party(name="Northwind Trading", account=48_213_377)
     return Order(
         id=9_000_000_123,
+        time=1_767_225_600_123_456,
         symbol="ACME",
         side=Side.SELL,
         price=101.25,
-        quantity=1500,
+        quantity=150_000,
         urgent=True,
         owner=owner,
-        fills=[500, 700, 300],
+        fills=[50_000, 70_000, 30_000],
     )
 
 
@@ -107,10 +112,14 @@ def graph(layers=50):
     rng = random.Random(1)
 
     def node(number):
-        edges = [rng.randrange(5000) for _ in range(rng.randint(1, 4))]
+        edges = [FIRST_ID + rng.randrange(5000) for _ in range(rng.randint(1, 4))]
         weight, active = rng.randrange(1, 999) / 8, rng.random() < 0.5
         return Node(
-            id=number, name=f"node_{number % 5000}", weight=weight, active=active, edges=edges
+            id=FIRST_ID + number,
+            name=f"node_{number % 5000}",
+            weight=weight,
+            active=active,
+            edges=edges,
         )
 
     def layer(number):
