@@ -70,7 +70,8 @@ def _read(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tuple[
         reader.options["limits"], reader.options["errors"], force_defaults=args.force_defaults
     )
     with noting_losses() as losses:
-        # Decoding bounds the work for a vector as a whole, so it comes before checking each table.
+        # Decoding comes first because it applies the limits to a whole vector of tables, while
+        # `verify_within` applies them to each table separately.
         plain = None if most else excerpts.whole(value)
         if args.path and root.has_classes:
             lacking = verify_within(value, most)

@@ -121,7 +121,7 @@ def _message(error: Exception) -> str:
 
 
 def _discard_unwritten_output() -> None:
-    """Otherwise Python tries again at exit, and reports that failure itself."""
+    """Drop output that cannot be written, or Python would try again at exit and complain."""
     try:
         sys.stdout.flush()
     except OSError:

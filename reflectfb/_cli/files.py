@@ -44,7 +44,7 @@ def is_watched(path: str) -> bool:
 
 
 def refuse_terminal(path: str, kind: str = "binary") -> None:
-    """Keep output that is not for reading off the screen."""
+    """Refuse to print binary data or a web page to a terminal."""
     if path == STANDARD and sys.stdout.isatty():
         raise CommandError(f"the output is {kind}; name a file with -o, or redirect it")
 
@@ -56,7 +56,7 @@ def output(path: str) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
-        # A device cannot be replaced, and for a folder this gives the right error.
+        # A device or a pipe cannot be replaced. For a folder, `open` raises the right error.
         with open(path, "wb") as device:
             yield device
     else:

@@ -32,7 +32,7 @@ _FILE_ARGUMENT = "@@"
 _CORPUS_SIZE = 200
 _SHOWN_OUTPUT_BYTES = 2000
 _MOST_REPEATS = 200
-"""After so many in a row, a small schema has no new buffers to give."""
+"""After this many repeated buffers in a row, the schema is taken to have no new ones."""
 
 
 class _Sample(NamedTuple):
@@ -134,7 +134,7 @@ def _write_corpus(args: argparse.Namespace, search: _Search) -> Status:
     def save(sample: _Sample) -> bool:
         nonlocal repeats
         repeats = repeats + 1 if sample.data in lines else 0
-        # Named by its content, a file never takes the place of a different one.
+        # A file is named by its content, so it never replaces a different one.
         digest = hashlib.sha256(sample.data).hexdigest()[:16]
         path = folder / f"{'damaged' if sample.damage else 'valid'}-{digest}.bin"
         if not repeats:
@@ -205,13 +205,16 @@ class _Trial:
         elif len(failure.sample.data) > len(self.smallest.sample.data):
             return
         self.smallest = failure
-        # Saved at once, it outlasts an interruption.
+        # Save it now, so that an interruption does not lose it.
         with files.output(self._args.output) as file:
             file.write(failure.sample.data)
 
 
 def _run_reader(command: list[str], path: Path, timeout: float) -> tuple[int | None, str]:
-    """The exit status, and the end of the output. Files stand in for pipes, which can block."""
+    """The reader's exit status, and the end of its output.
+
+    Its input and output are files, because a pipe can block when nobody empties it.
+    """
     arguments = [argument.replace(_FILE_ARGUMENT, str(path)) for argument in command]
     with path.open("rb") as buffer, tempfile.TemporaryFile() as output:
         process = subprocess.Popen(

@@ -26,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Reader:
-    """With `partial`, a header may be left out as long as no value needs it."""
+    """Reads buffers with the schema and the buffer options of a command line.
+
+    With `partial`, a generated C++ header may be missing as long as no stored value needs it.
+    """
 
     def __init__(self, args: argparse.Namespace, *files: str, partial: bool = False) -> None:
         check_one_stdin(*args.schema, *files)
@@ -42,7 +45,7 @@ class Reader:
         return find_root(table_plan(self._root), data, **self.options)
 
     def value(self, data: Any) -> Value:
-        """The root: a view, or without classes all values as dicts."""
+        """The root table: a lazy view if there are classes, or else decoded into dicts."""
         from .._inspect.values import Value
 
         if self._type_table is None:

@@ -1,4 +1,4 @@
-"""What people see: lines that cannot steer the terminal, and progress."""
+"""Prints results, warnings, errors and progress. Control characters are printed as escapes."""
 
 from __future__ import annotations
 

@@ -43,7 +43,10 @@ def import_class(source: str) -> type:
 
 @contextmanager
 def separate_imports() -> Iterator[None]:
-    """Afterwards forget the modules that lay beside a file, as another version has its own."""
+    """Afterwards, forget the modules that the block imported from beside a user's file.
+
+    Two versions of a schema may each import a module of the same name from their own folder.
+    """
     search_path, known = sys.path[:], set(sys.modules)
     try:
         yield

@@ -26,7 +26,7 @@ class Line(NamedTuple):
     target: int | None = None
     """Where an offset points."""
     kind: Kind | None = None
-    """If not the block's."""
+    """The kind of these bytes, where it differs from the block's."""
 
 
 def caption(block: Block, data: memoryview) -> str:
@@ -156,7 +156,7 @@ def _numbers(stored: layout.Scalar | layout.Enum, data: memoryview, start: int, 
 
 
 def _offset(data: memoryview, start: int, size: int, label: str) -> Line:
-    # That of a NONE or unknown union member is never followed, so it may point anywhere.
+    # The offset of a NONE or unknown union member is not verified, so it may point anywhere.
     offset = _unsigned(data, start, size)
     target = start + offset if 0 < offset < len(data) - start else None
     return Line(start, size, label, f"{offset:+}", target)

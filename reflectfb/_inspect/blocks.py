@@ -11,7 +11,7 @@ from .. import _layout as layout
 from .._errors import Step
 
 Route: TypeAlias = "tuple[Route, Step] | None"
-"""A path as a chain from its last step, so that a block shares its parent's."""
+"""A path as a linked list of (parent's route, last step), so that children share the prefix."""
 
 
 class Kind(enum.StrEnum):

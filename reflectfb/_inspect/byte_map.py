@@ -61,7 +61,7 @@ def map_buffer(root: Place, on_progress: OnProgress = lambda _: None) -> ByteMap
 
 
 def _take_identifiers(found: list[Block], data: memoryview) -> None:
-    """A buffer does not say that it has an identifier, but nothing else can lie in that place."""
+    """Count the four bytes after a root offset as its identifier, unless an object lies there."""
     for index, (block, following) in enumerate(itertools.pairwise(found)):
         end = block.end + IDENTIFIER_SIZE
         if block.kind is Kind.HEADER and end <= following.start and any(data[block.end : end]):
@@ -85,7 +85,7 @@ def _with_gaps(found: list[Block], data: memoryview, end: int, tree: Branch) -> 
 def _gap(data: memoryview, start: int, end: int, previous: Block, tree: Branch) -> Block:
     if gap_kind(data, start, end) is Kind.UNKNOWN:
         return Block(start, end, Kind.UNKNOWN, tree.child("(unreached bytes)"))
-    # Writers work from the back, so it is the object before the padding that needed it.
+    # Writers fill a buffer from its end, so padding serves to align the object before it.
     return Block(start, end, Kind.PADDING, previous.branch, previous.route)
 
 

@@ -50,7 +50,10 @@ Difference = Change | Resize | More
 def differences(
     old: Value, new: Value, most_elements: int | None, route: Route = None
 ) -> Iterator[Difference]:
-    """Verify both buffers first. Of each vector, `most_elements` that differ are given singly."""
+    """The differences between two values of verified buffers.
+
+    For each vector, up to `most_elements` differing elements are given, and the rest are counted.
+    """
     if old.held is None and new.held is None:
         return
     if old.held is None or new.held is None or (old.tag != new.tag and not old.element_type):
@@ -58,15 +61,15 @@ def differences(
     elif old.element_type:
         yield from _in_vectors(old, new, most_elements, route)
     elif old.is_record:
-        fields = [f for f in old.fields if not _is_plainly_same(old, new, f)]
+        fields = [f for f in old.fields if not _is_surely_same(old, new, f)]
         for (key, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
             yield from differences(left, right, most_elements, (route, key))
     elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
         yield Change(route, old, new)
 
 
-def _is_plainly_same(old: Value, new: Value, field: AnyField) -> bool:
-    """A shortcut for most fields of most tables: absent ones, numbers, names and shapes."""
+def _is_surely_same(old: Value, new: Value, field: AnyField) -> bool:
+    """A quick test for the common case: absent fields, integers, strings and short vectors."""
     if not old.has_classes:
         return False
     left, right = getattr(old.held, field.attr), getattr(new.held, field.attr)
@@ -84,7 +87,7 @@ def _exact(value: Value) -> Any:
 
 
 def _hold_one_flexbuffer(old: Value, new: Value) -> bool:
-    """Writers lay out the same values in different bytes."""
+    """Whether both are FlexBuffers with equal values, which writers may lay out differently."""
     try:
         return old.is_flexbuffer and _flexbuffer_content(old) == _flexbuffer_content(new)
     except EncodeError:

@@ -45,9 +45,10 @@ class Excerpts:
         )
 
     def shortened(self, value: Value, most_elements: int) -> Any:
-        """Reads only what it gives. Verify first: nothing here bounds the work on shared data.
+        """The value with each vector cut to `most_elements`. What is cut off is not read.
 
-        A vector that is cut becomes an object, because no reader takes that for a vector.
+        The caller must verify the value first, because nothing here limits the work on shared data.
+        A vector that is cut becomes an object, so that no reader mistakes it for the whole vector.
         """
         if value.held is None or value.is_flexbuffer:
             return self.whole(value)

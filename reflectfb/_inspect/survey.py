@@ -29,7 +29,7 @@ class _Link(NamedTuple):
     branch: Branch
 
 
-class _Shape(NamedTuple):
+class _TableMap(NamedTuple):
     """What all tables with one vtable, at one field path, have in common."""
 
     size: int
@@ -44,7 +44,7 @@ class Survey:
         self._on_progress = on_progress
         self._found = 0
         self._seen: dict[object, set[int]] = {}
-        self._shapes: dict[tuple[Branch, int], _Shape] = {}
+        self._table_maps: dict[tuple[Branch, int], _TableMap] = {}
 
     def visit(self, plan: Plan, position: int, branch: Branch, route: Route) -> None:
         """Add the object at `position`, and all that it leads to."""
@@ -79,14 +79,14 @@ class Survey:
 
     def _table(self, plan: TablePlan, table: int, branch: Branch, route: Route) -> None:
         vtable, size = self._region.vtable(table)
-        if (shape := self._shapes.get((branch, vtable))) is None:
-            shape = self._shapes[branch, vtable] = self._shape(plan, table, branch)
+        if (table_map := self._table_maps.get((branch, vtable))) is None:
+            table_map = self._table_maps[branch, vtable] = self._table_map(plan, table, branch)
             if self._is_new(Kind.VTABLE, vtable):
                 end = vtable + max(size, 2)
                 self._add(Block(vtable, end, Kind.VTABLE, branch, route, plan.type))
-        end = min(table + shape.size, self._region.end)
-        self._add(Block(table, end, Kind.TABLE, branch, route, plan.type, parts=shape.parts))
-        for name, held, offset, tag_offset, child in shape.links:
+        end = min(table + table_map.size, self._region.end)
+        self._add(Block(table, end, Kind.TABLE, branch, route, plan.type, parts=table_map.parts))
+        for name, held, offset, tag_offset, child in table_map.links:
             if isinstance(held, UnionPlan):
                 self._member(held, table + tag_offset, table + offset, child, (route, name))
             elif tag_offset:
@@ -95,7 +95,7 @@ class Survey:
                 target = self._region.follow(table + offset, held.far)
                 self.visit(held, target, child, (route, name))
 
-    def _shape(self, plan: TablePlan, table: int, branch: Branch) -> _Shape:
+    def _table_map(self, plan: TablePlan, table: int, branch: Branch) -> _TableMap:
         vtable, size = self._region.vtable(table)
         entries = struct.unpack_from(f"<{size // 2}H", self._region.data, vtable)
         offsets = {i: at for i, at in enumerate(entries[VTABLE_HEADER_SIZE // 2 :]) if at}
@@ -111,7 +111,7 @@ class Survey:
             parts += _unknown_parts(offsets, {part.id for part in parts}, entries[1], branch)
         parts.sort(key=lambda part: part.offset)
         extent = max([OFFSET_SIZE, *(part.offset + part.size for part in parts)])
-        return _Shape(extent, tuple(parts), tuple(links))
+        return _TableMap(extent, tuple(parts), tuple(links))
 
     def _vector(self, plan: VectorPlan, position: int, branch: Branch, route: Route) -> None:
         element = plan.element.stored

@@ -24,7 +24,10 @@ class Value(NamedTuple):
     """If not, tables and structs are dicts, with the tags of their unions as entries."""
     declared: AnyField | None = None
     tag: Any = None
-    """A union member's name, or its number if unknown. Without classes, a vector has a list."""
+    """A union member's name, or its number if the schema lacks it.
+
+    Without classes, a vector of unions has the list of its elements' tags here.
+    """
 
     @property
     def is_record(self) -> bool:
