@@ -25,6 +25,7 @@ def table(
     identifier: str | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
+    gc: bool | None = None,
     **attrs_options: Any,
 ) -> Callable[[type[_T]], type[_T]]: ...
 @dataclass_transform(kw_only_default=True, field_specifiers=(field, attrs.field))
@@ -35,6 +36,7 @@ def table(
     identifier: str | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
+    gc: bool | None = None,
     **attrs_options: Any,
 ) -> Any:
     """Make a class a FlatBuffers table: a slotted, keyword-only attrs class.
@@ -43,12 +45,14 @@ def table(
         identifier: The 4 bytes that mark a buffer with this root.
         namespace: The dotted namespace in exported schemas.
         schema_name: The name in schemas, where it differs from the class's.
+        gc: False hides decoded instances from the cyclic collector. That speeds up large decodes,
+            but a reference cycle through one is never freed. A subclass inherits the setting.
         attrs_options: Passed to `attrs.define`.
     """
     decorate = _decorator(
         {"kw_only": True, **attrs_options},
         lambda made: derive_table(
-            made, name=schema_name, namespace=namespace, identifier=identifier
+            made, name=schema_name, namespace=namespace, identifier=identifier, gc=gc
         ),
     )
     return decorate if cls is None else decorate(cls)
@@ -62,6 +66,7 @@ def struct(
     force_align: int | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
+    gc: bool | None = None,
     **attrs_options: Any,
 ) -> Callable[[type[_T]], type[_T]]: ...
 @dataclass_transform(field_specifiers=(field, attrs.field))
@@ -72,6 +77,7 @@ def struct(
     force_align: int | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
+    gc: bool | None = None,
     **attrs_options: Any,
 ) -> Any:
     """Make a class a FlatBuffers struct: a slotted attrs class of a fixed size.
@@ -80,12 +86,14 @@ def struct(
         force_align: An alignment, up to 32, above the one that the fields need.
         namespace: The dotted namespace in exported schemas.
         schema_name: The name in schemas, where it differs from the class's.
+        gc: False hides decoded instances from the cyclic collector. That speeds up large decodes,
+            but a reference cycle through one is never freed. A subclass inherits the setting.
         attrs_options: Passed to `attrs.define`.
     """
     decorate = _decorator(
         attrs_options,
         lambda made: derive_struct(
-            made, name=schema_name, namespace=namespace, force_align=force_align
+            made, name=schema_name, namespace=namespace, force_align=force_align, gc=gc
         ),
     )
     return decorate if cls is None else decorate(cls)

@@ -86,6 +86,7 @@ def derive_table(
     name: str | None = None,
     namespace: str | None = None,
     identifier: str | None = None,
+    gc: bool | None = None,
     referrer: Scope | None = None,
 ) -> layout.Table:
     base = _base_layout(cls, layout.Table, referrer)
@@ -98,6 +99,7 @@ def derive_table(
         identifier=base.identifier if base and identifier is None else identifier,
         annotations=documentation(cls),
     )
+    table.gc = _gc(gc, base)
     layout.attach(cls, table)
     return table
 
@@ -108,6 +110,7 @@ def derive_struct(
     name: str | None = None,
     namespace: str | None = None,
     force_align: int | None = None,
+    gc: bool | None = None,
     referrer: Scope | None = None,
 ) -> layout.Struct:
     base = _base_layout(cls, layout.Struct, referrer)
@@ -118,6 +121,7 @@ def derive_struct(
         force_align=base.force_align if base and force_align is None else force_align,
         annotations=documentation(cls),
     )
+    struct.gc = _gc(gc, base)
     layout.attach(cls, struct)
     return struct
 
@@ -179,6 +183,12 @@ def _base_layout(cls: type, kind: type[_T], referrer: Scope | None) -> _T | None
         name = kind.__name__.lower()
         raise SchemaError(f"its base {base.__name__} must be a {name} too", cls.__name__)
     return inherited
+
+
+def _gc(stated: bool | None, base: layout.Definition | None) -> bool:
+    if stated is not None:
+        return bool(stated)
+    return base.gc if base else True
 
 
 def _namespace(stated: str | None, base: layout.Definition | None) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
@@ -11,6 +12,16 @@ from .._errors import SchemaError
 _T = TypeVar("_T")
 _CLASS_ATTRIBUTE = "__reflectfb__"
 FIRST_USE = threading.RLock()
+"""Held while anything is built on first use: a layout's fields, a class, a plan, a schema."""
+
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the other threads to finish building. Otherwise the child would inherit
+    # half-built state, and a lock that none of its threads can release.
+    os.register_at_fork(
+        before=FIRST_USE.acquire,
+        after_in_parent=FIRST_USE.release,
+        after_in_child=FIRST_USE.release,
+    )
 
 
 class once(Generic[_T]):
@@ -68,6 +79,8 @@ class Definition(Type):
         self.annotations = annotations
         self.implicit = False
         """Whether it comes from a plain class, whose author may never have meant it for us."""
+        self.gc = True
+        """If false, decoding hides a table's or a struct's instances from the cyclic collector."""
         self._derived: dict[Derived[Any], Any] = {}
         self._make_class: Callable[[Any], type] | None = None
         for part in (name, *(str(namespace).split(".") if namespace else ())):

@@ -15,10 +15,10 @@ from .structs import Struct
 from .unions import Union
 from .wire import (
     FLEXBUFFER_ALIGNMENT,
-    FORCED_ALIGNMENTS,
     LARGEST_ID,
+    VECTOR_ALIGNMENTS,
     WIDE_OFFSET_SIZE,
-    is_forced_alignment,
+    is_one_of,
 )
 
 
@@ -147,9 +147,9 @@ def _option_problems(field: Field) -> Iterator[str]:
         yield f"a flexbuffer is stored as bytes, not as {stored}"
     if field.force_align is not None and not is_vector:
         yield "force_align on a field is for vectors; a struct states its own"
-    if field.force_align is not None and not is_forced_alignment(field.force_align):
+    if field.force_align is not None and not is_one_of(VECTOR_ALIGNMENTS, field.force_align):
         yield (
-            f"force_align must be a power of two from 1 to {FORCED_ALIGNMENTS[-1]}, "
+            f"force_align must be a power of two from 1 to {VECTOR_ALIGNMENTS[-1]}, "
             f"not {field.force_align}"
         )
     if field.vector64 and not is_flat:

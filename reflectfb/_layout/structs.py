@@ -10,7 +10,7 @@ from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
 from .containers import Array, wire_type
 from .enums import Enum
 from .hashes import check_hash
-from .wire import DEEPEST_STRUCT, FORCED_ALIGNMENTS, LARGEST_OFFSET, is_forced_alignment, round_up
+from .wire import DEEPEST_STRUCT, FORCED_ALIGNMENTS, LARGEST_OFFSET, is_one_of, round_up
 
 
 class StructField(NamedTuple):
@@ -133,7 +133,7 @@ class Struct(Definition):
     def _forced(self, natural: int) -> int:
         if self.force_align is None:
             return natural
-        if not is_forced_alignment(self.force_align) or self.force_align < natural:
+        if not is_one_of(FORCED_ALIGNMENTS, self.force_align) or self.force_align < natural:
             raise self.error(
                 f"force_align must be a power of two from {natural} to {FORCED_ALIGNMENTS[-1]}, "
                 f"not {self.force_align}"

@@ -14,14 +14,17 @@ LARGEST_TABLE: Final = 0xFFFF
 LARGEST_ID: Final = (LARGEST_TABLE - VTABLE_HEADER_SIZE) // 2 - 1
 LONGEST_ARRAY: Final = 0xFFFF
 FORCED_ALIGNMENTS: Final = (1, 2, 4, 8, 16, 32)
+"""What `force_align` can be on a struct, and on a vector that flatc is to write."""
+VECTOR_ALIGNMENTS: Final = tuple(2**exponent for exponent in range(13))
+"""What `force_align` can be on a vector: up to a page. flatc reads with any, as real schemas do."""
 FLEXBUFFER_ALIGNMENT: Final = 8
 DEEPEST_STRUCT: Final = 64
 MOST_TRAILING_ZEROS: Final = 63
 """How many zeros can end a file and still be padding: some writers align to 64."""
 
 
-def is_forced_alignment(alignment: object) -> bool:
-    return isinstance(alignment, int) and alignment in FORCED_ALIGNMENTS
+def is_one_of(alignments: tuple[int, ...], alignment: object) -> bool:
+    return isinstance(alignment, int) and alignment in alignments
 
 
 def round_up(position: int, alignment: int) -> int:

@@ -72,6 +72,7 @@ def refusal(header, body):
         ("x: str = fb.field(deprecated=True)", "make it optional"),
         ("x: int = fb.field(shared=True)", "only a string"),
         ("x: bytes = fb.field(force_align=3)", "power of two"),
+        ("x: bytes = fb.field(force_align=8192)", "from 1 to 4096"),
         ("x: str = fb.field(force_align=8)", "for vectors"),
         ("x: bytes = fb.field(nested=True)", "inner buffer's root table"),
         ("x: str = fb.field(flexbuffer=True)", "stored as bytes"),
