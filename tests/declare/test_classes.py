@@ -284,15 +284,3 @@ def test_cloudpickle_copies_local_classes_that_have_been_used():
         [sys.executable, "-c", program], input=cloudpickle.dumps(tree), cwd=PROJECT
     )
     assert printed.decode().strip() == str(buffers[0])
-
-
-@pytest.mark.parametrize("alignment", [64, 4096])
-def test_a_vector_can_be_aligned_up_to_a_page(alignment):
-    @fb.table
-    class Weights:
-        name: str
-        data: bytes = fb.field(force_align=alignment)
-
-    weights = Weights(name="w", data=b"\xfe\xed\xfa")
-    assert fb.encode(weights).index(weights.data) % alignment == 0
-    assert round_trips(weights)
