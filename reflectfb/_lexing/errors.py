@@ -1,4 +1,4 @@
-"""A fault in a text, and where a reader finds it."""
+"""An error in a text, and its line and column."""
 
 from __future__ import annotations
 

@@ -90,7 +90,8 @@ def call(function: str, argument: float) -> str:
 def _round_to_float32(number: float, text: str) -> float:
     rounded = _nearest_float32(number)
     might_be_a_tie = math.ldexp(math.frexp(number)[0], _FLOAT32_PRECISION + 1).is_integer()
-    # Rounding to a double may have made a tie that the text is not.
+    # The double may lie exactly halfway between two float32s although the text does not. Then
+    # the text decides which way to round.
     if might_be_a_tie and rounded != number and (side := _side_of(number, text)):
         return _nearest_float32(math.nextafter(number, side * math.inf))
     return rounded

@@ -52,7 +52,7 @@ def describe(token: str) -> str:
 
 
 class Tokens:
-    """A text's tokens, as plain strings, and a cursor. Positions are worked out only for faults.
+    """A text's tokens, as strings, and a cursor. Positions are worked out only for errors.
 
     A token is a name or number with its sign, a string with its quotes, or one other character.
     A fast reader may walk `items` itself. The last item is always `END`.

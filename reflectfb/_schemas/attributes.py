@@ -35,11 +35,11 @@ BUILT_IN: Final = frozenset(
 )
 
 NO_VALUE: Final = "0"
-"""What an attribute that is given no value holds."""
+"""The value of an attribute that is written without one, such as `(required)`."""
 
 STRING_DEFAULT: Final = "reflectfb_default"
 """Carries a string field's default in a binary schema, which has no place of its own for it."""
 
 DISTANT_NESTED_ROOT: Final = "reflectfb_nested"
-"""Stands for `nested_flatbuffer` in a binary schema, where the type is outside its user's
-namespace: flatc would look for it only there, and refuse the whole file."""
+"""Replaces `nested_flatbuffer` in a binary schema when the inner table is in another namespace.
+flatc looks for that table only in the field's own namespace, and would refuse the whole file."""

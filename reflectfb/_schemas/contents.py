@@ -32,7 +32,7 @@ class Service(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """`definitions` holds every type that any of them refers to, each already checked."""
+    """A whole schema. `definitions` includes every type that is referred to, already checked."""
 
     definitions: tuple[layout.Definition, ...]
     root: layout.Table | None = None

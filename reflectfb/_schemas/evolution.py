@@ -1,4 +1,4 @@
-"""`breaking_changes`: what keeps data of one schema from being read rightly with another."""
+"""Finds the changes that make one version of a schema refuse or misread another's data."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .loading import schema_of
 from .schema import Schema
 from .spelling import spell_default
 
-_Part = TypeVar("_Part", layout.Field, layout.StructField)
+_AnyField = TypeVar("_AnyField", layout.Field, layout.StructField)
 _NEW_KEY = "it is new and the key, but older vectors are not sorted by it"
 
 
@@ -31,7 +31,11 @@ def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[s
 
 
 class _Comparison:
-    """Types pair up by their full name, by standing in the same place, or else by short name."""
+    """Pairs each old type with its new version, and then compares the two.
+
+    Types with the same full name are paired first. A renamed type is paired with the type that
+    replaces it as the root, in a field or in a union. Any that remain are paired by short name.
+    """
 
     def __init__(self, old: Contents, new: Contents) -> None:
         self._old, self._new = old, new
@@ -44,7 +48,7 @@ class _Comparison:
                 self.add(definition, self._new_types[name])
 
     def add(self, old: layout.Definition, new: layout.Definition) -> None:
-        """Take these for two versions of one type."""
+        """Treat these as two versions of one type, and queue them for comparison."""
         if (old, new) not in self._paired:
             self._paired.add((old, new))
             self._pending.append((old, new))
@@ -69,7 +73,7 @@ class _Comparison:
         yield from self._pending_changes()
 
     def _pair_leftovers(self) -> None:
-        """Types that no root leads to may still have moved to another namespace."""
+        """Pair the remaining types by short name, in case they moved to another namespace."""
         had, has = ({pair[side] for pair in self._paired} for side in (0, 1))
         dropped = by_short_name(d for d in self._old.definitions if d not in had)
         added = by_short_name(d for d in self._new.definitions if d not in has)
@@ -197,7 +201,7 @@ class _Comparison:
                 yield after.name, _retyped(before.type, after.type)
 
     def _corresponds(self, old: layout.Type, new: layout.Type) -> bool:
-        """Whether both are stored alike. Two named types that are get compared in their turn."""
+        """Whether both types are stored alike. Named types are queued, to be compared later."""
         old, new = wire_type(old), wire_type(new)
         match old, new:
             case layout.Vector(), layout.Vector():
@@ -246,7 +250,7 @@ def _numbering(
             yield name, f"it was removed, so a stored {noun} of {number} has no meaning"
 
 
-def _key_and_hash(old: _Part, new: _Part) -> Iterator[str]:
+def _key_and_hash(old: _AnyField, new: _AnyField) -> Iterator[str]:
     if new.key and not old.key:
         yield "it became the key, but older vectors are not sorted by it"
     if old.key and not new.key:

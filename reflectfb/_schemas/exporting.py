@@ -1,4 +1,4 @@
-"""Reads an exported `.fbs` back, so that flatc's rules for names are stated once, in the reader."""
+"""Checks an exported `.fbs` by reading it back, because the reader knows flatc's naming rules."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A class may skip an id and a schema may not, so exports fill each gap and loading reopens it."""
+"""Placeholder fields for the ids that a class skips.
+
+A class may leave an id unused, but a schema may not. An export puts a deprecated `ubyte`, the
+filler, in each gap, and loading takes the fillers out again.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ def with_fillers(table: layout.Table) -> list[layout.Field]:
 
 
 def without_fillers(listed: Iterable[layout.Field]) -> list[layout.Field]:
-    """As a field, a filler would pass one byte of what its id really holds for all of it."""
+    """The real fields. A filler that was kept would cut whatever its id holds down to one byte."""
     fields = list(listed)
     fillers = {f for f in fields if f.deprecated and f == _filler(gap_name(f.id), f.id)}
     if not fillers:

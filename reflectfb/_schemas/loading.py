@@ -104,7 +104,7 @@ def _shared(content: _Content, numpy: bool, read: Callable[[], Contents]) -> Sch
         return schema
 
 
-# The cache keeps a worker's schema alive from one task to the next.
+# Without the cache, a worker process would parse the schema again for each task that it gets.
 @functools.lru_cache(maxsize=16)
 def _unpickle(content: _Content, numpy: bool) -> Schema:
     if isinstance(content, bytes):

@@ -102,7 +102,7 @@ class EnumVal:
 class Enum:
     name: str = fb.field(key=True)
     values: list[EnumVal]
-    """Sorted in the enum's own signedness, so `value` is not declared as their key."""
+    """A `ulong` enum is sorted as unsigned, so the signed `value` cannot be declared as the key."""
     is_union: bool = False
     underlying_type: Type
     attributes: list[KeyValue] | None = None

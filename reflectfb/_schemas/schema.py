@@ -19,7 +19,7 @@ class Schema(Mapping[str, type[Any]]):
     namespace, if only one type has it.
     """
 
-    # Comparing as a mapping would make every class.
+    # Schemas compare by identity. Mapping's comparison would create every class just to compare it.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 

@@ -22,7 +22,7 @@ _LOW_16_BITS = 0xFFFF
 
 def write_bfbs(contents: Contents) -> bytes:
     check_ascii(contents)
-    # Sharing makes the root and each call refer to the very entry in `objects`, as readers expect.
+    # Readers expect the root and each call to point at an entry of `objects`, and not at a copy.
     return encode(_Writer(contents).schema(), share=True)
 
 

@@ -20,7 +20,7 @@ from .common import has_instance
 
 
 class _LoadedType(type):
-    """Pickle finds a class by its module. A metaclass lets it ask the schema instead."""
+    """The metaclass of loaded classes. They are in no module, so pickle must ask their schema."""
 
 
 class _LoadedEnumType(enum.EnumType):
@@ -31,7 +31,7 @@ _MAKERS: layout.Derived[ClassMaker] = layout.Derived()
 
 
 class ClassMaker:
-    """`schema` maps full names to the classes, and stands for them in pickles."""
+    """Makes the classes of one schema. A class is pickled as `schema` and its own full name."""
 
     def __init__(self, schema: Mapping[str, type], definitions: Sequence[layout.Definition]):
         self.schema = schema
@@ -43,7 +43,7 @@ class ClassMaker:
             definition.bind(self._finished_class)
 
     def _finished_class(self, definition: layout.Definition) -> type:
-        # Annotations come second and from a list, as tables form cycles and long chains.
+        # Tables form cycles and long chains, so annotations are added in a loop, not by recursion.
         cls = self._class(definition)
         while self._unannotated:
             self._annotate(self._unannotated.pop())
@@ -66,9 +66,9 @@ class ClassMaker:
     def _record(self, record: layout.Table | layout.Struct) -> type:
         # The alias keeps attrs from stripping a name's leading underscore.
         body = {f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields}
-        plain = _new_class(record, (), _LoadedType, body)
+        undecorated = _new_class(record, (), _LoadedType, body)
         is_table = isinstance(record, layout.Table)
-        cls: type[Any] = attrs.define(kw_only=is_table, auto_attribs=False)(plain)
+        cls: type[Any] = attrs.define(kw_only=is_table, auto_attribs=False)(undecorated)
         # `help` looks for a slot's docstring here.
         docs = {field.attr: _docstring(field.annotations) for field in record.fields}
         cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}
@@ -132,7 +132,7 @@ def _enum(definition: layout.Enum) -> type:
 
 
 def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
-    # There are often 100 members, so their classes wait until an annotation is evaluated.
+    # A union often has 100 members. String annotations spare making all their classes now.
     hints = {
         member.attr: str if member.type is layout.STRING else f"_fb_schema[{str(member.type)!r}]"
         for member in definition.members

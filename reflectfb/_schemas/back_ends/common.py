@@ -14,7 +14,7 @@ Attributes = dict[str, str]
 
 
 def in_definition_order(definitions: Iterable[layout.Definition]) -> list[layout.Definition]:
-    """The given order, except that whatever cannot be used ahead of its definition moves up."""
+    """The given order, with enums, unions and a struct's own structs moved ahead of their users."""
     ordered: dict[layout.Definition, None] = {}
 
     def add(definition: layout.Definition) -> None:
@@ -50,7 +50,7 @@ def definition_attributes(definition: layout.Definition) -> Attributes:
 
 
 def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
-    """All but the id."""
+    """The attributes that a schema gives this field, except its id."""
     flags = {"key": field.key}
     values = {"hash": field.hashed}
     if isinstance(field, layout.Field):
@@ -100,6 +100,6 @@ def check_ascii(contents: Contents) -> None:
 
 
 def doc_lines(annotations: layout.Annotations) -> list[str]:
-    """The documentation, with nothing in a line that could end it early."""
+    """The documentation's lines, without the control characters that could end a comment."""
     lines = (line for entry in annotations.doc for line in entry.splitlines() or [""])
     return ["".join(c if c.isprintable() or c == "\t" else " " for c in line) for line in lines]

@@ -63,14 +63,14 @@ class _Writer:
         yield "\n".join(f"{keyword} {value};" for keyword, value in settings.items() if value)
 
     def _arranged(self) -> list[layout.Definition]:
-        """Some types work only ahead of a type whose name would get in their way."""
+        """The types, in an order in which flatc resolves every name as it is meant."""
         definitions = self._contents.definitions
         records = {d.name for d in definitions if isinstance(d, layout.Table | layout.Struct)}
-        # No spelling reaches a global type once a namespaced one has taken its name.
+        # A global type cannot be named once a type in a namespace hides it, so its users go first.
         at_risk = [d for d in definitions if not d.namespace and self._name_counts[d.name] > 1]
         risky = set(at_risk)
         their_users = [d for d in definitions if not risky.isdisjoint(used_by(d))]
-        # A field may have the name of a table only until that table is met.
+        # flatc refuses a field that is called like a table it has already met, so these go early.
         namesakes = [
             d for d in definitions if any(f.name in records for f in getattr(d, "fields", ()))
         ]
@@ -108,10 +108,10 @@ class _Writer:
 
     def _service(self, service: Service) -> str:
         calls = [
-            _plain(f"{c.name}({self._type(c.request)}): {self._type(c.response)}", c.annotations)
+            _item(f"{c.name}({self._type(c.request)}): {self._type(c.response)}", c.annotations)
             for c in service.calls
         ]
-        return self._block(_plain(f"rpc_service {service.name}", service.annotations), calls, ";")
+        return self._block(_item(f"rpc_service {service.name}", service.annotations), calls, ";")
 
     def _table_field(self, field: layout.Field) -> _Item:
         default = spell_default(field)
@@ -129,7 +129,7 @@ class _Writer:
             is_own_name = member.name == held.replace(".", "_") and held != "string"
             text = held if is_own_name else f"{member.name}: {held}"
             number = "" if member.tag == previous + 1 else f" = {member.tag}"
-            yield _plain(text + number, member.annotations)
+            yield _item(text + number, member.annotations)
             previous = member.tag
 
     def _type(self, held: layout.Type) -> str:
@@ -147,12 +147,13 @@ class _Writer:
         return "string"
 
     def _reference(self, used: layout.Definition) -> str:
-        # flatc takes a bare and a full name used ahead of their definition for two types.
+        # Ahead of a definition, flatc takes its short and its full name for two different types.
         if used.full_name not in self._defined or used.name in BUILT_IN_TYPES:
             return used.full_name
         if used.namespace == self._namespace and self._name_counts[used.name] == 1:
             return used.name
-        # Even a full name is sought in the current namespace first, so a part of it may do better.
+        # A full name is also sought in the current namespace first, where it may find another
+        # type. So try each ending of the name until one finds the right type.
         parts = used.full_name.split(".")
         for name in (".".join(parts[start:]) for start in range(len(parts))):
             meanings = filter(None, map(self._defined.get, candidates(self._namespace, name)))
@@ -179,10 +180,10 @@ def _enum_members(enum: layout.Enum) -> Iterator[_Item]:
         # flatc refuses a second name for the smallest value, and no buffer holds a name.
         if member is enum.members[0] or member.value != enum.members[0].value:
             number = member.value.bit_length() - 1 if enum.flags else member.value
-            yield _plain(f"{member.name} = {number}", member.annotations)
+            yield _item(f"{member.name} = {number}", member.annotations)
 
 
-def _plain(text: str, annotations: layout.Annotations) -> _Item:
+def _item(text: str, annotations: layout.Annotations) -> _Item:
     return text, dict(annotations.attributes), annotations
 
 

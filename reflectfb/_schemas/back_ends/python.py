@@ -56,7 +56,7 @@ class _ClassWriter:
         self._definition = definition
         self._names = names
         self._name = names.classes[definition]
-        # A union's members have no values, so each hides a global only from those after it.
+        # An attribute hides a global of the same name. In a union, it does so only on later lines.
         is_union = isinstance(definition, layout.Union)
         self._hidden = {item.attr for item in items_of(definition) if not is_union}
 
@@ -161,9 +161,9 @@ class _ClassWriter:
                 return f'{self._use("cast")}("{self._hint(held)}", {value})'
             case layout.Enum():
                 member = held.by_value.get(value)
-                is_plain = member and member.attr not in _ENUM_ATTRIBUTES
+                has_usable_name = member and member.attr not in _ENUM_ATTRIBUTES
                 return self._hint(held) + (
-                    f".{member.attr}" if member and is_plain else f"({value})"
+                    f".{member.attr}" if member and has_usable_name else f"({value})"
                 )
             case layout.Scalar(is_float=True):
                 number = shortest_float(value, held)

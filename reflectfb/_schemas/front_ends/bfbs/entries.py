@@ -19,7 +19,7 @@ VECTORS = (BaseType.VECTOR, BaseType.VECTOR64)
 
 
 def enums_lacking_a_default(schema: reflection.Schema) -> set[int]:
-    """The indexes of the enums that lack some field's default."""
+    """The indexes of the enums that have no member for the default of one of their fields."""
     listed = dict(enumerate({value.value for value in enum.values} for enum in schema.enums))
     return {
         field.type.index

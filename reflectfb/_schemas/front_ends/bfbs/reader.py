@@ -126,7 +126,7 @@ class _Reader:
         ]
         attrs = python_names(names_of(union.name, values), "union member")
         for value, attr in zip(values, attrs, strict=True):
-            with _blaming(union.name, value.name):
+            with _attributed_to(union.name, value.name):
                 held = self._type(value.union_type or reflection.Type())
             tag = integer_in(value.value, base)
             yield layout.UnionMember(value.name, attr, tag, held, annotations_on(value))
@@ -141,7 +141,7 @@ class _Reader:
                 namespace=namespace,
                 annotations=annotations,
             )
-        with _blaming(described.name, None):
+        with _attributed_to(described.name, None):
             natural = max((self._alignment(field.type) for field in described.fields), default=1)
         is_forced = described.minalign > natural or "force_align" in attributes_of(described)
         return layout.Struct(
@@ -164,7 +164,7 @@ class _Reader:
             fields, python_names(names_of(struct.name, fields), "field"), strict=True
         ):
             attributes = attributes_of(field) | ({"key": NO_VALUE} if field.key else {})
-            with _blaming(struct.name, field.name):
+            with _attributed_to(struct.name, field.name):
                 held = self._type(field.type)
                 made = struct_field(field.name, attr, held, doc_of(field), attributes)
             yield made
@@ -175,7 +175,7 @@ class _Reader:
         for field, attr in zip(
             fields, python_names(names_of(table.name, fields), "field"), strict=True
         ):
-            with _blaming(table.name, field.name):
+            with _attributed_to(table.name, field.name):
                 made = self._table_field(field, attr, table)
             yield made
 
@@ -194,11 +194,11 @@ class _Reader:
         attributes = attributes_of(field) | {name: NO_VALUE for name, on in flags.items() if on}
         held = self._type(field.type)
         presence, default = self._presence(field, held, attributes.pop(STRING_DEFAULT, None))
-        plain = layout.Field(field.name, attr, held, field.id, presence, default)
+        bare = layout.Field(field.name, attr, held, field.id, presence, default)
         user = table.name
         if DISTANT_NESTED_ROOT in attributes:
             user, attributes["nested_flatbuffer"] = "", attributes.pop(DISTANT_NESTED_ROOT)
-        return with_attributes(plain, doc_of(field), attributes, partial(self._find, user))
+        return with_attributes(bare, doc_of(field), attributes, partial(self._find, user))
 
     def _presence(
         self, field: reflection.Field, held: layout.Type, text: str | None
@@ -211,7 +211,7 @@ class _Reader:
             return Presence.DEFAULT, scalar.python_type(integer_in(field.default_integer, scalar))
         if held is layout.STRING and text is not None:
             return Presence.DEFAULT, text
-        # In files older than such defaults, no field at all is marked optional.
+        # Older files mark no field as optional, so the flag's absence alone does not mean `= []`.
         has_defaults = (
             self._schema.advanced_features & reflection.Features.STRING_AND_VECTOR_DEFAULTS
         )
@@ -268,7 +268,7 @@ class _Reader:
 
 
 @contextmanager
-def _blaming(owner: str, field: str | None) -> Iterator[None]:
+def _attributed_to(owner: str, field: str | None) -> Iterator[None]:
     try:
         yield
     except SchemaError as error:

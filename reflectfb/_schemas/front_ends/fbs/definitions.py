@@ -18,7 +18,7 @@ from .tree import Declaration, Item
 
 
 def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
-    """Only an enum is read at once. The others wait until the lookup holds every name."""
+    """A type's layout. Fields and union members are read later, when every name is known."""
     name, namespace, attributes = declared.name, declared.namespace, declared.attributes
     annotations = annotations_of(declared.doc, attributes, "bit_flags", "force_align")
     match declared.keyword:

@@ -1,4 +1,4 @@
-"""Follows includes, and says where in a file a fault lies."""
+"""Follows includes, and gives each error its file, line and column."""
 
 from __future__ import annotations
 

@@ -63,7 +63,10 @@ class TypeLookup:
         )
 
     def names_a_record(self, name: str, user: Declaration, at: int) -> bool:
-        """Whether a table or struct of this name has been met. Ask once all is resolved."""
+        """Whether flatc has met a table or struct of this name by this place in the schema.
+
+        An early use counts as meeting it, so call this only after every type is resolved.
+        """
         return name in self._by_short_name and (
             any(isinstance(found, _RECORDS) for found in self._earlier(name, user))
             or self._used_early(name, user, at)

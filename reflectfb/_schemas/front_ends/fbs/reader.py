@@ -30,7 +30,8 @@ def read_fbs(sources: Sequence[Source], *, numpy: bool = False) -> Contents:
                 definition = define(declared, lookup)
             lookup.add(definition, declared)
             types.append((declared, definition))
-    # Structs go first, each after those that it holds, so no check sets off another type's.
+    # Checking a type also checks the structs in it. Structs go first, so that an error in one is
+    # reported at its own declaration.
     for declared, definition in sorted(types, key=lambda pair: pair[0].keyword != "struct"):
         with declared.blaming():
             tuple(definition.parts())
