@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import io
-import os
 import sys
 import textwrap
 from collections.abc import Sequence
 
-from .._engine import ENGINE
+import reflectfb as fb
+
 from .._errors import Error
+from . import process
+from .guard import protecting_inputs
 from .status import CommandError, Status, explain
 from .terminal import complain
 
@@ -30,25 +31,19 @@ _EXAMPLE = "reflectfb dump --schema monster.fbs orc.bin"
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    for name in ("stdout", "stderr"):
-        # Python gives None for a stream that the caller closed.
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        status = _run(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return Status.INTERRUPTED
-    except BrokenPipeError:
-        _discard_unwritten_output()
-        return Status.PIPE_CLOSED
-    except (CommandError, Error, OSError, MemoryError, RecursionError) as error:
-        complain(_message(error))
-        _discard_unwritten_output()
-        return Status.FAILED
-    return status
+    with process.standard_streams():
+        try:
+            with process.unwinding_on_termination():
+                status = _run(list(sys.argv[1:] if argv is None else argv))
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            return Status.INTERRUPTED
+        except Exception as error:
+            if process.is_closed_pipe(error):
+                return Status.PIPE_CLOSED
+            complain(_message(error))
+            return Status.FAILED
+        return status
 
 
 def _run(argv: list[str]) -> int:
@@ -59,7 +54,9 @@ def _run(argv: list[str]) -> int:
         args = _parser(argv[0]).parse_args(argv)
     except SystemExit as stop:
         return Status.FAILED if stop.code else Status.OK
-    status: int = args.run(args)
+    process.expand_wildcards(args)
+    with protecting_inputs(args):
+        status: int = args.run(args)
     return status
 
 
@@ -73,7 +70,10 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument(
-        "--version", action=_ShowVersion, nargs=0, help="show the version and the engine, and exit"
+        "--version",
+        action="version",
+        version=f"reflectfb {fb.__version__} ({fb.ENGINE} engine)",
+        help="show the version and the engine, and exit",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
@@ -84,23 +84,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f".{name}", __package__)
             command.description, command.epilog = module.__doc__, _example(module.EXAMPLE)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, may_replace=getattr(module, "may_replace", None))
             module.add_arguments(command)
     return parser
-
-
-class _ShowVersion(argparse.Action):
-    """Unlike argparse's own action, it does not make every command pay to look the version up."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib import metadata
-
-        try:
-            version = metadata.version("reflectfb")
-        except metadata.PackageNotFoundError:
-            version = "not installed"
-        print(f"reflectfb {version} ({ENGINE} engine)")
-        parser.exit()
 
 
 def _example(commands: str) -> str:
@@ -109,6 +95,8 @@ def _example(commands: str) -> str:
 
 def _message(error: Exception) -> str:
     match error:
+        case CommandError():
+            return str(error)
         case Error():
             return explain(error)
         case OSError(strerror=str(reason)):
@@ -117,12 +105,7 @@ def _message(error: Exception) -> str:
             return "out of memory"
         case RecursionError():
             return "the input nests too deep for Python's stack"
-    return str(error)
+    # Left to Python, this would end with status 1, which here means that something was found.
+    import traceback
 
-
-def _discard_unwritten_output() -> None:
-    """Drop output that cannot be written, or Python would try again at exit and complain."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return f"an unexpected failure\n{''.join(traceback.format_exception(error)).rstrip()}"

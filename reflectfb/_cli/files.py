@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import io
 import mmap
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,17 +52,13 @@ def refuse_terminal(path: str, kind: str = "binary") -> None:
 @contextmanager
 def output(path: str) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block succeeds."""
-    if path == STANDARD:
+    if path != STANDARD:
+        with replacing(path) as file:
+            yield file
+    elif isinstance(sys.stdout.buffer, io.RawIOBase):
+        # Under `python -u` a write may store only some of its bytes, and raise nothing.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+            yield file
+    else:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
-        # A device or a pipe cannot be replaced. For a folder, `open` raises the right error.
-        with open(path, "wb") as device:
-            yield device
-    else:
-        try:
-            with replacing(path) as file:
-                yield file
-        except OSError as error:
-            error.filename = path
-            raise

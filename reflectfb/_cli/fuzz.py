@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import hashlib
+import itertools
 import os
 import signal
 import subprocess
@@ -30,6 +31,9 @@ reflectfb fuzz --schema monster.fbs --refusal-status 3 -- ./reader @@"""
 
 _FILE_ARGUMENT = "@@"
 _CORPUS_SIZE = 200
+_FAILURE = "failure.bin"
+_FIRST_WINDOWS_EXCEPTION = 0x8000_0000
+"""Windows reports a crash as an exit status, such as 0xC0000005 for a bad memory access."""
 _SHOWN_OUTPUT_BYTES = 2000
 _MOST_REPEATS = 200
 """After this many repeated buffers in a row, the schema is taken to have no new ones."""
@@ -90,9 +94,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "-o",
         "--output",
-        default="failure.bin",
         metavar="OUT",
-        help="where to save the buffer that makes it fail (default: %(default)s)",
+        help="where to save the buffer that makes it fail "
+        f"(default: {_FAILURE}, and an earlier file of that name is renamed)",
     )
 
 
@@ -138,7 +142,8 @@ def _write_corpus(args: argparse.Namespace, search: _Search) -> Status:
         digest = hashlib.sha256(sample.data).hexdigest()[:16]
         path = folder / f"{'damaged' if sample.damage else 'valid'}-{digest}.bin"
         if not repeats:
-            path.write_bytes(sample.data)
+            with files.output(str(path)) as file:
+                file.write(sample.data)
             lines[sample.data] = f"{path}: {sample.damage}" if sample.damage else str(path)
             progress.advance(len(lines), count)
         return False
@@ -157,7 +162,7 @@ def _write_corpus(args: argparse.Namespace, search: _Search) -> Status:
 
 
 def _test_reader(args: argparse.Namespace, search: _Search) -> Status:
-    if args.output == files.STANDARD or not Path(args.output).parent.is_dir():
+    if args.output and (args.output == files.STANDARD or not Path(args.output).parent.is_dir()):
         raise CommandError(f"cannot save a failure as {args.output}; name a file in a folder")
     with tempfile.TemporaryDirectory() as folder, terminal.Progress("Testing") as progress:
         trial = _Trial(args, Path(folder) / "buffer.bin", progress)
@@ -202,12 +207,21 @@ class _Trial:
         if self.smallest is None:
             self._started = time.monotonic()
             self._progress.begin("Shrinking")
+            if not self._args.output:
+                _set_aside(Path(_FAILURE))
         elif len(failure.sample.data) > len(self.smallest.sample.data):
             return
         self.smallest = failure
         # Save it now, so that an interruption does not lose it.
-        with files.output(self._args.output) as file:
+        with files.output(self._args.output or _FAILURE) as file:
             file.write(failure.sample.data)
+
+
+def _set_aside(path: Path) -> None:
+    """Keep the failure of an earlier run under a numbered name."""
+    if path.exists():
+        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+        path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def _run_reader(command: list[str], path: Path, timeout: float) -> tuple[int | None, str]:
@@ -245,15 +259,18 @@ def _report(args: argparse.Namespace, failure: _Failure) -> None:
         ending = f"did not finish in {args.timeout:g} seconds"
     elif status < 0:
         ending = f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    elif status >= _FIRST_WINDOWS_EXCEPTION:
+        ending = f"crashed with exception 0x{status:08X}"
     else:
         ending = f"exited with status {status}"
     kind = "damaged" if damage else "valid"
-    terminal.say(f"The reader {ending} on a {kind} buffer of {len(data)} bytes: {args.output}")
+    saved = args.output or _FAILURE
+    terminal.say(f"The reader {ending} on a {kind} buffer of {len(data)} bytes: {saved}")
     if damage:
         terminal.say(f"Damage: {damage}")
     for line in output.splitlines():
         terminal.say(f"  | {line}")
-    if damage and status and status > 0 and not args.refusal_status:
+    if damage and status and 0 < status < _FIRST_WINDOWS_EXCEPTION and not args.refusal_status:
         terminal.say(f"If this is how it refuses a buffer, pass --refusal-status {status}.")
 
 

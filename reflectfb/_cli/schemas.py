@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import reflectfb as fb
 
 from .._declare import root_layout
 from .files import STANDARD, display_name, read_bytes
+from .guard import check_inputs
 from .status import CommandError
-from .user_classes import import_class, names_class
+from .user_classes import import_class, imported_files, names_class
 
 _T = TypeVar("_T")
 _HEADER_SUFFIXES = (".h", ".hpp")
@@ -30,17 +32,25 @@ def names_type_tables(sources: Sequence[str]) -> bool:
 def load_schema(sources: Sequence[str], include: Sequence[str]) -> fb.Schema:
     source = sources[0]
     if names_class(source) and len(sources) == 1:
-        return fb.schema_of(import_class(source))
+        cls = import_class(source)
+        check_inputs(imported_files())
+        return fb.schema_of(cls)
     if names_type_tables(sources):
         raise CommandError(
             f"{source}: headers and type tables lack defaults, keys and alignments, "
             "so they serve only for reading; use a .fbs, a .bfbs or a class"
         )
-    if source == STANDARD:
-        return fb.parse_schema(_piped_schema(), include=include)
     if source.endswith(".py"):
         raise CommandError(f"name the root table's class too, as in {source}:Monster")
-    return fb.load_schema(source, include=include)
+    if source == STANDARD:
+        data = read_bytes(STANDARD)
+        schema = fb.parse_schema(_text_or_binary(data), include=include)
+    else:
+        schema = fb.load_schema(source, include=include)
+        # A pipe has been emptied by now, and reading it again could block.
+        data = read_bytes(source) if os.path.isfile(source) else b""
+    check_inputs(_included_files(data, source, include))
+    return schema
 
 
 def root_class(schema: fb.Schema, source: str, root: str | None) -> type:
@@ -76,11 +86,18 @@ def load_type_table(sources: Sequence[str], root: str | None) -> fb.TypeTable:
     return _look_up(tables, source, root)
 
 
-def _piped_schema() -> str | bytes:
+def _text_or_binary(data: bytes) -> str | bytes:
     from .._schemas.front_ends.fbs import read_text
 
-    data = read_bytes(STANDARD)
     return data if data[4:8] == b"BFBS" else read_text(data, display_name(STANDARD)).text
+
+
+def _included_files(data: bytes, source: str, include: Sequence[str]) -> Iterator[str]:
+    from .._schemas.front_ends.fbs import Source, gather
+
+    if isinstance(text := _text_or_binary(data), str):
+        top = Source(text, None if source == STANDARD else source)
+        yield from (included.path for included in gather(top, include) if included.path)
 
 
 def _saved_tables(source: str) -> dict[str, fb.TypeTable]:

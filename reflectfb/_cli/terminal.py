@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import sys
@@ -23,13 +24,19 @@ def say(line: str) -> None:
 
 
 def warn(message: str) -> None:
-    print(f"reflectfb: warning: {printable(message)}", file=sys.stderr)
+    _tell(f"reflectfb: warning: {printable(message)}")
 
 
 def complain(message: str) -> None:
     """Print an error, which may go on to show a line of the input."""
     lines = "\n".join(printable(line.replace("\t", " ")) for line in message.split("\n"))
-    print(f"reflectfb: error: {lines}", file=sys.stderr)
+    _tell(f"reflectfb: error: {lines}")
+
+
+def _tell(text: str) -> None:
+    # A full or closed standard error must change neither the result nor the exit status.
+    with contextlib.suppress(OSError):
+        print(text, file=sys.stderr)
 
 
 class Progress:

@@ -41,6 +41,13 @@ def import_class(source: str) -> type:
     return found
 
 
+def imported_files() -> Iterator[str]:
+    """The files of all loaded modules, which include whatever a user's module has imported."""
+    for module in list(sys.modules.values()):
+        if isinstance(module, ModuleType) and (path := vars(module).get("__file__")):
+            yield path
+
+
 @contextmanager
 def separate_imports() -> Iterator[None]:
     """Afterwards, forget the modules that the block imported from beside a user's file.

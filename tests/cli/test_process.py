@@ -1,6 +1,7 @@
 """What all commands share: help, failures, pipes, signals and the terminal."""
 
 import contextlib
+import errno
 import os
 import re
 import shlex
@@ -11,14 +12,15 @@ import sys
 import pytest
 
 import reflectfb as fb
-from reflectfb._cli import entry
+from reflectfb._cli import entry, verify
+from reflectfb._cli import process as process_module
 
 from ..support import sample
 from ..support.outside import PROJECT
-from .samples import ZOO, is_inert
+from .processes import finish, linux_only, posix_only, start
+from .samples import OLD, ZOO, is_inert, newer_buffer
 
 pytestmark = pytest.mark.one_engine
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or a pseudo-terminal")
 
 # Its validator waits for the test, so the command is at work for as long as the test needs.
 WAITING = """
@@ -33,14 +35,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 class Waiting:
     n: int = fb.field(default=0, validator=lambda *_: sys.stdin.read())
 """
-
-
-def start(*arguments, **streams):
-    search_path = os.pathsep.join([str(PROJECT), os.environ.get("PYTHONPATH", "")])
-    environment = os.environ | {"PYTHONPATH": search_path, "TERM": "xterm"}
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, "-m", "reflectfb", *arguments]
-    return subprocess.Popen(command, env=environment, **pipes | streams)
 
 
 @contextlib.contextmanager
@@ -153,9 +147,8 @@ def test_an_output_must_name_a_file(cli, otter, name):
     assert not os.path.exists("absent")
 
 
-def test_version(cli, write, monkeypatch):
-    write("reflectfb-7.8.dist-info/METADATA", "Name: reflectfb\nVersion: 7.8\n")
-    monkeypatch.syspath_prepend(os.getcwd())
+def test_version(cli, monkeypatch):
+    monkeypatch.setattr(fb, "__version__", "7.8")
     assert cli("--version") == (0, f"reflectfb 7.8 ({fb.ENGINE} engine)\n".encode(), "")
 
 
@@ -167,3 +160,60 @@ def test_dump_imports_only_what_it_needs(otter):
     assert "reflectfb._cli.dump" in modules
     unneeded = {"numpy", "hypothesis", "reflectfb._type_tables", "reflectfb._inspect.byte_map"}
     assert unneeded.isdisjoint(modules)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [(("dump", "absent.bin"), 2), (("dump", "--wrong"), 2), (("diff", "new.bin", "new.bin"), 0)],
+)
+def test_a_full_standard_error_does_not_change_the_status(write, arguments, status):
+    write("new.bin", newer_buffer() + b"tail")
+    with open("/dev/full", "wb") as full:
+        assert finish(*arguments, "-s", write("old.fbs", OLD), stderr=full)[0] == status
+
+
+@linux_only
+@pytest.mark.parametrize("command", ["dump", "verify"])
+def test_a_full_standard_output_is_a_failure(otter, command):
+    with open("/dev/full", "wb") as full:
+        status, errors = finish(command, *ZOO, otter, stdout=full)
+    assert (status, errors) == (2, b"reflectfb: error: No space left on device\n")
+
+
+@posix_only
+def test_so_is_a_short_write_to_an_unbuffered_output(write):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
+    python = ("-Buc", f"{limit}; import reflectfb._cli as cli; exit(cli.main())")
+    text = write("in.json", f"{{name: '{'x' * 99}'}}")
+    with open("out.bin", "wb") as out:
+        status, errors = finish("encode", *ZOO, text, python=python, stdout=out)
+    assert (status, errors) == (2, b"reflectfb: error: File too large\n")
+
+
+def raising(error):
+    def run(_):
+        raise error
+
+    return run
+
+
+def test_an_unexpected_exception_is_a_failure_and_not_a_finding(cli, otter, monkeypatch):
+    monkeypatch.setattr(verify, "run", raising(KeyError("surprise")))
+    assert "KeyError: 'surprise'" in cli("verify", *ZOO, otter).error
+
+
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(cli, otter, monkeypatch):
+    monkeypatch.setattr(process_module, "IS_WINDOWS", True)
+    monkeypatch.setattr(verify, "run", raising(OSError(errno.EINVAL, "Invalid argument")))
+    assert cli("verify", *ZOO, otter) == (141, b"", "")
+    monkeypatch.setattr(verify, "run", raising(OSError(errno.EINVAL, "Invalid argument", "a|b")))
+    assert "a|b: Invalid argument" in cli("verify", *ZOO, otter).error
+
+
+def test_wildcards_are_expanded_on_windows(cli, write, monkeypatch):
+    monkeypatch.setattr(process_module, "IS_WINDOWS", True)
+    for name in ("a[1].bin", "a[2].bin", "a1.bin"):
+        write(name, fb.encode(sample.otter()))
+    assert cli("verify", *ZOO, "a[?].bin").lines == ["a[1].bin: sound", "a[2].bin: sound"]
+    assert "*.none: " in cli("verify", *ZOO, "*.none").error
