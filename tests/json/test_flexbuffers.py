@@ -5,6 +5,7 @@ import pytest
 from flatbuffers import flexbuffers
 
 import reflectfb as fb
+from reflectfb.flexbuffers import dumps
 
 from ..support import flatc
 from ..support.outside import corpus
@@ -137,9 +138,14 @@ def test_a_vector_that_holds_itself_is_refused():
         fb.to_json(R(flex=b"\x01\x00\x28\x02\x28\x01"))
 
 
-def test_the_extra_is_named_when_it_is_missing(monkeypatch):
+def test_the_official_package_is_not_needed(monkeypatch):
     monkeypatch.setitem(sys.modules, "flatbuffers", None)
-    assert fb.from_json(R, fb.to_json(R())) == R()
-    assert "flexbuffers extra" in str(refusal(R, "{flex: 1}"))
-    with pytest.raises(fb.EncodeError, match=r"pip install flatbuffers"):
-        fb.to_json(R(flex=b"\x01\x04\x01"))
+    assert fb.from_json(R, "{flex: 1}") == R(flex=b"\x01\x04\x01")
+    assert fb.to_dict(R(flex=b"\x01\x04\x01")) == {"flex": 1}
+
+
+def test_shared_text_counts_for_each_copy_in_the_json():
+    value = R(flex=dumps(["x" * 10_000] * 2_000))
+    with pytest.raises(fb.EncodeError, match="max_expansion=64"):
+        fb.to_json(value)
+    assert len(fb.to_dict(value, limits=fb.Limits(max_expansion=128))["flex"]) == 2_000

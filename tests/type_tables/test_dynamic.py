@@ -165,7 +165,7 @@ def test_damage_is_found_wherever_decode_finds_it():
 
 
 def test_the_root_is_a_table():
-    with pytest.raises(fb.SchemaError, match="must be a TABLE, and this is a STRUCT"):
+    with pytest.raises(fb.SchemaError, match=r"zoo\.Point: the root of a buffer must be a table"):
         fb.decode_dynamic(fb.type_table(sample.Point), bytes(12))
     with pytest.raises(TypeError, match="expected a TypeTable"):
         fb.decode_dynamic(sample.Animal, bytes(12))
