@@ -1,4 +1,4 @@
-"""Ties the mapping to cattrs, which finds, caches and lets users replace the hook of each class."""
+"""Connects the mapping to cattrs, so that users can replace the hook of any one class."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .expansion import check_expansion
 from .settings import Settings
 
 Convert: TypeAlias = Callable[[Any, int], Any]
-"""Takes a value and the number of tables around it."""
+"""Converts one value. The second argument is its depth: the number of tables around it."""
 
 _PRIVATE: layout.Derived[dict[object, Any]] = layout.Derived()
 _FOR_UNNAMED_TYPES: dict[object, Any] = {}
@@ -88,7 +88,11 @@ def each(convert: Convert, items: Iterable[Any], depth: int, failure: type[PathE
 
 
 def is_record(key: Any) -> bool:
-    """Whether we answer for a class, or for a layout that stands in for a plain attrs class."""
+    """Whether our hooks handle this cattrs key.
+
+    The key is a table, struct or union class. For an undecorated class inside a table it is the
+    layout instead, so that the converter's own rules still apply to that class elsewhere.
+    """
     if isinstance(key, type):
         key = layout.attached_layout(key)
         if key is None or key.implicit:

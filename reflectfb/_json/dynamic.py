@@ -1,4 +1,4 @@
-"""What decoding without classes gives, as plain data. It already has the mapping's keys."""
+"""Turns the result of decoding without classes into plain data. Its keys are already right."""
 
 from __future__ import annotations
 

@@ -18,7 +18,10 @@ _BEING_MEASURED = -1
 
 
 def check_expansion(data: object, limits: Limits) -> None:
-    """Count the values once as they are stored, and once as a reader would meet them."""
+    """Refuse data that is far larger as a tree than it is in memory.
+
+    In memory a shared part counts once. In the tree it counts each time that it occurs.
+    """
     stored = size = 0
     expanded: dict[int, int] = {}
     # Holding each part keeps its id from passing to another, if a mapping makes them on demand.
@@ -50,7 +53,7 @@ def _own_size(part: Any) -> int:
 
 
 def _inner_parts(part: Any) -> list[Any]:
-    """What a part holds that costs more than one value to read."""
+    """The containers and long strings that `part` holds directly."""
     if isinstance(part, _TEXTS):
         return []
     items = part if isinstance(part, _LISTS) else part.values()

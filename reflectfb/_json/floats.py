@@ -31,11 +31,12 @@ def plain_float32(number: float) -> float | str:
     size = abs(number)
     if not 0 < size < math.inf:
         return _name(number, FLOAT32) if size else number
-    # Whatever is nearer than this rounds to `number`, whether or not by way of a double.
+    # Half the gap to the next float32. A decimal that is nearer than this reads back as `number`,
+    # whether the reader rounds it straight to float32 or to a double first.
     reach = math.ulp(number) * _HALF_SPACING_RATIO
     if size < _SMALLEST_NORMAL_FLOAT32 or size == reach * _POWER_OF_TWO_RATIO:
         return _search(number)
-    # Six digits always survive a float32, so that format also finds anything shorter.
+    # A decimal of up to six digits comes back unchanged from a float32, so `.6g` finds those too.
     for spec in (".6g", ".7g", ".8g"):
         candidate = float(format(number, spec))
         distance = abs(candidate - number)
@@ -49,7 +50,8 @@ def plain_float32(number: float) -> float | str:
 def rounds_alike(number: float) -> bool:
     """Whether every text that gives this double gives one and the same finite float32.
 
-    That fails where the double lies halfway between two of them, which takes 25 bits.
+    It does not if the double lies exactly halfway between two float32s, because the text may
+    have been on either side. Such a double has at most 25 significant bits.
     """
     try:
         rounded = FLOAT32.stored(number)
@@ -88,10 +90,10 @@ def _bits(number: float, scalar: Scalar) -> int:
 
 @functools.lru_cache(maxsize=1024)
 def _search(number: float) -> float:
-    """Try each length against both kinds of reader: flatc's, and one that goes through a double."""
+    """Find the shortest text that reads back in flatc and also by way of a double."""
     for digits in range(1, _MOST_DIGITS):
         mantissa, exponent = f"{abs(number):.{digits - 1}e}".replace(".", "").split("e")
-        # A power of two has twice the room above it, where the next decimal may still fit.
+        # The gap above a power of two is twice that below, so the next decimal up may fit instead.
         for step in (0, 1):
             text = f"{int(mantissa) + step}e{int(exponent) - digits + 1}"
             if parse_float(text, FLOAT32) == abs(number) == FLOAT32.stored(float(text)):

@@ -11,7 +11,7 @@ from .._lexing.errors import shorten
 
 TAG_KEY: Final = "type"
 VALUE_KEY: Final = "value"
-"""With `TAG_KEY`, the keys of a union that no table's field names."""
+"""A union outside a table has no field name, so it is written under these two keys."""
 
 _LONGEST_COMPARED_NAME = 200
 

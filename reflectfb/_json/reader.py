@@ -33,7 +33,8 @@ class Bare(str):
 class _Tokens(Tokens):
     """A run of numbers, each with its comma, is one token, since a model has millions of them.
 
-    Runs are short enough that an odd number or a mistake slows only its neighbours.
+    The standard parser reads each run. A run that it refuses is read token by token, so runs
+    are kept short.
     """
 
     pattern = token_pattern(
@@ -50,7 +51,7 @@ def parse(text: str, limits: Limits) -> Any:
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(data := _parse_standard(text), dict):
                 return data
-    # This parser also finds the words for every mistake.
+    # Our parser also reads any text that the standard one refused, to explain the mistake.
     return _Parser(text, limits).document()
 
 
@@ -67,7 +68,10 @@ def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
 
 
 def offset_of(text: str, steps: Sequence[Step]) -> int:
-    """Where the value at a path starts, or the last value on the way to it, in a sound text."""
+    """Where the value at a path starts, in a text that has parsed.
+
+    If the text lacks that value, this gives the last one on the way to it.
+    """
     tokens = _Tokens(text)
     items, index, found = tokens.items, 0, 0
     for step in steps:

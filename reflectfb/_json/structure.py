@@ -1,4 +1,4 @@
-"""Plain data to objects, built as `decode` builds them. Paths are those of the data."""
+"""Plain data to objects, built as `decode` builds them. An error's path uses the data's keys."""
 
 from __future__ import annotations
 
@@ -82,11 +82,11 @@ class Structuring(Direction):
     def _vector(self, plan: plans.VectorPlan) -> Convert:
         element: Any = plan.element
         convert = self.of(element)
-        is_plain = isinstance(element, plans.ScalarPlan) and not element.enum
+        holds_numbers = isinstance(element, plans.ScalarPlan) and not element.enum
 
         def read_vector(data: Any, depth: int) -> Any:
             items = data if type(data) is list and not plan.length else _elements(plan, data)
-            result: Any = _in_bulk(plan, items) if is_plain else None
+            result: Any = _in_bulk(plan, items) if holds_numbers else None
             if result is None:
                 result = each(convert, items, depth, DecodeError)
                 if plan.gathers is not list:
@@ -244,7 +244,7 @@ def _refuse_key(key: Any, owner: layout.Definition, known: Any, settings: Settin
     if not isinstance(key, str):
         raise wrong_kind("a string as a key", key)
     error = DecodeError(f"{owner.name} has no field {name_and_nearest(key, known)}")
-    # Other keys would garble the path.
+    # A key that is long, or is no name, would garble the path, so it is left out of it.
     raise error._within(key) if is_name(key) and shorten(key) == key else error
 
 
@@ -284,7 +284,7 @@ def _in_bulk(plan: Any, items: Sequence[Any] | memoryview) -> Any:
 
 
 def _are_all(kind: type, items: Sequence[Any]) -> bool:
-    """In pieces, between which other threads can run."""
+    """Whether each item has exactly this type. It works in pieces, so other threads can run."""
     for start in range(0, len(items), _PIECE_LENGTH):
         if not {kind}.issuperset(map(type, items[start : start + _PIECE_LENGTH])):
             return False

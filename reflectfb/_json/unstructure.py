@@ -103,7 +103,7 @@ class Unstructuring(Direction):
         is_table = isinstance(plan, plans.TablePlan)
         cls, read_attributes = plan.cls, attribute_reader(plan)
         max_depth = self.settings.limits.max_depth
-        # Not sooner than the first call: a table may lead back to itself.
+        # The steps are made on the first call, because a table may lead back to itself.
         steps = functools.cache(lambda: self._steps(plan))
 
         def unstructure_record(value: Any, depth: int) -> dict[str, Any]:
@@ -138,7 +138,7 @@ class Unstructuring(Direction):
                 skipped = _NEVER if slot.make_default else slot.default
             else:
                 convert = self.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
-                put = _plain_field(field.name, convert)
+                put = _stored_field(field.name, convert)
             steps.append((skipped, put, field.attr))
         return steps
 
@@ -181,7 +181,7 @@ class Unstructuring(Direction):
 
 
 def _speller(plan: plans.ScalarPlan) -> Callable[[Any], Any] | None:
-    """What turns a stored number into plain data, unless it already is."""
+    """The function that turns a stored number into plain data, or None if it needs none."""
     if plan.enum:
         return functools.partial(enum_name, plan.enum)
     if plan.scalar.is_float:
@@ -189,7 +189,7 @@ def _speller(plan: plans.ScalarPlan) -> Callable[[Any], Any] | None:
     return None
 
 
-def _plain_field(name: str, convert: Convert) -> _Put:
+def _stored_field(name: str, convert: Convert) -> _Put:
     def put(data: dict[str, Any], item: Any, depth: int) -> None:
         data[name] = convert(item, depth)
 
