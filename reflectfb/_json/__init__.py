@@ -1,9 +1,31 @@
 """JSON and dicts: one mapping between objects and plain data, and that data as text."""
 
-from .calls import configure_converter, from_dict, from_json, plain_data, to_dict, to_json
-from .dynamic import plain_dynamic
-from .settings import noting_losses
-from .writer import format_json, write_json
+import importlib
+from typing import TYPE_CHECKING
+
+from .calls import configure_converter, from_dict, from_json, to_dict, to_json
+
+# Other parts of reflectfb use these. They load when first asked for, to keep importing cheap.
+_MODULES = {
+    "format_json": ".writer",
+    "noting_losses": ".settings",
+    "plain_data": ".conversions",
+    "plain_dynamic": ".dynamic",
+    "write_json": ".writer",
+}
+
+if TYPE_CHECKING:
+    from .conversions import plain_data
+    from .dynamic import plain_dynamic
+    from .settings import noting_losses
+    from .writer import format_json, write_json
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
 
 __all__ = [
     "configure_converter",

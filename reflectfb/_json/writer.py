@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,20 +13,25 @@ _LINES_PER_PIECE = 4096
 _BYTE_TEXTS = tuple(map(str, range(256)))
 _CONSTANTS = {None: "null", True: "true", False: "false"}
 _quote: Callable[[str], str] = json.encoder.encode_basestring_ascii
+_UNPRINTABLE = re.compile("[\x7f-\x9f\ud800-\udfff]")
 
 
-def format_json(data: Any, indent: int | None = 2) -> str:
+def format_json(data: Any, indent: int | None = 2, *, ensure_ascii: bool = True) -> str:
     pieces: list[str] = []
-    write_json(data, pieces.append, indent)
+    write_json(data, pieces.append, indent, ensure_ascii=ensure_ascii)
     return "".join(pieces)
 
 
-def write_json(data: Any, write: Callable[[str], object], indent: int | None = 2) -> None:
-    """Pass the text to `write` in pieces. It is ASCII, and has no final newline.
+def write_json(
+    data: Any, write: Callable[[str], object], indent: int | None = 2, *, ensure_ascii: bool = True
+) -> None:
+    """Pass the text to `write` in pieces. It has no final newline.
 
     `bytes` count as a list of numbers. With `indent=None` all is on one line.
     """
     step = " " * (indent or 0)
+    quote = _quote if ensure_ascii else _quote_naturally
+    spellers = _SPELLERS | {str: quote}
 
     def write_value(value: Any, newline: str) -> None:
         """`newline` leads to the column where the value's closing bracket goes."""
@@ -34,16 +40,16 @@ def write_json(data: Any, write: Callable[[str], object], indent: int | None = 2
         elif isinstance(value, list | tuple | bytes):
             write_list(value, newline)
         else:
-            write(_scalar_text(value))
+            write(spellers[type(value)](value))
 
     def write_object(entries: dict[str, Any], newline: str) -> None:
         inner = newline + step
         before, between = "{" + inner, "," + (inner or " ")
         for key, item in entries.items():
-            if spell := _SPELLERS.get(type(item)):
-                write(f"{before}{_quote(key)}: {spell(item)}")
+            if spell := spellers.get(type(item)):
+                write(f"{before}{quote(key)}: {spell(item)}")
             else:
-                write(f"{before}{_quote(key)}: ")
+                write(f"{before}{quote(key)}: ")
                 write_value(item, inner)
             before = between
         write(newline + "}" if entries else "{}")
@@ -68,6 +74,13 @@ def write_json(data: Any, write: Callable[[str], object], indent: int | None = 2
         write(newline + "]")
 
     write_value(data, "" if indent is None else "\n")
+
+
+def _quote_naturally(text: str) -> str:
+    """Control characters could drive a terminal, and UTF-8 cannot hold a lone surrogate."""
+    return _UNPRINTABLE.sub(
+        lambda found: _quote(found[0])[1:-1], json.encoder.encode_basestring(text)
+    )
 
 
 def _lines(numbers: Sequence[Any], spell: Callable[[Any], str]) -> list[str]:
