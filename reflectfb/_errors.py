@@ -80,7 +80,7 @@ class EncodeError(PathError):
 class DecodeError(PathError):
     """A buffer or JSON text cannot be read at `path`.
 
-    `offset` counts bytes of a buffer or characters of a text. It is None for plain data.
+    `offset` counts bytes of a buffer or characters of a text. It is None for dicts and lists.
     """
 
     def __init__(self, reason: str, offset: int | None = None) -> None:

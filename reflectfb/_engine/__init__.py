@@ -36,9 +36,9 @@ def _choose() -> Engine:
         return load("python")
 
 
-def loops(part: str) -> Any:
-    """The active engine's module for one further job, such as `columns`. It loads on first use."""
-    return importlib.import_module(_PARTS[active.NAME] + part, __name__)
+def loops(part: str, engine: str | None = None) -> Any:
+    """The module for one further job, such as `columns`, by default of the active engine."""
+    return importlib.import_module(_PARTS[engine or active.NAME] + part, __name__)
 
 
 def accelerated(function: _F) -> _F:

@@ -13,7 +13,7 @@ from .compiling import per_plan
 from .plans import AdaptedPlan, Plan, RecordPlan, ScalarPlan, StructPlan, VectorPlan
 
 _LARGEST_FLOAT32 = 3.4028234663852886e38
-_LARGEST_PLAIN_STRUCT = 256
+_LARGEST_FLATTENED_STRUCT = 256
 
 
 def pack(plan: Plan, value: Any) -> bytes:
@@ -112,12 +112,12 @@ def _struct_checker(plan: StructPlan) -> Callable[[Any], bytes]:
             raise
         return pack_fields(*checked)
 
-    return _with_plain_path(plan, check_struct)
+    return _with_exact_path(plan, check_struct)
 
 
-def _with_plain_path(plan: StructPlan, check: Callable[[Any], bytes]) -> Callable[[Any], bytes]:
+def _with_exact_path(plan: StructPlan, check: Callable[[Any], bytes]) -> Callable[[Any], bytes]:
     """Packs scalars of their exact types in one call, however deep in structs they are."""
-    parts = list(_parts(plan, "", 0)) if plan.size <= _LARGEST_PLAIN_STRUCT else []
+    parts = list(_parts(plan, "", 0)) if plan.size <= _LARGEST_FLATTENED_STRUCT else []
     if len(parts) < 2 or not all(isinstance(part, ScalarPlan | StructPlan) for _, _, part in parts):
         return check
     scalars = [entry for entry in parts if isinstance(entry[2], ScalarPlan)]
@@ -127,7 +127,7 @@ def _with_plain_path(plan: StructPlan, check: Callable[[Any], bytes]) -> Callabl
     pack_scalars = _packer([(offset, part) for _, offset, part in scalars], plan.size)
     cls, count = plan.cls, len(scalars)
 
-    def pack_plain(value: Any) -> bytes:
+    def pack_exact(value: Any) -> bytes:
         try:
             if type(value) is cls and [*map(type, found := get_parts(value))] == exact:
                 return pack_scalars(*found[:count])
@@ -135,7 +135,7 @@ def _with_plain_path(plan: StructPlan, check: Callable[[Any], bytes]) -> Callabl
             pass  # `check` meets the same problem, and knows its path.
         return check(value)
 
-    return pack_plain
+    return pack_exact
 
 
 def _parts(plan: StructPlan, prefix: str, start: int) -> Iterator[tuple[str, int, Any]]:

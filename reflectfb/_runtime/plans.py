@@ -1,7 +1,7 @@
 """Plans: the flat description of a layout that drives both engines.
 
 A plan says how one kind of value is stored and which Python object stands for it. Its methods
-are the slow paths that the engines share.
+handle the uncommon cases for both engines.
 """
 
 from __future__ import annotations
@@ -92,7 +92,7 @@ class ScalarPlan(Plan):
         self.enum = declared if isinstance(declared, layout.Enum) else None
         self.cls = self.enum.cls if self.enum else None
         self.members: dict[int, Any] | None = {} if self.enum else None
-        """The results of `member` that are not plain numbers."""
+        """The results of `member` so far, except numbers that the enum does not list."""
 
     def coerce(self, value: object) -> Any:
         return coercion.to_scalar(value, self.scalar, self.enum, self.hashed)

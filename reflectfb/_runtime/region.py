@@ -13,7 +13,8 @@ from .options import ReadOptions
 from .place import Place
 from .plans import NestedPlan, Plan, Slot, UnionPlan
 
-# Text is stored as it is, where a byte of anything else can become eight in memory.
+# The budget tracks the memory that decoding would use. A stored byte of anything else can become
+# eight in memory, while text keeps its size, so eight bytes of text count as one.
 _TEXT_PER_UNIT = 8
 
 read_u16 = struct.Struct("<H").unpack_from
@@ -109,9 +110,10 @@ class Region:
             raise messages.not_utf8(start, error) from None
 
     def string_behind(self, position: int, _depth: int = 0) -> str:
-        """`string(follow(position))`, in one step where all is plainly sound."""
+        """`string(follow(position))`, with the common case inline."""
         data = self.data
         start = position + read_u32(data, position)[0] + 4
+        # The offset is not zero, and the length that it leads to is inside and aligned.
         if position + 4 < start <= self.near_end and not (start - self.base) & 3:
             end = start + (length := read_u32(data, start - 4)[0])
             cost = 4 + length // _TEXT_PER_UNIT
@@ -130,7 +132,7 @@ class Region:
         return self.string(self.follow(position))
 
     def vector_behind(self, position: int, element_size: int, plan: Plan) -> tuple[int, int]:
-        """Follows the offset to a vector and charges for it, in one step where all is plain."""
+        """Follows the offset to a vector and charges for it, with the common case inline."""
         start = position + read_u32(self.data, position)[0] + 4
         if position + 4 < start <= self.near_end and not ((start - self.base) & 3 or plan.far):
             size = (count := read_u32(self.data, start - 4)[0]) * element_size

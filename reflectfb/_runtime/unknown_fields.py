@@ -1,4 +1,4 @@
-"""What `verify` finds in a buffer."""
+"""What `verify` finds in a sound buffer besides the values that its schema describes."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
 static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
 static PyObject *decode_content(Region *region, Node *node, Pos position, int depth);
 
+/* Adds a field's name to the error's path, and frees the object that was being built. */
 static PyObject *fail_within(PyObject *partial, PyObject *name) {
     within_name(shared.decode_error, name);
     /* A half-built object may have a `__del__`. */
@@ -55,7 +56,7 @@ static PyObject *finish_vector(const Node *node, PyObject *items) {
     return items;
 }
 
-/* The list grows as it is filled, so that Python code never meets an empty place in it. */
+/* The list's length counts only the items so far, so that Python code never finds a NULL in it. */
 INLINE PyObject *list_with_room(Pos count) {
     PyObject *list = PyList_New((Py_ssize_t)count);
     if (list) Py_SET_SIZE(list, 0);
@@ -158,8 +159,7 @@ static PyObject *decode_union_field(Region *region, const Slot *slot, Pos table,
                                     Pos position, int depth) {
     Node *node = slot->node;
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, node, tag_at))
-            return raise_message("required", "(L)", table), NULL;
+        if (require_tag(region, slot, table, tag_at) < 0) return NULL;
         return decode_union(region, node, tag_at, position, depth);
     }
     Pos tags;
@@ -219,6 +219,12 @@ static PyObject *decode_struct(Region *region, Node *node, Pos position, int dep
     return finish_record(node, record, position);
 }
 
+/* What must stay true, here and in the Python decoder:
+ *
+ * Fields are checked and read in the order of their ids, so both engines and the verifier meet the
+ * same damage first. A union's tag is the slot just before its value. The table is charged to the
+ * budget last, after its children and its validators. The record's unset slots are NULL, so it can
+ * be freed at any point, and users' hooks get it only once it is complete. */
 static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) {
     Vtable vtable;
     if (check_descent(region, table, depth) < 0 || node_prepare(node) < 0) return NULL;
@@ -270,7 +276,7 @@ static PyObject *decode_content(Region *region, Node *node, Pos position, int de
     }
 }
 
-/* Reads the value whose parent holds it, or an offset to it, at the position. */
+/* Reads a field or an element. The position holds the value if it is inline, or else its offset. */
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
     if (node->kind == KIND_VECTOR) return decode_vector(region, node, position, depth);

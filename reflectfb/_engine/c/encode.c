@@ -92,8 +92,10 @@ static Py_NO_INLINE Pos write_children(Output *out, Node *node, PyObject *sequen
         Py_ssize_t index = item_index(&items, rank);
         items.positions[rank] =
             write_child(out, node->element, node->element->usual, items.items[index], depth);
-        if (UNLIKELY(items.positions[rank] == FAILED))
-            status = (within_index(shared.encode_error, index), -1);
+        if (UNLIKELY(items.positions[rank] == FAILED)) {
+            within_index(shared.encode_error, index);
+            status = -1;
+        }
     }
     Pos position = status < 0 ? FAILED : write_offsets(out, node, &items);
     items_release(&items);
@@ -142,7 +144,8 @@ static Pos write_unshared(Output *out, Node *node, PyObject *value, int depth) {
     return (node->kind == KIND_TABLE ? write_table : write_vector)(out, node, value, depth);
 }
 
-/* Remembers the object's position and height, and the object itself to keep its address unique. */
+/* Remembers where the object was written, and how deep its own tables nest. The entry also holds
+ * the object, so that no other can get its address. */
 static PyObject *write_and_remember(Output *out, Node *node, PyObject *value, int depth,
                                     PyObject *key) {
     int outer_deepest = out->deepest;
@@ -166,8 +169,10 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
     Py_DECREF(key);
     if (!entry) return FAILED;
     long bottom = depth + PyLong_AsLong(PyTuple_GET_ITEM(entry, 1));
-    if (bottom > out->options.max_depth)
-        return raise_message("value_too_deep", "(i)", out->options.max_depth), FAILED;
+    if (bottom > out->options.max_depth) {
+        raise_message("value_too_deep", "(i)", out->options.max_depth);
+        return FAILED;
+    }
     out->deepest = Py_MAX(out->deepest, (int)bottom);
     return PyLong_AsLongLong(PyTuple_GET_ITEM(entry, 0));
 }

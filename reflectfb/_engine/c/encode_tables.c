@@ -2,8 +2,8 @@
 #include "write_maps.h"
 #include "values.h"
 
-/* What `write_table_body` needs. Tables of up to 64 slots, which are not wide, take a faster path.
- */
+/* What a table will store, by rank, with a bit in `present` for each value. A wide table has more
+ * than 64 slots, and so needs more than one word of bits. */
 typedef struct {
     Pos *values;
     uint64_t *present;
@@ -21,6 +21,7 @@ INLINE void put_scalar(const Output *out, Fields *fields, const Slot *slot, uint
     if (!is_default || (slot->forced && out->options.force_defaults)) put(fields, slot, (Pos)bits);
 }
 
+/* Packs a struct that is too large for a `Pos`, and returns where it lies in `out->structs`. */
 static Pos pack_waiting_struct(Output *out, const Slot *slot, PyObject *value) {
     Pos start = (Pos)out->structs.used;
     uint8_t *target = growable_add(&out->structs, (size_t)slot->size);
@@ -29,11 +30,11 @@ static Pos pack_waiting_struct(Output *out, const Slot *slot, PyObject *value) {
                                                                                     : start;
 }
 
-/* A field that is not a plain scalar. */
+/* Writes or packs a field for which `put_fields` has no inline path. */
 INLINE int put_field(Output *out, Fields *fields, const Slot *slot, PyObject *value, int depth) {
     Pos stored, tag = 0;
     if (slot->node->is_struct) {
-        /* As flatc does, so that the bytes are the same. */
+        /* flatc pads here too, and we write the same bytes as it does. */
         if (reserve(out, 0) < 0) return -1;
         align(out, slot->alignment, 0);
     }
@@ -48,11 +49,26 @@ INLINE int put_field(Output *out, Fields *fields, const Slot *slot, PyObject *va
     } else {
         uint64_t bits = 0;
         if (pack_value(slot->node, value, (uint8_t *)&bits) < 0) return -1;
-        return put_scalar(out, fields, slot, bits), 0;
+        put_scalar(out, fields, slot, bits);
+        return 0;
     }
-    return stored == FAILED ? -1 : (put(fields, slot, stored), 0);
+    if (stored == FAILED) return -1;
+    put(fields, slot, stored);
+    return 0;
 }
 
+/* `exact_scalar` for a field. A constant kind gives all integers one short path. */
+INLINE bool field_bits(const Slot *slot, PyObject *value, uint64_t *bits) {
+    if (slot->usual == USUAL_INTEGER) return exact_scalar(slot->node, KIND_INT64, value, bits);
+    return slot->usual == USUAL_SCALAR && exact_scalar(slot->node, slot->kind, value, bits);
+}
+
+/* What must stay true, here and in the Python encoder:
+ *
+ * Fields are visited in the order of their ids, which fixes both the order of the children in the
+ * buffer and the error that is met first. This loop writes only children; what the table itself
+ * stores waits in `fields`. Each attribute is read once. Users' code may replace it at any time, so
+ * its value is held across everything that can run Python code. */
 INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *record, int depth) {
     bool force_defaults = out->options.force_defaults;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
@@ -60,17 +76,16 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
         uint64_t bits;
         if (value) {
             if (value == slot->skipped[force_defaults]) continue;
-            if (slot->usual == USUAL_INTEGER
-                    ? plain_scalar(slot->node, KIND_INT64, value, &bits)
-                    : slot->usual == USUAL_SCALAR
-                          && plain_scalar(slot->node, slot->kind, value, &bits)) {
+            if (field_bits(slot, value, &bits)) {
                 put_scalar(out, fields, slot, bits);
                 continue;
             }
             if (slot->usual == USUAL_STRING && is_short_ascii(value) && !out->options.share) {
                 Pos position = write_ascii(out, value);
-                if (UNLIKELY(position == FAILED))
-                    return within_name(shared.encode_error, slot->name), -1;
+                if (UNLIKELY(position == FAILED)) {
+                    within_name(shared.encode_error, slot->name);
+                    return -1;
+                }
                 put(fields, slot, position);
                 continue;
             }
@@ -85,7 +100,10 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
         }
         int status = put_field(out, fields, slot, value, depth);
         Py_DECREF(value);
-        if (UNLIKELY(status < 0)) return within_name(shared.encode_error, slot->name), -1;
+        if (UNLIKELY(status < 0)) {
+            within_name(shared.encode_error, slot->name);
+            return -1;
+        }
     }
     return 0;
 }
@@ -102,7 +120,10 @@ INLINE Pos write_record(Output *out, Fields *fields, Node *node, PyObject *recor
 static Py_NO_INLINE Pos write_wide_record(Output *out, Node *node, PyObject *record, int depth) {
     size_t words = (size_t)(node->slots_end - node->slots) / WORD_BITS + 1;
     uint64_t *memory = PyMem_Calloc(words, (1 + WORD_BITS) * sizeof(uint64_t));
-    if (!memory) return PyErr_NoMemory(), FAILED;
+    if (!memory) {
+        PyErr_NoMemory();
+        return FAILED;
+    }
     Pos table =
         write_record(out, &(Fields){(Pos *)memory + words, memory, true}, node, record, depth);
     PyMem_Free(memory);
@@ -117,10 +138,14 @@ Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
         Py_XDECREF(record);
         return table;
     }
-    if (UNLIKELY(depth >= out->options.max_depth))
-        return raise_message("value_too_deep", "(i)", out->options.max_depth), FAILED;
-    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth))
-        return raise_message("value_exhausts_stack", "()"), FAILED;
+    if (UNLIKELY(depth >= out->options.max_depth)) {
+        raise_message("value_too_deep", "(i)", out->options.max_depth);
+        return FAILED;
+    }
+    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
+        raise_message("value_exhausts_stack", "()");
+        return FAILED;
+    }
     out->deepest = Py_MAX(out->deepest, depth + 1);
     if (UNLIKELY(node->slots_end - node->slots > WORD_BITS))
         return write_wide_record(out, node, value, depth + 1);

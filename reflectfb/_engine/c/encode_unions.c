@@ -1,18 +1,19 @@
 /* Writes unions and vectors of them. */
 #include "values.h"
 
-static Slot *plain_member(const Node *node, PyObject *value) {
+/* The member of a well-formed union instance, found without running Python code; else NULL. */
+static Slot *exact_member(const Node *node, PyObject *value) {
     if (!Py_IS_TYPE(value, node->cls)) return NULL;
     PyObject *tag = STORAGE(value, node->tag_storage), *held = STORAGE(value, node->value_storage);
     Slot *member = tag && held ? slot_by_identity(node, tag) : NULL;
-    return member && (Py_IS_TYPE(held, member->node->cls) || PyUnicode_CheckExact(held)) ? member
-                                                                                         : NULL;
+    if (!member) return NULL;
+    return Py_IS_TYPE(held, member->node->cls) || PyUnicode_CheckExact(held) ? member : NULL;
 }
 
 /* The member that a union's instance holds. `*held` gets a new reference to its value. */
 static Slot *choose_member(Node *node, PyObject *value, PyObject **held) {
     if (node_prepare(node) < 0) return NULL;
-    Slot *member = plain_member(node, value);
+    Slot *member = exact_member(node, value);
     if (member) {
         *held = Py_NewRef(STORAGE(value, node->value_storage));
         return member;
@@ -32,7 +33,8 @@ static Pos write_member(Output *out, const Slot *member, PyObject *held, int dep
     if (held != Py_None) {
         position = write_child(out, member->node, member->usual, held, depth);
     } else if (!may_be_empty || member->kind == KIND_STRUCT) {
-        position = (raise_message("member_without_value", "()"), FAILED);
+        raise_message("member_without_value", "()");
+        position = FAILED;
     }
     if (position == FAILED) within_name(shared.encode_error, member->name);
     return position;
@@ -45,7 +47,10 @@ static int choose_members(Node *node, Items *items) {
         items->positions[i] = -1;
         if (items->items[i] == Py_None) continue;
         Slot *member = choose_member(node, items->items[i], &held);
-        if (!member) return within_index(shared.encode_error, i), -1;
+        if (!member) {
+            within_index(shared.encode_error, i);
+            return -1;
+        }
         items->positions[i] = member - node->slots;
         Py_SETREF(items->items[i], held);
     }
@@ -70,7 +75,10 @@ static Pos write_members(Output *out, const Node *vector, Items *items, int dept
         items->positions[i] = index < 0 ? 0
                                         : write_member(out, &vector->element->slots[index],
                                                        items->items[i], depth, false);
-        if (items->positions[i] == FAILED) return within_index(shared.encode_error, i), FAILED;
+        if (items->positions[i] == FAILED) {
+            within_index(shared.encode_error, i);
+            return FAILED;
+        }
     }
     return write_offsets(out, vector, items);
 }

@@ -1,8 +1,8 @@
 /* The C engine: the hot loops of ../python, driven by the same plans.
  *
- * It knows no schema. Checks that are off the hot path, and all messages, are calls into the
- * Python modules that both engines share. A function that fails sets an exception and returns
- * NULL or -1, unless it says otherwise. */
+ * It knows no schema. Checks that are off the hot path, and the messages for bad input, are calls
+ * into ../../_runtime. A function that fails sets an exception and returns NULL or -1, unless it
+ * says otherwise. */
 #ifndef REFLECTFB_ENGINE_H
 #define REFLECTFB_ENGINE_H
 
@@ -61,7 +61,7 @@ typedef enum {
 } Kind;
 #define IS_SCALAR(kind) ((kind) <= KIND_FLOAT64)
 
-/* Which inline path encoding tries first. */
+/* Which of its inline paths the encoder tries first for a field. */
 typedef enum {
     USUAL_NOTHING,
     USUAL_INTEGER,
@@ -81,8 +81,8 @@ typedef struct Slot {
     Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
     PyObject *fallback; /* The default, unless `make_default` is set. */
     PyObject *make_default;
-    PyObject *skipped[2];     /* By `force_defaults`: an object that is known not to be written. */
-    uint64_t omitted, mask;   /* A scalar's default, and the bits that it stores. */
+    PyObject *skipped[2];     /* The value that is left out, without and with `force_defaults`. */
+    uint64_t omitted, mask;   /* A scalar's default as stored, and a mask of its width. */
     struct Slot *next_offset; /* The next slot that is an offset or a tag. */
     Pos size, alignment;      /* Copies of the node's, which save a load in the inner loops. */
     int rank;                 /* Its place in the write order. */
@@ -94,10 +94,12 @@ typedef struct Slot {
 /* What one call of `verify` learned of the tables with one vtable and one misalignment. */
 typedef struct {
     uint64_t call;
-    Pos key, extent, work;
+    Pos key;    /* The vtable's position and the misalignment. */
+    Pos extent; /* How far such a table's bytes reach from its start. */
+    Pos work;   /* What it counts against the budget. */
 } CheckedMap;
 
-#define GOLDEN_RATIO 0x9E3779B97F4A7C15ULL /* Spreads the bits of what it multiplies. */
+#define GOLDEN_RATIO 0x9E3779B97F4A7C15ULL /* The multiplier of Fibonacci hashing. */
 #define CACHED_CHECKED_MAPS 32
 #define SMALL_NUMBERS 256
 #define CACHED_WRITE_MAPS 64

@@ -60,8 +60,8 @@ INLINE Node *root_node(PyObject *object) {
     return (Node *)Py_XNewRef(node);
 }
 
-/* Where the root table lies if the header is plainly sound, and else 0. */
-INLINE Pos plain_root(const Node *node, PyObject *source) {
+/* Where the root table lies if the header is sound, and else 0. */
+INLINE Pos sound_root(const Node *node, PyObject *source) {
     bool is_bytes = PyBytes_CheckExact(source);
     if (!is_bytes && !PyByteArray_CheckExact(source)) return 0;
     const uint8_t *data =
@@ -92,7 +92,7 @@ INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *argu
     Node *node =
         read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
     Place root = {
-        .node = node, .end = LLONG_MAX, .position = node ? plain_root(node, arguments[1]) : 0};
+        .node = node, .end = LLONG_MAX, .position = node ? sound_root(node, arguments[1]) : 0};
     PyObject *result =
         root.position ? read(arguments[1], &root, &default_read_options) : Py_NotImplemented;
     Py_XDECREF(node);
@@ -101,8 +101,9 @@ INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *argu
                : PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
 }
 
-/* The report on a buffer that has no unknown and no tail; for others a borrowed NotImplemented. */
-static PyObject *plain_report(PyObject *source, const Place *root, const ReadOptions *options) {
+/* The report on a buffer that has no unknown field and no tail; for others a borrowed
+ * NotImplemented. */
+static PyObject *empty_report(PyObject *source, const Place *root, const ReadOptions *options) {
     if (!PyBytes_CheckExact(source)) return Py_NotImplemented;
     Pos alignment, end = verify_place(source, root, options, NULL, &alignment);
     if (end < 0 && !PyErr_ExceptionMatches(PyExc_NotImplementedError)) return NULL;
@@ -120,7 +121,7 @@ static PyObject *plain_report(PyObject *source, const Place *root, const ReadOpt
 
 static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords) {
-    return call_read(plain_report, self, arguments, count, keywords);
+    return call_read(empty_report, self, arguments, count, keywords);
 }
 
 static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count,

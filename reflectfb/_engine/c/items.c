@@ -8,7 +8,10 @@ int items_hold(Items *items, PyObject *sequence) {
     items->positions = items->few_positions;
     if (count > FEW_ITEMS) {
         items->positions = PyMem_Malloc((size_t)count * (sizeof(Pos) + sizeof(PyObject *)));
-        if (!items->positions) return PyErr_NoMemory(), -1;
+        if (!items->positions) {
+            PyErr_NoMemory();
+            return -1;
+        }
         items->items = (PyObject **)(items->positions + count);
     }
     PyObject **source = PySequence_Fast_ITEMS(sequence);
@@ -24,7 +27,7 @@ void items_release(Items *items) {
     Py_XDECREF(items->order);
 }
 
-static bool plainly_ordered(const Slot *key, PyObject *before, PyObject *after) {
+static bool known_ordered(const Slot *key, PyObject *before, PyObject *after) {
     uint64_t low, high;
     if (!before || !after) return false;
     if (key->kind == KIND_STRING) {
@@ -32,24 +35,23 @@ static bool plainly_ordered(const Slot *key, PyObject *before, PyObject *after) 
                && PyUnicode_CheckExact(after) && PyUnicode_IS_ASCII(after)
                && PyUnicode_Compare(before, after) <= 0;
     }
-    if (key->kind >= KIND_FLOAT32 || !plain_scalar(key->node, key->kind, before, &low)
-        || !plain_scalar(key->node, key->kind, after, &high)) {
+    if (key->kind >= KIND_FLOAT32 || !exact_scalar(key->node, key->kind, before, &low)
+        || !exact_scalar(key->node, key->kind, after, &high)) {
         return false;
     }
     return key->kind == KIND_UINT64 ? low <= high : (int64_t)low <= (int64_t)high;
 }
 
-/* Vectors that were decoded are sorted already. keys.py handles all that is not this plain. */
-static bool plainly_sorted(const Items *items, const Node *element) {
+/* Most vectors are sorted already. This says so for integer and ASCII keys; keys.py does the rest.
+ */
+static bool known_sorted(const Items *items, const Node *element) {
     const Slot *key = element->key;
     if (!key || !key->storage) return false;
     for (Py_ssize_t i = 0; i < items->count; i++) {
         if (!Py_IS_TYPE(items->items[i], element->cls)) return false;
-        if (i
-            && !plainly_ordered(key, STORAGE(items->items[i - 1], key->storage),
-                                STORAGE(items->items[i], key->storage))) {
-            return false;
-        }
+        if (i == 0) continue;
+        PyObject *before = STORAGE(items->items[i - 1], key->storage);
+        if (!known_ordered(key, before, STORAGE(items->items[i], key->storage))) return false;
     }
     return true;
 }
@@ -61,7 +63,7 @@ int items_sort(Items *items, Node *vector, const char *errors) {
         vector->keyed = keyed == Py_True;
         Py_DECREF(keyed);
     }
-    if (!vector->keyed || items->count < 2 || plainly_sorted(items, vector->element)) return 0;
+    if (!vector->keyed || items->count < 2 || known_sorted(items, vector->element)) return 0;
     PyObject *tuple = PyTuple_New(items->count);
     if (!tuple) return -1;
     for (Py_ssize_t i = 0; i < items->count; i++)

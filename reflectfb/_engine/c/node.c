@@ -213,7 +213,8 @@ static void free_tables(Node *node) {
     PyMem_Free(node->by_identity);
 }
 
-/* Reading runs Python code, and so perhaps other threads: fill a copy, and publish it at once. */
+/* Reading the plan runs Python code, during which other threads may use the node. So this fills a
+ * copy, and publishes it in one step. */
 int node_fill(Node *node) {
     resume_collector();
     Node filled = *node;

@@ -8,8 +8,8 @@
 static uint8_t *spare_bottom, *spare_top;
 static uint64_t outputs_so_far;
 
-/* A call that outgrows that block goes straight to what the last such call used, and so is spared
- * the copies between. Pages that it never touches cost nothing. */
+/* How much scratch the last large call used. The next call that outgrows the spare block takes this
+ * much at once, which saves the copies of repeated doubling. Untouched pages cost nothing. */
 static Pos last_large_scratch;
 
 void output_start(Output *out, const WriteOptions *options) {
@@ -65,7 +65,10 @@ int output_grow(Output *out, Pos needed) {
     if (capacity > LARGEST_SPARE_SCRATCH)
         capacity = Py_MAX(capacity, last_large_scratch + FIRST_SCRATCH_SIZE);
     uint8_t *bottom = capacity <= PY_SSIZE_T_MAX ? PyMem_Malloc((size_t)capacity) : NULL;
-    if (!bottom) return PyErr_NoMemory(), -1;
+    if (!bottom) {
+        PyErr_NoMemory();
+        return -1;
+    }
     if (used) memcpy(bottom + capacity - used, out->head, (size_t)used);
     PyMem_Free(out->bottom);
     out->bottom = bottom;
@@ -99,7 +102,8 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
     Pos terminator = node->kind == KIND_STRING, size = payload.size + terminator;
     alignment = vector_alignment(node, count, alignment);
     if (node->count_size == OFFSET_SIZE && size + (node->far ? 0 : out->size) > LARGEST_PAYLOAD) {
-        return raise_message("buffer_too_large", "()"), FAILED;
+        raise_message("buffer_too_large", "()");
+        return FAILED;
     }
     if (node->far) {
         Pos start = round_up(out->far_size + node->count_size, alignment) - node->count_size;

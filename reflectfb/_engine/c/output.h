@@ -115,7 +115,7 @@ INLINE int reserve(Output *out, Pos size) {
     return UNLIKELY(out->head - out->bottom < size + SLACK) ? output_grow(out, size + SLACK) : 0;
 }
 
-/* These three need reserved room. */
+/* `advance`, `align` and `push_count` write without checking, so `reserve` must come first. */
 INLINE uint8_t *advance(Output *out, Pos size) {
     out->size += size;
     return out->head -= size;
@@ -142,8 +142,10 @@ INLINE Pos vector_alignment(const Node *node, Pos count, Pos alignment) {
 
 /* Makes aligned room for a near vector's elements. `push_count` then ends the vector. */
 INLINE uint8_t *start_vector(Output *out, Pos size, Pos alignment) {
-    if (UNLIKELY(out->size + size > LARGEST_PAYLOAD))
-        return raise_message("buffer_too_large", "()"), NULL;
+    if (UNLIKELY(out->size + size > LARGEST_PAYLOAD)) {
+        raise_message("buffer_too_large", "()");
+        return NULL;
+    }
     if (reserve(out, size) < 0) return NULL;
     uint8_t *top = out->head;
     out->alignment = Py_MAX(out->alignment, alignment);

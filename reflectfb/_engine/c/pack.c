@@ -12,10 +12,12 @@ bool large_integer(const Node *node, PyObject *value, uint64_t *bits) {
     if (!overflow) return node->minimum <= number && number <= node->maximum;
     if (overflow < 0 || node->kind != KIND_UINT64) return false;
     *bits = PyLong_AsUnsignedLongLong(value);
-    return PyErr_Occurred() ? (PyErr_Clear(), false) : true;
+    if (!PyErr_Occurred()) return true;
+    PyErr_Clear();
+    return false;
 }
 
-/* For all that `plain_scalar` leaves. */
+/* The stored bits of a value that `exact_scalar` does not take. */
 int coerce_scalar(Node *node, PyObject *value, uint64_t *bits) {
     bool is_special = node->kind == KIND_FLOAT32 && PyFloat_CheckExact(value)
                       && !isfinite(PyFloat_AS_DOUBLE(value));
@@ -41,18 +43,19 @@ PyObject *attribute(PyObject *record, const Slot *slot) {
     return Py_NewRef(shared.missing);
 }
 
-/* Packs a struct whose fields are all plain scalars or such structs, and runs no Python code. */
-static bool pack_plain_struct(const Node *node, PyObject *record, uint8_t *target) {
+/* Packs a struct whose fields are all scalars of exact types, or such structs. It runs no Python
+ * code, and returns false for any other value. */
+static bool pack_exact_struct(const Node *node, PyObject *record, uint8_t *target) {
     if (!node->all_in_slots || !Py_IS_TYPE(record, node->cls)) return false;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
         PyObject *value = STORAGE(record, slot->storage);
         uint64_t bits;
         if (!value) return false;
         if (IS_SCALAR(slot->kind)) {
-            if (!plain_scalar(slot->node, slot->kind, value, &bits)) return false;
+            if (!exact_scalar(slot->node, slot->kind, value, &bits)) return false;
             store_bits(target + slot->offset, bits, slot->size);
         } else if (slot->kind != KIND_STRUCT
-                   || !pack_plain_struct(slot->node, value, target + slot->offset)) {
+                   || !pack_exact_struct(slot->node, value, target + slot->offset)) {
             return false;
         }
     }
@@ -60,7 +63,7 @@ static bool pack_plain_struct(const Node *node, PyObject *record, uint8_t *targe
 }
 
 static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
-    if (pack_plain_struct(node, value, target)) return 0;
+    if (pack_exact_struct(node, value, target)) return 0;
     if (node_prepare(node) < 0) return -1;
     PyObject *record = Py_IS_TYPE(value, node->cls) ? Py_NewRef(value) : coerce(node, value);
     int status = record ? 0 : -1;
@@ -75,9 +78,9 @@ static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
 }
 
 static int pack_array(Node *node, PyObject *value, uint8_t *target) {
-    bool is_plain =
+    bool is_exact =
         (PyList_CheckExact(value) || PyTuple_CheckExact(value)) && Py_SIZE(value) == node->length;
-    PyObject *elements = is_plain ? Py_NewRef(value) : coerce(node, value);
+    PyObject *elements = is_exact ? Py_NewRef(value) : coerce(node, value);
     if (!elements) return -1;
     int status = 0;
     if (PyMemoryView_Check(elements)) {
@@ -100,21 +103,21 @@ int pack_value(Node *node, PyObject *value, uint8_t *target) {
         return status;
     }
     uint64_t bits;
-    if (!plain_scalar(node, node->kind, value, &bits) && coerce_scalar(node, value, &bits) < 0)
+    if (!exact_scalar(node, node->kind, value, &bits) && coerce_scalar(node, value, &bits) < 0)
         return -1;
     store_bits(target, bits, node->size);
     return 0;
 }
 
 /* How many of the first items could be packed without running Python code. */
-static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ssize_t count,
+static Py_ssize_t pack_exact_items(const Node *element, PyObject **values, Py_ssize_t count,
                                    uint8_t *target) {
     Kind kind = element->kind;
-    if (IS_SCALAR(kind)) return pack_plain_scalars(element, values, count, target);
+    if (IS_SCALAR(kind)) return pack_exact_scalars(element, values, count, target);
     memset(target, 0, (size_t)(count * element->size));
     Py_ssize_t done = 0;
     while (kind == KIND_STRUCT && !element->key && done < count
-           && pack_plain_struct(element, values[done], target + done * element->size)) {
+           && pack_exact_struct(element, values[done], target + done * element->size)) {
         done++;
     }
     return done;
@@ -124,7 +127,7 @@ static Py_ssize_t pack_plain_items(const Node *element, PyObject **values, Py_ss
 int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, uint8_t *target) {
     Node *element = node->element;
     Py_ssize_t count = Py_SIZE(sequence);
-    Py_ssize_t rank = pack_plain_items(element, PySequence_Fast_ITEMS(sequence), count, target);
+    Py_ssize_t rank = pack_exact_items(element, PySequence_Fast_ITEMS(sequence), count, target);
     Items items;
     if (rank == count) return 0;
     if (items_hold(&items, sequence) < 0) return -1;

@@ -53,8 +53,10 @@ void region_explain_recursion(Pos position) {
 int region_nested(const Region *outer, const Node *node, Pos position, Region *inner, Pos *root) {
     Span bytes;
     if (find_vector(outer, "vector", position, 1, node->count_size, &bytes) < 0) return -1;
-    if (bytes.count < SMALLEST_BUFFER)
-        return raise_message("nested_too_short", "(LL)", position, bytes.count), -1;
+    if (bytes.count < SMALLEST_BUFFER) {
+        raise_message("nested_too_short", "(LL)", position, bytes.count);
+        return -1;
+    }
     *inner = *outer;
     inner->base = bytes.start;
     inner->end = bytes.start + bytes.count;
@@ -69,12 +71,16 @@ static int follow_to_vector(const Region *region, Pos position, Pos element_size
 int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Pos values_at,
                          Pos *tags, Span *values) {
     Span stored_tags;
-    if (!tags_at || !values_at)
-        return raise_message("unpaired_union_vector", "(L)", tags_at + values_at), -1;
+    if (!tags_at || !values_at) {
+        raise_message("unpaired_union_vector", "(L)", tags_at + values_at);
+        return -1;
+    }
     if (follow_to_vector(region, tags_at, node->element->size, &stored_tags) < 0) return -1;
     if (follow_to_vector(region, values_at, OFFSET_SIZE, values) < 0) return -1;
-    if (stored_tags.count != values->count)
-        return raise_message("unpaired_union_vector", "(L)", values_at), -1;
+    if (stored_tags.count != values->count) {
+        raise_message("unpaired_union_vector", "(L)", values_at);
+        return -1;
+    }
     *tags = stored_tags.start;
     return 0;
 }

@@ -7,9 +7,10 @@
 
 #include "engine.h"
 
+/* Eight bytes of text count as one against the budget: region.py says why. */
 #define TEXT_PER_UNIT_BITS 3
 
-/* An `options.ReadOptions`, which `tuple` borrows. */
+/* An `options.ReadOptions`. `tuple` is that object, borrowed; it keeps `errors` alive. */
 typedef struct {
     PyObject *tuple;
     const char *errors;
@@ -17,7 +18,7 @@ typedef struct {
     Pos max_expansion, smallest_charged_size;
 } ReadOptions;
 
-/* A `protocol.Place`. It borrows its objects. */
+/* A `place.Place`. It borrows its objects. */
 typedef struct {
     Node *node;
     Pos base, end, position, length, tags;
@@ -89,7 +90,7 @@ INLINE PyObject *integer_object(Kind kind, int64_t value) {
     return PyLong_FromLongLong(value);
 }
 
-/* Bytes cannot change or go away, so only other buffers are held, until `region_close`. */
+/* Holds the source's buffer until `region_close`. `bytes` cannot move, so they need no holding. */
 INLINE int region_open(Region *region, Py_buffer *held, PyObject *source, const Place *place,
                        const ReadOptions *options) {
     Pos size;
@@ -117,12 +118,13 @@ INLINE void region_close(Py_buffer *held) {
 
 INLINE int charge(Region *region, Pos size, Pos position) {
     if (UNLIKELY((region->budget -= size) < 0)) {
-        return raise_message("too_much_work", "(LL)", position, region->options->max_expansion), -1;
+        raise_message("too_much_work", "(LL)", position, region->options->max_expansion);
+        return -1;
     }
     return 0;
 }
 
-/* What a table costs besides its fields. */
+/* What a table counts against the budget besides its stored fields. */
 INLINE Pos table_cost(const Region *region, const Node *node) {
     return OFFSET_SIZE + Py_MIN(node->weight, OFFSET_SIZE * (region->options->max_expansion - 1));
 }
@@ -135,10 +137,13 @@ INLINE bool is_padding(const uint8_t *data, Pos start, Pos end) {
 }
 
 INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {
-    if (UNLIKELY(position + size > region->end))
-        return raise_message("outside", "(sL)", what, position), -1;
+    if (UNLIKELY(position + size > region->end)) {
+        raise_message("outside", "(sL)", what, position);
+        return -1;
+    }
     if (UNLIKELY((position - region->base) & (alignment - 1))) {
-        return raise_message("misaligned", "(sLL)", what, position, alignment), -1;
+        raise_message("misaligned", "(sLL)", what, position, alignment);
+        return -1;
     }
     return 0;
 }
@@ -148,22 +153,27 @@ INLINE Pos follow(const Region *region, Pos position, bool far) {
     uint64_t offset = UNLIKELY(far) ? load_u64(at) : load_u32(at);
     bool is_inside = offset && offset < (uint64_t)(region->end - position);
     if (UNLIKELY(!is_inside || (offset > LARGEST_OFFSET && !far))) {
-        return raise_message("bad_offset", "(LK)", position, (unsigned long long)offset), -1;
+        raise_message("bad_offset", "(LK)", position, (unsigned long long)offset);
+        return -1;
     }
     return position + (Pos)offset;
 }
 
 INLINE int check_depth(const Region *region, Pos table, int depth) {
     int max_depth = region->options->max_depth;
-    return UNLIKELY(depth >= max_depth) ? (raise_message("too_deep", "(Li)", table, max_depth), -1)
-                                        : 0;
+    if (UNLIKELY(depth >= max_depth)) {
+        raise_message("too_deep", "(Li)", table, max_depth);
+        return -1;
+    }
+    return 0;
 }
 
-/* Before a table that is read by recursion. */
+/* Checks the depth limit, and that the C stack has room for one more table. */
 INLINE int check_descent(const Region *region, Pos table, int depth) {
     if (check_depth(region, table, depth) < 0) return -1;
     if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
-        return raise_message("stack_exhausted", "(L)", table), -1;
+        raise_message("stack_exhausted", "(L)", table);
+        return -1;
     }
     return 0;
 }
@@ -172,11 +182,15 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
     if (require(region, "table", table, OFFSET_SIZE, OFFSET_SIZE) < 0) return -1;
     Pos position = table - (int32_t)load_u32(region->data + table);
     if (UNLIKELY(position < region->base || position > region->end - 2)) {
-        return raise_message("vtable_outside", "(L)", table), -1;
+        raise_message("vtable_outside", "(L)", table);
+        return -1;
     }
     if (require(region, "vtable", position, 2, 2) < 0) return -1;
     Pos size = load_u16(region->data + position);
-    if (UNLIKELY(size & 1)) return raise_message("odd_vtable", "(L)", position), -1;
+    if (UNLIKELY(size & 1)) {
+        raise_message("odd_vtable", "(L)", position);
+        return -1;
+    }
     *vtable = (Vtable){position, size};
     return require(region, "vtable", position, size, 1);
 }
@@ -185,8 +199,13 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
 INLINE Pos find_field(const Region *region, const Slot *slot, Pos table, Vtable vtable) {
     Pos offset =
         slot->offset < vtable.size ? load_u16(region->data + vtable.position + slot->offset) : 0;
-    if (!offset)
-        return UNLIKELY(slot->required) ? (raise_message("required", "(L)", table), -1) : 0;
+    if (!offset) {
+        if (UNLIKELY(slot->required)) {
+            raise_message("required", "(L)", table);
+            return -1;
+        }
+        return 0;
+    }
     if (require(region, "field", table + offset, slot->size, slot->alignment) < 0) return -1;
     return table + offset;
 }
@@ -198,9 +217,12 @@ INLINE int find_vector(const Region *region, const char *what, Pos position, Pos
     uint64_t room = (uint64_t)(region->end - position - count_size);
     bool is_narrow = !UNLIKELY(count_size != OFFSET_SIZE);
     uint64_t count = is_narrow ? load_u32(at) : load_u64(at);
-    if (UNLIKELY(is_narrow ? count * (uint64_t)element_size > room
-                           : count > room / (uint64_t)element_size)) {
-        return raise_message("too_long", "(sLK)", what, position, (unsigned long long)count), -1;
+    /* A 32-bit count cannot overflow the product. A 64-bit one needs the slower division. */
+    bool is_too_long =
+        is_narrow ? count * (uint64_t)element_size > room : count > room / (uint64_t)element_size;
+    if (UNLIKELY(is_too_long)) {
+        raise_message("too_long", "(sLK)", what, position, (unsigned long long)count);
+        return -1;
     }
     *span = (Span){position + count_size, (Pos)count};
     return 0;
@@ -209,8 +231,10 @@ INLINE int find_vector(const Region *region, const char *what, Pos position, Pos
 INLINE int find_string(Region *region, Pos position, Span *text) {
     if (find_vector(region, "string", position, 1, OFFSET_SIZE, text) < 0) return -1;
     Pos end = text->start + text->count;
-    if (UNLIKELY(end == region->end || region->data[end]))
-        return raise_message("unterminated", "(L)", end), -1;
+    if (UNLIKELY(end == region->end || region->data[end])) {
+        raise_message("unterminated", "(L)", end);
+        return -1;
+    }
     return charge(region, OFFSET_SIZE + (text->count >> TEXT_PER_UNIT_BITS), position);
 }
 
@@ -218,11 +242,16 @@ INLINE int64_t load_tag(const Region *region, const Node *node, Pos position) {
     return position ? load_integer(node->element->kind, region->data + position) : 0;
 }
 
+/* A required union field must name a member: a stored value alone is not enough. */
+INLINE int require_tag(const Region *region, const Slot *slot, Pos table, Pos tag_at) {
+    if (!slot->required || load_tag(region, slot->node, tag_at)) return 0;
+    return raise_message("required", "(L)", table);
+}
+
 /* Where the value of a union's member lies, or 0 if only its tag is stored. */
 INLINE Pos find_member(Region *region, const Slot *member, Pos tag_at, Pos position) {
     bool is_struct = member->kind == KIND_STRUCT;
-    if (UNLIKELY(!position))
-        return is_struct ? (raise_message("member_missing", "(L)", tag_at), -1) : 0;
+    if (UNLIKELY(!position)) return is_struct ? raise_message("member_missing", "(L)", tag_at) : 0;
     Pos target = follow(region, position, false);
     if (target < 0 || !is_struct) return target;
     if (require(region, "struct", target, member->size, member->alignment) < 0) return -1;

@@ -1,7 +1,7 @@
 /* Keeps a raised depth limit from overflowing the thread's stack. */
 #include "engine.h"
 
-/* Where the stack's size is unknown: about 300 kB of it. */
+/* The deepest nesting where the stack's size is unknown. It takes about 300 kB. */
 #define DEPTH_ON_UNKNOWN_STACK 256
 
 #ifdef __linux__

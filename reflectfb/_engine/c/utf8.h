@@ -14,7 +14,7 @@ INLINE uint64_t fold_words(const uint8_t *at, int words) {
 
 /* May read the four bytes before `text`, which are a string's length. */
 INLINE bool is_ascii(const uint8_t *text, Pos length) {
-    /* Such a small length is ASCII itself. */
+    /* The loads may take in bytes of the length. Under 8, those have no high bit either. */
     if (length < 8)
         return !((load_u32(text + length - 4) | load_u32(text + Py_MIN(length - 4, 0)))
                  & HIGH_BITS);

@@ -18,9 +18,9 @@ INLINE bool small_integer(PyObject *value, int64_t *number) {
     return true;
 }
 
-/* The stored bits of a value that plainly fits, found without running Python code. A negative
- * number has all its high bits set. */
-INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
+/* The stored bits of a value that has the exact type and is in range, found without running Python
+ * code. A negative number has all its high bits set. */
+INLINE bool exact_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
     int64_t number;
     if (kind >= KIND_FLOAT32) {
         double wide;
@@ -31,32 +31,41 @@ INLINE bool plain_scalar(const Node *node, Kind kind, PyObject *value, uint64_t 
         } else {
             return false;
         }
-        if (kind == KIND_FLOAT64) return memcpy(bits, &wide, sizeof wide), true;
+        if (kind == KIND_FLOAT64) {
+            memcpy(bits, &wide, sizeof wide);
+            return true;
+        }
         if (UNLIKELY(!(fabs(wide) <= FLT_MAX))) return false;
         float narrow = (float)wide;
         uint32_t narrow_bits;
         memcpy(&narrow_bits, &narrow, sizeof narrow);
-        return *bits = narrow_bits, true;
+        *bits = narrow_bits;
+        return true;
     }
-    if (kind == KIND_BOOL) return *bits = value == Py_True, PyBool_Check(value);
+    if (kind == KIND_BOOL) {
+        *bits = value == Py_True;
+        return PyBool_Check(value);
+    }
     if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
     if (!small_integer(value, &number)) return large_integer(node, value, bits);
+    *bits = (uint64_t)number;
+    /* One digit always fits an int32. */
     Py_BUILD_ASSERT(PyLong_SHIFT < 32);
-    return *bits = (uint64_t)number,
-           kind == KIND_INT32 || (node->minimum <= number && number <= node->maximum);
+    return kind == KIND_INT32 || (node->minimum <= number && number <= node->maximum);
 }
 
 INLINE Py_ssize_t pack_scalars_of(const Node *element, Kind kind, Pos size, PyObject **values,
                                   Py_ssize_t count, uint8_t *target) {
     Py_ssize_t done = 0;
-    for (uint64_t bits; done < count && plain_scalar(element, kind, values[done], &bits); done++) {
+    for (uint64_t bits; done < count && exact_scalar(element, kind, values[done], &bits); done++) {
         store_bits(target + done * size, bits, size);
     }
     return done;
 }
 
-/* How many of the first values were plain. Constants give the commonest kinds their own loops. */
-INLINE Py_ssize_t pack_plain_scalars(const Node *element, PyObject **values, Py_ssize_t count,
+/* Packs values until `exact_scalar` refuses one, and returns how many. Constants give the commonest
+ * kinds their own loops. */
+INLINE Py_ssize_t pack_exact_scalars(const Node *element, PyObject **values, Py_ssize_t count,
                                      uint8_t *target) {
     if (element->kind == KIND_INT32)
         return pack_scalars_of(element, KIND_INT32, 4, values, count, target);
@@ -70,10 +79,10 @@ INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
     uint8_t *target =
         start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
     if (!target) return FAILED;
-    bool is_plain =
-        pack_plain_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
-    return is_plain || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count)
-                                                                    : FAILED;
+    bool is_done =
+        pack_exact_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
+    return is_done || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count)
+                                                                   : FAILED;
 }
 
 #define SHORT_COPY 32
@@ -85,7 +94,9 @@ INLINE Pos write_ascii(Output *out, PyObject *text) {
     uint8_t *target = start_vector(out, size, OFFSET_SIZE);
     if (!target) return FAILED;
     if (size <= SHORT_COPY) {
-        /* A fixed size needs no call. The excess comes from the object's header, into the slack. */
+        /* A copy of a fixed size needs no call, so this one starts before the text on purpose. What
+         * it reads there is the string object's own header. Those extra bytes land in the reserved
+         * room before `target`, which later writes cover. */
         Py_BUILD_ASSERT(sizeof(PyASCIIObject) >= SHORT_COPY);
         memcpy(target + size - SHORT_COPY, characters + size - SHORT_COPY, SHORT_COPY);
     } else {

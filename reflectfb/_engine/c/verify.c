@@ -4,9 +4,9 @@
 typedef struct {
     Region region;
     Pos farthest, alignment;
-    uint64_t call;
-    PyObject *unknown; /* If NULL, only a buffer in which there is nothing to find passes. */
-    Py_ssize_t found;
+    uint64_t call;     /* Tells this call's CheckedMaps from those of earlier calls. */
+    PyObject *unknown; /* An `UnknownFields`. If it is NULL, finding one is `give_up`. */
+    Py_ssize_t found;  /* How many things `unknown` has noted. */
 } Verifier;
 
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth);
@@ -71,17 +71,22 @@ INLINE Pos check_string(const Verifier *verifier, Region *region, Pos position) 
 
 INLINE int verify_string(Verifier *verifier, Pos position) {
     Pos end = check_string(verifier, &verifier->region, position);
-    return end < 0 ? -1 : (reach(verifier, end), 0);
+    if (end < 0) return -1;
+    reach(verifier, end);
+    return 0;
 }
 
-/* Strings hold no unknown, so this loop can keep its state in registers. */
+/* Strings hold no unknown fields, so this loop can keep its state in registers. */
 static Py_NO_INLINE int verify_strings(Verifier *verifier, Span span) {
     Region region = verifier->region;
     Pos farthest = verifier->farthest;
     for (Pos at = span.start, stop = at + span.count * OFFSET_SIZE; at < stop; at += OFFSET_SIZE) {
         Pos target = follow(&region, at, false);
         Pos end = target < 0 ? -1 : check_string(verifier, &region, target);
-        if (end < 0) return within_index(shared.decode_error, (at - span.start) / OFFSET_SIZE), -1;
+        if (end < 0) {
+            within_index(shared.decode_error, (at - span.start) / OFFSET_SIZE);
+            return -1;
+        }
         farthest = Py_MAX(farthest, end);
     }
     verifier->region.budget = region.budget;
@@ -182,8 +187,7 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
                               Pos position, int depth) {
     Region *region = &verifier->region;
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, slot->node, tag_at))
-            return raise_message("required", "(L)", table);
+        if (require_tag(region, slot, table, tag_at) < 0) return -1;
         return verify_union(verifier, slot->node, tag_at, position, depth);
     }
     Node *node = slot->node->element;
@@ -215,7 +219,10 @@ INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable
     const Slot *slot = only_offsets ? node->first_offset : node->slots;
     for (; slot < node->slots_end; slot = only_offsets ? slot->next_offset : slot + 1) {
         Pos position = find_field(&verifier->region, slot, table, vtable);
-        if (UNLIKELY(position < 0)) return within_name(shared.decode_error, slot->name), -1;
+        if (UNLIKELY(position < 0)) {
+            within_name(shared.decode_error, slot->name);
+            return -1;
+        }
         if (position && !only_offsets) {
             meet(verifier, slot->alignment);
             map->work += slot->size;
@@ -225,7 +232,9 @@ INLINE int verify_fields(Verifier *verifier, const Node *node, Pos table, Vtable
             tag_at = position;
             continue;
         }
-        if (position ? !only_offsets && slot->is_inline : !slot->is_union || !tag_at) continue;
+        bool is_stored_offset = position && (only_offsets || !slot->is_inline);
+        bool is_tagged_union = slot->is_union && tag_at;
+        if (!is_stored_offset && !is_tagged_union) continue;
         Py_ssize_t first = verifier->found;
         int status = slot->is_union
                          ? verify_union_field(verifier, slot, table, tag_at, position, depth)
@@ -250,6 +259,12 @@ static Py_NO_INLINE int verify_new_vtable(Verifier *verifier, const Node *node, 
     return charge(&verifier->region, map->work + scanned, table);
 }
 
+/* What must stay true, here and in the Python verifier:
+ *
+ * It refuses what the decoder refuses, with the same error, so it makes the same checks in the same
+ * order and charges the same amounts. Whether inline fields are aligned depends only on the vtable
+ * and on the table's misalignment, so a CheckedMap lets later tables skip those fields. Offsets are
+ * followed for every table, and are checked again, as the buffer may have changed. */
 static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     Region *region = &verifier->region;
     Vtable vtable;
@@ -259,10 +274,12 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
     CheckedMap *known =
         &node->checked_maps[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_CHECKED_MAPS];
-    if (known->call != verifier->call || known->key != key || table + known->extent > region->end) {
+    bool is_checked = known->call == verifier->call && known->key == key;
+    if (!is_checked || table + known->extent > region->end) {
         CheckedMap map = {verifier->call, key, OFFSET_SIZE, table_cost(region, node)};
         if (verify_new_vtable(verifier, node, table, vtable, depth + 1, &map) < 0) return -1;
-        return *known = map, 0;
+        *known = map;
+        return 0;
     }
     Pos work = known->work;
     reach(verifier, Py_MAX(table + known->extent, vtable.position + vtable.size));
@@ -270,8 +287,8 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     return charge(region, work, table);
 }
 
-/* The position after the farthest data. Without `unknown`, any finding is a NotImplementedError.
- */
+/* The position after the farthest data. Without `unknown`, an unknown field or member is a
+ * NotImplementedError. */
 Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
                  PyObject *unknown, Pos *alignment) {
     static uint64_t calls_so_far;
@@ -281,5 +298,7 @@ Pos verify_place(PyObject *source, const Place *place, const ReadOptions *option
     int status = verify_table(&verifier, place->node, place->position, place->depth);
     region_close(&held);
     *alignment = verifier.alignment;
-    return status < 0 ? (region_explain_recursion(place->position), -1) : verifier.farthest;
+    if (status == 0) return verifier.farthest;
+    region_explain_recursion(place->position);
+    return -1;
 }

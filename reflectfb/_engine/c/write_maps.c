@@ -1,7 +1,7 @@
-/* Lays out write_maps, and writes each distinct vtable once. */
+/* Lays out write maps, and writes each distinct vtable once. */
 #include "write_maps.h"
 
-/* A place in the node's cache has room for any of its write_maps, so it is allocated only once. */
+/* A place in the node's cache has room for any of its write maps, so it is allocated only once. */
 static WriteMap *write_map_at(Node *node, size_t place) {
     size_t count = (size_t)(node->slots_end - node->slots);
     size_t vtable_room = count ? (size_t)node->slots_end[-1].offset + 2 : VTABLE_HEADER_SIZE;
@@ -58,7 +58,8 @@ WriteMap *write_map_build(Node *node, size_t place, const uint64_t *present, Pos
                       .fields_end = field};
     if (size > LARGEST_TABLE) {
         map->skew = -1;
-        return raise_message("table_too_large", "(L)", size), NULL;
+        raise_message("table_too_large", "(L)", size);
+        return NULL;
     }
     fill_vtable(map, node);
     return map;
@@ -67,7 +68,10 @@ WriteMap *write_map_build(Node *node, size_t place, const uint64_t *present, Pos
 static int grow_vtables(Output *out) {
     size_t mask = 4 * out->vtable_mask + 3;
     KnownVtable *grown = PyMem_Calloc(mask + 1, sizeof *grown);
-    if (!grown) return PyErr_NoMemory(), -1;
+    if (!grown) {
+        PyErr_NoMemory();
+        return -1;
+    }
     for (size_t i = 0; i <= out->vtable_mask; i++) {
         if (!out->vtables[i].position) continue;
         size_t at = out->vtables[i].hash;

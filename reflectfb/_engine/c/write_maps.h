@@ -11,15 +11,16 @@ typedef struct {
     int32_t distance;    /* From the table's end back to the field's start. */
     int32_t word;        /* From the table's end to the 8 bytes that end with the field. */
     uint16_t rank, size;
-    uint8_t shift; /* Moves the field to the top of those. */
+    uint8_t shift; /* Moves the field's bits to the top of those 8 bytes. */
 } Placed;
 
-/* The form of all tables with the same fields present, written at the same misalignment. */
+/* Where each field goes, and the vtable. Tables share this if they store the same fields and are
+ * written at the same misalignment, which is `skew`. */
 typedef struct WriteMap {
     uint64_t present;
     Pos skew, size, alignment, vtable_size;
     uint32_t vtable_hash;
-    uint64_t output; /* The last Output that needed the vtable, which has it at: */
+    uint64_t output; /* The last Output that needed the vtable, and where that one has it. */
     Pos vtable_position;
     uint8_t *vtable;
     Placed *fields_end, fields[];
@@ -44,8 +45,10 @@ INLINE WriteMap *write_map_for(Node *node, const uint64_t *present, Pos end, boo
 INLINE Pos write_table_body(Output *out, WriteMap *map, const Pos *values) {
     if (reserve(out, map->size + map->vtable_size) < 0) return FAILED;
     Pos end = out->size, table = end + map->size;
-    if (UNLIKELY(table + map->vtable_size > LARGEST_PAYLOAD))
-        return raise_message("buffer_too_large", "()"), FAILED;
+    if (UNLIKELY(table + map->vtable_size > LARGEST_PAYLOAD)) {
+        raise_message("buffer_too_large", "()");
+        return FAILED;
+    }
     uint8_t *top = out->head, *start = top - map->size;
     out->alignment = Py_MAX(out->alignment, map->alignment);
     out->head = start;

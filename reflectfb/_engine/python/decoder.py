@@ -56,7 +56,7 @@ def _decode_located(region: Region, place: Place) -> Any:
 
 @per_plan
 def reader(plan: Plan) -> Reader:
-    """Reads the value whose parent holds it, or an offset to it, at the position."""
+    """Reads a field or an element. The position holds the value if inline, or else its offset."""
     if isinstance(plan, ScalarPlan):
         unpack = plan.scalar.packer.unpack_from
         members = {} if plan.members is None else plan.members
@@ -216,6 +216,13 @@ def _struct_reader(plan: StructPlan) -> Reader:
 
 
 def _table_reader(plan: TablePlan) -> Reader:
+    """The decoder's table loop. This must stay true, here and in decode.c:
+
+    Damage is reported in the order of field ids, so both engines and the verifier meet the same
+    damage first. The table is charged to the budget last, after its children and its validators.
+    A map is cached only if all its fields were sound, under the vtable's bytes and the table's
+    misalignment. A table that finds its map therefore needs only its bounds checked.
+    """
     read_maps: dict[tuple[bytes, int], ReadMap] = {}
     construct: Any = None
     finish: Any = None
@@ -223,7 +230,7 @@ def _table_reader(plan: TablePlan) -> Reader:
 
     def find_map(region: Region, table: int) -> ReadMap:
         nonlocal construct, finish, widest, known_size, weight
-        # Not sooner: a table may lead back to itself, or never be met.
+        # Looked up on first use, because a table's type may lead back to itself, or never be met.
         construct, finish = constructor(plan), plan.finish
         widest, weight = plan.widest_alignment, plan.weight
         known_size = plan.slots[-1].offset + 2 if plan.slots else 2
@@ -240,7 +247,7 @@ def _table_reader(plan: TablePlan) -> Reader:
         data, base, end, read_map = region.data, region.base, region.end, None
         if depth >= region.max_depth:
             region.check_depth(table, depth)
-        # A map is known only for a sound vtable at a sound alignment, so the rest is bounds.
+        # These are the checks of `region.vtable`, inline. If one fails, `find_map` reports it.
         if table + 4 <= end and base <= (vtable := table - read_i32(data, table)[0]) <= end - 2:
             size = data[vtable] | data[vtable + 1] << 8
             if vtable + size <= end and not (vtable - base) & 1:

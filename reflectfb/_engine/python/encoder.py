@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._errors import EncodeError
 from ..._layout.wire import OFFSET_SIZE
@@ -33,6 +33,22 @@ Writer = Callable[[Output, Any, int], Any]
 
 _NEVER = object()
 _SMALLEST_NORMAL_FLOAT32 = 2.0**-126
+
+
+class _FieldStep(NamedTuple):
+    """How to write one field of a table."""
+
+    bit: int
+    """The field's bit among those that say which fields are present."""
+    skipped: object
+    """The value that is left out: None, a scalar's default, or `_NEVER`."""
+    exact: type | None
+    """A scalar of this type, from `low` to `high`, is stored as it is."""
+    low: float
+    high: float
+    write: Writer
+    """For all other values."""
+    slot: Slot
 
 
 def encode(
@@ -81,11 +97,11 @@ def _write_once(write: Any, plan: Plan, out: Output, value: Any, depth: int) -> 
 
 
 def _string_writer(plan: StringPlan) -> Writer:
-    is_plain = not (plan.shared or plan.far)
+    is_usual = not (plan.shared or plan.far)
 
     def write_string(out: Output, value: Any, _: int) -> int:
-        if is_plain and type(value) is str and value.isascii() and not out.share:
-            return out.plain_vector(value.encode() + b"\0", len(value))
+        if is_usual and type(value) is str and value.isascii() and not out.share:
+            return out.usual_vector(value.encode() + b"\0", len(value))
         text = plan.coerce(value)
         is_pooled = (plan.shared or out.share) and not plan.far
         if is_pooled and text in out.strings:
@@ -121,7 +137,7 @@ def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
 def _vector_writer(plan: VectorPlan) -> Writer:
     element = plan.element
     pack = elements_packer(element) if element.inline else None
-    is_plain = not plan.far and plan.content_alignment <= OFFSET_SIZE
+    is_usual = not plan.far and plan.content_alignment <= OFFSET_SIZE
 
     def write_vector(out: Output, value: Any, depth: int, may_share: bool = not plan.far) -> int:
         if out.share and may_share:
@@ -134,7 +150,7 @@ def _vector_writer(plan: VectorPlan) -> Writer:
             payload = pack(items, order)
             count = len(payload) // element.size
             return (
-                out.plain_vector(payload, count) if is_plain else out.vector(plan, payload, count)
+                out.usual_vector(payload, count) if is_usual else out.vector(plan, payload, count)
             )
         write, positions = _writer(element), []
         try:
@@ -207,7 +223,7 @@ def _write_unions(
 
 
 def _check_struct_field(alignment: int, check: Any, out: Output, value: Any, _: int) -> Any:
-    # flatc pads here too. Doing the same gives its bytes, and so never more of them by bad luck.
+    # flatc pads here too, and we write the same bytes as it does.
     out.align(alignment)
     return check(value)
 
@@ -240,7 +256,7 @@ def _field_writer(slot: Slot, before: Slot) -> Writer:
 
 @per_plan
 def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
-    """For each setting of `force_defaults`, how to write each field."""
+    """For each setting of `force_defaults`, a `_FieldStep` for each field."""
     steps: dict[bool, list[tuple[Any, ...]]] = {False: [], True: []}
     for index in plan.by_name.values():
         slot = plan.slots[index]
@@ -254,20 +270,29 @@ def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
                 exact = (float, floor, exact[2])
         for force_defaults, listed in steps.items():
             skipped: object = None if slot.optional else _NEVER
-            if slot.omitted and not slot.make_default and not (force_defaults and slot.forced):
+            is_forced = force_defaults and slot.forced
+            if slot.omitted and not slot.make_default and not is_forced:
                 skipped = slot.default
-            listed.append((1 << index, skipped, *exact, write, slot))
+            # The interpreter unpacks an exact tuple faster than a named one.
+            listed.append(tuple(_FieldStep(1 << index, skipped, *exact, write, slot)))
     return steps
 
 
 def _table_writer(plan: TablePlan) -> Writer:
+    """The encoder's table loop. This must stay true, here and in encode_tables.c:
+
+    Fields are visited in the order of their ids, which fixes both the order of the children in
+    the buffer and the error that is met first. The loop writes only children. What the table
+    itself stores waits in `stored`, one value for each bit of `present`, lowest bit first. A
+    union gives two values, and its tag has the bit before its own.
+    """
     parts: list[Any] = []
 
     def write_table(out: Output, value: Any, depth: int, may_share: bool = True) -> int:
         if out.share and may_share:
             return _write_once(write_table, plan, out, value, depth)
         if not parts:
-            # Not sooner: a table may lead back to itself.
+            # Built on first use, because a table's type may lead back to itself.
             parts[:] = (attribute_reader(plan), _field_steps(plan), body_writer(plan))
         read_attributes, steps, write_body = parts
         if type(value) is not plan.cls:
@@ -280,7 +305,7 @@ def _table_writer(plan: TablePlan) -> Writer:
             out.deepest = depth
         present, stored = 0, []
         for item, step in zip(read_attributes(value), steps[options.force_defaults]):  # noqa: B905
-            if item is step[1]:
+            if item is step[1]:  # `skipped`: most fields end here, without the unpacking.
                 continue
             bit, skipped, exact, low, high, write, slot = step
             if type(item) is exact and low <= item <= high:

@@ -31,7 +31,7 @@ class Output:
         self.vtables: dict[bytes, int] = {}
         self.strings: dict[str, int] = {}
         self.objects: dict[tuple[int, Plan], tuple[int, int, Any]] = {}
-        """With `share`: an object's position and height, and itself to keep its id unique."""
+        """With `share`: an object's position, its depth of tables, and itself to hold its id."""
         self.deepest = 0
         self._far_chunks: list[bytes | memoryview] = []
         self._far_size = 0
@@ -63,7 +63,7 @@ class Output:
         self.size += count_size + size
         return self.size
 
-    def plain_vector(self, payload: bytes | memoryview, count: int) -> int:
+    def usual_vector(self, payload: bytes | memoryview, count: int) -> int:
         """`vector` for the usual case: near, and aligned no further than its count."""
         end = self.size + len(payload)
         if end > LARGEST_PAYLOAD:

@@ -21,17 +21,19 @@ Reader = Callable[[Region, int, int], Any]
 
 @attrs.define
 class ReadMap:
-    """That of a struct, or of the tables with one vtable. It gives one value for each slot."""
+    """Where each field lies. Tables that share a vtable share this, as all of one struct do."""
 
     unpack: Callable[[Any, int], tuple[Any, ...]]
-    """Reads all plain scalars at once."""
+    """Reads, in one call, all scalars that are not enums."""
     defaults: tuple[Any, ...]
     arrange: Callable[[tuple[Any, ...]], Sequence[Any]]
     """Puts those scalars, followed by the defaults, in the order of the slots."""
     others: list[tuple[int, Reader, int]]
     """The remaining slots in id order: index, reader and offset."""
     extent: int
+    """How far the fields reach from the record's start."""
     stored_size: int
+    """What the stored fields count against the budget."""
 
 
 class ReadMapBuilder:

@@ -59,6 +59,12 @@ class _Verifier:
         return result
 
     def _table(self, plan: TablePlan, table: int, depth: int) -> None:
+        """The verifier's table loop. This must stay true, here and in verify.c:
+
+        It refuses what the decoder refuses, with the same error, so it makes the same checks in
+        the same order and charges the same amounts. Every byte that it accepts as data goes
+        through `_reach`. `previous` is where the slot before is stored: for a union, its tag.
+        """
         region = self.region
         region.check_depth(table, depth)
         vtable, size = region.vtable(table)
@@ -68,7 +74,8 @@ class _Verifier:
         if size > plan.known_size:
             work += self.unknown.scan_vtable(plan, table, vtable, size)
         for slot in plan.slots:
-            if slot.offset >= size and not (slot.required or previous):
+            is_past_vtable = slot.offset >= size
+            if is_past_vtable and not (slot.required or previous):
                 continue
             position = self._within(slot.name, region.field, slot, table, vtable, size)
             if position:

@@ -23,7 +23,7 @@ _MOST_CACHED_MAPS = 4096
 
 
 class _WriteMap(NamedTuple):
-    """The form of all tables with the same fields present, written at the same misalignment."""
+    """Where each field goes, for all tables with the same fields present and misalignment."""
 
     pack: Callable[..., bytes]
     arrange: Callable[[list[Any]], Any]
