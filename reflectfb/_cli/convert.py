@@ -8,13 +8,15 @@ from pathlib import Path
 
 import reflectfb as fb
 
+from .._schemas.portability import portability_warnings
 from . import options, schemas
 from .files import output, refuse_terminal
 from .status import CommandError, Status
+from .terminal import warn
 
 EXAMPLE = """
 reflectfb convert monster.fbs -o monster.py
-reflectfb convert game.models:Monster --to fbs
+reflectfb convert game.models:Monster --to fbs --portable
 """
 
 _FORMATS = {".fbs": "fbs", ".bfbs": "bfbs", ".py": "python", ".json": "type-tables"}
@@ -31,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", choices=_FORMATS.values(), help="the format, if the output's suffix does not say it"
     )
+    parser.add_argument(
+        "--portable",
+        action="store_true",
+        help="write a .fbs that flatc compiles for every language, or name the field that stops it",
+    )
     options.add_output(parser)
     parser.add_argument(
         "--root", metavar="TABLE", help="make this the root, and keep only the types that it needs"
@@ -38,10 +45,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_include(parser)
 
 
+def may_replace(args: argparse.Namespace) -> str | None:
+    """The input that the output may replace: a schema that is written again in its own format."""
+    form = _FORMATS.get(Path(args.schema[0]).suffix)
+    return args.schema[0] if form and args.to in (None, form) else None
+
+
 def run(args: argparse.Namespace) -> Status:
     form = args.to or _FORMATS.get(Path(args.output).suffix)
     if form is None:
         raise CommandError(f"choose a format with --to: {', '.join(_FORMATS.values())}")
+    if args.portable and form != "fbs":
+        raise CommandError("--portable applies only to a .fbs; remove it, or use --to fbs")
     if form == "bfbs":
         refuse_terminal(args.output)
     content = _type_tables(args) if form == "type-tables" else _schema(args, form)
@@ -54,7 +69,13 @@ def _schema(args: argparse.Namespace, form: str) -> bytes:
     schema = schemas.load_narrowed(args.schema, args.include, args.root)
     if form == "bfbs":
         return schema.to_bfbs()
-    return (schema.to_fbs() if form == "fbs" else schema.to_python()).encode()
+    if form == "python":
+        return schema.to_python().encode()
+    text = schema.to_fbs(portable=args.portable)
+    if not args.portable:
+        for warning in portability_warnings(schema._contents):
+            warn(warning)
+    return text.encode()
 
 
 def _type_tables(args: argparse.Namespace) -> bytes:

@@ -15,15 +15,17 @@ END: Final = ""
 """The token after the last."""
 
 _DEEPEST_CALL = 64
-_SKIPPED = r"(?: [ \t\r\n\ufeff]++ | //[^\r\n]*+ | /\*.*?\*/ )*+"
+# Each group that is repeated with `*+` is atomic. Before Python 3.11.5, a group that failed
+# halfway left the scan at the wrong place unless it was (CPython's gh-106052).
+_SKIPPED = r"(?> [ \t\r\n\ufeff]++ | //[^\r\n]*+ | /\*.*?\*/ )*+"
 _TOKEN = r"""
       [+-]?[A-Za-z_]\w*+
-    | [+-]?\.?\d (?: [eEpP][+-] | [\w.] )*+
-    | "(?: [^"\\\n]++ | \\. )*+" | '(?: [^'\\\n]++ | \\. )*+'
+    | [+-]?\.?\d (?> [eEpP][+-] | [\w.] )*+
+    | "(?> [^"\\\n]++ | \\. )*+" | '(?> [^'\\\n]++ | \\. )*+'
     | (?: /\* | ["'] ) .*+  # Never closed. Taking the rest keeps the scan linear.
     | . | \Z
 """
-_CLOSED_STRING = r"""(?s)"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_CLOSED_STRING = r"""(?s)"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'"""
 _COMMENT = r"(?s)/\*.*?\*/|//[^\r\n]*|[\r\n]"
 
 

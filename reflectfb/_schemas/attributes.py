@@ -37,8 +37,9 @@ BUILT_IN: Final = frozenset(
 NO_VALUE: Final = "0"
 """The value of an attribute that is written without one, such as `(required)`."""
 
-STRING_DEFAULT: Final = "reflectfb_default"
-"""Carries a string field's default in a binary schema, which has no place of its own for it."""
+STATED_DEFAULT: Final = "reflectfb_default"
+"""Carries a default where the usual form cannot: a string's in a binary schema, which has no place
+for it, and a string's or a vector's in a portable `.fbs`."""
 
 DISTANT_NESTED_ROOT: Final = "reflectfb_nested"
 """Replaces `nested_flatbuffer` in a binary schema when the inner table is in another namespace.

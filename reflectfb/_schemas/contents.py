@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from .. import _layout as layout
+from .services import Method, Service
 
 BUILT_IN_TYPES: Final[dict[str, layout.Type]] = {
     "string": layout.STRING,
@@ -13,22 +14,37 @@ BUILT_IN_TYPES: Final[dict[str, layout.Type]] = {
 }
 
 
-class Call(NamedTuple):
+class MethodLayout(NamedTuple):
     name: str
-    request: layout.Table
-    response: layout.Table
+    request: layout.Definition
+    response: layout.Definition
     annotations: layout.Annotations
 
+    @property
+    def streaming(self) -> str:
+        """flatc's gRPC generators take any other value for "none"."""
+        stated = dict(self.annotations.attributes).get("streaming")
+        return stated if stated in ("client", "server", "bidi") else "none"
 
-class Service(NamedTuple):
+
+class ServiceLayout(NamedTuple):
     name: str
     namespace: str
-    calls: tuple[Call, ...]
+    methods: tuple[MethodLayout, ...]
     annotations: layout.Annotations
 
     @property
     def full_name(self) -> str:
         return qualify(self.namespace, self.name)
+
+    def with_classes(self) -> Service:
+        methods = {}
+        for method in self.methods:
+            request, response = method.request.cls, method.response.cls
+            assert request and response
+            path = f"/{self.full_name}/{method.name}"
+            methods[method.name] = Method(method.name, path, request, response, method.streaming)
+        return Service(self.full_name, methods)
 
 
 class Contents(NamedTuple):
@@ -38,7 +54,9 @@ class Contents(NamedTuple):
     root: layout.Table | None = None
     identifier: str | None = None
     extension: str | None = None
-    services: tuple[Service, ...] = ()
+    services: tuple[ServiceLayout, ...] = ()
+    from_classes: bool = False
+    """Whether it is only what one class leads to, which never includes a service."""
 
 
 def by_short_name(definitions: Iterable[layout.Definition]) -> dict[str, list[layout.Definition]]:

@@ -9,24 +9,18 @@ from typing import Any, TypeVar
 from .. import _layout as layout
 from .._declare import layout_of
 from .._layout import Presence, wire_type
-from .contents import Contents, by_short_name
-from .loading import schema_of
-from .schema import Schema
+from .contents import Contents, MethodLayout, by_short_name
 from .spelling import spell_default
 
 _AnyField = TypeVar("_AnyField", layout.Field, layout.StructField)
 _NEW_KEY = "it is new and the key, but older vectors are not sorted by it"
 
 
-def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[str]:
-    """One sentence for each change that makes either schema refuse or misread the other's data.
-
-    A class stands for `schema_of` that class. Renaming is not a break, as buffers hold no names.
-    """
-    before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
-    comparison = _Comparison(before._contents, after._contents)
-    if not (isinstance(old, Schema) or isinstance(new, Schema)):
-        comparison.add(layout_of(old), layout_of(new))
+def compare(old: Contents, new: Contents, classes: tuple[Any, Any] | None) -> list[str]:
+    """`classes` are an old and a new class, to be compared whatever their names."""
+    comparison = _Comparison(old, new)
+    if classes:
+        comparison.add(*map(layout_of, classes))
     return list(dict.fromkeys(comparison.changes()))
 
 
@@ -68,9 +62,38 @@ class _Comparison:
                 f"{new.root}: 64-bit fields change its size prefix from {old.root.prefix_size} to "
                 f"{new.root.prefix_size} bytes, so size-prefixed buffers are misread."
             )
+        if not new.from_classes:
+            yield from self._services()
         yield from self._pending_changes()
         self._pair_leftovers()
         yield from self._pending_changes()
+
+    def _services(self) -> Iterator[str]:
+        """gRPC calls a method by its full name, so here a new name is a removal."""
+        kept = {service.full_name: service for service in self._new.services}
+        for service in self._old.services:
+            name = service.full_name
+            if name not in kept:
+                yield f"{name}: this service was removed or renamed, so old clients' calls fail."
+                continue
+            methods = {method.name: method for method in kept[name].methods}
+            for method in service.methods:
+                for change in self._method(method, methods.get(method.name)):
+                    yield f"{name}.{method.name}: {change}."
+
+    def _method(self, old: MethodLayout, new: MethodLayout | None) -> Iterator[str]:
+        if new is None:
+            yield "this method was removed or renamed, so old clients' calls fail"
+            return
+        messages = {"request": (old.request, new.request), "response": (old.response, new.response)}
+        for role, (before, after) in messages.items():
+            if not self._corresponds(before, after):
+                yield f"its {role} changed from {before} to {after}, so messages are misread"
+        if old.streaming != new.streaming:
+            yield (
+                f"its streaming changed from {old.streaming} to {new.streaming}, "
+                "so the two sides disagree on how many messages there are"
+            )
 
     def _pair_leftovers(self) -> None:
         """Pair the remaining types by short name, in case they moved to another namespace."""
@@ -112,13 +135,7 @@ class _Comparison:
         for before in old.fields:
             after = by_name.get(before.name) or by_id.get(before.id)
             if after is None:
-                yield (
-                    before.name,
-                    (
-                        f"it was removed, which loses its data and frees id {before.id} for reuse; "
-                        "keep it and mark it deprecated"
-                    ),
-                )
+                yield before.name, _removed(before)
                 continue
             matched.add(after.name)
             prefix = "" if after.name == before.name else f"it takes the id of {before.name}, and "
@@ -143,7 +160,8 @@ class _Comparison:
         if new.presence is Presence.REQUIRED and old.presence is not Presence.REQUIRED:
             yield "it became required, so older buffers without it are refused"
         elif old.presence is Presence.REQUIRED and new.presence is not Presence.REQUIRED:
-            yield "it is no longer required, so old readers refuse new buffers without it"
+            change = "deprecated and no longer required" if new.deprecated else "no longer required"
+            yield f"it is {change}, so old readers refuse new buffers without it"
         elif _absent_value(old) != _absent_value(new):
             yield (
                 f"its default changed from {spell_default(old) or 'null'} to "
@@ -257,6 +275,15 @@ def _key_and_hash(old: _AnyField, new: _AnyField) -> Iterator[str]:
         yield "it is no longer the key, so old readers search vectors that are not sorted by it"
     if old.hashed and new.hashed and old.hashed != new.hashed:
         yield f"its hash changed from {old.hashed} to {new.hashed}, so stored hashes do not match"
+
+
+def _removed(field: layout.Field) -> str:
+    if field.presence is Presence.REQUIRED:
+        return "it was removed, so old readers, which require it, refuse new buffers; keep it"
+    return (
+        f"it was removed, which loses its data and frees id {field.id} for reuse; "
+        "keep it and mark it deprecated"
+    )
 
 
 def _absent_value(field: layout.Field) -> object:

@@ -7,12 +7,16 @@ from .back_ends.common import used_by
 from .back_ends.fbs import write_fbs
 from .contents import Contents
 from .front_ends.fbs import Source, read_fbs
+from .portability import OFFSET_DEFAULT, obstacles
 
 _FIX = "in a class, schema_name= renames it for schemas alone"
 
 
-def checked_fbs(contents: Contents) -> str:
-    text = write_fbs(contents)
+def checked_fbs(contents: Contents, *, portable: bool) -> str:
+    for obstacle in obstacles(contents) if portable else ():
+        if obstacle.feature is not OFFSET_DEFAULT:
+            raise obstacle.error()
+    text = write_fbs(contents, portable=portable)
     try:
         read_back = {d.full_name: d for d in read_fbs([Source(text)]).definitions}
     except SchemaError as error:

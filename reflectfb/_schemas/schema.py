@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from .. import _layout as layout
-from .contents import Contents, by_short_name
+from .by_name import ByName
+from .services import Service
 
-Recipe = tuple[Callable[..., "Schema"], tuple[Any, ...]]
-"""The call that gives the same schema in another process."""
+if TYPE_CHECKING:
+    from .._layout import Definition
+    from .contents import Contents
 
 
 class Schema(Mapping[str, type[Any]]):
@@ -19,15 +20,17 @@ class Schema(Mapping[str, type[Any]]):
     namespace, if only one type has it.
     """
 
+    if TYPE_CHECKING:
+        _contents: Contents
+        _recipe: tuple[Callable[..., Schema], tuple[Any, ...]]
+        _definitions: ByName[Definition]
+
     # Schemas compare by identity. Mapping's comparison would create every class just to compare it.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
-    def __init__(self, contents: Contents, recipe: Recipe) -> None:
-        self._contents = contents
-        self._recipe = recipe
-        self._definitions = {d.full_name: d for d in contents.definitions}
-        self._by_short_name = by_short_name(contents.definitions)
+    def __init__(self) -> None:
+        raise TypeError("a Schema comes from load_schema, parse_schema or schema_of")
 
     @property
     def root(self) -> type[Any] | Any:
@@ -35,15 +38,31 @@ class Schema(Mapping[str, type[Any]]):
         # `Any` in place of None spares type-checked callers a test that they know will pass.
         return self._contents.root.cls if self._contents.root else None
 
-    def to_fbs(self) -> str:
+    @property
+    def services(self) -> Mapping[str, Service]:
+        """The schema's `rpc_service` declarations, by name, which are looked up as types are.
+
+        A service has a `name`, and `methods` by name. A method has a `name`, the `path` that gRPC
+        calls it by, `request` and `response` classes, and `streaming`, which is "none", "client",
+        "server" or "bidi".
+        """
+        return ByName({s.full_name: s.with_classes() for s in self._contents.services})
+
+    def to_fbs(self, *, portable: bool = False) -> str:
         """The schema as one `.fbs` file, with its included types.
 
+        Args:
+            portable: Write what flatc compiles for C++, C#, Go, Java, Kotlin, Python, Rust, Swift
+                and TypeScript alike. The default of a string or a vector then becomes an
+                attribute, which reflectfb reads back and other languages ignore.
+
         Raises:
-            SchemaError: flatc would refuse a name.
+            SchemaError: flatc would refuse a name; or, with `portable`, a field has a type that
+                some of those languages lack.
         """
         from .exporting import checked_fbs
 
-        return checked_fbs(self._contents)
+        return checked_fbs(self._contents, portable=portable)
 
     def to_bfbs(self) -> bytes:
         """The binary schema, with its built-in attributes and doc comments.
@@ -62,15 +81,10 @@ class Schema(Mapping[str, type[Any]]):
         return write_python(self._contents)
 
     def __getitem__(self, name: str) -> type[Any]:
-        found = self._named(name)
-        if len(found) > 1:
-            raise KeyError(f"{name} could be {' or '.join(map(str, found))}; give its full name")
-        if not found:
-            raise KeyError(name)
-        return cast("type[Any]", found[0].cls)
+        return cast("type[Any]", self._definitions[name].cls)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and len(self._named(name)) == 1
+        return isinstance(name, str) and name in self._definitions
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._definitions)
@@ -82,10 +96,18 @@ class Schema(Mapping[str, type[Any]]):
         root = f", root {self._contents.root}" if self._contents.root else ""
         return f"<Schema of {len(self)} type{'' if len(self) == 1 else 's'}{root}>"
 
-    def __reduce__(self) -> Recipe:
+    def __reduce__(self) -> tuple[Callable[..., Schema], tuple[Any, ...]]:
         return self._recipe
 
-    def _named(self, name: str) -> list[layout.Definition]:
-        if name in self._definitions:
-            return [self._definitions[name]]
-        return self._by_short_name.get(name, [])
+    def _ipython_key_completions_(self) -> list[str]:
+        return self._definitions._ipython_key_completions_()
+
+    @classmethod
+    def _holding(
+        cls, contents: Contents, recipe: tuple[Callable[..., Schema], tuple[Any, ...]]
+    ) -> Schema:
+        """The real constructor. `recipe` is the call that gives this schema in another process."""
+        schema = object.__new__(cls)
+        schema._contents, schema._recipe = contents, recipe
+        schema._definitions = ByName({d.full_name: d for d in contents.definitions})
+        return schema

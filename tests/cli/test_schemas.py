@@ -124,7 +124,10 @@ def test_headers_serve_only_for_reading(cli, header):
 
 @pytest.mark.parametrize("output", ["out.fbs", "out.bfbs", "out.py"])
 def test_a_converted_schema_reads_the_same(cli, otter, output):
-    assert cli("convert", "zoo.fbs", "-o", output) == (0, b"", "")
+    done = cli("convert", "zoo.fbs", "-o", output)
+    assert (done.status, done.binary) == (0, b"")
+    # The sample has unions that some languages lack, which matters only to flatc.
+    assert bool(done.err) == output.endswith(".fbs")
     source = f"{output}:Animal" if output.endswith(".py") else output
     assert cli("dump", "-s", source, otter).json == sample.OTTER
 
@@ -146,6 +149,42 @@ def test_convert_reads_text_or_binary_from_standard_input(cli):
     for piped in (b"\xef\xbb\xbf" + sample.SCHEMA.encode(), flatc.to_bfbs(sample.SCHEMA)):
         text = cli("convert", "-", "--to", "fbs", "--root", "Tag", stdin=piped).out
         assert list(fb.parse_schema(text)) == ["zoo.Tag"]
+
+
+def test_convert_names_the_languages_that_refuse_a_schema_and_its_advice_works(cli, write):
+    write("a.fbs", "table T { tags: [string] = []; note: string = 'none'; }")
+    warned = cli("convert", "a.fbs", "--to", "fbs")
+    assert (warned.status, warned.err) == (
+        0,
+        "reflectfb: warning: T.tags: flatc refuses a default on a string or a vector for C#, Go, "
+        "Java, Kotlin, Python and TypeScript; add --portable (and 1 more like it)\n",
+    )
+    with pytest.raises(flatc.Refused):
+        flatc.generate(warned.out, "--ts")
+    assert cli("convert", "a.fbs", "-o", "b.fbs", "--portable") == (0, b"", "")
+    assert flatc.generate(Path("b.fbs").read_text(), "--ts")
+    assert cli("compat", "a.fbs", "b.fbs").status == 0
+    assert cli("compat", "b.fbs", "a.fbs").status == 0
+
+
+def test_convert_writes_nothing_that_cannot_be_portable(cli, write):
+    write("a.fbs", "struct S { a: [int:2]; }")
+    error = cli("convert", "a.fbs", "-o", "b.fbs", "--portable").error
+    assert "S.a: flatc refuses a fixed array for Go and Kotlin" in error
+    assert not Path("b.fbs").exists()
+    assert "only to a .fbs" in cli("convert", "a.fbs", "-o", "b.py", "--portable").error
+
+
+def test_convert_may_rewrite_a_schema_in_its_own_format(cli, write):
+    write("a.fbs", "table T{a:int;}")
+    assert cli("convert", "a.fbs", "-o", "a.fbs").status == 0
+    assert Path("a.fbs").read_text() == "table T {\n  a: int;\n}\n"
+
+
+def test_compat_reports_a_method_that_is_gone(cli, write):
+    old = write("old.fbs", "table T {} rpc_service S { A(T): T; B(T): T; }")
+    done = cli("compat", old, write("new.fbs", "table T {} rpc_service S { A(T): T; }"))
+    assert (done.status, done.lines[0][:28]) == (1, "S.B: this method was removed")
 
 
 def test_convert_needs_a_format(cli):

@@ -16,6 +16,18 @@ from ..support.outside import corpus
 _RESTATED = {"id", "required", "offset64", "reflectfb_default", "cpp_ptr_type"}
 _ABOUT_FILES = {"declaration_file", "fbs_files"}
 
+LANGUAGES = {
+    "C++": "--cpp",
+    "C#": "--csharp",
+    "Go": "--go",
+    "Java": "--java",
+    "Kotlin": "--kotlin",
+    "Python": "--python",
+    "Rust": "--rust",
+    "Swift": "--swift",
+    "TypeScript": "--ts",
+}
+
 
 def include_folder():
     return corpus("flatbuffers/include_test")
@@ -37,6 +49,16 @@ def accepts(schema):
     except flatc.Refused:
         return False
     return True
+
+
+def languages_refusing(schema):
+    refusing = set()
+    for language, flag in LANGUAGES.items():
+        try:
+            flatc.generate(schema, flag)
+        except flatc.Refused:
+            refusing.add(language)
+    return refusing
 
 
 def as_flatc_reads(bfbs):

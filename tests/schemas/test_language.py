@@ -149,7 +149,7 @@ REFUSED = [
     ("struct S { a: int; } root_type S;", "must be a table"),
     ('file_identifier "ABC";', "exactly 4 bytes"),
     ("table T {} rpc_service S { A(T): T; } rpc_service S { B(T): T; }", "already defined"),
-    ("rpc_service S {}", "at least one call"),
+    ("rpc_service S {}", "at least one method"),
     ("table T {} rpc_service S { A(T): T; A(T): T; }", "used twice"),
     ("struct T { a: int; } rpc_service S { A(T): T; }", "takes a table"),
 ]

@@ -10,8 +10,8 @@ from ..._codec import encode
 from ..._layout import Presence, wire_type
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 from .. import reflection
-from ..attributes import DISTANT_NESTED_ROOT, STRING_DEFAULT
-from ..contents import Contents, Service, qualify
+from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
+from ..contents import Contents, ServiceLayout, qualify
 from ..fillers import with_fillers
 from ..reflection import BASE_TYPES, BaseType, Features
 from ..spelling import shortest_float
@@ -22,7 +22,7 @@ _LOW_16_BITS = 0xFFFF
 
 def write_bfbs(contents: Contents) -> bytes:
     check_ascii(contents)
-    # Readers expect the root and each call to point at an entry of `objects`, and not at a copy.
+    # Readers expect the root and each method to point at an entry of `objects`, and not at a copy.
     return encode(_Writer(contents).schema(), share=True)
 
 
@@ -149,15 +149,17 @@ class _Writer:
             **_notes(enum.annotations, definition_attributes(enum)),
         )
 
-    def _service(self, service: Service, objects: list[reflection.Object]) -> reflection.Service:
+    def _service(
+        self, service: ServiceLayout, objects: list[reflection.Object]
+    ) -> reflection.Service:
         calls = [
             reflection.RPCCall(
-                name=call.name,
-                request=objects[self._index[call.request]],
-                response=objects[self._index[call.response]],
-                **_notes(call.annotations),
+                name=method.name,
+                request=objects[self._index[method.request]],
+                response=objects[self._index[method.response]],
+                **_notes(method.annotations),
             )
-            for call in service.calls
+            for method in service.methods
         ]
         return reflection.Service(
             name=service.full_name, calls=calls, **_notes(service.annotations)
@@ -201,7 +203,7 @@ _CODES: dict[type, BaseType] = {
 def _attributes(field: layout.Field, table: layout.Table) -> Attributes:
     attributes = field_attributes(field)
     if isinstance(field.default, str):
-        attributes[STRING_DEFAULT] = field.default
+        attributes[STATED_DEFAULT] = field.default
     if nested_root := attributes.pop("nested_flatbuffer", None):
         prefix = qualify(table.namespace, "")
         if nested_root.startswith(prefix):

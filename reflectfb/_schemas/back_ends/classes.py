@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import enum
 import inspect
+import linecache
 import operator
 import types
 from collections.abc import Callable, Mapping, Sequence
@@ -69,6 +70,9 @@ class ClassMaker:
         undecorated = _new_class(record, (), _LoadedType, body)
         is_table = isinstance(record, layout.Table)
         cls: type[Any] = attrs.define(kw_only=is_table, auto_attribs=False)(undecorated)
+        # attrs keeps the source of each class's methods for good, and searches all that it has
+        # kept for each new class of the same name.
+        linecache.cache.pop(cls.__init__.__code__.co_filename, None)
         # `help` looks for a slot's docstring here.
         docs = {field.attr: _docstring(field.annotations) for field in record.fields}
         cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}

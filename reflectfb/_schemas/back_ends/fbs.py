@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from ... import _layout as layout
 from ..._layout import Presence
-from ..._layout.wire import FORCED_ALIGNMENTS
+from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import is_name, quote
-from ..attributes import BUILT_IN, NO_VALUE
-from ..contents import BUILT_IN_TYPES, Contents, Service, candidates
+from ..attributes import BUILT_IN, NO_VALUE, STATED_DEFAULT
+from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout, candidates
 from ..fillers import with_fillers
+from ..portability import has_offset_default
 from ..spelling import spell_default
 from .common import (
     Attributes,
@@ -27,14 +28,15 @@ _Item = tuple[str, Attributes, layout.Annotations]
 """A line of a declaration's body: its text, its attributes, and its documentation."""
 
 
-def write_fbs(contents: Contents) -> str:
+def write_fbs(contents: Contents, *, portable: bool) -> str:
     check_ascii(contents)
-    return _Writer(contents).text()
+    return _Writer(contents, portable).text()
 
 
 class _Writer:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, portable: bool) -> None:
         self._contents = contents
+        self._portable = portable
         self._namespace = ""
         self._name_counts = collections.Counter(d.name for d in contents.definitions)
         self._defined: dict[str, layout.Definition] = {}
@@ -106,21 +108,24 @@ class _Writer:
             (head, definition_attributes(definition), definition.annotations), items, end
         )
 
-    def _service(self, service: Service) -> str:
-        calls = [
-            _item(f"{c.name}({self._type(c.request)}): {self._type(c.response)}", c.annotations)
-            for c in service.calls
+    def _service(self, service: ServiceLayout) -> str:
+        methods = [
+            _item(f"{m.name}({self._type(m.request)}): {self._type(m.response)}", m.annotations)
+            for m in service.methods
         ]
-        return self._block(_item(f"rpc_service {service.name}", service.annotations), calls, ";")
+        return self._block(_item(f"rpc_service {service.name}", service.annotations), methods, ";")
 
     def _table_field(self, field: layout.Field) -> _Item:
         default = spell_default(field)
         if layout.scalar_of(field.type) and field.presence is Presence.OPTIONAL:
             default = "null"
         text = f"{field.name}: {self._type(field.type)}"
-        if default not in (None, "0", "0.0", "false"):
+        attributes = field_attributes(field)
+        if self._portable and has_offset_default(field):
+            attributes[STATED_DEFAULT] = field.default if isinstance(field.default, str) else "[]"
+        elif default not in (None, "0", "0.0", "false"):
             text += f" = {default}"
-        return text, field_attributes(field), field.annotations
+        return text, attributes, field.annotations
 
     def _union_members(self, union: layout.Union) -> Iterator[_Item]:
         previous = 0
@@ -191,5 +196,5 @@ def _attribute(name: str, value: str) -> str:
     name = name if is_name(name) else quote(name)
     if value == NO_VALUE:
         return name
-    is_number = name == "force_align" and value in map(str, FORCED_ALIGNMENTS)
+    is_number = name == "force_align" and value in map(str, VECTOR_ALIGNMENTS)
     return f"{name}: {value if is_number else quote(value)}"

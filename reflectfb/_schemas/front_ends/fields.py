@@ -8,6 +8,7 @@ from ... import _layout as layout
 from ..._errors import SchemaError
 from ..._layout import Presence
 from ..._lexing import LexingError, parse_integer
+from ..attributes import STATED_DEFAULT
 
 _STRUCT_FIELD_ATTRIBUTES = ("key", "hash")
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
@@ -39,8 +40,10 @@ def with_attributes(
     """A table's field, given its type and default, with all that its attributes add."""
     if not (doc or attributes):
         return field
-    declared, presence = field.type, field.presence
+    declared, presence, default = field.type, field.presence, field.default
     is_vector = isinstance(declared, layout.Vector)
+    if STATED_DEFAULT in attributes and (is_vector or declared is layout.STRING):
+        presence, default = Presence.DEFAULT, None if is_vector else attributes[STATED_DEFAULT]
     if "nested_flatbuffer" in attributes:
         if not is_vector or layout.scalar_of(field.element) is not layout.UINT8:
             raise SchemaError(f"a nested buffer is stored as [ubyte], not as {declared}")
@@ -53,7 +56,7 @@ def with_attributes(
     return field._replace(
         type=declared,
         presence=presence,
-        default=field.default if presence is Presence.DEFAULT else None,
+        default=default if presence is Presence.DEFAULT else None,
         deprecated="deprecated" in attributes,
         key="key" in attributes,
         shared="shared" in attributes,
@@ -63,7 +66,7 @@ def with_attributes(
         hashed=attributes.get("hash"),
         offset64="offset64" in attributes and "vector64" not in attributes,
         vector64="vector64" in attributes,
-        annotations=annotations_of(doc, attributes, *_FIELD_ATTRIBUTES),
+        annotations=annotations_of(doc, attributes, *_FIELD_ATTRIBUTES, STATED_DEFAULT),
     )
 
 

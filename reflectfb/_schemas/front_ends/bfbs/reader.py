@@ -13,8 +13,8 @@ from ...._layout import Presence, python_names
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
 from ...._lexing import parse_float
 from ... import reflection
-from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE, STRING_DEFAULT
-from ...contents import Call, Contents, Service, candidates
+from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE
+from ...contents import Contents, MethodLayout, ServiceLayout, candidates
 from ...fillers import without_fillers
 from ...reflection import BaseType
 from ..fields import struct_field, with_attributes
@@ -193,7 +193,7 @@ class _Reader:
         }
         attributes = attributes_of(field) | {name: NO_VALUE for name, on in flags.items() if on}
         held = self._type(field.type)
-        presence, default = self._presence(field, held, attributes.pop(STRING_DEFAULT, None))
+        presence, default = self._presence(field, held)
         bare = layout.Field(field.name, attr, held, field.id, presence, default)
         user = table.name
         if DISTANT_NESTED_ROOT in attributes:
@@ -201,7 +201,7 @@ class _Reader:
         return with_attributes(bare, doc_of(field), attributes, partial(self._find, user))
 
     def _presence(
-        self, field: reflection.Field, held: layout.Type, text: str | None
+        self, field: reflection.Field, held: layout.Type
     ) -> tuple[Presence, float | str | None]:
         if field.optional:
             return Presence.OPTIONAL, None
@@ -209,8 +209,6 @@ class _Reader:
             if scalar.is_float:
                 return Presence.DEFAULT, parse_float(repr(field.default_real), scalar)
             return Presence.DEFAULT, scalar.python_type(integer_in(field.default_integer, scalar))
-        if held is layout.STRING and text is not None:
-            return Presence.DEFAULT, text
         # Older files mark no field as optional, so the flag's absence alone does not mean `= []`.
         has_defaults = (
             self._schema.advanced_features & reflection.Features.STRING_AND_VECTOR_DEFAULTS
@@ -257,14 +255,22 @@ class _Reader:
             raise SchemaError(f"{described.name!r} is not one of the schema's tables")
         return table
 
-    def _service(self, service: reflection.Service) -> Service:
+    def _record(self, described: reflection.Object) -> layout.Definition:
+        record = self._by_name.get(described.name)
+        if not isinstance(record, layout.Table | layout.Struct):
+            raise SchemaError(f"{described.name!r} is not one of the schema's tables")
+        return record
+
+    def _service(self, service: reflection.Service) -> ServiceLayout:
         namespace, name = split_name(service.name)
         names_of(service.name, service.calls or ())
-        calls = tuple(
-            Call(c.name, self._table(c.request), self._table(c.response), annotations_on(c))
+        methods = tuple(
+            MethodLayout(
+                c.name, self._record(c.request), self._record(c.response), annotations_on(c)
+            )
             for c in service.calls or ()
         )
-        return Service(name, namespace, calls, annotations_on(service))
+        return ServiceLayout(name, namespace, methods, annotations_on(service))
 
 
 @contextmanager

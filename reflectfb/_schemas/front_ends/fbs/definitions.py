@@ -9,7 +9,7 @@ from .... import _layout as layout
 from ...._errors import SchemaError
 from ...._layout import Presence, python_names
 from ...._lexing import parse_integer
-from ...contents import BUILT_IN_TYPES, Call, Service
+from ...contents import BUILT_IN_TYPES, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
 from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
 from .defaults import presence_of
@@ -53,18 +53,20 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
     )
 
 
-def define_service(declared: Declaration, lookup: TypeLookup) -> Service:
+def define_service(declared: Declaration, lookup: TypeLookup) -> ServiceLayout:
     if not declared.items:
-        raise declared.error("a service needs at least one call")
-    calls: dict[str, Call] = {}
+        raise declared.error("a service needs at least one method")
+    methods: dict[str, MethodLayout] = {}
     for item in declared.items:
-        if item.name in calls:
+        if item.name in methods:
             raise declared.error("this name is used twice; rename one", item)
         request, response = (lookup.resolve(written, declared, item) for written in item.types)
         if not (isinstance(request, layout.Table) and isinstance(response, layout.Table)):
-            raise declared.error("a call takes a table and returns a table", item)
-        calls[item.name] = Call(item.name, request, response, _annotations(item))
-    return Service(declared.name, declared.namespace, (*calls.values(),), _annotations(declared))
+            raise declared.error("a method takes a table and returns a table", item)
+        methods[item.name] = MethodLayout(item.name, request, response, _annotations(item))
+    return ServiceLayout(
+        declared.name, declared.namespace, (*methods.values(),), _annotations(declared)
+    )
 
 
 def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.Field]:

@@ -54,7 +54,7 @@ class Parser:
             case "union":
                 return self._definition(keyword, self._union_member)
             case "rpc_service":
-                return self._definition(keyword, self._call)
+                return self._definition(keyword, self._method)
             case "namespace":
                 self._namespace = "" if tokens.peek() == ";" else self._dotted_name("a namespace")
             case "attribute":
@@ -122,9 +122,9 @@ class Parser:
         held = self._type() if self._tokens.accept(":") else TypeName(name, at)
         return self._item(name.replace(".", "_"), at, (held,), self._value())
 
-    def _call(self) -> Item:
+    def _method(self) -> Item:
         tokens = self._tokens
-        at, name = tokens.index, tokens.name("a call's name or '}'")
+        at, name = tokens.index, tokens.name("a method's name or '}'")
         tokens.expect("(")
         request = self._type()
         tokens.expect(")")

@@ -26,13 +26,13 @@ class Value(NamedTuple):
 
 
 class Item(NamedTuple):
-    """A field, a member of an enum or a union, or a service's call."""
+    """A field, a member of an enum or a union, or a service's method."""
 
     name: str
     at: int
     doc: tuple[str, ...]
     types: tuple[TypeName, ...]
-    """A field and a union's member have one. A call has its request and its response."""
+    """A field and a union's member have one. A method has its request and its response."""
     value: Value | None
     attributes: dict[str, str]
 

@@ -1,0 +1,90 @@
+"""Portable exports, with flatc as the judge for each language."""
+
+import re
+
+import hypothesis
+import pytest
+
+import reflectfb as fb
+from reflectfb import strategies
+
+from ..support import flatc
+from .judging import LANGUAGES, compiled, corpus_schema, languages_refusing, shape
+
+pytestmark = pytest.mark.one_engine
+
+
+def named_languages(error):
+    return set(re.split(", | and ", re.search(r" for (.*?);", error.reason)[1]))
+
+
+def check_portable(schema):
+    text = schema.to_fbs(portable=True)
+    assert flatc.generate(text, *LANGUAGES.values())
+    assert shape(fb.parse_schema(text)) == shape(schema)
+    return text
+
+
+def test_defaults_of_strings_and_vectors_become_attributes():
+    @fb.table
+    class Post:
+        tags: list[str] = fb.field(factory=list)
+        body: bytes = b""
+        title: str = 'no "title" é'
+        empty: str = ""
+        zero: str = "0"
+        brackets: str = "[]"
+
+    schema = fb.schema_of(Post)
+    assert languages_refusing(schema.to_fbs()) == set(LANGUAGES) - {"C++", "Rust", "Swift"}
+    text = check_portable(schema)
+    assert languages_refusing(text) == set()
+    assert fb.parse_schema(text).to_fbs() == schema.to_fbs()
+    assert fb.parse_schema(text).to_fbs(portable=True) == text
+    assert shape(fb.parse_schema(compiled(text))) == shape(schema)
+    # Other languages do not know these defaults, so they must be stored.
+    assert flatc.to_data(text, fb.encode(Post()))["title"] == 'no "title" é'
+    assert fb.decode(Post, flatc.to_binary(text, {})) == Post()
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "as_advised"),
+    [
+        (
+            "table A {} union U { A } table T { u: [U]; }",
+            "T.u",
+            "table A {} union U { A } table One { u: U; } table T { u: [One]; }",
+        ),
+        ("union U { S: string }", "U.S", "table S { s: string; } union U { S }"),
+        (
+            "struct S { a: int; } union U { S }",
+            "U.S",
+            "struct S { a: int; } table W { s: S; } union U { W }",
+        ),
+        ("table A {} union U : int { A }", "U", "table A {} union U { A }"),
+        ("struct S { a: [int:2]; }", "S.a", "struct S { a0: int; a1: int; }"),
+        ("table T { s: string (offset64); }", "T.s", "table T { s: string; }"),
+        ("table T { v: [int] (vector64); }", "T.v", "table T { v: [int]; }"),
+    ],
+)
+def test_what_some_languages_lack_is_refused_by_name(text, place, as_advised):
+    schema = fb.parse_schema(text)
+    with pytest.raises(fb.SchemaError, match=f"^{place}: flatc refuses") as caught:
+        schema.to_fbs(portable=True)
+    assert named_languages(caught.value) == languages_refusing(schema.to_fbs())
+    check_portable(fb.parse_schema(as_advised))
+
+
+@hypothesis.given(strategies.schemas())
+def test_any_schema_is_portable_or_refused_for_a_reason(schema):
+    try:
+        check_portable(schema)
+    except fb.SchemaError as error:
+        for language in named_languages(error):
+            with pytest.raises(flatc.Refused):
+                flatc.generate(schema.to_fbs(), LANGUAGES[language])
+
+
+@pytest.mark.parametrize("name", ["tflite/schema.fbs", "mnn/current/MNN.fbs"])
+def test_real_schemas_are_portable(name):
+    check_portable(corpus_schema(name))
