@@ -58,6 +58,16 @@ ACCEPTED = [
     "namespace a.a; table T {} namespace a; table T { x: a.T; } table R { x: T; y: a.T; }",
     "table R {} namespace n; table R {} root_type R;",
     "union R {} namespace n; table R {} root_type R;",
+    "namespace app; table Map { p: geo.Pin; } namespace geo; table Pin { n: int; }"
+    "namespace app.geo; table Pin { s: string; }",
+    "namespace a; table T { x: X; } enum X : int { A } namespace b; table X {}",
+    "union U { int } table int {} table T { u: U; }",
+    # Attributes that no reader needs, and that exports keep as they were written.
+    "table T { a: [ubyte] (force_align: 64); b: [int] (force_align: 16384); }",
+    "table T { a: [int] (force_align: 3); b: [int] (force_align); c: [int] (force_align: 'x'); }",
+    "enum E : int { A } table T { a: E (hash: 'fnv1_32'); b: [E] (hash: 'fnv1_32'); }",
+    "enum E : int { A } struct S { a: E (hash: 'fnv1_32'); }",
+    "table A {} union U { A = 3 } table T { a: int = 'U.A' (id: ' 0'); }",
 ]
 
 REFUSED = [
@@ -141,6 +151,7 @@ REFUSED = [
     ("table A {} union U { A } table T { u: U; u_type: int; }", "used twice"),
     ("table A {} union U { A } table T { u: U; uType: int; }", "accessor of u"),
     ("table T { v_length: int; v: [int]; }", "accessor of v"),
+    ("table A {} union U { A } table T { u: [U]; u_type_length: int; }", "accessor of u"),
     ("table T { s: string; sByteVector: int; }", "accessor of s"),
     ("table T { T: int; }", "name of a table"),
     ("union U { B } table A { B: int; } table B {}", "name of a table"),
@@ -221,13 +232,30 @@ def test_an_early_name_prefers_its_own_namespace():
     assert shape(fb.parse_schema(text))["a.T"]["fields"]["x"].type == "a.X"
 
 
-def test_a_union_of_flags_is_refused_as_flatc_would_renumber_even_none():
-    text = "table A {} union U (bit_flags) { A }"
-    assert [value["value"] for value in as_flatc_reads(compiled(text))["enums"][0]["values"]] == [
-        1,
-        2,
-    ]
-    with pytest.raises(fb.SchemaError, match="bit_flags applies to enums"):
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ("table A {} union U (bit_flags) { A } table T { u: U; }", {"u_type": "A", "u": {}}),
+        ("table A {} union U { B: A = 1, A = 1 } table T { u: U; }", {"u_type": "A", "u": {}}),
+        ("enum A : short { X } enum B : A { Y = 300 } table T { b: [B]; }", {"b": ["Y", "Y"]}),
+        ("enum E : ubyte { A } table T { f: [E] (flexbuffer); }", {"f": [1, "a"]}),
+        ("table T { f: [ubyte] (flexbuffer, nested_flatbuffer: 'T'); }", {"f": [1, "a"]}),
+        ("struct S { a: int; } table T { n: [ubyte] (nested_flatbuffer: 'S'); a: int; }", {"a": 1}),
+        ("rpc_service V { A(S): S; } struct S { a: int; } table T { s: S; }", {"s": {"a": 1}}),
+    ],
+)
+def test_an_odd_schema_that_flatc_reads_data_with_reads_the_same(text, data):
+    text += " root_type T;"
+    for source in (text, compiled(text)):
+        value = fb.decode(fb.parse_schema(source).root, flatc.to_binary(text, data), strict=True)
+        assert fb.to_dict(value) == data
+        assert flatc.to_data(text, fb.encode(value)) == data
+
+
+def test_one_tag_for_two_types_is_ambiguous():
+    text = "table A {} table B {} union U { A = 1, B = 1 }"
+    assert accepts(text)
+    with pytest.raises(fb.SchemaError, match="tag 1 belongs to A"):
         fb.parse_schema(text)
 
 

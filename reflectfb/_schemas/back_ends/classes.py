@@ -7,6 +7,7 @@ import enum
 import inspect
 import linecache
 import operator
+import reprlib
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
@@ -66,10 +67,13 @@ class ClassMaker:
 
     def _record(self, record: layout.Table | layout.Struct) -> type:
         # The alias keeps attrs from stripping a name's leading underscore.
-        body = {f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields}
-        undecorated = _new_class(record, (), _LoadedType, body)
+        fields = {
+            f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields
+        }
+        # attrs takes quadratic time over fields that are in the class's body, and to make a repr.
+        undecorated = _new_class(record, (), _LoadedType, {"__repr__": _record_repr})
         is_table = isinstance(record, layout.Table)
-        cls: type[Any] = attrs.define(kw_only=is_table, auto_attribs=False)(undecorated)
+        cls: type[Any] = attrs.define(these=fields, kw_only=is_table)(undecorated)
         # attrs keeps the source of each class's methods for good, and searches all that it has
         # kept for each new class of the same name.
         linecache.cache.pop(cls.__init__.__code__.co_filename, None)
@@ -123,6 +127,13 @@ class ClassMaker:
                 elements = types.GenericAlias(list, self._hint(held.element))
                 return Annotated[elements, _declare.Length(held.length)]
         return str
+
+
+@reprlib.recursive_repr()
+def _record_repr(self: Any) -> str:
+    cls = type(self)
+    values = [f"{field.name}={getattr(self, field.name)!r}" for field in attrs.fields(cls)]
+    return f"{cls.__name__}({', '.join(values)})"
 
 
 def _enum(definition: layout.Enum) -> type:

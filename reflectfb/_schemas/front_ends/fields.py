@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ... import _layout as layout
 from ..._errors import SchemaError
 from ..._layout import Presence
+from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import LexingError, parse_integer
 from ..attributes import STATED_DEFAULT
 
-_STRUCT_FIELD_ATTRIBUTES = ("key", "hash")
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
-_FIELD_ATTRIBUTES = (*_STRUCT_FIELD_ATTRIBUTES, *_FLAGS, "id", "force_align", "nested_flatbuffer")
 
 
 def annotations_of(
@@ -26,7 +25,7 @@ def annotations_of(
 
 def integer_attribute(attributes: Mapping[str, str], name: str) -> int | None:
     try:
-        return parse_integer(attributes[name]) if name in attributes else None
+        return parse_integer(attributes[name].strip()) if name in attributes else None
     except LexingError as fault:
         raise SchemaError(f"in its {name}, {fault.reason}") from None
 
@@ -40,19 +39,23 @@ def with_attributes(
     """A table's field, given its type and default, with all that its attributes add."""
     if not (doc or attributes):
         return field
-    declared, presence, default = field.type, field.presence, field.default
+    declared = _content_type(field, attributes, find_type)
+    presence, default = field.presence, field.default
     is_vector = isinstance(declared, layout.Vector)
-    if STATED_DEFAULT in attributes and (is_vector or declared is layout.STRING):
-        presence, default = Presence.DEFAULT, None if is_vector else attributes[STATED_DEFAULT]
-    if "nested_flatbuffer" in attributes:
-        if not is_vector or layout.scalar_of(field.element) is not layout.UINT8:
-            raise SchemaError(f"a nested buffer is stored as [ubyte], not as {declared}")
-        declared = layout.Nested(find_type(attributes["nested_flatbuffer"]))
+    if isinstance(declared, layout.Nested):
         presence = Presence.OPTIONAL
+    elif STATED_DEFAULT in attributes and (is_vector or declared is layout.STRING):
+        presence, default = Presence.DEFAULT, None if is_vector else attributes[STATED_DEFAULT]
     if "required" in attributes or ("key" in attributes and declared is layout.STRING):
         # Verifiers do not ask for a deprecated field, even a required one.
         is_excused = "deprecated" in attributes and not layout.scalar_of(declared)
         presence = Presence.OPTIONAL if is_excused else Presence.REQUIRED
+    alignment = _alignment(attributes) if isinstance(field.type, layout.Vector) else None
+    hashed = _hash(field.element, attributes)
+    # An attribute that the layout does not hold as it was written is kept for exports.
+    modelled = [*_FLAGS, "key", "id", "nested_flatbuffer", STATED_DEFAULT]
+    modelled += ["hash"] if hashed else []
+    modelled += ["force_align"] if attributes.get("force_align") == str(alignment) else []
     return field._replace(
         type=declared,
         presence=presence,
@@ -60,13 +63,12 @@ def with_attributes(
         deprecated="deprecated" in attributes,
         key="key" in attributes,
         shared="shared" in attributes,
-        # flatc ignores it on other fields.
-        force_align=integer_attribute(attributes, "force_align") if is_vector else None,
+        force_align=alignment,
         flexbuffer="flexbuffer" in attributes,
-        hashed=attributes.get("hash"),
+        hashed=hashed,
         offset64="offset64" in attributes and "vector64" not in attributes,
         vector64="vector64" in attributes,
-        annotations=annotations_of(doc, attributes, *_FIELD_ATTRIBUTES, STATED_DEFAULT),
+        annotations=annotations_of(doc, attributes, *modelled),
     )
 
 
@@ -76,6 +78,53 @@ def struct_field(
     for attribute in (*_FLAGS, "nested_flatbuffer"):
         if attribute in attributes:
             raise SchemaError(f"{attribute} applies to a table's fields only; remove it")
-    annotations = annotations_of(doc, attributes, *_STRUCT_FIELD_ATTRIBUTES)
-    key, hashed = "key" in attributes, attributes.get("hash")
-    return layout.StructField(name, attr, declared, key, hashed, annotations)
+    hashed = _hash(declared, attributes)
+    annotations = annotations_of(doc, attributes, "key", *(["hash"] if hashed else []))
+    return layout.StructField(name, attr, declared, "key" in attributes, hashed, annotations)
+
+
+def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:
+    """Of union members with one tag and one type, only the first by name, which flatc prints."""
+    kept: dict[tuple[int, layout.Type], layout.UnionMember] = {}
+    for member in sorted(members, key=lambda member: member.name):
+        first = kept.setdefault((member.tag, member.type), member)
+        if first.name == member.name and first is not member:
+            raise SchemaError("this name is used twice; rename one", field=member.name)
+    return kept.values()
+
+
+def _content_type(
+    field: layout.Field,
+    attributes: Mapping[str, str],
+    find_type: Callable[[str], layout.Definition],
+) -> layout.Type:
+    """The field's type, after the attributes that say what a vector of bytes holds."""
+    declared = field.type
+    is_vector = isinstance(declared, layout.Vector)
+    holds_bytes = is_vector and layout.scalar_of(field.element) is layout.UINT8
+    if "nested_flatbuffer" in attributes:
+        if not holds_bytes:
+            raise SchemaError(f"a nested buffer is stored as [ubyte], not as {declared}")
+        root = find_type(attributes["nested_flatbuffer"])
+        # flatc prefers the flexbuffer. It also takes a struct, though no buffer has such a root.
+        if "flexbuffer" not in attributes and not isinstance(root, layout.Struct):
+            return layout.Nested(root)
+    if "flexbuffer" in attributes and holds_bytes:
+        return layout.Vector.loaded(layout.UINT8)
+    return declared
+
+
+def _alignment(attributes: Mapping[str, str]) -> int | None:
+    """What a writer aligns a vector to. No reader needs it, so no value is refused."""
+    try:
+        stated = integer_attribute(attributes, "force_align")
+    except SchemaError:
+        return None
+    if stated is None or stated < 1 or stated.bit_count() != 1:
+        return None
+    return min(stated, VECTOR_ALIGNMENTS[-1])
+
+
+def _hash(held: layout.Type, attributes: Mapping[str, str]) -> str | None:
+    """flatc allows a hash on an enum, where we take text for a member's name instead."""
+    return None if isinstance(held, layout.Enum) else attributes.get("hash")

@@ -17,7 +17,7 @@ from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE
 from ...contents import Contents, MethodLayout, ServiceLayout, candidates
 from ...fillers import without_fillers
 from ...reflection import BaseType
-from ..fields import struct_field, with_attributes
+from ..fields import struct_field, with_attributes, without_aliases
 from .entries import (
     SCALARS,
     VECTORS,
@@ -99,9 +99,12 @@ class _Reader:
             raise SchemaError("it is not stored as an integer type", described.name)
         annotations = annotations_on(described, "bit_flags")
         if described.is_union:
-            source = partial(self._union_members, described, base)
             return layout.Union(
-                name, source, namespace=namespace, tag_type=base, annotations=annotations
+                name,
+                lambda: without_aliases(self._union_members(described, base)),
+                namespace=namespace,
+                tag_type=base,
+                annotations=annotations,
             )
         attrs = python_names(names_of(described.name, described.values), "enum member")
         members = [
@@ -121,9 +124,7 @@ class _Reader:
     def _union_members(
         self, union: reflection.Enum, base: layout.Scalar
     ) -> Iterator[layout.UnionMember]:
-        values = [
-            value for value in union.values if (value.name, value.value) != (layout.NO_MEMBER, 0)
-        ]
+        values = [value for value in union.values if value.name != layout.NO_MEMBER]
         attrs = python_names(names_of(union.name, values), "union member")
         for value, attr in zip(values, attrs, strict=True):
             with _attributed_to(union.name, value.name):

@@ -54,7 +54,7 @@ def _member_value(
         if not (enum_name and value.quoted):
             raise SchemaError('name an enum\'s member in quotes, as in "Color.Red"')
         held = lookup.find(enum_name, owner, value.at)
-    if not isinstance(held, layout.Enum):
+    if not isinstance(held, layout.Enum | layout.Union):
         raise SchemaError(f"{held} is not an enum")
     if word in held.numbers:
         return held.numbers[word]

@@ -11,10 +11,16 @@ from ...._layout import Presence, python_names
 from ...._lexing import parse_integer
 from ...contents import BUILT_IN_TYPES, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
-from ..fields import annotations_of, integer_attribute, struct_field, with_attributes
+from ..fields import (
+    annotations_of,
+    integer_attribute,
+    struct_field,
+    with_attributes,
+    without_aliases,
+)
 from .defaults import presence_of
 from .lookup import TypeLookup
-from .tree import Declaration, Item
+from .tree import Declaration, Item, TypeName
 
 
 def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
@@ -39,15 +45,16 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
             )
     if "force_align" in attributes:
         raise SchemaError("force_align applies to structs and vectors; remove it")
-    base, flags = _base_of(declared), "bit_flags" in attributes
+    base = _base_of(declared, lookup)
     if declared.keyword == "union":
-        if flags:
-            raise SchemaError("bit_flags applies to enums; remove it")
-        source = partial(_union_members, declared, lookup)
         return layout.Union(
-            name, source, namespace=namespace, tag_type=base, annotations=annotations
+            name,
+            lambda: without_aliases(_union_members(declared, base, lookup)),
+            namespace=namespace,
+            tag_type=base,
+            annotations=annotations,
         )
-    members = _enum_members(declared, base, flags=flags)
+    members, flags = _enum_members(declared, base), "bit_flags" in attributes
     return layout.Enum(
         name, base, members, namespace=namespace, flags=flags, annotations=annotations
     )
@@ -60,13 +67,23 @@ def define_service(declared: Declaration, lookup: TypeLookup) -> ServiceLayout:
     for item in declared.items:
         if item.name in methods:
             raise declared.error("this name is used twice; rename one", item)
-        request, response = (lookup.resolve(written, declared, item) for written in item.types)
-        if not (isinstance(request, layout.Table) and isinstance(response, layout.Table)):
-            raise declared.error("a method takes a table and returns a table", item)
+        request, response = (_message(written, declared, item, lookup) for written in item.types)
         methods[item.name] = MethodLayout(item.name, request, response, _annotations(item))
     return ServiceLayout(
         declared.name, declared.namespace, (*methods.values(),), _annotations(declared)
     )
+
+
+def _message(
+    written: TypeName, service: Declaration, method: Item, lookup: TypeLookup
+) -> layout.Definition:
+    held = lookup.resolve(written, service, method)
+    # flatc overlooks a struct that is defined further down, and reads data with such a schema.
+    if isinstance(held, layout.Table) or (
+        isinstance(held, layout.Struct) and lookup.is_below(held, service)
+    ):
+        return held
+    raise service.error("a method takes a table and returns a table", method)
 
 
 def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.Field]:
@@ -108,46 +125,56 @@ def _struct_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout
         yield field
 
 
-def _union_members(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.UnionMember]:
+def _union_members(
+    declared: Declaration, base: layout.Scalar, lookup: TypeLookup
+) -> Iterator[layout.UnionMember]:
     attrs = python_names((item.name for item in declared.items), "union member")
-    for item, attr, tag in zip(declared.items, attrs, _numbers(declared, 1), strict=True):
+    for item, attr, tag in zip(declared.items, attrs, _numbers(declared, base, 1), strict=True):
         (written,) = item.types
-        if written.at == item.at and written.name == "string":
+        held: layout.Type
+        if written.at != item.at:
+            held = lookup.resolve(written, declared, item)
+        elif written.name == "string":
             raise declared.error("a string member needs a name, as in `Text: string`", item)
-        held = lookup.resolve(written, declared, item)
+        else:
+            # A member without a name of its own never means a built-in type.
+            with declared.blaming(item):
+                held = lookup.find(written.name, declared, written.at)
         yield layout.UnionMember(item.name, attr, tag, held, _annotations(item))
 
 
-def _enum_members(
-    declared: Declaration, base: layout.Scalar, *, flags: bool
-) -> Iterator[layout.EnumMember]:
+def _enum_members(declared: Declaration, base: layout.Scalar) -> Iterator[layout.EnumMember]:
     if not declared.items:
-        yield layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, 1 if flags else 0)
+        number = 1 if "bit_flags" in declared.attributes else 0
+        yield layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, number)
     attrs = python_names((item.name for item in declared.items), "enum member")
-    for item, attr, number in zip(declared.items, attrs, _numbers(declared, 0), strict=True):
-        if flags and not 0 <= number < base.bits:
-            reason = f"a flag states its bit's position, and {base} has no bit {number}"
-            raise declared.error(reason, item)
-        yield layout.EnumMember(
-            item.name, attr, 1 << number if flags else number, _annotations(item)
-        )
+    for item, attr, number in zip(declared.items, attrs, _numbers(declared, base, 0), strict=True):
+        yield layout.EnumMember(item.name, attr, number, _annotations(item))
 
 
-def _numbers(declared: Declaration, number: int) -> Iterator[int]:
-    """Each member's number: the one that it states, or one more than the last."""
+def _numbers(declared: Declaration, base: layout.Scalar, number: int) -> Iterator[int]:
+    """Each member's number: the one that it states, or one more than the last.
+
+    With `bit_flags`, in a union too, that is the position of the member's bit.
+    """
+    flags = "bit_flags" in declared.attributes
     for item in declared.items:
         if item.value:
             with declared.blaming(item, item.value.at):
                 number = parse_integer(item.value.text)
-        yield number
+        if flags and not 0 <= number < base.bits:
+            reason = f"a flag states its bit's position, and {base} has no bit {number}"
+            raise declared.error(reason, item)
+        yield 1 << number if flags else number
         number += 1
 
 
-def _base_of(declared: Declaration) -> layout.Scalar:
+def _base_of(declared: Declaration, lookup: TypeLookup) -> layout.Scalar:
     if declared.base is None:
         return layout.UINT8
-    base = BUILT_IN_TYPES.get(declared.base.name)
-    if declared.base.repeats or not isinstance(base, layout.Scalar):
+    named = BUILT_IN_TYPES.get(declared.base.name) or lookup.above(declared.base.name, declared)
+    base = layout.scalar_of(named) if named else None
+    if declared.base.repeats or base is None:
         raise declared.error("expected an integer type, such as int", at=declared.base.at)
     return base
 

@@ -51,5 +51,6 @@ def _accessor_suffixes(field: layout.Field) -> tuple[str, ...]:
     if isinstance(field.type, layout.Union):
         return _UNION_SUFFIXES
     if isinstance(field.type, layout.Vector | layout.Nested) and not field.vector64:
-        return _VECTOR_SUFFIXES
+        of_tags = [f"_type{suffix}" for suffix in _VECTOR_SUFFIXES if field.union]
+        return (*_VECTOR_SUFFIXES, *of_tags)
     return _STRING_SUFFIXES if field.type is layout.STRING else ()

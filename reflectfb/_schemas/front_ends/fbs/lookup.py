@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from .... import _layout as layout
@@ -37,10 +38,8 @@ class TypeLookup:
             return layout.Vector.loaded(held, numpy=self._numpy) if written.repeats else held
 
     def find(self, name: str, user: Declaration, at: int) -> layout.Definition:
-        earlier = self._earlier(name, user)
-        # As in flatc, an enum or union further out wins over a table that is nearer.
-        for definition in sorted(earlier, key=lambda found: isinstance(found, _RECORDS)):
-            return definition
+        if earlier := self.above(name, user):
+            return earlier
         later = self._later(name, user)
         if not isinstance(later, _RECORDS) or user.keyword == "struct":
             raise SchemaError(f"{later} must be defined before this use; move it up")
@@ -49,6 +48,15 @@ class TypeLookup:
         place = (user.order, at)
         self._early_uses[name] = min(place, self._early_uses.get(name, place))
         return later
+
+    def above(self, name: str, user: Declaration) -> layout.Definition | None:
+        """What the name means among the types that are defined so far."""
+        # As in flatc, an enum or union further out wins over a table that is nearer.
+        earlier = self._earlier(name, user)
+        return min(earlier, key=lambda found: isinstance(found, _RECORDS), default=None)
+
+    def is_below(self, definition: layout.Definition, user: Declaration) -> bool:
+        return self._order[definition] > user.order
 
     def root(self, statement: Declaration) -> layout.Definition:
         """Unlike other names, a root's is tried as a global one first, and never in parents."""
@@ -77,7 +85,7 @@ class TypeLookup:
         return any(
             self._early_uses.get(written, here) < here
             and any(
-                self._order[found] > user.order and written in (found.name, found.full_name)
+                self.is_below(found, user) and written in (found.name, found.full_name)
                 for found in self._by_short_name.get(name.rpartition(".")[2], ())
             )
             for written in (name, qualify(user.namespace, name))
@@ -87,12 +95,16 @@ class TypeLookup:
         return [d for d in self._outward(name, user.namespace) if self._order[d] <= user.order]
 
     def _later(self, name: str, user: Declaration) -> layout.Definition:
-        for definition in self._outward(name, user.namespace):
-            return definition
+        """What the name means further down. If flatc would accept none, the nearest."""
         # flatc lets an early bare name reach into any namespace, and some schemas rely on that.
-        for definition in self._by_short_name.get(name, ()):
-            if self._order[definition] > user.order:
-                return definition
+        elsewhere = (d for d in self._by_short_name.get(name, ()) if self.is_below(d, user))
+        nearest = None
+        for found in itertools.chain(self._outward(name, user.namespace), elsewhere):
+            if isinstance(found, _RECORDS) and name in (found.name, found.full_name):
+                return found
+            nearest = nearest or found
+        if nearest:
+            return nearest
         raise SchemaError(f"the type {name} is not defined{self._hint(name)}")
 
     def _outward(self, name: str, namespace: str) -> Iterator[layout.Definition]:
