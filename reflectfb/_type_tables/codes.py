@@ -47,6 +47,7 @@ SCALARS: Final = {
     ElementaryType(number): scalar
     for number, scalar in enumerate(layout.SCALARS, start=ElementaryType.BOOL)
 }
+BASE_TYPES: Final = {scalar: base_type for base_type, scalar in SCALARS.items()}
 
 
 def member_of(kind: type[_E], given: object) -> _E:

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._declare import layout_of
 from .._layout.names import gap_name
-from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
+from .codes import BASE_TYPES, NO_REFERENCE, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import TypeTable
 
-_BASE_TYPES = {scalar: base_type for base_type, scalar in SCALARS.items()}
 
 
 class _Row(NamedTuple):
@@ -88,9 +87,9 @@ def _row(name: str, declared: layout.Type) -> _Row:
         case layout.Nested():
             return _Row(name, ElementaryType.UCHAR, is_repeating=True)
         case layout.Scalar():
-            return _Row(name, _BASE_TYPES[stored])
+            return _Row(name, BASE_TYPES[stored])
         case layout.Enum():
-            return _Row(name, _BASE_TYPES[stored.base], reference=stored)
+            return _Row(name, BASE_TYPES[stored.base], reference=stored)
         case layout.Definition():
             return _Row(name, ElementaryType.SEQUENCE, reference=stored)
     return _Row(name, ElementaryType.STRING)

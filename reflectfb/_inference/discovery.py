@@ -1,0 +1,213 @@
+"""Finds the tables, strings and vectors, by following whatever could be an offset.
+
+A field is taken for an offset only if it leads to the same kind of object in every table that
+stores it. Chance seldom allows that in many tables, but often in one or two. `pruning` deals with
+those.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from .._layout.wire import OFFSET_SIZE
+from .._runtime import messages
+from .evidence import Evidence
+from .model import NO_TAG, Field, Kind, Objects
+
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1a\x1c-\x1f\x7f]")
+_OFFSET_ROOM = range(OFFSET_SIZE, 2 * OFFSET_SIZE)
+"""An offset, and the padding that its own alignment can need."""
+
+# The work of each step, in the units of the budget. A field's share keeps a guess from having far
+# more fields than the buffers have bytes.
+_VALUE_WORK = 8
+_FIELD_WORK = 16
+_TYPE_WORK = 128
+
+
+def discover(evidence: Evidence, roots: list[int]) -> Objects:
+    root = Objects(Kind.TABLE, roots)
+    pending = [(root, 1)]
+    for tables, depth in pending:
+        if tables.positions and depth > evidence.limits.max_depth:
+            raise messages.too_deep(evidence.local(tables.positions[0]), evidence.limits.max_depth)
+        tables.fields = _stored_fields(evidence, tables.positions, depth)
+        for field_id, field in tables.fields.items():
+            _follow(evidence, field, tables.fields.get(field_id - 1))
+            members = field.members.values()
+            pending += [(member, depth + 1) for member in members if member.kind is Kind.TABLE]
+    return root
+
+
+def _stored_fields(evidence: Evidence, tables: list[int], depth: int) -> dict[int, Field]:
+    fields: dict[int, Field] = {}
+    for table in tables:
+        vtable = evidence.vtable(table)
+        assert vtable is not None
+        evidence.charge(_VALUE_WORK * (len(vtable.slots) + 1), table)
+        for field_id, offset, room in vtable.slots:
+            field = fields.get(field_id) or fields.setdefault(field_id, Field(depth, room))
+            field.places[table] = table + offset
+            field.room = min(field.room, room)
+        if vtable.slots:
+            field.room = min(field.room, evidence.end(table) - table - offset)
+    if tables:
+        evidence.charge(_TYPE_WORK + _FIELD_WORK * max(fields, default=0), tables[0])
+    return dict(sorted(fields.items()))
+
+
+def _follow(evidence: Evidence, field: Field, before: Field | None) -> None:
+    """Fill in what the field leads to, if it is an offset. The surest readings are tried first."""
+    if field.room < OFFSET_SIZE:
+        return
+    if before and _read_as_union(evidence, field, before):
+        return
+    targets = targets_of(evidence, field.places.values())
+    if not targets or (field.room not in _OFFSET_ROOM and not _has_padding(evidence, field)):
+        return
+    if before and _read_as_union_vector(evidence, field, before):
+        field.vectors = targets
+    elif elements := _elements_behind_offsets(evidence, targets):
+        field.vectors, field.members = targets, {NO_TAG: elements}
+    elif _are_words(evidence, targets):
+        field.members = {NO_TAG: Objects(Kind.STRING, targets)}
+    elif all(map(evidence.vtable, targets)):
+        field.members = {NO_TAG: Objects(Kind.TABLE, targets)}
+    elif all(evidence.fits_vector(target, 1) for target in targets):
+        field.vectors = targets
+
+
+def targets_of(
+    evidence: Evidence, places: Iterable[int], alignment: int = OFFSET_SIZE
+) -> list[int]:
+    """Where the offsets at these places point. Empty unless all of them can be offsets."""
+    targets: dict[int, None] = {}
+    for place in places:
+        evidence.charge(_VALUE_WORK, place)
+        if not (target := evidence.target(place, alignment)):
+            return []
+        targets[target] = None
+    return list(targets)
+
+
+def _has_padding(evidence: Evidence, field: Field) -> bool:
+    """Whether only zeros follow the field's first four bytes, and no `long` explains them."""
+    places = field.places.values()
+    if any(evidence.word(place + OFFSET_SIZE) for place in places):
+        return False
+    return any(place % (2 * OFFSET_SIZE) for place in places)
+
+
+def _are_words(evidence: Evidence, targets: list[int]) -> bool:
+    """Whether these are strings, and could hardly be vectors of small numbers."""
+    balance = 0
+    for target in targets:
+        text = evidence.text(target)
+        if text is None:
+            return False
+        if _CONTROL_CHARACTER.search(text):
+            balance -= 2
+        elif evidence.word(target) > 1:
+            balance += 1
+    return balance > 0
+
+
+def _objects(evidence: Evidence, targets: list[int]) -> Objects | None:
+    """The strings or the tables at positions that surely hold one of the two."""
+    if not _are_words(evidence, targets) and all(map(evidence.vtable, targets)):
+        return Objects(Kind.TABLE, targets)
+    if all(evidence.text(target) is not None for target in targets):
+        return Objects(Kind.STRING, targets)
+    return None
+
+
+def _elements_behind_offsets(evidence: Evidence, vectors: list[int]) -> Objects | None:
+    if not all(evidence.fits_vector(vector, OFFSET_SIZE) for vector in vectors):
+        return None
+    places = (place for vector in vectors for place in evidence.elements(vector, OFFSET_SIZE))
+    targets = targets_of(evidence, places)
+    return _objects(evidence, targets) if targets else None
+
+
+def _read_as_union(evidence: Evidence, field: Field, tags: Field) -> bool:
+    """A union's value always has a byte in the slot before it, and that byte is not 0."""
+    if tags.room != 1 and not any(place % 2 for place in tags.places.values()):
+        return False
+    by_tag: dict[int, list[int]] = {evidence.data[place]: [] for place in tags.places.values()}
+    for table, place in field.places.items():
+        if table not in tags.places:
+            return False
+        by_tag[evidence.data[tags.places[table]]].append(place)
+    if by_tag.pop(NO_TAG, None):
+        return False
+    lone_tags = {
+        evidence.data[at] for table, at in tags.places.items() if table not in field.places
+    }
+    members = _members(evidence, by_tag)
+    if not members or any(members[tag].kind is Kind.STRUCT for tag in lone_tags - {NO_TAG}):
+        return False
+    if len(members) == 1:
+        if lone_tags - {NO_TAG} or not any(m.kind is Kind.TABLE for m in members.values()):
+            return False
+        field.doubts.append("one tag was seen, so this may be a byte and a table, and no union")
+    field.members, field.tags = members, tags
+    return True
+
+
+def _read_as_union_vector(evidence: Evidence, field: Field, tags: Field) -> bool:
+    """A vector of unions has a vector of as many tags in the slot before it."""
+    if tags.room < OFFSET_SIZE or tags.places.keys() != field.places.keys() or tags.tags:
+        return False
+    by_tag: dict[int, list[int]] = {}
+    longest = 0
+    for table, place in field.places.items():
+        tag_vector, vector = evidence.target(tags.places[table]), evidence.target(place)
+        if not (tag_vector and evidence.word(tag_vector) == evidence.word(vector)):
+            return False
+        if not (evidence.fits_vector(tag_vector, 1) and evidence.fits_vector(vector, OFFSET_SIZE)):
+            return False
+        longest = max(longest, evidence.word(vector))
+        evidence.charge(_VALUE_WORK * evidence.word(vector), vector)
+        pairs = zip(
+            evidence.elements(tag_vector), evidence.elements(vector, OFFSET_SIZE), strict=True
+        )
+        for tag_place, element in pairs:
+            by_tag.setdefault(evidence.data[tag_place], []).append(element)
+    # The bytes of a vector of wider numbers are mostly 0, beside offsets that lead somewhere.
+    if any(map(evidence.word, by_tag.pop(NO_TAG, ()))) or (longest < 2 and len(by_tag) < 2):
+        return False
+    members = _members(evidence, by_tag)
+    if members:
+        field.members, field.tags = members, tags
+        tags.vectors, tags.members = targets_of(evidence, tags.places.values()), {}
+    return bool(members)
+
+
+def _members(evidence: Evidence, by_tag: dict[int, list[int]]) -> dict[int, Objects]:
+    """The members of a union with offsets at these places. Empty if it seems to be no union."""
+    members: dict[int, Objects] = {}
+    for tag, places in sorted(by_tag.items()):
+        if not places:
+            members[tag] = Objects(Kind.TABLE, [])
+        elif (targets := targets_of(evidence, places)) and (found := _objects(evidence, targets)):
+            members[tag] = found
+        elif targets := targets_of(evidence, places, alignment=1):
+            members[tag] = Objects(Kind.STRUCT, targets)
+        else:
+            return {}
+    # Any number can pass for an offset to a struct, so something surer must be there as well.
+    seen = [member for member in members.values() if member.positions]
+    kinds = [member.kind for member in seen]
+    if Kind.TABLE not in kinds or kinds.count(Kind.STRUCT) > 2 * kinds.count(Kind.TABLE):
+        return {}
+    return {} if _have_one_shape(evidence, seen) else members
+
+
+def _have_one_shape(evidence: Evidence, members: list[Objects]) -> bool:
+    """Whether several tags all go with tables of the same several fields, as an enum's would."""
+    if len(members) < 2 or any(member.kind is not Kind.TABLE for member in members):
+        return False
+    vtables = {evidence.vtable(table) for member in members for table in member.positions}
+    shapes = {tuple(slot[:2] for slot in vtable.slots) for vtable in vtables if vtable}
+    return len(shapes) == 1 and len(shapes.pop()) > 1

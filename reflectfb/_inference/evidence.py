@@ -1,0 +1,132 @@
+"""The buffers, and the tests of what could lie at a position in them.
+
+Each test is at least as strict as `decode`, so what passes here can be read later.
+"""
+
+from __future__ import annotations
+
+import bisect
+import struct
+from collections.abc import Sequence
+
+import attrs
+
+from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
+from .._runtime import messages
+from .._runtime.options import Limits, ReadOptions
+from .._runtime.region import read_i32, read_u32
+
+_read_vtable_header = struct.Struct("<HH").unpack_from
+_FREE_WORK_PER_BYTE = 32
+"""Enough to examine any buffer that shares nothing, however low `max_expansion` is."""
+
+
+@attrs.frozen(eq=False)
+class Vtable:
+    position: int
+    size: int
+    slots: list[tuple[int, int, int]]
+    """For each stored field: its id, its offset, and the bytes between it and the next."""
+    used: int
+    """How many bytes its tables take at least."""
+    table_size: int
+    """How many it says they take. Some writers count in padding that only one of them has."""
+
+
+class Evidence:
+    """All the buffers, laid end to end so that one number names a position in any of them."""
+
+    def __init__(self, buffers: Sequence[memoryview], limits: Limits) -> None:
+        self.limits = limits
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        pieces: list[memoryview | bytes] = []
+        size = 0
+        for buffer in buffers:
+            padding = bytes(-len(buffer) % WIDE_OFFSET_SIZE)
+            pieces += (buffer, padding)
+            self.starts.append(size)
+            self.ends.append(size + len(buffer))
+            size += len(buffer) + len(padding)
+        self.data = buffers[0] if len(buffers) == 1 else memoryview(b"".join(pieces))
+        budget = ReadOptions(max_expansion=limits.max_expansion).budget(size)
+        self._work_left = budget + _FREE_WORK_PER_BYTE * size
+        self._vtables: dict[int, Vtable | None] = {}
+
+    def charge(self, work: int, position: int) -> None:
+        self._work_left -= work
+        if self._work_left < 0:
+            raise messages.too_much_work(self.local(position), self.limits.max_expansion)
+
+    def end(self, position: int) -> int:
+        """The end of the buffer that holds `position`."""
+        return self.ends[bisect.bisect_right(self.starts, position) - 1]
+
+    def local(self, position: int) -> int:
+        """The position as counted from the start of its own buffer."""
+        return position - self.starts[bisect.bisect_right(self.starts, position) - 1]
+
+    def word(self, position: int) -> int:
+        number: int = read_u32(self.data, position)[0]
+        return number
+
+    def target(self, place: int, alignment: int = OFFSET_SIZE) -> int:
+        """Where the four bytes at `place` point, or 0 if they cannot be an offset."""
+        offset = self.word(place)
+        if place % OFFSET_SIZE or offset % alignment or not OFFSET_SIZE <= offset <= LARGEST_OFFSET:
+            return 0
+        return place + offset if place + offset + alignment <= self.end(place) else 0
+
+    def fits_vector(self, position: int, element_size: int) -> bool:
+        return position + OFFSET_SIZE + self.word(position) * element_size <= self.end(position)
+
+    def elements(self, vector: int, element_size: int = 1) -> range:
+        """The position of each element."""
+        start = vector + OFFSET_SIZE
+        return range(start, start + self.word(vector) * element_size, element_size)
+
+    def text(self, position: int) -> str | None:
+        """The string at `position`, or None if there can be none."""
+        start = position + OFFSET_SIZE
+        end = start + self.word(position)
+        if end >= self.end(position) or self.data[end]:
+            return None
+        self.charge((end - start) // 8, position)
+        try:
+            return str(self.data[start:end], "utf-8")
+        except UnicodeDecodeError:
+            return None
+
+    def vtable(self, table: int) -> Vtable | None:
+        """The vtable of the table at this position, or None if there can be no table."""
+        position, end = table - read_i32(self.data, table)[0], self.end(table)
+        if position % 2 or not table - self.local(table) <= position <= end - VTABLE_HEADER_SIZE:
+            return None
+        if position not in self._vtables:
+            self._vtables[position] = self._read_vtable(position, end)
+        vtable = self._vtables[position]
+        if vtable is None or table + vtable.used > end:
+            return None
+        overlaps = position < table + vtable.used and table < position + vtable.size
+        return None if overlaps else vtable
+
+    def _read_vtable(self, position: int, end: int) -> Vtable | None:
+        size, table_size = _read_vtable_header(self.data, position)
+        if size % 2 or size < VTABLE_HEADER_SIZE or position + size > end:
+            return None
+        if table_size < OFFSET_SIZE:
+            return None
+        stored: dict[int, int] = {}
+        entries = struct.iter_unpack("<H", self.data[position + VTABLE_HEADER_SIZE :][: size - 4])
+        for field_id, (offset,) in enumerate(entries):
+            self.charge(2, position)
+            if offset and (not OFFSET_SIZE <= offset < table_size or offset in stored):
+                return None
+            stored[offset] = field_id
+        offsets = sorted(stored.keys() - {0})
+        following = [*offsets[1:], table_size]
+        slots = [
+            (stored[at], at, after - at) for at, after in zip(offsets, following, strict=False)
+        ]
+        used = offsets[-1] + 1 if offsets else OFFSET_SIZE
+        return Vtable(position, size, slots, used, table_size)

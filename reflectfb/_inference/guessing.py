@@ -1,0 +1,91 @@
+"""Checks that the buffers are FlatBuffers, takes the steps of a guess, and tries the result."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .. import _layout as layout
+from .._codec.calls import report_on
+from .._codec.roots import Buffer, contiguous, find_root
+from .._errors import DecodeError
+from .._layout.wire import OFFSET_SIZE
+from .._runtime.options import Limits
+from .._runtime.place import Place
+from .._runtime.plans import table_plan
+from .._type_tables import TypeTable, layout_of_table
+from .discovery import discover
+from .evidence import Evidence
+from .inline import assign_types
+from .model import Objects
+from .pruning import prune
+from .tables import type_table_of
+
+_ANY_TABLE = layout.Table("Root", tuple)
+
+
+class Guess(NamedTuple):
+    type_table: TypeTable
+    root: Objects
+    evidence: Evidence
+
+
+def guess(buffers: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Guess:
+    if not buffers:
+        raise TypeError("expected at least one buffer")
+    views = [memoryview(contiguous(buffer)).cast("B") for buffer in buffers]
+    places = []
+    for number, view in enumerate(views, 1):
+        with _blamed_on(number, len(views)):
+            places.append(check_root(view, size_prefixed, limits))
+    evidence = Evidence([place.source[: place.end] for place in places], limits)
+    starts = zip(evidence.starts, places, strict=True)
+    root = discover(evidence, [start + place.position for start, place in starts])
+    assign_types(prune(evidence, root), root)
+    type_table = type_table_of(root)
+    # Only a limit can fail here: reading counts each use of a shared object, and guessing one.
+    plan = table_plan(layout.as_root(layout_of_table(type_table)))
+    for number, place in enumerate(places, 1):
+        with _blamed_on(number, len(views)):
+            report_on(place._replace(plan=plan))
+    return Guess(type_table, root, evidence)
+
+
+def check_root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place:
+    """Where the root table lies. This reads a few bytes only, whatever the buffer's size."""
+    if place := _root(data, size_prefixed, limits):
+        return place
+    prefix = OFFSET_SIZE if size_prefixed else 0
+    if _root(data, not size_prefixed, limits):
+        seems = "to have no size prefix; leave out" if size_prefixed else "to be size-prefixed; use"
+        raise DecodeError(f"this buffer seems {seems} size_prefixed=True", 0)
+    reason = "this is not a FlatBuffer, or only a part of one: its root offset leads to no table"
+    raise DecodeError(reason, prefix)
+
+
+def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None:
+    try:
+        place = find_root(
+            table_plan(_ANY_TABLE),
+            data,
+            size_prefixed=size_prefixed,
+            identifier=None,
+            limits=limits,
+            errors="strict",
+        )
+    except DecodeError:
+        return None
+    evidence = Evidence([data[: place.end]], limits)
+    position = evidence.target(OFFSET_SIZE if size_prefixed else 0)
+    return place if position and evidence.vtable(position) else None
+
+
+@contextlib.contextmanager
+def _blamed_on(number: int, count: int) -> Iterator[None]:
+    try:
+        yield
+    except DecodeError as error:
+        if count > 1:
+            error.reason = f"buffer {number} of {count}: {error.reason}"
+        raise

@@ -1,0 +1,146 @@
+"""Gives types to scalars and structs: a size from the room that they have, a kind from their values."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+from .. import _layout as layout
+from .._layout.wire import FORCED_ALIGNMENTS, OFFSET_SIZE
+from .evidence import Evidence
+from .model import NO_TAG, Field, Inline, Kind, Objects, Struct, all_fields
+from .tiling import Tiling
+
+_INTEGERS = {8: layout.INT64, 4: layout.INT32, 2: layout.INT16, 1: layout.UINT8}
+_FLOATS = {8: layout.FLOAT64, 4: layout.FLOAT32}
+_LARGEST_STRUCT = 256
+_MOST_PADDING = 2 * max(FORCED_ALIGNMENTS) - 1
+_MOST_SAMPLES = 256
+_USUAL_FLOATS = (1e-15, 1e15)
+_LARGEST_FLOAT32 = 3.4028234663852886e38
+
+
+def assign_types(tiling: Tiling, root: Objects) -> None:
+    for field in all_fields(root):
+        if field.is_inline_vector:
+            _type_elements(tiling, field)
+        elif not field.members:
+            places = list(field.places.values())
+            field.inline = _type_of(
+                tiling.evidence, places, _size(tiling.evidence, places, field.room)
+            )
+        for member in field.members.values():
+            if member.kind is Kind.STRUCT:
+                member.inline = _union_struct(tiling, member.positions)
+
+
+def element_sizes(tiling: Tiling, vector: int) -> range:
+    """The sizes with which a vector's elements leave only padding before the next object."""
+    evidence = tiling.evidence
+    count, start, end = evidence.word(vector), vector + OFFSET_SIZE, tiling.next_start(vector)
+    used = _used(evidence, max(start, end - _MOST_PADDING), end) - start
+    if not count:
+        return range(0 if used > 0 else 1, 0 if used > 0 else _LARGEST_STRUCT + 1)
+    return range(max(-(-used // count), 1), min((end - start) // count, _LARGEST_STRUCT) + 1)
+
+
+def _used(evidence: Evidence, start: int, end: int) -> int:
+    """The position after the last byte that is not 0."""
+    return start + len(bytes(evidence.data[start:end]).rstrip(b"\0"))
+
+
+def _size(evidence: Evidence, places: list[int], room: int) -> int:
+    """The size of an inline value. What follows it within `room` is padding, which is zeros."""
+    alignment = math.gcd(8, *places)
+    if room in _INTEGERS and room <= alignment:
+        return room
+    used = max(_used(evidence, place, place + room) - place for place in places)
+    # A writer pads only to align the value, so the padding is shorter than the alignment.
+    size = room - room % alignment or next(size for size in _INTEGERS if size <= room)
+    return size if size >= used else room
+
+
+def _type_elements(tiling: Tiling, field: Field) -> None:
+    evidence = tiling.evidence
+    vectors = [vector for vector in field.vectors if evidence.word(vector)]
+    size = _element_size(tiling, vectors) if vectors else None
+    are_letters = size == OFFSET_SIZE and _are_letters(evidence, field.vectors)
+    if are_letters:
+        field.doubts.append("a string of one letter is stored as an [int] of one number is")
+    if are_letters or (size in (None, 1) and _are_strings(tiling, field.vectors)):
+        field.members, field.vectors = {NO_TAG: Objects(Kind.STRING, field.vectors)}, []
+    elif size:
+        places = [evidence.elements(vector, size) for vector in _spread(vectors, _MOST_SAMPLES)]
+        each = max(_MOST_SAMPLES // len(places), 4)
+        sample = list(itertools.chain.from_iterable(_spread(run, each) for run in places))
+        is_aligned = all((vector + OFFSET_SIZE) % size == 0 for vector in vectors)
+        field.inline = _type_of(evidence, sample, size, is_aligned)
+    else:
+        field.inline = layout.UINT8
+        why = "no size of element fills the room" if vectors else "every vector was empty"
+        field.doubts.append(f"{why}, so the type of the elements is unknown")
+
+
+def _element_size(tiling: Tiling, vectors: list[int]) -> int | None:
+    """The size that most of the vectors agree on, of those that all have room for."""
+    evidence = tiling.evidence
+    most = min((tiling.next_start(at) - at - OFFSET_SIZE) // evidence.word(at) for at in vectors)
+    votes: collections.Counter[int] = collections.Counter()
+    for sizes, count in collections.Counter(element_sizes(tiling, at) for at in vectors).items():
+        votes.update({size: count for size in sizes if size <= most})
+    alignment = math.gcd(8, *(vector + OFFSET_SIZE for vector in vectors))
+
+    def merit(size: int) -> tuple[int, bool, bool, bool, int]:
+        # Between equals: scalars before structs, and any size before the rare `short`.
+        is_scalar = size in _INTEGERS and size <= alignment
+        return votes[size], is_scalar, size != 2, size % OFFSET_SIZE == 0, size
+
+    return max(votes, key=merit, default=None)
+
+
+def _are_letters(evidence: Evidence, vectors: list[int]) -> bool:
+    texts = map(evidence.text, vectors)
+    return all(text is not None and len(text) <= 1 and f"a{text}".isalpha() for text in texts)
+
+
+def _are_strings(tiling: Tiling, vectors: list[int]) -> bool:
+    """Whether bytes that do not read as words are strings still, by the room for a terminator."""
+    evidence = tiling.evidence
+    if not all(evidence.text(at) is not None for at in vectors):
+        return False
+    spare = [tiling.next_start(at) - evidence.elements(at).stop for at in vectors]
+    return min(spare) >= 1 and OFFSET_SIZE <= max(spare) <= OFFSET_SIZE + 2
+
+
+def _union_struct(tiling: Tiling, positions: list[int]) -> Inline:
+    room = min(_LARGEST_STRUCT, *(tiling.next_start(at) - at for at in positions))
+    found = _type_of(tiling.evidence, positions, _size(tiling.evidence, positions, room))
+    return found if isinstance(found, Struct) else Struct(found.size, (found,))
+
+
+def _type_of(evidence: Evidence, places: list[int], size: int, is_aligned: bool = True) -> Inline:
+    alignment = math.gcd(8 if is_aligned else OFFSET_SIZE, *places)
+    sample = _spread(places, _MOST_SAMPLES)
+    if size in _INTEGERS and size <= alignment:
+        return _scalar(evidence, sample, size)
+    if size % OFFSET_SIZE or alignment < OFFSET_SIZE or size > _LARGEST_STRUCT:
+        return Struct(size)
+    columns = ([place + offset for place in sample] for offset in range(0, size, OFFSET_SIZE))
+    return Struct(size, tuple(_scalar(evidence, column, OFFSET_SIZE) for column in columns))
+
+
+def _scalar(evidence: Evidence, places: Iterable[int], size: int) -> layout.Scalar:
+    """A float if most values are of a usual size as floats. The bits of an integer seldom are."""
+    if size not in _FLOATS:
+        return _INTEGERS[size]
+    low, high = _USUAL_FLOATS
+    read = _FLOATS[size].packer.unpack_from
+    values = [value for place in places if (value := abs(read(evidence.data, place)[0]))]
+    usual = sum(low < value < high or value in (math.inf, _LARGEST_FLOAT32) for value in values)
+    return _FLOATS[size] if 2 * usual > len(values) else _INTEGERS[size]
+
+
+def _spread(items: Sequence[int], most: int) -> Sequence[int]:
+    return items[:: -(-len(items) // most)]

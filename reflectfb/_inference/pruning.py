@@ -1,0 +1,142 @@
+"""Gives up the fields that are numbers, and only happen to point at something."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+from collections.abc import Iterator
+
+from .._layout.wire import OFFSET_SIZE
+from .discovery import targets_of
+from .evidence import Evidence
+from .inline import element_sizes
+from .model import Field, Kind, Objects, all_fields
+from .tiling import Extent, Tiling
+
+_MOST_ROUNDS = 8
+"""One mistake can hide another, so pruning is repeated. What is left after that still reads."""
+_MOST_PADDING = 7
+_CONVINCING_VARIETY = 4
+"""So many different numbers do not all point at the start of an object by chance."""
+_CONVINCING_LENGTH = 32
+
+
+def prune(evidence: Evidence, root: Objects) -> Tiling:
+    """Change the fields in place, and return the tiling of the objects that remain."""
+    tiling = Tiling(evidence, root)
+    for _ in range(_MOST_ROUNDS):
+        mistakes = _overlapping(tiling) or _borrowing(tiling) or _stray(tiling, root)
+        if not mistakes:
+            break
+        for field in mistakes:
+            _give_up(evidence, field)
+        tiling = Tiling(evidence, root)
+    return tiling
+
+
+def _give_up(evidence: Evidence, field: Field) -> None:
+    """Fall back on the next reading: a vector of scalars, and after that a number."""
+    targets = targets_of(evidence, field.places.values()) if field.members else []
+    field.vectors = targets if all(evidence.fits_vector(at, 1) for at in targets) else []
+    field.members, field.tags, field.doubts = {}, None, []
+
+
+def _overlapping(tiling: Tiling) -> list[Field]:
+    """Of each two fields whose objects overlap, the less believable."""
+    pairs = list(_overlaps(tiling.extents))
+    clashes = collections.Counter(
+        owner for owner, _ in {(e.owner, e.start) for p in pairs for e in p}
+    )
+
+    def doubt(field: Field | None) -> tuple[float, ...]:
+        if field is None:
+            return (-1,)
+        count = len(field.vectors) + sum(len(m.positions) for m in field.members.values())
+        return field.is_inline_vector, min(clashes[field] / count, 1), field.depth
+
+    # Between equals the later object loses, since a number may point into another object's data.
+    duels = {(first.owner, later.owner): None for first, later in pairs}
+    doubts = {field: doubt(field) for field in clashes}
+    ranked = [sorted(duel, key=doubts.__getitem__) for duel in duels]
+    losers: dict[Field | None, None] = {}
+    for winner, loser in sorted(ranked, key=lambda duel: doubts[duel[0]]):
+        if winner not in losers:
+            losers[loser] = None
+    return [field for field in losers if field]
+
+
+def _overlaps(extents: list[Extent]) -> Iterator[tuple[Extent, Extent]]:
+    """The same object twice is no overlap, since offsets may share one."""
+    furthest = extents[0]
+    for extent in extents:
+        is_same = extent[:2] == furthest[:2] and extent.is_vtable == furthest.is_vtable
+        if extent.start < furthest.end and not is_same:
+            yield furthest, extent
+        if extent.end > furthest.end:
+            furthest = extent
+
+
+def _borrowing(tiling: Tiling) -> list[Field]:
+    """The fields that only lead to objects which other fields lead to, and may do so by chance."""
+    evidence = tiling.evidence
+    owners: dict[int, set[Field | None]] = {}
+    for first, second in itertools.pairwise(tiling.extents):
+        if first.start == second.start and first.owner is not second.owner and not first.is_vtable:
+            owners.setdefault(first.start, set()).update((first.owner, second.owner))
+    suspects = []
+    for field in dict.fromkeys(e.owner for e in tiling.extents if e.start in owners):
+        if field and field.depth:
+            places = list(field.places.values())
+            if field.vectors and field.members:
+                places = [at for v in field.vectors for at in evidence.elements(v, OFFSET_SIZE)]
+            offsets = set(map(evidence.word, places))
+            if len(offsets) < _CONVINCING_VARIETY:
+                suspects.append((field, offsets, [at + evidence.word(at) for at in places]))
+    # The numbers that programs store are rounder than offsets, and smaller.
+    suspects.sort(key=lambda s: (len(s[1]), max(map(int.bit_count, s[1])), -s[0].depth))
+    borrowers = []
+    for field, offsets, targets in suspects:
+        if all(len(owners.get(at, ())) > 1 for at in targets) and not (
+            _is_pooled(evidence, field, offsets)
+        ):
+            borrowers.append(field)
+            for target in targets:
+                owners[target].discard(field)
+    return borrowers
+
+
+def _is_pooled(evidence: Evidence, field: Field, offsets: set[int]) -> bool:
+    """Writers do share equal strings, so a shared one is doubted only behind a round number."""
+    has_strings = any(member.kind is Kind.STRING for member in field.members.values())
+    may_be_empty_strings = field.is_inline_vector and not any(map(evidence.word, field.vectors))
+    return (has_strings or may_be_empty_strings) and any(
+        offset.bit_count() > 2 for offset in offsets
+    )
+
+
+def _stray(tiling: Tiling, root: Objects) -> list[Field]:
+    """The fields with vectors of which none has a place of its own among the other objects."""
+    fields = [field for field in all_fields(root) if field.is_inline_vector]
+    inside = [f for f in fields if all(_is_inside_vector(tiling, at) for at in f.vectors)]
+    return inside or [f for f in fields if not any(_has_place(tiling, at) for at in f.vectors)]
+
+
+def _is_inside_vector(tiling: Tiling, vector: int) -> bool:
+    """Whether the vector before this one would reach past it, and end neatly, if it held ints."""
+    outer = tiling.before(vector)
+    if not (outer and outer.owner and outer.owner.is_inline_vector):
+        return False
+    end = tiling.evidence.elements(outer.start, OFFSET_SIZE).stop
+    if not vector < end <= tiling.evidence.end(vector):
+        return False
+    covered = tiling.before(end)
+    if not (covered and covered.start == vector and covered.end <= end):
+        return False
+    return tiling.is_padding(end, tiling.next_start(vector), OFFSET_SIZE - 1)
+
+
+def _has_place(tiling: Tiling, vector: int) -> bool:
+    previous = tiling.before(vector)
+    if previous and tiling.is_padding(min(previous.padded_end, vector), vector, _MOST_PADDING):
+        return True
+    return tiling.evidence.word(vector) >= _CONVINCING_LENGTH or bool(element_sizes(tiling, vector))

@@ -1,0 +1,69 @@
+"""Where the objects that were found begin and end.
+
+A writer puts objects end to end, with a few zeros between them for alignment. So two that overlap
+cannot both be real, and a vector's elements reach nearly to the next object.
+"""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._layout.wire import OFFSET_SIZE
+from .evidence import Evidence
+from .model import Field, Kind, Objects, all_fields
+
+
+class Extent(NamedTuple):
+    """The bytes that an object takes at least."""
+
+    start: int
+    end: int
+    padded_end: int
+    """Where a table or a string says that it ends. For other objects it is `end`."""
+    owner: Field | None
+    """The field that leads to it. None for a root."""
+    is_vtable: bool = False
+
+
+class Tiling:
+    def __init__(self, evidence: Evidence, root: Objects) -> None:
+        self.evidence = evidence
+        self.extents = list(self._objects(root, None))
+        for field in all_fields(root):
+            element_size = OFFSET_SIZE if field.members else 1
+            for vector in field.vectors:
+                end = evidence.elements(vector, element_size).stop
+                self.extents.append(Extent(vector, end, end, field))
+            for member in field.members.values():
+                self.extents += self._objects(member, field)
+        self.extents.sort(key=lambda extent: extent.start)
+        self._starts = [extent.start for extent in self.extents]
+
+    def next_start(self, position: int) -> int:
+        """Where the first object after `position` starts, or else where its buffer ends."""
+        index, end = bisect.bisect_right(self._starts, position), self.evidence.end(position)
+        return min(self._starts[index], end) if index < len(self._starts) else end
+
+    def before(self, position: int) -> Extent | None:
+        index = bisect.bisect_left(self._starts, position)
+        return self.extents[index - 1] if index else None
+
+    def is_padding(self, start: int, end: int, most: int) -> bool:
+        return 0 <= end - start <= most and not any(self.evidence.data[start:end])
+
+    def _objects(self, objects: Objects, owner: Field | None) -> Iterator[Extent]:
+        evidence = self.evidence
+        vtables = {}
+        for start in objects.positions:
+            if objects.kind is Kind.STRING:
+                end = evidence.elements(start).stop
+                yield Extent(start, end, end + 1, owner)
+            elif objects.kind is Kind.STRUCT:
+                yield Extent(start, start + 1, start + 1, owner)
+            elif vtable := evidence.vtable(start):
+                yield Extent(start, start + vtable.used, start + vtable.table_size, owner)
+                vtables[vtable.position] = vtable.position + vtable.size
+        for start, end in vtables.items():
+            yield Extent(start, end, end, owner, is_vtable=True)
