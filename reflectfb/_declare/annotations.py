@@ -5,69 +5,71 @@ from __future__ import annotations
 import sys
 import types
 import typing
+from collections import abc
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar, get_args, get_origin
-
-import attrs
+from typing import Annotated, Any, Final, Literal, TypeVar, get_args, get_origin
 
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Container
-from .._layout.base import once
 from .arrays import is_numpy_array
-from .markers import As, Length, MemberOptions
-from .scope import Scope, unresolved_names
+from .containers import as_element, map_of, set_of
+from .enums import as_declared, string_enum
+from .generics import Bindings, concrete, is_specialized
+from .made_up import Naming
+from .markers import As, Length, MemberOptions, is_attrs_field
+from .python_types import choice, standard_type
+from .scope import Scope, UnresolvedName, unresolved_names
 
-_ATTRS_FIELD: Any = type(attrs.field())
 _DEEPEST_ANNOTATION = 32
-_PLAIN: dict[object, layout.Type] = {
+_BUILT_IN: dict[object, layout.Type] = {
     bool: layout.BOOL,
     int: layout.INT64,
     float: layout.FLOAT64,
     str: layout.STRING,
     bytes: layout.Vector(layout.UINT8, Container.BYTES),
 }
+_READ_AS: dict[object, type] = {
+    abc.Sequence: list,
+    abc.MutableSequence: list,
+    abc.Mapping: dict,
+    abc.MutableMapping: dict,
+    abc.Set: frozenset,
+    abc.MutableSet: set,
+}
+_SPELLINGS: dict[object, str] = {
+    **dict.fromkeys((list, tuple), "a vector as `list[T]` or `tuple[T, ...]`"),
+    **dict.fromkeys((set, frozenset), "a set as `set[T]` or `frozenset[T]`"),
+    dict: "a dict as `dict[K, V]`",
+}
 
 
 class AnnotationReader:
-    def __init__(self, scope: Scope, definition_of: Callable[[type], layout.Definition]) -> None:
+    """Reads the annotations of `owner`, whose type variables stand for `bindings`."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        definition_of: Callable[[Any, Scope], layout.Definition],
+        owner: layout.Definition | None = None,
+        bindings: Bindings | None = None,
+    ) -> None:
         self.scope = scope
         self._definition_of = definition_of
+        self._owner = owner
+        self._bindings = bindings or {}
+        self._evaluate: Callable[[str], Any] | None = None
         self._depth = 0
 
-    @once
-    def _evaluate(self) -> Callable[[str], Any]:
-        return self.scope.evaluator()
-
-    def read(self, annotation: Any) -> tuple[layout.Type, bool]:
-        """The type, and whether the annotation allows None."""
-        if self._depth > _DEEPEST_ANNOTATION:
-            raise SchemaError("its annotation contains itself; only a table can do that")
-        self._depth += 1
-        try:
-            return self._read(self.unalias(annotation))
-        finally:
-            self._depth -= 1
-
-    def _read(self, annotation: Any) -> tuple[layout.Type, bool]:
-        origin, arguments = get_origin(annotation), get_args(annotation)
-        if origin is Annotated:
-            return self._annotated(arguments[0], tuple(map(self._mark, arguments[1:])))
-        if choices := self._choices(annotation):
-            others = [choice for choice in choices if choice is not types.NoneType]
-            if len(others) > 1:
-                raise SchemaError(
-                    "`A | B` does not fix the order of the tags; declare a subclass of fb.Union"
-                )
-            return self.read(others[0])[0], True
-        return self._concrete(annotation, origin, arguments), False
+    def read(self, annotation: Any, field: str = "") -> tuple[layout.Type, bool]:
+        """The type, and whether the annotation allows None. Made-up tables get the field's name."""
+        return self._read(
+            annotation, Naming.of_field(self._owner, field) if self._owner else Naming()
+        )
 
     def read_present(self, annotation: Any, place: str) -> layout.Type:
-        """The type of something that is always there."""
-        declared, optional = self.read(annotation)
-        if optional:
-            raise SchemaError(f"{place} cannot be None; remove `| None`")
-        return declared
+        """The type of something that is always there. `place` says what it is, for an error."""
+        return _present(self.read(annotation), place)
 
     def unalias(self, annotation: Any) -> Any:
         """What a quoted annotation, a `NewType` or a `type` alias stands for."""
@@ -75,6 +77,7 @@ class AnnotationReader:
         while annotation not in seen:
             seen.append(annotation)
             if isinstance(annotation, str):
+                self._evaluate = self._evaluate or self.scope.evaluator()
                 annotation = self._evaluate(annotation)
             elif isinstance(annotation, typing.ForwardRef):
                 annotation = annotation.__forward_arg__
@@ -85,10 +88,53 @@ class AnnotationReader:
                     annotation = _substituted(alias, get_args(annotation))
         return annotation
 
+    def is_any(self, annotation: Any) -> bool:
+        """Whether the annotation is `Any`, with or without `| None`."""
+        choices = _choices(self._look_up(annotation)) or (annotation,)
+        return all(self._look_up(each) in (Any, types.NoneType) for each in choices)
+
+    def allows_none(self, annotation: Any) -> bool:
+        return types.NoneType in _choices(self._look_up(annotation))
+
+    def _look_up(self, annotation: Any) -> Any:
+        """`unalias`, and then what a type variable or `Final[T]` stands for."""
+        annotation = self.unalias(annotation)
+        if get_origin(annotation) is Final:
+            annotation = self.unalias(get_args(annotation)[0])
+        if isinstance(annotation, TypeVar):
+            return self._bindings.get(annotation, annotation)
+        return annotation
+
+    def _read(self, annotation: Any, naming: Naming) -> tuple[layout.Type, bool]:
+        if self._depth > _DEEPEST_ANNOTATION:
+            raise SchemaError("its annotation contains itself; only a table can do that")
+        self._depth += 1
+        try:
+            return self._maybe_optional(self._look_up(annotation), naming)
+        finally:
+            self._depth -= 1
+
+    def _maybe_optional(self, annotation: Any, naming: Naming) -> tuple[layout.Type, bool]:
+        origin, arguments = get_origin(annotation), get_args(annotation)
+        if origin is Annotated:
+            return self._annotated(arguments[0], tuple(map(self._mark, arguments[1:])), naming)
+        if origin is Literal:
+            return _literal(annotation), None in arguments
+        if choices := _choices(annotation):
+            others = [each for each in choices if each is not types.NoneType]
+            if len(others) > 1:
+                raise SchemaError(
+                    "`A | B` does not fix the order of the tags; declare a subclass of fb.Union"
+                )
+            return self._read(others[0], naming)[0], True
+        if is_specialized(annotation):
+            return self._definition_of(concrete(annotation, self._look_up), self.scope), False
+        return self._collection(annotation, naming) or self._single(annotation, naming), False
+
     def _mark(self, mark: Any) -> Any:
-        """Other libraries' marks pass. Ours, where they would have no effect, do not."""
+        """One of the marks in `Annotated`. Ours are refused where they would have no effect."""
         mark = self._defined(mark)
-        if isinstance(mark, MemberOptions | _ATTRS_FIELD):
+        if isinstance(mark, MemberOptions) or is_attrs_field(mark):
             raise SchemaError("write fb.field and fb.member after `=`, not inside Annotated")
         if mark is As or mark is Length:
             raise SchemaError(f"call fb.{mark.__name__} with its arguments")
@@ -100,28 +146,24 @@ class AnnotationReader:
         """From Python 3.14, any part of an annotation may be a forward reference."""
         return self.unalias(value) if isinstance(value, typing.ForwardRef) else value
 
-    def _choices(self, annotation: Any) -> tuple[Any, ...]:
-        is_choice = get_origin(annotation) in (typing.Union, types.UnionType)
-        return get_args(annotation) if is_choice else ()
-
-    def _annotated(self, inner: Any, marks: tuple[Any, ...]) -> tuple[layout.Type, bool]:
+    def _annotated(
+        self, inner: Any, marks: tuple[Any, ...], naming: Naming
+    ) -> tuple[layout.Type, bool]:
         # The last mark counts, so that `Annotated[fb.int32, As(...)]` is the adapter.
         for index, mark in reversed(list(enumerate(marks))):
             if isinstance(mark, layout.Scalar):
                 return mark, False
             if isinstance(mark, As):
-                return self._adapted(mark, inner), types.NoneType in self._choices(
-                    self.unalias(inner)
-                )
+                return self._adapted(mark, inner, naming), self.allows_none(inner)
             if isinstance(mark, Length):
-                vector, optional = self._annotated(inner, marks[:index])
+                vector, optional = self._annotated(inner, marks[:index], naming)
                 if not isinstance(vector, layout.Vector) or not isinstance(mark.length, int):
                     raise SchemaError("write a fixed array as `Annotated[list[T], fb.Length(3)]`")
                 return layout.Array(vector.element, mark.length, vector.container), optional
-        return self.read(inner)
+        return self._read(inner, naming)
 
-    def _adapted(self, mark: As, python_type: Any) -> layout.Type:
-        wire = self.read_present(mark.wire_type, "the wire type of fb.As")
+    def _adapted(self, mark: As, python_type: Any, naming: Naming) -> layout.Type:
+        wire = _present(self._read(mark.wire_type, naming), "the wire type of fb.As")
         if any(isinstance(part, layout.Union) for part in (wire, getattr(wire, "element", None))):
             raise SchemaError("fb.As cannot store a value as a union; wrap the union in a table")
         to_wire, from_wire = map(self._defined, (mark.to_wire, mark.from_wire))
@@ -129,32 +171,82 @@ class AnnotationReader:
             raise SchemaError("fb.As takes a wire type and two functions: to_wire, from_wire")
         return layout.Adapted(wire, to_wire, from_wire, python_type)
 
-    def _concrete(self, annotation: Any, origin: Any, arguments: tuple[Any, ...]) -> layout.Type:
-        if origin is list and len(arguments) == 1:
-            return self._vector(arguments[0], Container.LIST)
-        if origin is tuple and arguments[1:] == (...,):
-            return self._vector(arguments[0], Container.TUPLE)
-        if is_numpy_array(origin or annotation):
+    def _collection(self, annotation: Any, naming: Naming) -> layout.Type | None:
+        kind, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        if not isinstance(kind, type):
+            return None
+        kind = _READ_AS.get(kind, kind)
+        if kind is list and len(arguments) == 1:
+            return layout.Vector(self._element(arguments[0], naming), Container.LIST)
+        if kind is tuple and arguments[1:] == (...,):
+            return layout.Vector(self._element(arguments[0], naming), Container.TUPLE)
+        if kind in (set, frozenset) and len(arguments) == 1:
+            return set_of(self._element(arguments[0], naming), kind)
+        if kind is dict and len(arguments) == 2:
+            entry = naming.plus("Entry")
+            key = _present(self._read(arguments[0], entry), "a dict's key")
+            return map_of(key, *self._read(arguments[1], entry), entry)
+        if is_numpy_array(kind):
             return layout.Vector(_numpy_element(arguments), Container.NUMPY)
-        if (origin or annotation) in (list, tuple):
-            raise SchemaError("write a vector as `list[T]` or `tuple[T, ...]`")
-        if isinstance(annotation, type):
-            return _PLAIN.get(annotation) or self._definition_of(annotation)
-        raise unsupported(annotation)
+        if kind in _SPELLINGS:
+            raise SchemaError(f"write {_SPELLINGS[kind]}")
+        return None
 
-    def _vector(self, annotation: Any, container: Container) -> layout.Vector:
-        element, optional = self.read(annotation)
+    def _element(self, annotation: Any, naming: Naming) -> layout.Type:
+        inner = naming.plus("List")
+        element, optional = self._read(annotation, inner)
         if optional and not isinstance(element, layout.Union):
             raise SchemaError("only a vector of unions can hold None; remove the inner `| None`")
-        return layout.Vector(element, container)
+        return as_element(element, inner)
+
+    def _single(self, annotation: Any, naming: Naming) -> layout.Type:
+        if isinstance(annotation, TypeVar):
+            name = self._owner.name if self._owner else "Page"
+            raise UnresolvedName(
+                f"{annotation.__name__} is a type variable; give the class its arguments, "
+                f"as in `{name}[str]`, or derive a class from that"
+            )
+        if annotation is Any:
+            raise SchemaError(
+                "Any is stored as a FlexBuffer, and only as a table's whole field; "
+                "write `Any = fb.field(flexbuffer=True)`"
+            )
+        if not isinstance(annotation, type):
+            raise unsupported(annotation)
+        found = (
+            _BUILT_IN.get(annotation)
+            or standard_type(annotation, naming.namespace)
+            or string_enum(annotation)
+            or self._definition_of(annotation, self.scope)
+        )
+        return as_declared(found) if isinstance(found, layout.Enum) else found
 
 
 def unsupported(annotation: object) -> SchemaError:
     name = annotation.__qualname__ if isinstance(annotation, type) else repr(annotation)
     return SchemaError(
-        f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, attrs class, IntEnum or "
-        "fb.Union, or store it as one of those with fb.As"
+        f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, dict, attrs class, enum "
+        "or fb.Union, or store it as one of those with fb.As"
     )
+
+
+def _present(read: tuple[layout.Type, bool], place: str) -> layout.Type:
+    declared, optional = read
+    if optional:
+        raise SchemaError(f"{place} cannot be None; remove `| None`")
+    return declared
+
+
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    """The members of `A | B`, or nothing for another annotation."""
+    return get_args(annotation) if get_origin(annotation) in (typing.Union, types.UnionType) else ()
+
+
+def _literal(annotation: Any) -> layout.Type:
+    values = [value for value in get_args(annotation) if value is not None]
+    if not values or not all(isinstance(value, str) for value in values):
+        raise SchemaError("only a Literal of strings is stored; for numbers use an enum.IntEnum")
+    return choice({str.__str__(value): value for value in values}, annotation)
 
 
 def _substituted(alias: Any, arguments: tuple[Any, ...]) -> Any:

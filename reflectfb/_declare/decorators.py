@@ -10,7 +10,8 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
-from .derive import check_now, derive_enum, derive_struct, derive_table, scalar_named
+from .derive import check_now, derive_struct, derive_table, scalar_named
+from .enums import derive_enum
 from .markers import field
 
 _T = TypeVar("_T")
@@ -107,7 +108,7 @@ def enum(
     schema_name: str | None = None,
     schema_names: Mapping[str, str] | None = None,
 ) -> Callable[[type[_E]], type[_E]]:
-    """Store an `IntEnum` or an `IntFlag` as the integer type `base`.
+    """Store an enum or flag class with integer values as the integer type `base`.
 
     Args:
         namespace: The dotted namespace in exported schemas.
@@ -134,8 +135,10 @@ def _decorator(
         if "__attrs_attrs__" in vars(cls):
             reason = "it is an attrs class already; drop the attrs decorator and pass its options"
             raise SchemaError(reason, cls.__name__)
+        # `Page[str](...)` keeps its arguments in the instance's dict, where `encode` finds them.
+        slots = not getattr(cls, "__parameters__", ())
         try:
-            made: type = attrs.define(**attrs_options)(cls)
+            made: type = attrs.define(**{"slots": slots, **attrs_options})(cls)
         except SyntaxError as error:
             reason = "`__init__` cannot take a field's name; rename it and give a schema_name"
             raise SchemaError(f"{reason} ({error.msg})", cls.__name__) from error

@@ -9,17 +9,23 @@ from typing import Any
 import attrs
 
 from .. import _layout as layout
-from .._errors import SchemaError
-from .._layout import Presence
+from .._errors import EncodeError, SchemaError
+from .._layout import Form, Presence
+from .attributes import Attribute
+
+_EMPTY_FACTORIES: dict[Form | None, tuple[type, ...]] = {
+    Form.MAP: (dict,),
+    Form.SET: (set, frozenset),
+    Form.FLEXBUFFER: (dict, list),
+}
 
 
 def presence_of(
-    attribute: attrs.Attribute[Any], declared: layout.Type, optional: bool
+    attribute: Attribute, declared: layout.Type, optional: bool
 ) -> tuple[Presence, float | str | None]:
     """The field's presence and its wire default."""
-    default = attribute.default
-    factory = getattr(default, "factory", None) if type(default) is attrs.Factory else None
-    is_literal = factory is None and default is not attrs.NOTHING
+    default, factory = attribute.default, attribute.factory
+    is_literal = default is not attrs.NOTHING
     if optional:
         if is_literal and default is not None:
             raise SchemaError(
@@ -30,7 +36,7 @@ def presence_of(
         return Presence.DEFAULT, _wire_default(default, declared)
     if scalar := layout.scalar_of(declared):
         return Presence.DEFAULT, scalar.python_type(0)
-    if factory in (list, tuple, bytes) and isinstance(declared, layout.Vector):
+    if factory in _empty_factories(declared):
         return Presence.DEFAULT, None
     if factory is str and declared is layout.STRING:
         return Presence.DEFAULT, ""
@@ -38,18 +44,31 @@ def presence_of(
 
 
 def refuse_mutable(default: Any) -> None:
-    if isinstance(default, list | bytearray) or (hasattr(default, "__array__") and default.shape):
+    is_array = hasattr(default, "__array__") and default.shape
+    if is_array or isinstance(default, list | bytearray | dict | set):
+        factory = type(default).__name__ if type(default) in (dict, set) else "list"
         raise SchemaError(
-            "all instances would share this mutable default; use `fb.field(factory=list)`"
+            f"all instances would share this mutable default; use `fb.field(factory={factory})`"
         )
+
+
+def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
+    """The factories that give what an absent vector of this type reads as."""
+    if isinstance(declared, layout.Vector):
+        return list, tuple, bytes
+    return _EMPTY_FACTORIES.get(getattr(declared, "form", None), ())
 
 
 def _wire_default(default: Any, declared: layout.Type) -> Any:
     if default is None:
         raise SchemaError("its default is None, so add `| None` to its annotation")
     refuse_mutable(default)
+    if getattr(declared, "form", None) is Form.FLEXBUFFER:
+        raise SchemaError("a FlexBuffer's default is None, or the factory dict or list")
     try:
         default, declared = layout.wire_value(declared, default), layout.wire_type(declared)
+    except EncodeError as error:
+        raise SchemaError(f"its default cannot be stored: {error.reason}") from error
     except Exception as error:
         raise SchemaError(f"fb.As cannot convert its default: {error!r}") from error
     if isinstance(declared, layout.Vector):

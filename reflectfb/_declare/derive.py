@@ -1,37 +1,42 @@
-"""Gives a class its layout: when it is decorated, or for plain classes when it is first met."""
+"""Gives a class its layout: when it is decorated, or if it is not, when it is first met."""
 
 from __future__ import annotations
 
 import contextlib
 import enum
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
-
-import attrs
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args, get_origin
 
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .annotations import AnnotationReader, unsupported
+from .attributes import has_attributes
+from .docstrings import documentation
+from .enums import derive_enum
+from .generics import as_base, bindings_of, concrete, is_specialized, specialized_name
 from .records import base_with_fields, struct_fields, table_fields
 from .scope import Scope, UnresolvedName
 
 _T = TypeVar("_T")
 _RESOLVED: layout.Derived[tuple[layout.Definition, ...]] = layout.Derived()
 _CHECKED: layout.Derived[bool] = layout.Derived()
-_STOCK_ENUM_DOCS = (None, "An enumeration.")
+_GENERIC_SCOPES: layout.Derived[Scope] = layout.Derived()
+_SPECIALIZED: layout.Derived[dict[tuple[Any, ...], layout.Definition]] = layout.Derived()
 
 
-def layout_of(cls: type, referrer: Scope | None = None) -> layout.Definition:
-    """The layout of a table, struct, enum or union class."""
+def layout_of(cls: Any, referrer: Scope | None = None) -> layout.Definition:
+    """The layout of a table, struct, enum or union class, or of one such as `Page[str]`."""
     if not isinstance(cls, type):
+        if is_specialized(cls):
+            return _specialized(cls, referrer)
         raise TypeError(f"expected a class, got {type(cls).__name__}")
     if known := layout.attached_layout(cls):
         return known
     with FIRST_USE:
         if (known := layout.attached_layout(cls)) is None:
-            known = _derive_plain(cls, referrer)
+            known = _derive_undecorated(cls, referrer)
             known.implicit = True
         return known
 
@@ -56,19 +61,19 @@ def deferred(
 ) -> Callable[[], _T]:
     """A function that reads the annotations of `cls` in the scope that is current now."""
     scope = Scope(cls, referrer)
+    return lambda: _read_once(cls, read, scope)
 
-    def source() -> _T:
-        result = read(AnnotationReader(scope, lambda other: layout_of(other, scope)))
+
+def _read_once(cls: type, read: Callable[[AnnotationReader], _T], scope: Scope) -> _T:
+    owner = layout_of(cls)
+    is_generic = bool(getattr(cls, "__parameters__", ()))
+    if is_generic:
+        # The annotations are read again for each set of arguments.
+        _GENERIC_SCOPES[owner] = scope
+    result = read(AnnotationReader(scope, layout_of, owner))
+    if not is_generic:
         scope.release()
-        return result
-
-    return source
-
-
-def documentation(cls: type) -> layout.Annotations:
-    doc = vars(cls).get("__doc__")
-    lines = () if doc in _STOCK_ENUM_DOCS else inspect.cleandoc(doc).splitlines()
-    return layout.Annotations(tuple(f" {line}".rstrip() for line in lines))
+    return result
 
 
 def scalar_named(annotation: Any, cls: type) -> layout.Scalar:
@@ -94,7 +99,7 @@ def derive_table(
         raise SchemaError(f"an identifier is a str of 4 bytes, not {identifier!r}", cls.__name__)
     table = layout.Table(
         name or cls.__name__,
-        deferred(cls, lambda r: table_fields(cls, r, base.fields if base else ()), referrer),
+        deferred(cls, lambda reader: table_fields(cls, reader, _inherited(cls, reader)), referrer),
         namespace=_namespace(namespace, base),
         identifier=base.identifier if base and identifier is None else identifier,
         annotations=documentation(cls),
@@ -116,7 +121,7 @@ def derive_struct(
     base = _base_layout(cls, layout.Struct, referrer)
     struct = layout.Struct(
         name or cls.__name__,
-        deferred(cls, lambda r: struct_fields(cls, r, base.fields if base else ()), referrer),
+        deferred(cls, lambda reader: struct_fields(cls, reader, _inherited(cls, reader)), referrer),
         namespace=_namespace(namespace, base),
         force_align=base.force_align if base and force_align is None else force_align,
         annotations=documentation(cls),
@@ -126,46 +131,72 @@ def derive_struct(
     return struct
 
 
-def derive_enum(
-    cls: type[Any],
-    base: layout.Scalar,
-    *,
-    name: str | None = None,
-    namespace: str = "",
-    schema_names: Mapping[str, str] | None = None,
-) -> layout.Enum:
-    if not (issubclass(cls, enum.Enum) and issubclass(cls, int)):
-        raise SchemaError("derive an enum from enum.IntEnum or enum.IntFlag", cls.__name__)
-    renamed = schema_names or {}
-    for attr in renamed.keys() - cls.__members__.keys():
-        raise SchemaError("schema_names lists it, but it is not a member", cls.__name__, attr)
-    flags = issubclass(cls, enum.Flag)
-    members = [
-        layout.EnumMember(renamed.get(attr, attr), attr, int(member))
-        for attr, member in cls.__members__.items()
-        # A schema has no place for Python's names for no flags, or for several.
-        if not flags or int(member).bit_count() == 1
-    ]
-    result = layout.Enum(
-        name or cls.__name__,
-        base,
-        members,
-        namespace=namespace,
-        flags=flags,
-        annotations=documentation(cls),
-    )
-    layout.attach(cls, result)
-    return result
-
-
-def _derive_plain(cls: type, referrer: Scope | None) -> layout.Definition:
+def _derive_undecorated(cls: type, referrer: Scope | None) -> layout.Definition:
     if issubclass(cls, enum.Enum):
         return derive_enum(cls, layout.INT32)
-    if not attrs.has(cls) or hasattr(cls, "_fb_is_union"):
+    if not has_attributes(cls) or hasattr(cls, "_fb_is_union"):
         raise unsupported(cls)
     if any(isinstance(layout.attached_layout(base), layout.Struct) for base in cls.__mro__):
         return derive_struct(cls, referrer=referrer)
     return derive_table(cls, referrer=referrer)
+
+
+def _specialized(hint: Any, referrer: Scope | None) -> layout.Definition:
+    """The table or struct for a generic class with one set of arguments."""
+    cls: Any = get_origin(hint)
+    generic = layout_of(cls, referrer)
+    if not isinstance(generic, layout.Table | layout.Struct):
+        raise generic.error("only a table or a struct can be generic")
+    if hint.__parameters__:
+        return generic
+    known = _SPECIALIZED.cached(generic, lambda _: {})
+    try:
+        if found := known.get(get_args(hint)):
+            return found
+    except TypeError as error:
+        raise generic.error(f"its type arguments must be hashable ({error})") from error
+    with FIRST_USE:
+        # Reading the class without arguments stops at a type variable, but records its scope.
+        with contextlib.suppress(UnresolvedName):
+            tuple(generic.parts())
+        scope = _GENERIC_SCOPES.get(generic) or Scope(cls, referrer)
+        hint = concrete(hint, AnnotationReader(scope, layout_of).unalias)
+        if get_args(hint) not in known:
+            known[get_args(hint)] = _specialize(generic, hint, scope)
+        return known[get_args(hint)]
+
+
+def _specialize(
+    generic: layout.Table | layout.Struct, hint: Any, scope: Scope
+) -> layout.Definition:
+    cls: Any = generic.cls
+    result: layout.Table | layout.Struct
+
+    def source() -> Any:
+        reader = AnnotationReader(scope, layout_of, result, bindings_of(hint))
+        read = table_fields if isinstance(generic, layout.Table) else struct_fields
+        return read(cls, reader, _inherited(hint, reader))
+
+    name = specialized_name(generic.name, hint)
+    shared: dict[str, Any] = {"namespace": generic.namespace, "annotations": generic.annotations}
+    if isinstance(generic, layout.Table):
+        result = layout.Table(name, source, identifier=generic.identifier, **shared)
+    else:
+        result = layout.Struct(name, source, force_align=generic.force_align, **shared)
+    result.gc, result.implicit, result.declared_as = generic.gc, generic.implicit, hint
+    result.bind(lambda _: cls)
+    return result
+
+
+def _inherited(hint: Any, reader: AnnotationReader) -> Any:
+    """The fields that a class has from its base, with the base's type variables filled in."""
+    base = base_with_fields(get_origin(hint) or hint)
+    if base is None:
+        return ()
+    if getattr(base, "__parameters__", ()):
+        base = as_base(base, hint, reader.unalias)
+    inherited: Any = layout_of(base, reader.scope)
+    return inherited.fields
 
 
 def _base_layout(cls: type, kind: type[_T], referrer: Scope | None) -> _T | None:

@@ -10,6 +10,7 @@ import attrs
 from .._errors import SchemaError
 
 _METADATA_KEY = "reflectfb"
+_ATTRS_FIELD = type(attrs.field())
 
 
 class FieldOptions(NamedTuple):
@@ -29,6 +30,11 @@ class FieldOptions(NamedTuple):
 class MemberOptions(NamedTuple):
     tag: int | None = None
     schema_name: str | None = None
+
+
+def is_attrs_field(value: object) -> bool:
+    """Whether `value` is what `fb.field` and `attrs.field` return."""
+    return isinstance(value, _ATTRS_FIELD)
 
 
 def options_of(attribute: attrs.Attribute[Any]) -> FieldOptions:

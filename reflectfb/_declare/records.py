@@ -1,10 +1,10 @@
-"""Reads the attributes of an attrs class as the fields of a table or a struct."""
+"""Reads the attributes of a class as the fields of a table or a struct."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, ForwardRef, TypeVar
+from typing import ForwardRef, TypeVar
 
 import attrs
 
@@ -12,8 +12,10 @@ from .. import _layout as layout
 from .._errors import SchemaError
 from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
+from .attributes import Attribute, ignored_annotations, own_attributes, record_hints
 from .defaults import presence_of, refuse_mutable
-from .markers import FieldOptions, options_of
+from .markers import FieldOptions
+from .python_types import flexbuffer
 from .scope import UnresolvedName, has_forward_reference, own_annotations
 
 _Field = TypeVar("_Field", layout.Field, layout.StructField)
@@ -33,7 +35,8 @@ def blaming(cls: type, attribute: str) -> Iterator[None]:
 
 def base_with_fields(cls: type) -> type | None:
     """The class whose slots `cls` appends to."""
-    bases = [base for base in cls.__mro__[1:] if _own_attributes(base)]
+    # attrs ignores a dataclass's fields, and so do we.
+    bases = [b for b in cls.__mro__[1:] if attrs.has(b) == attrs.has(cls) and own_attributes(b)]
     for other in bases[1:]:
         if not issubclass(bases[0], other):
             raise SchemaError(
@@ -49,12 +52,12 @@ def table_fields(
 ) -> list[layout.Field]:
     fields = {field.attr: field for field in inherited}
     next_id = max((field.id for field in inherited), default=-1) + 1
-    added = [a for a in _own_attributes(cls) if a.name not in fields]
-    unnumbered = [a.name for a in added if options_of(a).id is None]
+    added = [a for a in own_attributes(cls) if a.name not in fields]
+    unnumbered = [a.name for a in added if a.options.id is None]
     if 0 < len(unnumbered) < len(added):
         raise SchemaError("give an id to every field or to none", cls.__name__, unnumbered[0])
     for attribute, field in _read_each(cls, reader, _table_field, inherited):
-        stated = options_of(attribute).id
+        stated = attribute.options.id
         if overridden := fields.get(field.attr):
             if stated not in (None, overridden.id):
                 reason = f"an override keeps its id, {overridden.id}; remove `id=`"
@@ -74,46 +77,43 @@ def struct_fields(
     return list({field.attr: field for field in (*inherited, *own)}.values())
 
 
-def _own_attributes(cls: type) -> list[attrs.Attribute[Any]]:
-    return [a for a in vars(cls).get("__attrs_attrs__", ()) if not a.inherited]
-
-
 def _read_each(
     cls: type,
     reader: AnnotationReader,
-    read: Callable[[attrs.Attribute[Any], AnnotationReader], _Field],
+    read: Callable[[Attribute, AnnotationReader], _Field],
     inherited: tuple[_Field, ...],
-) -> list[tuple[attrs.Attribute[Any], _Field]]:
-    """Read on past forward references, so that other mistakes still show at import."""
-    results: list[tuple[attrs.Attribute[Any], _Field]] = []
+) -> list[tuple[Attribute, _Field]]:
+    """Each attribute of the class's own body, with its field.
+
+    A name that is not defined yet is reported last, so that other mistakes show at import.
+    """
+    results: list[tuple[Attribute, _Field]] = []
     unresolved = []
     annotations = own_annotations(cls)
-    requoted = reader.scope.requoted(annotations)
-    for attribute in _own_attributes(cls):
-        if attribute.name in requoted:
-            object.__setattr__(attribute, "type", requoted[attribute.name])
+    hints = reader.scope.requoted(annotations)
+    for attribute in own_attributes(cls):
         try:
             with blaming(cls, attribute.name):
-                if attribute.type is None:
+                hint = hints.get(attribute.name, attribute.hint)
+                if hint is None:
                     raise SchemaError("it has no annotation, which hides other fields; add one")
-                hint = attribute.type
                 if has_forward_reference(hint):
                     # From Python 3.14, attrs kept what could be evaluated when the class was made.
                     hint = annotations.get(attribute.name, hint)
-                # As `attrs.resolve_types` does, for tools such as Hypothesis that read it.
-                is_quoted = isinstance(hint, str | ForwardRef)
-                object.__setattr__(attribute, "type", reader.unalias(hint) if is_quoted else hint)
-                results.append((attribute, read(attribute, reader)))
+                if isinstance(hint, str | ForwardRef):
+                    hint = reader.unalias(hint)
+                hints[attribute.name] = hint
+                results.append((attribute, read(attribute._replace(hint=hint), reader)))
         except UnresolvedName as error:
             unresolved.append(error)
-    for name in annotations:
-        if name not in attrs.fields_dict(cls) and not name.startswith("__"):
-            raise SchemaError(
-                "attrs does not see this annotation as a field, so it would not be stored; "
-                "decorate the class and annotate all its fields, or make this a ClassVar",
-                cls.__name__,
-                name,
-            )
+    record_hints(cls, hints)
+    for name in ignored_annotations(cls, annotations):
+        raise SchemaError(
+            "this annotation is not a field of the class, so it would not be stored; "
+            "decorate the class and annotate all its fields, or make this a ClassVar",
+            cls.__name__,
+            name,
+        )
     known = (*inherited, *(field for _, field in results))
     compare_arrays_by_value(cls, {field.attr for field in known if holds_array(field.type)})
     if unresolved:
@@ -121,18 +121,24 @@ def _read_each(
     return results
 
 
-def _table_field(attribute: attrs.Attribute[Any], reader: AnnotationReader) -> layout.Field:
-    options = options_of(attribute)
+def _table_field(attribute: Attribute, reader: AnnotationReader) -> layout.Field:
+    options = attribute.options
     if not isinstance(options.id, int | None):
         raise SchemaError(f"an id is an integer, not {options.id!r}")
-    declared, optional = reader.read(attribute.type)
+    name = options.schema_name or attribute.name
+    declared: layout.Type
+    if options.flexbuffer and reader.is_any(attribute.hint):
+        declared = flexbuffer(attribute.factory if attribute.factory in (dict, list) else None)
+        optional = attribute.default is None or reader.allows_none(attribute.hint)
+    else:
+        declared, optional = reader.read(attribute.hint, name)
     if options.nested:
         if not isinstance(declared, layout.Table):
             raise SchemaError("annotate a nested=True field with the inner buffer's root table")
         declared = layout.Nested(declared)
     presence, default = presence_of(attribute, declared, optional)
     return layout.Field(
-        options.schema_name or attribute.name,
+        name,
         attribute.name,
         declared,
         0,
@@ -149,13 +155,13 @@ def _table_field(attribute: attrs.Attribute[Any], reader: AnnotationReader) -> l
     )
 
 
-def _struct_field(attribute: attrs.Attribute[Any], reader: AnnotationReader) -> layout.StructField:
-    options = options_of(attribute)
+def _struct_field(attribute: Attribute, reader: AnnotationReader) -> layout.StructField:
+    options = attribute.options
     for name, value, unset in zip(options._fields, options, FieldOptions(), strict=True):
         if value is not unset and name not in _STRUCT_OPTIONS:
             raise SchemaError(f"{name}= applies to a table's fields only; remove it")
     refuse_mutable(attribute.default)
-    declared = reader.read_present(attribute.type, "a struct's field")
+    declared = reader.read_present(attribute.hint, "a struct's field")
     if isinstance(declared, layout.Vector):
         raise SchemaError("a struct needs a fixed length: `Annotated[list[T], fb.Length(3)]`")
     name = options.schema_name or attribute.name

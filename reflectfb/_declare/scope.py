@@ -146,5 +146,6 @@ class Scope:
                 if frame in running:
                     names.update(dict.fromkeys(classes_to_come(frame), _TO_COME))
         names.update((k, v) for k, v in vars(self._cls).items() if isinstance(v, type))
+        names.update((p.__name__, p) for p in getattr(self._cls, "__type_params__", ()))
         names[self._cls.__name__] = self._cls
         return names

@@ -4,6 +4,7 @@ Front ends build it and back ends read it. Nothing here reads annotations, text 
 """
 
 from .base import (
+    CLASS_LISTENERS,
     SIBLINGS,
     Annotations,
     Definition,
@@ -16,6 +17,7 @@ from .base import (
 from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type, wire_value
 from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
+from .forms import Form
 from .hashes import HASHES, hash_text
 from .names import python_names
 from .scalars import (
@@ -39,6 +41,7 @@ from .unions import NO_MEMBER, Union, UnionMember, UnknownMember
 
 __all__ = [
     "BOOL",
+    "CLASS_LISTENERS",
     "FLOAT32",
     "FLOAT64",
     "HASHES",
@@ -63,6 +66,7 @@ __all__ = [
     "Enum",
     "EnumMember",
     "Field",
+    "Form",
     "Nested",
     "Presence",
     "Scalar",

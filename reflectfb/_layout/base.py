@@ -79,6 +79,10 @@ class Definition(Type):
         self.annotations = annotations
         self.implicit = False
         """Whether it comes from a plain class, whose author may never have meant it for us."""
+        self.made_up = False
+        """Whether no class declares it: it exists to store a dict, an inner list or a UUID."""
+        self.declared_as: Any = None
+        """What users write for this type if that is not `cls`, such as `Page[str]`."""
         self.gc = True
         """If false, decoding hides a table's or a struct's instances from the cyclic collector."""
         self._derived: dict[Derived[Any], Any] = {}
@@ -98,6 +102,11 @@ class Definition(Type):
     def cls(self) -> type[Any] | None:
         """The class of this type's values. With none bound, they are dicts and names."""
         return self._make_class(self) if self._make_class else None
+
+    @property
+    def hint(self) -> Any:
+        """What stands for this type in an annotation or a call."""
+        return self.declared_as or self.cls
 
     def error(self, reason: str, field: str | None = None) -> SchemaError:
         return SchemaError(reason, str(self.full_name), field)
@@ -153,10 +162,16 @@ SIBLINGS: Derived[Sequence[Definition]] = Derived()
 """For a type that was loaded from a schema, all of that schema's types."""
 
 
+CLASS_LISTENERS: list[Callable[[type, Definition], None]] = []
+"""Higher layers add to each class through these, as it gets its layout."""
+
+
 def attach(cls: type, layout: Definition) -> None:
     """Make `cls` the class of `layout`, in both directions."""
     setattr(cls, _CLASS_ATTRIBUTE, layout)
     layout.bind(lambda _: cls)
+    for listener in CLASS_LISTENERS:
+        listener(cls, layout)
 
 
 def attached_layout(cls: type) -> Definition | None:

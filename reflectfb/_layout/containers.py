@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final, cast
 
 from .._errors import SchemaError
 from .base import Type
+from .forms import Form
 from .scalars import UINT8, Scalar
 from .wire import LONGEST_ARRAY
+
+if TYPE_CHECKING:
+    from .tables import Table
 
 
 class Container(enum.Enum):
@@ -89,7 +93,10 @@ class Array(Type):
 
 
 class Adapted(Type):
-    """Any Python type, stored as `wire` through a pair of functions."""
+    """Any Python type, stored as `wire` through a pair of functions.
+
+    `form` says which of the built-in forms it is. It is None where the functions are a user's.
+    """
 
     def __init__(
         self,
@@ -97,6 +104,8 @@ class Adapted(Type):
         to_wire: Callable[[Any], Any],
         from_wire: Callable[[Any], Any],
         python_type: Any,
+        form: Form | None = None,
+        choices: tuple[str, ...] = (),
     ) -> None:
         self.wire = wire
         self.stored = wire_type(wire)
@@ -104,6 +113,14 @@ class Adapted(Type):
         self.to_wire = to_wire
         self.from_wire = from_wire
         self.python_type = python_type
+        self.form = form
+        self.choices = choices
+        """With `Form.CHOICE`, the strings that it allows."""
+
+    @property
+    def record(self) -> Table:
+        """The made-up table: a map's `{key; value}`, or an inner vector's `{items}`."""
+        return cast("Table", self.wire.element if isinstance(self.wire, Vector) else self.wire)
 
     @property
     def size(self) -> int:

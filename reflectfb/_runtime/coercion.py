@@ -15,7 +15,7 @@ import sys
 from typing import Any, Final
 
 from .. import _layout as layout
-from .._errors import EncodeError
+from .._errors import DecodeError, EncodeError
 from .hooks import explain
 
 MISSING: Final = object()
@@ -78,10 +78,22 @@ def to_wire(value: object, adapter: layout.Adapted) -> Any:
     try:
         wire = adapter.to_wire(value)
     except Exception as error:
+        if adapter.form and isinstance(error, EncodeError):
+            raise
         raise EncodeError(f"to_wire fails: {explain(error)}") from error
     # Vectors are copied out last, and by then the function may have reused its buffer.
     is_mutable = isinstance(wire, bytearray | array.array) or _is_numpy(wire, "ndarray")
     return copy.copy(wire) if is_mutable else wire
+
+
+def from_wire(stored: object, adapter: layout.Adapted, position: int | None) -> Any:
+    try:
+        return adapter.from_wire(stored)
+    except Exception as error:
+        if adapter.form and isinstance(error, DecodeError):
+            # An offset in the error would count from the start of a FlexBuffer, not of ours.
+            raise DecodeError(error.reason, position)._within(*error._steps_outward[::-1]) from None
+        raise DecodeError(f"from_wire fails: {explain(error)}", position) from error
 
 
 def to_instance(value: object, definition: layout.Definition) -> Any:

@@ -1,29 +1,39 @@
-"""Runs users' code around decoding: attrs validators and `__attrs_post_init__`."""
+"""Finishes a decoded instance as `__init__` would: validators, and then the post-init method."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
+from .. import _layout as layout
 from .._errors import DecodeError
 
 _HASH_CACHE = "_attrs_cached_hash"
 
 
-def finisher(cls: type[Any]) -> Callable[[Any, int | None], None] | None:
+class _Steps(NamedTuple):
+    """What `__init__` does besides setting the fields."""
+
+    extras: dict[str, Any]
+    """Attributes that are not fields, with their values."""
+    validated: list[Any]
+    post_init: str | None
+
+
+def finisher(definition: Any) -> Callable[[Any, int | None], None] | None:
     """What remains of `__init__` once the attributes are set, or None if nothing does."""
-    validated = [attribute for attribute in attrs.fields(cls) if attribute.validator]
-    post_init = getattr(cls, "__attrs_post_init__", None)
-    declarer = next(base for base in cls.__mro__ if "__attrs_attrs__" in vars(base))
-    caches_hash = attrs.inspect(declarer).hashability.name == "HASHABLE_CACHED"
-    if not (validated or post_init or caches_hash):
+    if isinstance(definition, type):
+        definition = layout.attached_layout(definition)
+    cls: Any = definition.cls
+    extras, validated, post_init = _steps(definition)
+    if not (extras or validated or post_init):
         return None
 
     def finish(instance: Any, position: int | None) -> None:
-        if caches_hash:
-            object.__setattr__(instance, _HASH_CACHE, None)
+        for name, value in extras.items():
+            object.__setattr__(instance, name, value)
         for attribute in () if attrs.validators.get_disabled() else validated:
             try:
                 attribute.validator(instance, attribute, getattr(instance, attribute.name))
@@ -32,15 +42,41 @@ def finisher(cls: type[Any]) -> Callable[[Any, int | None], None] | None:
                 raise failure._within(attribute.name) from error
         try:
             if post_init:
-                post_init(instance)
+                getattr(cls, post_init)(instance)
         except Exception as error:
-            reason = f"{cls.__name__}.__attrs_post_init__ fails: {explain(error)}"
+            reason = f"{cls.__name__}.{post_init} fails: {explain(error)}"
             raise DecodeError(reason, position) from error
 
     return finish
+
+
+def only_validates(definition: layout.Definition) -> bool:
+    """Whether the finisher does nothing but run attrs validators."""
+    steps = _steps(definition)
+    return not (steps.extras or steps.post_init)
 
 
 def explain(error: Exception) -> str:
     # attrs' validators put the whole attribute and the value after their message.
     has_message = error.args and isinstance(error.args[0], str)
     return f"{type(error).__name__}: {error.args[0] if has_message else error}"
+
+
+def _steps(definition: layout.Definition) -> _Steps:
+    cls: Any = definition.cls
+    extras: dict[str, Any] = {}
+    if definition.declared_as and cls.__dictoffset__:
+        # `Page[str](...)` sets this too. From it, `encode` learns which table the instance is.
+        extras["__orig_class__"] = definition.declared_as
+    if any(map(_caches_hash, cls.__mro__)):
+        extras[_HASH_CACHE] = None
+    is_attrs = attrs.has(cls)
+    validated = [a for a in attrs.fields(cls) if a.validator] if is_attrs else []
+    post_init = "__attrs_post_init__" if is_attrs else "__post_init__"
+    return _Steps(extras, validated, post_init if hasattr(cls, post_init) else None)
+
+
+def _caches_hash(cls: type) -> bool:
+    """Whether the class's own `__hash__` is one that attrs wrote for `cache_hash=True`."""
+    code = getattr(vars(cls).get("__hash__"), "__code__", None)
+    return code is not None and _HASH_CACHE in code.co_names

@@ -40,10 +40,15 @@ def element_rank(element: layout.Type, item: Any, errors: str) -> Any:
 
 def key_rank(field: layout.Field | layout.StructField, key: Any, errors: str) -> tuple[Any, ...]:
     """Something that compares as the stored key does. An absent key comes first."""
-    return () if key is None else (_rank(field.type, key, field.hashed, errors),)
+    return () if key is None else (value_rank(field.type, key, field.hashed, errors),)
 
 
-def _rank(declared: layout.Type, value: Any, hashed: str | None, errors: str) -> Any:
+def value_rank(declared: layout.Type, value: Any, hashed: str | None, errors: str) -> Any:
+    """Something that compares as the stored value does.
+
+    The format orders scalars, strings and structs. The other types are ordered here only so that
+    a set of them is always written the same way.
+    """
     stored, value = layout.wire_type(declared), layout.wire_value(declared, value, coercion.to_wire)
     if scalar := layout.scalar_of(stored):
         enum_layout = stored if isinstance(stored, layout.Enum) else None
@@ -55,15 +60,32 @@ def _rank(declared: layout.Type, value: Any, hashed: str | None, errors: str) ->
     if isinstance(stored, layout.Struct):
         record = coercion.to_instance(value, stored)
         return tuple(
-            _rank(field.type, getattr(record, field.attr, coercion.MISSING), field.hashed, errors)
-            for field in stored.fields
+            value_rank(f.type, getattr(record, f.attr, coercion.MISSING), f.hashed, errors)
+            for f in stored.fields
         )
-    if isinstance(stored, layout.Array):
+    if isinstance(stored, layout.Table):
+        record = coercion.to_instance(value, stored)
+        key_first = sorted(stored.fields, key=lambda field: not field.key)
+        return tuple(
+            key_rank(f, getattr(record, f.attr, coercion.MISSING), errors) for f in key_first
+        )
+    if isinstance(stored, layout.Nested):
+        return value_rank(stored.table, value, None, errors)
+    if isinstance(stored, layout.Union):
+        if value is None:
+            return ()
+        member, held = coercion.to_member(value, stored)
+        return (
+            (member.tag,)
+            if held is None
+            else (member.tag, value_rank(member.type, held, None, errors))
+        )
+    if isinstance(stored, layout.Array | layout.Vector):
         items = coercion.to_elements(value, stored.element)
         if isinstance(items, memoryview):
             scalar = layout.scalar_of(stored.element)
             if scalar is None:
                 raise _Unsortable("give a key's structs as a list of objects")
             items = tuple(number for (number,) in scalar.packer.iter_unpack(items))
-        return tuple(_rank(stored.element, item, None, errors) for item in items)
+        return tuple(value_rank(stored.element, item, None, errors) for item in items)
     return coercion.to_string(value).encode(errors=errors)

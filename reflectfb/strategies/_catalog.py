@@ -33,7 +33,7 @@ class Catalog:
 
     def constraints(self, record: Record, field: AnyField) -> Constraints:
         if record not in self._constraints:
-            attributes = attrs.fields(record.cls) if record.cls else ()
+            attributes = attrs.fields(record.cls) if record.cls and attrs.has(record.cls) else ()
             self._constraints[record] = {a.name: constraints_of(a.validator) for a in attributes}
         wanted = self._constraints[record].get(field.attr, FREE)
         return wanted._replace(is_key=True) if field.key else wanted
