@@ -52,7 +52,7 @@ def main() -> None:
     print(fb.to_json(fb.decode(Monster, edited)))
 
     print("\nThe schema, for other languages:")
-    print(fb.schema_of(Monster).to_fbs())
+    print(fb.schema_of(Monster).to_fbs(portable=True))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def main() -> None:
     hours = [Hour(-3.5, Sky.CLEAR), Hour(1.25, Sky.RAIN)]
     forecast = Forecast(station="Summit", altitude=2502, hours=hours)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "weather.fbs").write_text(fb.schema_of(Forecast).to_fbs(), encoding="utf-8")
+    schema = fb.schema_of(Forecast).to_fbs(portable=True)
+    (folder / "weather.fbs").write_text(schema, encoding="utf-8")
     (folder / "forecast.bin").write_bytes(fb.encode(forecast))
 
 

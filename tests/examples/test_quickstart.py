@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+from ..schemas.judging import languages_refusing
 from ..support import flatc, outside
 from .running import run
 
@@ -20,6 +21,7 @@ def test_it_prints_json_and_a_schema_that_flatc_takes():
     assert "Viewed: axe" in start
     assert json.loads(text) == EDITED
     assert flatc.to_data(schema, flatc.to_binary(schema, text)) == EDITED
+    assert languages_refusing(schema) == set()
 
 
 def test_it_needs_no_optional_package():

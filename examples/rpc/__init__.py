@@ -1,0 +1,1 @@
+"""A gRPC service that is served and called straight from its schema."""
