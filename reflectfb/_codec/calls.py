@@ -1,4 +1,4 @@
-"""`encode`, `decode` and `verify`."""
+"""`encode`, `encode_into`, `decode` and `verify`."""
 
 from __future__ import annotations
 
@@ -9,20 +9,12 @@ import attrs
 from .. import _engine
 from .._errors import DecodeError
 from .._runtime.coercion import Lazy, wrong_type
-from .._runtime.options import DEFAULT_LIMITS, Limits, WriteOptions
-from .._runtime.place import Place
-from .._runtime.unknown_fields import Report, UnknownFields
-from .roots import (
-    DECLARED,
-    Buffer,
-    Identifier,
-    check_errors,
-    contiguous,
-    find_root,
-    identifier_bytes,
-    padded_end,
-    root_plan,
-)
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
+from .._runtime.place import WHOLE_BUFFER, Place
+from .._runtime.plans import TablePlan
+from .._runtime.unknown_fields import Report, UnknownFields, find_header
+from .roots import Buffer, contiguous, find_root, padded_end, root_plan
+from .targets import Writable, write_pieces
 
 _T = TypeVar("_T")
 
@@ -43,7 +35,8 @@ def encode(
     Args:
         force_defaults: Also store scalars that equal their default, so views can change them.
         sort_vectors: Write vectors of keyed tables and structs in the order of their keys.
-        share: Write an object that occurs several times, and equal strings, only once.
+        share: Write an object that occurs several times, and equal strings and vectors of
+            scalars or structs, only once.
         size_prefixed: Put the buffer's size before it.
         identifier: Four bytes to write in place of the class's own; None writes none.
         errors: How to treat text that is not valid Unicode, as in `str.encode`.
@@ -51,21 +44,66 @@ def encode(
     Raises:
         EncodeError: A value is of the wrong type or out of range, or tables nest too deep.
     """
+    return _engine.active.encode(
+        *_encoding(
+            obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors
+        )
+    )
+
+
+def encode_into(
+    obj: object,
+    target: Buffer | Writable,
+    *,
+    force_defaults: bool = False,
+    sort_vectors: bool = True,
+    share: bool = False,
+    size_prefixed: bool = False,
+    identifier: Identifier = DECLARED,
+    limits: Limits = DEFAULT_LIMITS,
+    errors: str = "strict",
+) -> int:
+    """Write what `encode` would return to a binary file or a writable buffer, and give its size.
+
+    Large `bytes` and numpy vectors go straight to the target. A file is written at its position,
+    and a buffer, an `mmap` included, from its start. The options are those of `encode`.
+
+    Raises:
+        EncodeError: A value cannot be written, or the buffer is too small. The target is unchanged.
+    """
+    pieces = _engine.active.encode_pieces(
+        *_encoding(
+            obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors
+        )
+    )
+    try:
+        return write_pieces(pieces, target)
+    finally:
+        # In a traceback, the pieces would hold the caller's buffers open.
+        pieces.clear()
+
+
+def _encoding(
+    obj: object,
+    force_defaults: bool,
+    sort_vectors: bool,
+    share: bool,
+    size_prefixed: bool,
+    identifier: Identifier,
+    limits: Limits,
+    errors: str,
+) -> tuple[TablePlan, object, WriteOptions, bytes, int]:
+    """The arguments of an engine's `encode`."""
     if isinstance(obj, Lazy):
         obj = obj._fb_for_encoding()
     if not attrs.has(type(obj)):
         raise wrong_type("an instance of a table class", obj)
     plan = root_plan(type(obj))
-    options = WriteOptions(
-        limits.max_depth,
-        bool(force_defaults),
-        bool(sort_vectors),
-        bool(share),
-        check_errors(errors),
-    )
-    prefix_size = plan.type.prefix_size if size_prefixed else 0
-    marker = identifier_bytes(plan, identifier)
-    return _engine.active.encode(plan, obj, options, marker, prefix_size)
+    _, given = settings(identifier, limits, errors)
+    flags = bool(force_defaults), bool(sort_vectors), bool(share)
+    options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
+    marker = plan.identifier if given is None else given
+    return plan, obj, options, marker, plan.prefix_size if size_prefixed else 0
 
 
 def decode(
@@ -73,16 +111,19 @@ def decode(
     buffer: Buffer,
     *,
     strict: bool = False,
+    copy: bool = True,
     size_prefixed: bool = False,
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
 ) -> _T:
-    """Check a FlatBuffer and build its objects, which own their data.
+    """Check a FlatBuffer and build its objects.
 
     Args:
         strict: Refuse a buffer that a rewrite would lose something of: fields or union members
-            that the schema lacks, or bytes after the data.
+            that the schema lacks, or bytes before or after the data.
+        copy: If false, `bytes` fields are read-only memoryviews of the buffer, and numpy fields
+            are arrays over it. Otherwise the objects own all their data.
         size_prefixed: The buffer starts with its size.
         identifier: Four bytes to expect in place of the class's own; None checks none.
         errors: How to treat strings that are not UTF-8, as in `bytes.decode`.
@@ -100,6 +141,8 @@ def decode(
     )
     if strict:
         _refuse_losses(root)
+    if not copy:
+        root = root._replace(options=root.options._replace(smallest_borrowed=0))
     result: _T = _engine.active.decode(root)
     return result
 
@@ -130,22 +173,30 @@ def verify(
 
 
 def report_on(root: Place) -> Report:
-    end, _, unknown = _survey(root)
-    return Report(end, [f"{error.path}: {error.reason}" for error in unknown])
+    header, tail, unknown = _survey(root)
+    return Report(tail.start, [f"{error.path}: {error.reason}" for error in unknown], header)
 
 
-def _survey(root: Place) -> tuple[int, int, list[DecodeError]]:
-    """Where the data ends, where the buffer ends, and what the schema lacks."""
+def _survey(root: Place) -> tuple[range, range, list[DecodeError]]:
+    """Where the header and the tail lie, and what the schema lacks."""
+    plan: Any = root.plan
+    # `find_root` fixes the end only where a size prefix states it.
+    root_offset = 0 if root.end == WHOLE_BUFFER else plan.prefix_size
     with memoryview(root.source) as whole, whole.cast("B") as data:
         unknown = UnknownFields(data)
-        data_end, alignment = _engine.active.verify(root, unknown)
+        data_end, alignment, data_start = _engine.active.verify(root, unknown)
         end = padded_end(data, data_end, alignment, min(root.end, len(data)))
-        return end, len(data), unknown.found
+        return find_header(data, root_offset, data_start), range(end, len(data)), unknown.found
 
 
 def _refuse_losses(root: Place) -> None:
-    end, size, unknown = _survey(root)
+    header, tail, unknown = _survey(root)
     if unknown:
         raise unknown[0]
-    if end < size:
-        raise DecodeError(f"{size - end} bytes follow the data, and a rewrite would lose them", end)
+    advice = "and a rewrite would lose them; fb.Document keeps them"
+    if header:
+        raise DecodeError(
+            f"a header of {len(header)} bytes precedes the data, {advice}", header.start
+        )
+    if tail:
+        raise DecodeError(f"{len(tail)} bytes follow the data, {advice}", tail.start)

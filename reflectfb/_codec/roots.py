@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
-import enum
 import struct
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._declare import root_layout
 from .._errors import DecodeError
@@ -17,10 +15,10 @@ from .._layout.wire import (
     WIDE_OFFSET_SIZE,
     round_up,
 )
-from .._runtime.options import DEFAULT_LIMITS, DEFAULT_READ_OPTIONS, Limits, ReadOptions
+from .._runtime.options import DECLARED, Identifier, Limits, check_errors, settings
 from .._runtime.place import WHOLE_BUFFER, Place
 from .._runtime.plans import TablePlan, table_plan
-from .._runtime.unknown_fields import is_padding
+from .._runtime.unknown_fields import is_padding, only_zeros
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,20 +28,20 @@ if TYPE_CHECKING:
 else:
     Buffer = Any
 
+__all__ = [
+    "DECLARED",
+    "Buffer",
+    "Identifier",
+    "check_errors",
+    "contiguous",
+    "find_root",
+    "padded_end",
+    "root_plan",
+]
+
 _HEADER_SIZE = OFFSET_SIZE + IDENTIFIER_SIZE
 _read_offset = struct.Struct("<I").unpack_from
 _ROOT_PLAN = "__reflectfb_root__"
-
-
-class Declared(enum.Enum):
-    IDENTIFIER = enum.auto()
-
-    def __repr__(self) -> str:
-        return "<the root's own>"
-
-
-DECLARED: Final = Declared.IDENTIFIER
-Identifier: TypeAlias = str | bytes | Declared | None
 
 
 def root_plan(cls: type) -> TablePlan:
@@ -53,25 +51,6 @@ def root_plan(cls: type) -> TablePlan:
         # The C engine's fast calls look here too.
         setattr(cls, _ROOT_PLAN, plan)
     return plan
-
-
-def identifier_bytes(plan: TablePlan, identifier: Identifier) -> bytes:
-    """The four bytes to write or check, or none."""
-    if identifier is DECLARED:
-        return plan.identifier
-    if identifier is None:
-        return b""
-    encoded = identifier.encode() if isinstance(identifier, str) else identifier
-    if not isinstance(encoded, bytes) or len(encoded) != IDENTIFIER_SIZE:
-        raise ValueError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
-    return encoded
-
-
-def check_errors(errors: str) -> str:
-    """Refuse an unknown handler now, and not on the first string that needs it."""
-    if errors != "strict":
-        codecs.lookup_error(errors)
-    return errors
 
 
 def contiguous(buffer: Buffer) -> Any:
@@ -92,11 +71,9 @@ def find_root(
     errors: str,
 ) -> Place:
     """Check the header of a contiguous buffer, and locate its root table."""
-    options = DEFAULT_READ_OPTIONS
-    if limits is not DEFAULT_LIMITS or errors != "strict":
-        options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
-    expected = identifier_bytes(plan, identifier)
-    start = plan.type.prefix_size if size_prefixed else 0
+    options, given = settings(identifier, limits, errors)
+    expected = plan.identifier if given is None else given
+    start = plan.prefix_size if size_prefixed else 0
     size, header = (len(source), source) if type(source) is bytes else _size_and_header(source)
     end = _stated_end(header[:start], start, size) if size_prefixed else size
     offset = _read_offset(header, start)[0] if end - start >= SMALLEST_BUFFER else size
@@ -114,15 +91,15 @@ def find_root(
     if not offset:
         raise DecodeError("the root offset is zero", start)
     limit = end if size_prefixed else WHOLE_BUFFER
-    return Place(plan, source, options, base=0, end=limit, position=start + offset)
+    return Place(plan, source, options, 0, limit, start + offset)
 
 
 def padded_end(data: memoryview, data_end: int, alignment: int, limit: int) -> int:
     """The position after the data and the zeros that a writer padded it with."""
-    if is_padding(data, data_end, limit):
+    if is_padding(data, data_end, limit, alignment):
         return limit
     # Something follows, which may itself start with zeros: take only what alignment explains.
-    while (end := round_up(data_end, alignment)) > limit or not is_padding(data, data_end, end):
+    while (end := round_up(data_end, alignment)) > limit or not only_zeros(data, data_end, end):
         alignment //= 2
     return end
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .._runtime.options import WriteOptions
     from .._runtime.place import Place
     from .._runtime.plans import TablePlan
-    from .._runtime.unknown_fields import UnknownFields
+    from .._runtime.unknown_fields import Extent, UnknownFields
 
 
 class Engine(Protocol):
@@ -25,11 +25,19 @@ class Engine(Protocol):
     ) -> bytes:
         """A whole buffer. `identifier` may be empty, and the size prefix's width may be 0."""
 
+    def encode_pieces(
+        self, plan: TablePlan, value: Any, options: WriteOptions, identifier: bytes, prefix: int, /
+    ) -> list[bytes | memoryview]:
+        """The same buffer in pieces. Large vectors are the caller's own memory, not copies."""
+
+    def copy_into(self, target: memoryview, position: int, piece: bytes | memoryview, /) -> None:
+        """Copy bytes, and let other threads run if they are many."""
+
     def decode(self, place: Place, /) -> Any:
         """The objects at `place`."""
 
-    def verify(self, place: Place, unknown: UnknownFields, /) -> tuple[int, int]:
-        """Check the table at `place`, and give its data's end and largest alignment."""
+    def verify(self, place: Place, unknown: UnknownFields, /) -> Extent:
+        """Check the table at `place`, and say where its data lies."""
 
     def view(self, place: Place, /) -> Any:
         """A view of the table at `place`."""

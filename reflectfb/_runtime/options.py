@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import codecs
+import enum
+from typing import Final, NamedTuple, TypeAlias
 
 import attrs
 
-_SMALLEST_CHARGED_SIZE = 32 * 1024
+from .._layout.wire import IDENTIFIER_SIZE
+
+SMALLEST_CHARGED_SIZE = 32 * 1024
+_NEVER_BORROWED = 2**63 - 1
 _LARGEST_LIMIT = 2**30
 
 
@@ -36,7 +41,9 @@ class ReadOptions(NamedTuple):
     max_depth: int = DEFAULT_LIMITS.max_depth
     max_expansion: int = DEFAULT_LIMITS.max_expansion
     errors: str = "strict"
-    smallest_charged_size: int = _SMALLEST_CHARGED_SIZE
+    smallest_charged_size: int = SMALLEST_CHARGED_SIZE
+    smallest_borrowed: int = _NEVER_BORROWED
+    """`bytes` and numpy vectors of this many bytes or more decode to slices of the buffer."""
 
     def budget(self, size: int) -> int:
         """The number of stored bytes that reading a buffer of `size` bytes may visit."""
@@ -50,7 +57,46 @@ class WriteOptions(NamedTuple):
     sort_vectors: bool = True
     share: bool = False
     errors: str = "strict"
+    max_expansion: int = DEFAULT_LIMITS.max_expansion
 
 
+class Declared(enum.Enum):
+    """The default of `identifier=`: the one that the root's class declares."""
+
+    IDENTIFIER = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<the root's own>"
+
+
+DECLARED: Final = Declared.IDENTIFIER
+Identifier: TypeAlias = str | bytes | Declared | None
 DEFAULT_READ_OPTIONS = ReadOptions()
 DEFAULT_WRITE_OPTIONS = WriteOptions()
+
+
+def check_errors(errors: str) -> str:
+    """Refuse an unknown handler now, and not on the first string that needs it."""
+    if errors != "strict":
+        codecs.lookup_error(errors)
+    return errors
+
+
+def settings(
+    identifier: Identifier = DECLARED, limits: Limits = DEFAULT_LIMITS, errors: str = "strict"
+) -> tuple[ReadOptions, bytes | None]:
+    """Check the options that every call has. The C engine's fast calls use this too.
+
+    The second result is the identifier to write or expect: empty for none, None for the root's own.
+    """
+    options = DEFAULT_READ_OPTIONS
+    if limits is not DEFAULT_LIMITS or errors != "strict":
+        options = ReadOptions(limits.max_depth, limits.max_expansion, check_errors(errors))
+    if identifier is DECLARED:
+        return options, None
+    if identifier is None:
+        return options, b""
+    encoded = identifier.encode() if isinstance(identifier, str) else identifier
+    if not isinstance(encoded, bytes) or len(encoded) != IDENTIFIER_SIZE:
+        raise ValueError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
+    return options, encoded

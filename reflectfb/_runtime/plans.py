@@ -152,6 +152,8 @@ class VectorPlan(Plan):
             Container.NUMPY: self._to_numpy,
         }
         self.finish = finishers.get(self.container)
+        self.may_borrow = self.gathers is not list and not self.length
+        """Whether `copy=False` makes it a slice of the buffer."""
 
     def coerce(self, value: object) -> tuple[Any, ...] | memoryview:
         elements = coercion.to_elements(value, self.element.type)
@@ -168,7 +170,7 @@ class VectorPlan(Plan):
         """The indexes in the order of their keys, or None to keep the order."""
         return keys.sorted_order(self.element.type, elements, errors)
 
-    def _to_numpy(self, data: bytearray) -> Any:
+    def _to_numpy(self, data: bytearray | memoryview) -> Any:
         import numpy
 
         if self.element.type is layout.BOOL:
@@ -195,6 +197,9 @@ class AdaptedPlan(Plan):
         super().__init__(declared, storage)
         self.element = plan_for(declared.wire, storage)
         self._adapter = declared
+        if isinstance(self.element, VectorPlan):
+            # `from_wire` always gets the type that it was declared for.
+            self.element.may_borrow = False
 
     @property
     def stored(self) -> Plan:
@@ -283,6 +288,10 @@ class TablePlan(RecordPlan):
     @once
     def identifier(self) -> bytes:
         return (self.type.identifier or "").encode()
+
+    @once
+    def prefix_size(self) -> int:
+        return self.type.prefix_size
 
     @once
     def write_order(self) -> tuple[int, ...]:

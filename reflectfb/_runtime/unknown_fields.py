@@ -5,8 +5,14 @@ from __future__ import annotations
 import attrs
 
 from .._errors import DecodeError, Step
-from .._layout.wire import MOST_TRAILING_ZEROS, VTABLE_HEADER_SIZE
+from .._layout.wire import IDENTIFIER_SIZE, MOST_TRAILING_ZEROS, OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .plans import NestedPlan, TablePlan, UnionPlan
+
+NO_HEADER = range(0)
+_SCANNED_AT_ONCE = 1 << 16
+
+Extent = tuple[int, int, int]
+"""Where a buffer's data ends, the largest alignment in it, and where it starts."""
 
 
 @attrs.frozen
@@ -17,14 +23,29 @@ class Report:
         end: The first byte past the data and its zero padding.
         unknown: Each stored field or union member that the schema lacks, with the path where it
             is first met.
+        header: The positions of the bytes between the identifier and the data. It is empty if
+            there are none, or only zeros.
     """
 
     end: int
     unknown: list[str]
+    header: range = NO_HEADER
 
 
-def is_padding(data: memoryview, start: int, end: int) -> bool:
-    return end - start <= MOST_TRAILING_ZEROS and not any(bytes(data[start:end]))
+def only_zeros(data: memoryview, start: int, end: int) -> bool:
+    starts = range(start, end, _SCANNED_AT_ONCE)
+    return not any(bytes(data[at : min(at + _SCANNED_AT_ONCE, end)]).strip(b"\0") for at in starts)
+
+
+def is_padding(data: memoryview, start: int, end: int, alignment: int = 1) -> bool:
+    """Whether these bytes, which end a buffer, are zeros that a writer could have aligned with."""
+    return end - start <= max(MOST_TRAILING_ZEROS, alignment - 1) and only_zeros(data, start, end)
+
+
+def find_header(data: memoryview, root_offset: int, data_start: int) -> range:
+    """`root_offset` is where that offset lies. The four bytes after it count as an identifier."""
+    start = root_offset + OFFSET_SIZE + IDENTIFIER_SIZE
+    return NO_HEADER if only_zeros(data, start, data_start) else range(start, data_start)
 
 
 class UnknownFields:
@@ -55,9 +76,14 @@ class UnknownFields:
     def unknown_member(self, plan: UnionPlan, tag: int, position: int) -> None:
         self._note(plan, tag, f"a member of {plan.type.name} with tag {tag}", position)
 
-    def nested_end(self, plan: NestedPlan, data_end: int, end: int) -> None:
-        """Note what follows a nested buffer's data, unless unknown fields may explain it."""
-        if not self.found and not is_padding(self._data, data_end, end):
+    def around_nested(self, plan: NestedPlan, start: int, end: int, extent: Extent) -> None:
+        """Note what surrounds a nested buffer's data, unless unknown fields may explain it."""
+        data_end, alignment, data_start = extent
+        if self.found:
+            return
+        if header := find_header(self._data, start, data_start):
+            self._note(plan, 0, "the header of this nested buffer", header.start)
+        elif not is_padding(self._data, data_end, end, alignment):
             self._note(plan, 0, "what follows the data in this nested buffer", data_end)
 
     def place_within(self, first: int, step: Step) -> None:

@@ -88,13 +88,8 @@ INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos positio
 INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
     Node *element = node->element;
     Pos size = element->size;
-    if (node->gathers != (PyObject *)&PyList_Type) {
-        const char *start = (const char *)region->data + span.start;
-        Py_ssize_t length = (Py_ssize_t)(span.count * size);
-        if (node->gathers == (PyObject *)&PyBytes_Type)
-            return PyBytes_FromStringAndSize(start, length);
-        return finish_vector(node, PyByteArray_FromStringAndSize(start, length));
-    }
+    if (node->gathers != (PyObject *)&PyList_Type)
+        return finish_vector(node, gather_bytes(region, node, span.start, span.count * size));
     PyObject *list = list_with_room(span.count);
     if (!list) return NULL;
     for (Pos index = 0; index < span.count; index++) {
@@ -304,14 +299,15 @@ static PyObject *decode_located(Region *region, const Place *place) {
     return decode_unions(region, node, place->tags, span, place->depth);
 }
 
-PyObject *decode_place(PyObject *source, const Place *place, const ReadOptions *options) {
-    Region region;
-    Py_buffer held;
-    if (region_open(&region, &held, source, place, options) < 0) return NULL;
+/* `region` is open on `source`. */
+PyObject *decode_place(Region *region, PyObject *source, const Place *place) {
+    Lender lender = {source, NULL};
+    region->lender = &lender;
     pause_collector();
-    PyObject *result = decode_located(&region, place);
+    PyObject *result = decode_located(region, place);
     resume_collector();
-    region_close(&held);
+    region->lender = NULL;
+    Py_XDECREF(lender.bytes);
     if (!result) region_explain_recursion(place->position);
     return result;
 }

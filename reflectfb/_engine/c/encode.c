@@ -3,21 +3,29 @@
 #include "values.h"
 
 int write_options_from(PyObject *tuple, WriteOptions *options) {
-    return PyArg_ParseTuple(tuple, "ippps", &options->max_depth, &options->force_defaults,
-                            &options->sort_vectors, &options->share, &options->errors)
-               ? 0
-               : -1;
+    bool is_read = PyArg_ParseTuple(tuple, "ipppsL", &options->max_depth, &options->force_defaults,
+                                    &options->sort_vectors, &options->share, &options->errors,
+                                    &options->max_expansion);
+    return is_read ? 0 : -1;
+}
+
+/* Writes a string, or a vector of inline elements, whose bytes are ready. */
+static Pos write_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment) {
+    bool share = out->options.share;
+    bool is_pooled =
+        node->kind == KIND_STRING ? (share || node->shared) && !node->far : share && count;
+    return (is_pooled ? output_pooled : output_payload)(out, node, payload, count, alignment);
 }
 
 static Pos write_bytes(Output *out, const Node *node, PyObject *bytes, Pos count, Pos alignment) {
     Payload payload = {bytes, PyBytes_AS_STRING(bytes), PyBytes_GET_SIZE(bytes)};
-    return output_payload(out, node, payload, count, alignment);
+    return write_payload(out, node, payload, count, alignment);
 }
 
 static Pos write_text(Output *out, const Node *node, PyObject *text) {
     Py_ssize_t size;
     const char *data = PyUnicode_AsUTF8AndSize(text, &size);
-    if (data) return output_payload(out, node, (Payload){text, data, size}, size, 1);
+    if (data) return write_payload(out, node, (Payload){text, data, size}, size, 1);
     PyErr_Clear();
     PyObject *bytes = PyUnicode_AsEncodedString(text, "utf-8", out->options.errors);
     if (!bytes && PyErr_ExceptionMatches(PyExc_UnicodeEncodeError)) {
@@ -30,23 +38,10 @@ static Pos write_text(Output *out, const Node *node, PyObject *text) {
     return position;
 }
 
-static Pos write_pooled_text(Output *out, const Node *node, PyObject *text) {
-    if (!out->strings && !(out->strings = PyDict_New())) return FAILED;
-    PyObject *known = PyDict_GetItem(out->strings, text);
-    if (known) return PyLong_AsLongLong(known);
-    Pos position = write_text(out, node, text);
-    PyObject *stored = position == FAILED ? NULL : PyLong_FromLongLong(position);
-    if (!stored || PyDict_SetItem(out->strings, text, stored) < 0) position = FAILED;
-    Py_XDECREF(stored);
-    return position;
-}
-
 static Pos write_string(Output *out, const Node *node, PyObject *value) {
     PyObject *text = PyUnicode_CheckExact(value) ? Py_NewRef(value) : coerce(node, value);
-    if (!text) return FAILED;
-    bool is_pooled = (node->shared || out->options.share) && !node->far;
-    Pos position = is_pooled ? write_pooled_text(out, node, text) : write_text(out, node, text);
-    Py_DECREF(text);
+    Pos position = text ? write_text(out, node, text) : FAILED;
+    Py_XDECREF(text);
     return position;
 }
 
@@ -61,7 +56,8 @@ static Py_NO_INLINE Pos write_nested(Output *out, Node *node, PyObject *value, i
     Output inner;
     output_start(&inner, &out->options);
     Pos root = write_value(&inner, node->element, value, depth);
-    PyObject *buffer = root == FAILED ? NULL : output_finish(&inner, root, NULL, 0, 0);
+    bool is_closed = root != FAILED && output_close(&inner, root, NULL, 0) == 0;
+    PyObject *buffer = is_closed ? output_bytes(&inner) : NULL;
     output_release(&inner);
     if (!buffer) return FAILED;
     out->deepest = Py_MAX(out->deepest, inner.deepest);
@@ -106,7 +102,7 @@ static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth
     if (!node->element->is_inline) return write_children(out, node, sequence, depth);
     const WriteOptions *sorting = out->options.sort_vectors ? &out->options : NULL;
     Pos count = Py_SIZE(sequence), size = count * node->element->size;
-    if (!node->far) {
+    if (!node->far && !out->options.share) {
         uint8_t *target = start_vector(out, size, vector_alignment(node, count, 1));
         return !target || pack_sequence(node, sequence, sorting, target) < 0
                    ? FAILED
@@ -132,7 +128,7 @@ static Pos write_vector(Output *out, Node *node, PyObject *value, int depth) {
     if (PyMemoryView_Check(elements)) {
         const Py_buffer *stored = PyMemoryView_GET_BUFFER(elements);
         Payload payload = {elements, stored->buf, stored->len};
-        position = output_payload(out, node, payload, stored->len / node->element->size, 1);
+        position = write_payload(out, node, payload, stored->len / node->element->size, 1);
     } else {
         position = write_sequence(out, node, elements, depth);
     }
@@ -144,37 +140,27 @@ static Pos write_unshared(Output *out, Node *node, PyObject *value, int depth) {
     return (node->kind == KIND_TABLE ? write_table : write_vector)(out, node, value, depth);
 }
 
-/* Remembers where the object was written, and how deep its own tables nest. The entry also holds
- * the object, so that no other can get its address. */
-static PyObject *write_and_remember(Output *out, Node *node, PyObject *value, int depth,
-                                    PyObject *key) {
-    int outer_deepest = out->deepest;
-    out->deepest = depth;
-    Pos position = write_unshared(out, node, value, depth);
-    PyObject *entry =
-        position == FAILED ? NULL : Py_BuildValue("(LiO)", position, out->deepest - depth, value);
-    out->deepest = outer_deepest;
-    bool is_stored = entry && PyDict_SetItem(out->objects, key, entry) == 0;
-    Py_XDECREF(entry);
-    return is_stored ? entry : NULL;
-}
-
 static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
-    if (!out->objects && !(out->objects = PyDict_New())) return FAILED;
-    const void *identity[] = {value, node};
-    PyObject *key = PyBytes_FromStringAndSize((const char *)identity, sizeof identity);
-    if (!key) return FAILED;
-    PyObject *entry = PyDict_GetItem(out->objects, key);
-    if (!entry) entry = write_and_remember(out, node, value, depth, key);
-    Py_DECREF(key);
-    if (!entry) return FAILED;
-    long bottom = depth + PyLong_AsLong(PyTuple_GET_ITEM(entry, 1));
-    if (bottom > out->options.max_depth) {
+    Pooled entry = {
+        .payload.owner = value, .form = (uintptr_t)node, .hash = (uint32_t)identity_hash(value)};
+    const Pooled *known = pool_find(&out->same_objects, &entry);
+    if (known) {
+        entry = *known;
+    } else {
+        int outer_deepest = out->deepest;
+        out->deepest = depth;
+        entry.position = write_unshared(out, node, value, depth);
+        entry.height = out->deepest - depth;
+        out->deepest = outer_deepest;
+        if (entry.position == FAILED || pool_add(&out->same_objects, &entry) < 0) return FAILED;
+    }
+    /* The object was written at one depth, and may be too deep at another. */
+    if (entry.height > out->options.max_depth - depth) {
         raise_message("value_too_deep", "(i)", out->options.max_depth);
         return FAILED;
     }
-    out->deepest = Py_MAX(out->deepest, (int)bottom);
-    return PyLong_AsLongLong(PyTuple_GET_ITEM(entry, 0));
+    out->deepest = Py_MAX(out->deepest, depth + entry.height);
+    return entry.position;
 }
 
 /* Writes what an offset will point to, and returns its position. */
@@ -196,13 +182,12 @@ Pos write_value(Output *out, Node *node, PyObject *value, int depth) {
 }
 
 PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
-                      PyObject *identifier, Pos prefix_size) {
+                      PyObject *identifier, Pos prefix_size, Assemble assemble) {
     Output out;
     output_start(&out, options);
     Pos root = write_child(&out, node, USUAL_TABLE, value, 0);
-    PyObject *result = root == FAILED ? NULL
-                                      : output_finish(&out, root, PyBytes_AS_STRING(identifier),
-                                                      PyBytes_GET_SIZE(identifier), prefix_size);
+    bool is_closed = root != FAILED && output_close(&out, root, identifier, prefix_size) == 0;
+    PyObject *result = is_closed ? assemble(&out) : NULL;
     output_release(&out);
     if (!result && PyErr_ExceptionMatches(PyExc_RecursionError)) {
         PyErr_Clear();

@@ -34,6 +34,8 @@
 #define LARGEST_PAYLOAD (LARGEST_OFFSET - 128)
 #define LARGEST_TABLE 0xFFFF
 #define MOST_TRAILING_ZEROS 63
+/* From _runtime/options.py. */
+#define SMALLEST_CHARGED_SIZE (32 * 1024)
 
 typedef long long Pos;
 
@@ -109,7 +111,7 @@ struct Node {
     PyObject_HEAD
     Kind kind;
     Usual usual;
-    bool is_inline, is_struct, far, shared;
+    bool is_inline, is_struct, far, shared, may_borrow;
     bool ready; /* For a struct, table or union: whether the second group below is filled. */
     int keyed;  /* -1 until it is needed. */
     Pos size, alignment, count_size, content_alignment, length;
@@ -131,6 +133,7 @@ struct Node {
     struct WriteMap **write_maps; /* CACHED_WRITE_MAPS of them, once a table has been written. */
     Py_ssize_t value_storage, tag_storage;
     PyObject *identifier;
+    Pos prefix_size; /* 0 until it is needed. */
 
     PyObject *plan, *kept;
 };
@@ -144,7 +147,7 @@ Slot *node_member(const Node *node, uint64_t tag);
 
 INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
 INLINE size_t identity_hash(const PyObject *name) {
-    return (size_t)((uintptr_t)name * GOLDEN_RATIO >> 40);
+    return (size_t)((uintptr_t)name * GOLDEN_RATIO >> 32);
 }
 
 /* The slot whose name is this very object, as an interned name is; else NULL. */
@@ -160,7 +163,7 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
 /* shared.c: the way back to the Python modules. */
 typedef struct {
     PyObject *messages, *missing, *place_type, *report_type, *decode_error, *encode_error;
-    PyObject *default_read_options, *default_write_options;
+    PyObject *settings, *no_header;
 } Shared;
 extern Shared shared;
 int shared_load(void);
@@ -172,6 +175,20 @@ COLD void within_name(PyObject *error_type, PyObject *name);
 COLD void within_index(PyObject *error_type, Pos index);
 void pause_collector(void);
 void resume_collector(void);
+
+/* Other threads may run during a copy of this size or more, as they do in `bytes.join`. For less,
+ * getting the GIL back could take longer than the copy. */
+#define SMALLEST_BULK_COPY (1 << 20)
+
+INLINE PyThreadState *start_bulk_copy(Pos size) {
+    if (size < SMALLEST_BULK_COPY) return NULL;
+    resume_collector();
+    return PyEval_SaveThread();
+}
+
+INLINE void end_bulk_copy(PyThreadState *thread) {
+    if (thread) PyEval_RestoreThread(thread);
+}
 
 /* stack.c */
 #define DEPTH_THAT_ALWAYS_FITS 12

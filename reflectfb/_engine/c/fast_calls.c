@@ -1,9 +1,12 @@
 /* Stand-ins for the public `encode`, `decode`, `verify` and `view`.
  *
- * Entering a Python function costs as much as a small message does. A fast call serves calls
- * without options whose class has been used before, and passes all others to that function. */
+ * Entering a Python function costs as much as a small message does. A fast call takes every option
+ * and any contiguous buffer, once its class has been used. It passes to that function whatever is
+ * unusual: a wrong argument, a damaged header, or a buffer that holds more than its schema
+ * describes. */
 #include "fast_calls.h"
 
+#include "call_options.h"
 #include "cursors.h"
 #include "output.h"
 
@@ -15,10 +18,10 @@ typedef struct {
     PyObject *function, *attributes;
 } FastCall;
 
-static ReadOptions default_read_options;
-static WriteOptions default_write_options;
-static PyObject *root_plan_name, *root_node_name;
-static Py_ssize_t report_end, report_unknown;
+/* A borrowed result that says that the Python function must serve the call. */
+#define DECLINED Py_NotImplemented
+
+static Py_ssize_t report_end, report_unknown, report_header;
 
 static Py_ssize_t report_storage(const char *name) {
     PyTypeObject *cls = (PyTypeObject *)shared.report_type;
@@ -28,110 +31,136 @@ static Py_ssize_t report_storage(const char *name) {
 }
 
 int fast_calls_load(void) {
-    bool loaded = read_options_from(shared.default_read_options, &default_read_options) == 0
-                  && write_options_from(shared.default_write_options, &default_write_options) == 0
-                  && (report_end = report_storage("end"))
+    bool loaded = call_options_load() == 0 && (report_end = report_storage("end"))
                   && (report_unknown = report_storage("unknown"))
-                  && (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
-                  && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"));
+                  && (report_header = report_storage("header"));
     return loaded ? 0 : -1;
-}
-
-static COLD PyObject *remember_root_node(PyTypeObject *cls) {
-    PyObject *plan = PyDict_GetItem(cls->tp_dict, root_plan_name);
-    Node *node = plan ? node_of(plan) : NULL;
-    if (node && node_prepare(node) == 0 && node->cls == cls
-        && PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node) == 0) {
-        return (PyObject *)node;
-    }
-    /* The function meets the same problem, and reports it. */
-    PyErr_Clear();
-    return NULL;
-}
-
-/* A new reference to the node of a class that has been a root before, or NULL. */
-INLINE Node *root_node(PyObject *object) {
-    PyTypeObject *cls = (PyTypeObject *)object;
-    if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
-    /* This goes through the interpreter's cache. It may find the node of a base class. */
-    PyObject *node = _PyType_Lookup(cls, root_node_name);
-    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls))
-        node = remember_root_node(cls);
-    return (Node *)Py_XNewRef(node);
-}
-
-/* Where the root table lies if the header is sound, and else 0. */
-INLINE Pos sound_root(const Node *node, PyObject *source) {
-    bool is_bytes = PyBytes_CheckExact(source);
-    if (!is_bytes && !PyByteArray_CheckExact(source)) return 0;
-    const uint8_t *data =
-        (uint8_t *)(is_bytes ? PyBytes_AS_STRING(source) : PyByteArray_AS_STRING(source));
-    Pos size = Py_SIZE(source), offset = size < SMALLEST_BUFFER ? 0 : load_u32(data);
-    if (!offset || offset >= size || offset > LARGEST_OFFSET) return 0;
-    bool is_marked =
-        !PyBytes_GET_SIZE(node->identifier)
-        || memcmp(data + OFFSET_SIZE, PyBytes_AS_STRING(node->identifier), IDENTIFIER_SIZE) == 0;
-    return is_marked ? offset : 0;
 }
 
 static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords) {
-    Node *node = PyVectorcall_NARGS(count) == 1 && !keywords
-                     ? root_node((PyObject *)Py_TYPE(arguments[0]))
-                     : NULL;
-    if (!node) return PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
-    PyObject *result = encode_root(node, arguments[0], &default_write_options, node->identifier, 0);
-    Py_DECREF(node);
+    unsigned allowed = COMMON_KEYWORDS | BIT(FORCE_DEFAULTS) | BIT(SORT_VECTORS) | BIT(SHARE);
+    Call call;
+    if (PyVectorcall_NARGS(count) != 1
+        || !call_start(&call, (PyObject *)Py_TYPE(arguments[0]), keywords, arguments + 1, allowed))
+        return PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
+    WriteOptions options = {
+        .max_depth = call.settings.options.max_depth,
+        .force_defaults = (call.flags & BIT(FORCE_DEFAULTS)) != 0,
+        .sort_vectors = (call.flags & BIT(SORT_VECTORS)) != 0,
+        .share = (call.flags & BIT(SHARE)) != 0,
+        .errors = call.settings.options.errors,
+        .max_expansion = call.settings.options.max_expansion,
+    };
+    PyObject *result = encode_root(call.node, arguments[0], &options, call.settings.identifier,
+                                   call.prefix_size, output_bytes);
+    call_end(&call);
     return result;
 }
 
-typedef PyObject *(*ReadPlace)(PyObject *source, const Place *place, const ReadOptions *options);
+/* One reading call, with its buffer held. `size` is the whole buffer's, whatever a prefix says. */
+typedef struct {
+    Call call;
+    PyObject *source;
+    Pos size;
+    Region region;
+    Place root;
+} Reading;
 
-INLINE PyObject *call_read(ReadPlace read, PyObject *self, PyObject *const *arguments, size_t count,
-                           PyObject *keywords) {
-    Node *node =
-        read && PyVectorcall_NARGS(count) == 2 && !keywords ? root_node(arguments[0]) : NULL;
-    Place root = {
-        .node = node, .end = LLONG_MAX, .position = node ? sound_root(node, arguments[1]) : 0};
-    PyObject *result =
-        root.position ? read(arguments[1], &root, &default_read_options) : Py_NotImplemented;
-    Py_XDECREF(node);
-    return result != Py_NotImplemented
-               ? result
-               : PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
+/* The twin of `roots.find_root`, for a header that is sound. */
+INLINE bool find_root(Reading *reading) {
+    Region *region = &reading->region;
+    Pos start = reading->call.prefix_size;
+    reading->size = region->end;
+    if (reading->size - start < SMALLEST_BUFFER) return false;
+    if (start) {
+        uint64_t stated = start == OFFSET_SIZE ? load_u32(region->data) : load_u64(region->data);
+        if (stated < SMALLEST_BUFFER || stated > (uint64_t)(reading->size - start)) return false;
+        reading->root.end = region->end = start + (Pos)stated;
+    }
+    Pos offset = load_u32(region->data + start);
+    if (!offset || offset >= region->end - start || offset > LARGEST_OFFSET) return false;
+    reading->root.position = start + offset;
+    PyObject *expected = reading->call.settings.identifier;
+    const uint8_t *stored = region->data + start + OFFSET_SIZE;
+    return !PyBytes_GET_SIZE(expected)
+           || memcmp(stored, PyBytes_AS_STRING(expected), IDENTIFIER_SIZE) == 0;
 }
 
-/* The report on a buffer that has no unknown field and no tail; for others a borrowed
- * NotImplemented. */
-static PyObject *empty_report(PyObject *source, const Place *root, const ReadOptions *options) {
-    if (!PyBytes_CheckExact(source)) return Py_NotImplemented;
-    Pos alignment, end = verify_place(source, root, options, NULL, &alignment);
-    if (end < 0 && !PyErr_ExceptionMatches(PyExc_NotImplementedError)) return NULL;
-    if (end < 0) PyErr_Clear();
-    const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(source);
-    if (end < 0 || !is_padding(data, end, Py_SIZE(source))) return Py_NotImplemented;
-    PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
-    if (report
-        && !((STORAGE(report, report_end) = PyLong_FromSsize_t(Py_SIZE(source)))
-             && (STORAGE(report, report_unknown) = PyList_New(0)))) {
-        Py_CLEAR(report);
+INLINE PyObject *call_read(PyObject *(*read)(Reading *), unsigned allowed, PyObject *self,
+                           PyObject *const *arguments, size_t count, PyObject *keywords) {
+    Reading reading;
+    Py_buffer held;
+    PyObject *result = DECLINED;
+    if (PyVectorcall_NARGS(count) == 2
+        && call_start(&reading.call, arguments[0], keywords, arguments + 2, allowed)) {
+        reading.source = arguments[1];
+        reading.root = (Place){.node = reading.call.node, .end = LLONG_MAX};
+        const ReadOptions *options = &reading.call.settings.options;
+        if (region_open(&reading.region, &held, reading.source, &reading.root, options) == 0) {
+            if (find_root(&reading)) result = read(&reading);
+            region_close(&held);
+        } else {
+            PyErr_Clear();
+        }
+        call_end(&reading.call);
     }
+    if (result != DECLINED) return result;
+    return PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
+}
+
+/* 1 if the buffer is sound and holds only what its schema describes, 0 if that is in doubt. */
+static int is_wholly_known(const Reading *reading) {
+    Extent extent;
+    if (verify_place(&reading->region, &reading->root, NULL, &extent) == 0)
+        return fills_region(&reading->region, reading->call.prefix_size, extent);
+    if (!PyErr_ExceptionMatches(PyExc_NotImplementedError)
+        && !PyErr_ExceptionMatches(shared.decode_error))
+        return -1;
+    PyErr_Clear();
+    return 0;
+}
+
+static PyObject *read_report(Reading *reading) {
+    int is_known = is_wholly_known(reading);
+    if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
+    PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
+    if (!report) return NULL;
+    STORAGE(report, report_header) = Py_NewRef(shared.no_header);
+    bool is_filled = (STORAGE(report, report_end) = PyLong_FromLongLong(reading->region.end))
+                     && (STORAGE(report, report_unknown) = PyList_New(0));
+    if (!is_filled) Py_CLEAR(report);
     return report;
+}
+
+INLINE PyObject *read_objects(Reading *reading) {
+    if (reading->call.flags & BIT(STRICT)) {
+        int is_known = reading->region.end == reading->size ? is_wholly_known(reading) : 0;
+        if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
+    }
+    if (!(reading->call.flags & BIT(COPY))) reading->call.settings.options.smallest_borrowed = 0;
+    return decode_place(&reading->region, reading->source, &reading->root);
+}
+
+INLINE PyObject *read_view(Reading *reading) {
+    if (!record_view_class) return DECLINED;
+    return view_place(reading->source, &reading->root, &reading->call.settings.options);
 }
 
 static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords) {
-    return call_read(empty_report, self, arguments, count, keywords);
+    return call_read(read_report, COMMON_KEYWORDS, self, arguments, count, keywords);
 }
 
 static PyObject *call_decode(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords) {
-    return call_read(decode_place, self, arguments, count, keywords);
+    unsigned allowed = COMMON_KEYWORDS | BIT(STRICT) | BIT(COPY);
+    return call_read(read_objects, allowed, self, arguments, count, keywords);
 }
 
 static PyObject *call_view(PyObject *self, PyObject *const *arguments, size_t count,
                            PyObject *keywords) {
-    return call_read(record_view_class ? view_place : NULL, self, arguments, count, keywords);
+    return call_read(read_view, COMMON_KEYWORDS, self, arguments, count, keywords);
 }
 
 PyObject *fast_call_new(PyObject *Py_UNUSED(module), PyObject *function) {

@@ -3,35 +3,65 @@
 #include "output.h"
 #include "fast_calls.h"
 
-static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *encode_as(Assemble assemble, PyObject *arguments) {
     PyObject *plan, *value, *settings, *identifier;
     Pos prefix_size;
     WriteOptions options;
     if (!PyArg_ParseTuple(arguments, "OOOSL", &plan, &value, &settings, &identifier, &prefix_size))
         return NULL;
     Node *node = write_options_from(settings, &options) < 0 ? NULL : node_of(plan);
-    return node ? encode_root(node, value, &options, identifier, prefix_size) : NULL;
+    return node ? encode_root(node, value, &options, identifier, prefix_size, assemble) : NULL;
+}
+
+static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return encode_as(output_bytes, arguments);
+}
+
+static PyObject *encode_pieces(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return encode_as(output_pieces, arguments);
+}
+
+static PyObject *copy_into(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer target, piece;
+    Py_ssize_t position;
+    if (!PyArg_ParseTuple(arguments, "w*ny*", &target, &position, &piece)) return NULL;
+    bool fits = position >= 0 && position <= target.len - piece.len;
+    if (fits) {
+        PyThreadState *thread = start_bulk_copy(piece.len);
+        memmove((char *)target.buf + position, piece.buf, (size_t)piece.len);
+        end_bulk_copy(thread);
+    }
+    PyBuffer_Release(&piece);
+    PyBuffer_Release(&target);
+    return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "the piece does not fit");
 }
 
 static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
     PyObject *source;
     Place place;
     ReadOptions options;
-    return place_from(tuple, &place, &source, &options) < 0
-               ? NULL
-               : decode_place(source, &place, &options);
+    Region region;
+    Py_buffer held;
+    if (place_from(tuple, &place, &source, &options) < 0) return NULL;
+    if (region_open(&region, &held, source, &place, &options) < 0) return NULL;
+    PyObject *result = decode_place(&region, source, &place);
+    region_close(&held);
+    return result;
 }
 
 static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *unknown, *source;
     Place place;
     ReadOptions options;
+    Region region;
+    Py_buffer held;
+    Extent extent;
     if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown)) return NULL;
-    Pos alignment;
-    Pos end = place_from(tuple, &place, &source, &options) < 0
-                  ? -1
-                  : verify_place(source, &place, &options, unknown, &alignment);
-    return end < 0 ? NULL : Py_BuildValue("(LL)", end, alignment);
+    if (place_from(tuple, &place, &source, &options) < 0) return NULL;
+    if (region_open(&region, &held, source, &place, &options) < 0) return NULL;
+    int status = verify_place(&region, &place, unknown, &extent);
+    region_close(&held);
+    return status < 0 ? NULL : Py_BuildValue("(LLL)", extent.end, extent.alignment, extent.start);
 }
 
 static PyObject *view(PyObject *Py_UNUSED(module), PyObject *tuple) {
@@ -53,6 +83,8 @@ static PyObject *set_view_classes(PyObject *Py_UNUSED(module), PyObject *argumen
 
 static PyMethodDef functions[] = {
     {"encode", encode, METH_VARARGS, NULL},
+    {"encode_pieces", encode_pieces, METH_VARARGS, NULL},
+    {"copy_into", copy_into, METH_VARARGS, NULL},
     {"decode", decode, METH_O, NULL},
     {"verify", verify, METH_VARARGS, NULL},
     {"view", view, METH_O, NULL},

@@ -79,6 +79,7 @@ static void read_plan(Node *node) {
     if (node->kind == KIND_VECTOR || node->kind == KIND_ARRAY) {
         node->length = number(&plan, "length");
         node->gathers = object(&plan, "gathers");
+        node->may_borrow = number(&plan, "may_borrow");
     }
     if (node->gathers || node->kind == KIND_ADAPTED) node->finish = object(&plan, "finish");
     if (!PyErr_Occurred()) node->usual = usual_for(node);

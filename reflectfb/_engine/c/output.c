@@ -16,21 +16,17 @@ void output_start(Output *out, const WriteOptions *options) {
     out->bottom = spare_bottom;
     out->head = out->top = spare_top;
     spare_bottom = spare_top = NULL;
-    out->size = out->far_size = out->deepest = 0;
+    out->size = out->far_size = out->reused = out->deepest = 0;
     out->alignment = OFFSET_SIZE;
     out->options = *options;
     out->near_pieces = out->far_pieces = out->structs = (Growable){0};
-    out->strings = out->objects = NULL;
+    out->same_objects = out->equal_bytes = (Pool){0};
     out->identity = ++outputs_so_far;
     out->vtables = out->first_vtables;
     for (size_t i = 0; i < FIRST_VTABLE_CAPACITY; i++) out->first_vtables[i].position = 0;
     out->vtable_count = 0;
     out->vtable_mask = FIRST_VTABLE_CAPACITY - 1;
 }
-
-#define FOR_EACH_PIECE(piece, memory)                                                              \
-    for (Piece *piece = (Piece *)(memory).start;                                                   \
-         (size_t)((char *)piece - (memory).start) < (memory).used; piece++)
 
 static void release_pieces(Growable pieces) {
     if (!pieces.start) return;
@@ -50,8 +46,8 @@ void output_release(Output *out) {
     release_pieces(out->far_pieces);
     if (out->structs.start) PyMem_Free(out->structs.start);
     if (out->vtables != out->first_vtables) PyMem_Free(out->vtables);
-    Py_XDECREF(out->strings);
-    Py_XDECREF(out->objects);
+    if (out->same_objects.entries) pool_release(&out->same_objects);
+    if (out->equal_bytes.entries) pool_release(&out->equal_bytes);
 }
 
 /* Given a bound on the size, gcc would expand `memcpy` in place, into something slower. */
@@ -74,6 +70,14 @@ int output_grow(Output *out, Pos needed) {
     out->bottom = bottom;
     out->top = bottom + capacity;
     out->head = out->top - used;
+    return 0;
+}
+
+/* Writes the padding that one fixed-size store cannot. */
+int output_pad_widely(Output *out, Pos alignment, Pos upcoming) {
+    Pos padding = -(out->size + upcoming) & (alignment - 1);
+    if (reserve(out, padding) < 0) return -1;
+    memset(advance(out, padding), 0, (size_t)padding);
     return 0;
 }
 
@@ -114,8 +118,7 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
         return -start;
     }
     bool is_copied = payload.size < SMALLEST_REFERENCED_PAYLOAD;
-    if (reserve(out, is_copied ? size : 0) < 0) return FAILED;
-    align(out, alignment, size);
+    if (pad(out, alignment, size, is_copied ? size : 0) < 0) return FAILED;
     if (terminator) *advance(out, 1) = 0;
     if (is_copied) {
         copy_bytes(advance(out, payload.size), payload.data, payload.size);
@@ -126,44 +129,4 @@ Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Po
         out->size += payload.size;
     }
     return push_count(out, count);
-}
-
-static void copy_near_data(const Output *out, char *end) {
-    Pos copied = 0;
-    FOR_EACH_PIECE (piece, out->near_pieces) {
-        Pos between = piece->place - copied;
-        memcpy(end -= between, out->top - piece->place, (size_t)between);
-        memcpy(end -= piece->payload.size, piece->payload.data, (size_t)piece->payload.size);
-        copied = piece->place;
-    }
-    Pos rest = out->top - out->head - copied;
-    memcpy(end - rest, out->head, (size_t)rest);
-}
-
-static void copy_far_data(const Output *out, char *start, Pos size) {
-    Pos written = 0;
-    FOR_EACH_PIECE (piece, out->far_pieces) {
-        memset(start + written, 0, (size_t)(piece->place - written));
-        memcpy(start + piece->place, &piece->count, (size_t)piece->count_size);
-        memcpy(start + piece->place + piece->count_size, piece->payload.data,
-               (size_t)piece->payload.size);
-        written = piece->place + piece->count_size + piece->payload.size;
-    }
-    memset(start + written, 0, (size_t)(size - written));
-}
-
-PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size,
-                        Pos prefix_size) {
-    if (reserve(out, 0) < 0) return NULL;
-    align(out, Py_MAX(out->alignment, prefix_size), prefix_size + OFFSET_SIZE + identifier_size);
-    if (identifier_size) memcpy(advance(out, IDENTIFIER_SIZE), identifier, IDENTIFIER_SIZE);
-    push_count(out, out->size + OFFSET_SIZE - root);
-    Pos far_size = round_up(out->far_size, out->alignment), following = out->size + far_size;
-    if (prefix_size) memcpy(advance(out, prefix_size), &following, (size_t)prefix_size);
-    if (out->size + far_size > PY_SSIZE_T_MAX) return PyErr_NoMemory();
-    PyObject *result = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(out->size + far_size));
-    if (!result) return NULL;
-    copy_near_data(out, PyBytes_AS_STRING(result) + out->size);
-    if (far_size) copy_far_data(out, PyBytes_AS_STRING(result) + out->size, far_size);
-    return result;
 }

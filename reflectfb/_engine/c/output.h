@@ -14,6 +14,7 @@
 typedef struct {
     int max_depth, force_defaults, sort_vectors, share;
     const char *errors;
+    Pos max_expansion;
 } WriteOptions;
 
 /* Bytes that `owner` keeps alive. */
@@ -28,6 +29,25 @@ typedef struct {
     Pos place; /* Near data: how much of the scratch follows it. Far data: where it starts. */
     Pos count, count_size;
 } Piece;
+
+#define FOR_EACH_PIECE(piece, memory)                                                              \
+    for (Piece *piece = (Piece *)(memory).start;                                                   \
+         (size_t)((char *)piece - (memory).start) < (memory).used; piece++)
+
+/* Something that was written, and may be pointed to again. An object has no `payload.data`. */
+typedef struct {
+    Payload payload;
+    uint64_t form; /* All else that must match: an object's node, or how the bytes are stored. */
+    Pos position;
+    uint32_t hash;
+    int height; /* How deep an object's tables nest. */
+} Pooled;
+
+/* A hash table. An empty place has no owner. */
+typedef struct {
+    Pooled *entries;
+    size_t count, mask;
+} Pool;
 
 /* Memory that grows at its end. */
 typedef struct {
@@ -50,7 +70,8 @@ typedef struct {
     int deepest;
     Growable near_pieces, far_pieces;
     Growable structs; /* Packed fields that wait for their table's children to be written. */
-    PyObject *strings, *objects;
+    Pool same_objects, equal_bytes;
+    Pos reused; /* The bytes of vectors that `equal_bytes` has saved. */
     KnownVtable *vtables, first_vtables[FIRST_VTABLE_CAPACITY];
     size_t vtable_count, vtable_mask;
 } Output;
@@ -71,8 +92,19 @@ void copy_bytes(void *target, const void *source, Pos size);
 int output_grow(Output *out, Pos needed);
 void *growable_add(Growable *memory, size_t size);
 Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
-PyObject *output_finish(Output *out, Pos root, const char *identifier, Pos identifier_size,
-                        Pos prefix_size);
+int output_pad_widely(Output *out, Pos alignment, Pos upcoming);
+
+/* assemble.c */
+typedef PyObject *(*Assemble)(const Output *out);
+int output_close(Output *out, Pos root, PyObject *identifier, Pos prefix_size);
+PyObject *output_bytes(const Output *out);
+PyObject *output_pieces(const Output *out);
+
+/* pool.c */
+const Pooled *pool_find(const Pool *pool, const Pooled *wanted);
+int pool_add(Pool *pool, const Pooled *entry);
+void pool_release(Pool *pool);
+Pos output_pooled(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
 
 /* items.c */
 int items_hold(Items *items, PyObject *sequence);
@@ -90,7 +122,7 @@ int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, u
 /* encode.c */
 int write_options_from(PyObject *tuple, WriteOptions *options);
 PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
-                      PyObject *identifier, Pos prefix_size);
+                      PyObject *identifier, Pos prefix_size, Assemble assemble);
 Pos write_value(Output *out, Node *node, PyObject *value, int depth);
 Pos write_offsets(Output *out, const Node *node, const Items *items);
 
@@ -108,8 +140,11 @@ INLINE Pos round_up(Pos position, Pos alignment) {
     return position + (-position & (alignment - 1));
 }
 
-/* Enough for any padding, a count, and the wide stores that write them. */
-#define SLACK 96
+/* Padding up to this size is zeroed by one store of a fixed size. Only `force_align` on a vector
+ * can need more. */
+#define NARROW_PADDING 32
+/* Enough for narrow padding, a count, and the wide stores that write them. */
+#define SLACK (3 * NARROW_PADDING)
 
 INLINE int reserve(Output *out, Pos size) {
     return UNLIKELY(out->head - out->bottom < size + SLACK) ? output_grow(out, size + SLACK) : 0;
@@ -125,7 +160,16 @@ INLINE void align(Output *out, Pos alignment, Pos upcoming) {
     uint8_t *top = out->head;
     out->alignment = Py_MAX(out->alignment, alignment);
     advance(out, -(out->size + upcoming) & (alignment - 1));
-    memset(top - 32, 0, 32);
+    memset(top - NARROW_PADDING, 0, NARROW_PADDING);
+}
+
+/* `align` for any alignment. It also reserves `room` for what follows. */
+INLINE int pad(Output *out, Pos alignment, Pos upcoming, Pos room) {
+    if (UNLIKELY(alignment > NARROW_PADDING) && output_pad_widely(out, alignment, upcoming) < 0)
+        return -1;
+    if (reserve(out, room) < 0) return -1;
+    align(out, alignment, upcoming);
+    return 0;
 }
 
 INLINE Pos push_count(Output *out, Pos count) {
@@ -146,12 +190,7 @@ INLINE uint8_t *start_vector(Output *out, Pos size, Pos alignment) {
         raise_message("buffer_too_large", "()");
         return NULL;
     }
-    if (reserve(out, size) < 0) return NULL;
-    uint8_t *top = out->head;
-    out->alignment = Py_MAX(out->alignment, alignment);
-    uint8_t *start = advance(out, round_up(out->size + size, alignment) - out->size);
-    memset(top - 32, 0, 32);
-    return start;
+    return pad(out, alignment, size, size) < 0 ? NULL : advance(out, size);
 }
 
 INLINE void store_bits(uint8_t *target, uint64_t bits, Pos size) {

@@ -3,10 +3,10 @@
 
 int read_options_from(PyObject *tuple, ReadOptions *options) {
     options->tuple = tuple;
-    return PyArg_ParseTuple(tuple, "iLsL", &options->max_depth, &options->max_expansion,
-                            &options->errors, &options->smallest_charged_size)
-               ? 0
-               : -1;
+    bool is_read = PyArg_ParseTuple(tuple, "iLsLL", &options->max_depth, &options->max_expansion,
+                                    &options->errors, &options->smallest_charged_size,
+                                    &options->smallest_borrowed);
+    return is_read ? 0 : -1;
 }
 
 int place_from(PyObject *tuple, Place *place, PyObject **source, ReadOptions *options) {
@@ -40,6 +40,40 @@ PyObject *region_decode_text(const Region *region, Span text) {
         Py_DECREF(error);
     }
     return result;
+}
+
+static PyObject *flat_view(PyObject *source) {
+    PyObject *view = PyMemoryView_FromObject(source);
+    if (!view) return NULL;
+    const Py_buffer *buffer = PyMemoryView_GET_BUFFER(view);
+    if (buffer->ndim != 1 || strcmp(buffer->format, "B") != 0)
+        Py_SETREF(view, call_method(view, "cast", "(s)", "B"));
+    return view;
+}
+
+static PyObject *borrow_bytes(Lender *lender, Pos start, Pos size, bool is_read_only) {
+    resume_collector();
+    if (!lender->bytes && !(lender->bytes = flat_view(lender->source))) return NULL;
+    PyObject *part =
+        PySequence_GetSlice(lender->bytes, (Py_ssize_t)start, (Py_ssize_t)(start + size));
+    if (part && is_read_only && !PyMemoryView_GET_BUFFER(part)->readonly)
+        Py_SETREF(part, call_method(part, "toreadonly", "()"));
+    return part;
+}
+
+/* The elements of a `bytes` or numpy vector: a memoryview if borrowed, else a `node->gathers`. */
+PyObject *gather_bytes(const Region *region, const Node *node, Pos start, Pos size) {
+    bool is_bytes = node->gathers == (PyObject *)&PyBytes_Type;
+    if (UNLIKELY(size >= region->options->smallest_borrowed) && node->may_borrow && region->lender)
+        return borrow_bytes(region->lender, start, size, is_bytes);
+    PyObject *copy = (is_bytes ? PyBytes_FromStringAndSize
+                               : PyByteArray_FromStringAndSize)(NULL, (Py_ssize_t)size);
+    if (!copy) return NULL;
+    char *target = is_bytes ? PyBytes_AS_STRING(copy) : PyByteArray_AS_STRING(copy);
+    PyThreadState *thread = start_bulk_copy(size);
+    memcpy(target, region->data + start, (size_t)size);
+    end_bulk_copy(thread);
+    return copy;
 }
 
 /* Python's own stack checks can fire in code that the engine calls from deep down. */

@@ -15,7 +15,7 @@ typedef struct {
     PyObject *tuple;
     const char *errors;
     int max_depth;
-    Pos max_expansion, smallest_charged_size;
+    Pos max_expansion, smallest_charged_size, smallest_borrowed;
 } ReadOptions;
 
 /* A `place.Place`. It borrows its objects. */
@@ -25,10 +25,16 @@ typedef struct {
     int depth;
 } Place;
 
+/* What borrowed vectors are slices of. `bytes` is a flat memoryview, made on first use. */
+typedef struct {
+    PyObject *source, *bytes;
+} Lender;
+
 typedef struct {
     const uint8_t *data;
     Pos base, end, budget;
     const ReadOptions *options;
+    Lender *lender; /* NULL if all is copied. */
 } Region;
 
 typedef struct {
@@ -39,26 +45,31 @@ typedef struct {
     Pos start, count;
 } Span;
 
+/* Where the data of a sound buffer starts and ends, and the largest alignment in it. */
+typedef struct {
+    Pos start, end, alignment;
+} Extent;
+
 /* region.c */
 int read_options_from(PyObject *tuple, ReadOptions *options);
 int place_from(PyObject *tuple, Place *place, PyObject **source, ReadOptions *options);
 int region_acquire(PyObject *source, Py_buffer *held, Pos position);
 PyObject *region_decode_text(const Region *region, Span text);
 COLD void region_explain_recursion(Pos position);
+PyObject *gather_bytes(const Region *region, const Node *node, Pos start, Pos size);
 int region_nested(const Region *outer, const Node *node, Pos position, Region *inner, Pos *root);
 int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Pos values_at,
                          Pos *tags, Span *values);
 
 /* decode.c */
-PyObject *decode_place(PyObject *source, const Place *place, const ReadOptions *options);
+PyObject *decode_place(Region *region, PyObject *source, const Place *place);
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth);
 PyObject *decode_string(Region *region, Pos position);
 PyObject *decode_default(const Slot *slot, Pos table);
 PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
 
 /* verify.c */
-Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *unknown, Pos *alignment);
+int verify_place(const Region *region, const Place *place, PyObject *unknown, Extent *extent);
 
 #define DEFINE_LOAD(name, type)                                                                    \
     INLINE type name(const uint8_t *at) {                                                          \
@@ -106,6 +117,7 @@ INLINE int region_open(Region *region, Py_buffer *held, PyObject *source, const 
     region->base = place->base;
     region->end = Py_MIN(place->end, size);
     region->options = options;
+    region->lender = NULL;
     Pos charged = Py_MAX(size, options->smallest_charged_size);
     bool overflows = UNLIKELY(charged > UINT32_MAX) && charged > LLONG_MAX / options->max_expansion;
     region->budget = overflows ? LLONG_MAX : charged * options->max_expansion;
@@ -129,11 +141,16 @@ INLINE Pos table_cost(const Region *region, const Node *node) {
     return OFFSET_SIZE + Py_MIN(node->weight, OFFSET_SIZE * (region->options->max_expansion - 1));
 }
 
-/* Whether only a few zeros lie between two positions. */
-INLINE bool is_padding(const uint8_t *data, Pos start, Pos end) {
-    if (end - start > MOST_TRAILING_ZEROS) return false;
+INLINE bool only_zeros(const uint8_t *data, Pos start, Pos end) {
     while (start < end && !data[start]) start++;
-    return start == end;
+    return start >= end;
+}
+
+/* Whether only padding lies around a buffer's data. `root_offset` is where that offset lies. */
+INLINE bool fills_region(const Region *region, Pos root_offset, Extent extent) {
+    bool is_short = region->end - extent.end <= Py_MAX(MOST_TRAILING_ZEROS, extent.alignment - 1);
+    return is_short && only_zeros(region->data, extent.end, region->end)
+           && only_zeros(region->data, root_offset + OFFSET_SIZE + IDENTIFIER_SIZE, extent.start);
 }
 
 INLINE int require(const Region *region, const char *what, Pos position, Pos size, Pos alignment) {

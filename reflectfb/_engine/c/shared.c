@@ -12,16 +12,15 @@ static PyObject *import_from(const char *module_name, const char *name) {
 }
 
 int shared_load(void) {
-    const char *options = "reflectfb._runtime.options";
-    bool loaded =
-        (shared.messages = PyImport_ImportModule("reflectfb._runtime.messages"))
-        && (shared.missing = import_from("reflectfb._runtime.coercion", "MISSING"))
-        && (shared.place_type = import_from("reflectfb._runtime.place", "Place"))
-        && (shared.report_type = import_from("reflectfb._runtime.unknown_fields", "Report"))
-        && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
-        && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
-        && (shared.default_read_options = import_from(options, "DEFAULT_READ_OPTIONS"))
-        && (shared.default_write_options = import_from(options, "DEFAULT_WRITE_OPTIONS"));
+    const char *unknown_fields = "reflectfb._runtime.unknown_fields";
+    bool loaded = (shared.messages = PyImport_ImportModule("reflectfb._runtime.messages"))
+                  && (shared.missing = import_from("reflectfb._runtime.coercion", "MISSING"))
+                  && (shared.place_type = import_from("reflectfb._runtime.place", "Place"))
+                  && (shared.report_type = import_from(unknown_fields, "Report"))
+                  && (shared.no_header = import_from(unknown_fields, "NO_HEADER"))
+                  && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
+                  && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
+                  && (shared.settings = import_from("reflectfb._runtime.options", "settings"));
     return loaded ? 0 : -1;
 }
 

@@ -3,7 +3,7 @@
 
 typedef struct {
     Region region;
-    Pos farthest, alignment;
+    Pos nearest, farthest, alignment;
     uint64_t call;     /* Tells this call's CheckedMaps from those of earlier calls. */
     PyObject *unknown; /* An `UnknownFields`. If it is NULL, finding one is `give_up`. */
     Py_ssize_t found;  /* How many things `unknown` has noted. */
@@ -131,20 +131,27 @@ static int verify_vector(Verifier *verifier, Node *node, Pos position, int depth
     return 0;
 }
 
+static COLD int note_nested_extras(Verifier *verifier, const Node *node, Extent extent) {
+    if (!verifier->unknown) return give_up();
+    PyObject *result = call_method(verifier->unknown, "around_nested", "(OLL(LLL))", node->plan,
+                                   verifier->region.base, verifier->region.end, extent.end,
+                                   extent.alignment, extent.start);
+    return (int)after_unknown(verifier, result);
+}
+
 static int verify_nested(Verifier *verifier, Node *node, Pos position, int depth) {
     Region outer = verifier->region;
     Pos root;
     if (region_nested(&outer, node, position, &verifier->region, &root) < 0) return -1;
-    Pos farthest = Py_MAX(verifier->farthest, verifier->region.end), end = verifier->region.end;
+    const Region *inner = &verifier->region;
+    Pos nearest = verifier->nearest, farthest = Py_MAX(verifier->farthest, inner->end);
+    verifier->nearest = root;
     verifier->farthest = 0;
     int status = verify_table(verifier, node->element, root, depth);
-    if (status == 0 && !is_padding(outer.data, verifier->farthest, end)) {
-        status =
-            !verifier->unknown
-                ? give_up()
-                : (int)after_unknown(verifier, call_method(verifier->unknown, "nested_end", "(OLL)",
-                                                           node->plan, verifier->farthest, end));
-    }
+    Extent extent = {verifier->nearest, verifier->farthest, verifier->alignment};
+    if (status == 0 && !fills_region(inner, inner->base, extent))
+        status = note_nested_extras(verifier, node, extent);
+    verifier->nearest = nearest;
     verifier->farthest = farthest;
     meet(verifier, node->content_alignment);
     outer.budget = verifier->region.budget;
@@ -206,8 +213,20 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
     return 0;
 }
 
+static bool has_unknown_field(const Region *region, const Node *node, Vtable vtable) {
+    const Slot *slot = node->slots;
+    for (Pos offset = node->known_size; offset < vtable.size; offset += 2) {
+        while (slot < node->slots_end && slot->offset < offset) slot++;
+        bool is_known = slot < node->slots_end && slot->offset == offset;
+        if (!is_known && load_u16(region->data + vtable.position + offset)) return true;
+    }
+    return false;
+}
+
+/* Looks for unknown fields, and returns the work done. */
 static COLD Pos scan_vtable(Verifier *verifier, const Node *node, Pos table, Vtable vtable) {
-    if (!verifier->unknown) return give_up();
+    if (!verifier->unknown)
+        return has_unknown_field(&verifier->region, node, vtable) ? give_up() : vtable.size;
     return after_unknown(verifier, call_method(verifier->unknown, "scan_vtable", "(OLLL)",
                                                node->plan, table, vtable.position, vtable.size));
 }
@@ -271,6 +290,8 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     if (check_descent(region, table, depth) < 0 || find_vtable(region, table, &vtable) < 0)
         return -1;
     if (node_prepare(node) < 0) return -1;
+    /* Offsets point forward, so only a vtable can lie before the root. */
+    verifier->nearest = Py_MIN(verifier->nearest, vtable.position);
     Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
     CheckedMap *known =
         &node->checked_maps[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_CHECKED_MAPS];
@@ -287,18 +308,17 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     return charge(region, work, table);
 }
 
-/* The position after the farthest data. Without `unknown`, an unknown field or member is a
- * NotImplementedError. */
-Pos verify_place(PyObject *source, const Place *place, const ReadOptions *options,
-                 PyObject *unknown, Pos *alignment) {
+/* Without `unknown`, only success can be trusted. An unknown field or member is then a
+ * NotImplementedError, and a long vtable may be charged more than once. */
+int verify_place(const Region *region, const Place *place, PyObject *unknown, Extent *extent) {
     static uint64_t calls_so_far;
-    Verifier verifier = {.alignment = OFFSET_SIZE, .call = ++calls_so_far, .unknown = unknown};
-    Py_buffer held;
-    if (region_open(&verifier.region, &held, source, place, options) < 0) return -1;
+    Verifier verifier = {.region = *region,
+                         .nearest = place->position,
+                         .alignment = OFFSET_SIZE,
+                         .call = ++calls_so_far,
+                         .unknown = unknown};
     int status = verify_table(&verifier, place->node, place->position, place->depth);
-    region_close(&held);
-    *alignment = verifier.alignment;
-    if (status == 0) return verifier.farthest;
-    region_explain_recursion(place->position);
-    return -1;
+    if (status < 0) region_explain_recursion(place->position);
+    *extent = (Extent){verifier.nearest, verifier.farthest, verifier.alignment};
+    return status;
 }

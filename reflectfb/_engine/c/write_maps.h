@@ -53,8 +53,8 @@ INLINE Pos write_table_body(Output *out, WriteMap *map, const Pos *values) {
     out->alignment = Py_MAX(out->alignment, map->alignment);
     out->head = start;
     out->size = table;
-    memset(top - 32, 0, 32);
-    if (map->size > 32) memset(start, 0, (size_t)(map->size - 32));
+    memset(top - NARROW_PADDING, 0, NARROW_PADDING);
+    if (map->size > NARROW_PADDING) memset(start, 0, (size_t)(map->size - NARROW_PADDING));
     for (const Placed *at = map->fields, *last = map->fields_end; at < last; at++) {
         Pos value = values[at->rank];
         if (UNLIKELY(at->size > sizeof value)) {

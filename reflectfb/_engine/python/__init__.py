@@ -4,10 +4,18 @@ from typing import Any, Final
 
 from .cursors import RecordCursor, VectorCursor, set_view_classes, view
 from .decoder import decode
-from .encoder import encode
+from .encoder import encode, encode_pieces
 from .verifier import verify
 
 NAME: Final = "python"
+_COPIED_AT_ONCE = 1 << 20
+
+
+def copy_into(target: memoryview, position: int, piece: bytes | memoryview) -> None:
+    # Python code cannot release the GIL for a copy, but other threads get it between the parts.
+    for start in range(0, len(piece), _COPIED_AT_ONCE):
+        part = memoryview(piece)[start : start + _COPIED_AT_ONCE]
+        target[position + start : position + start + len(part)] = part
 
 
 def fast_call(function: Any) -> Any:
@@ -18,8 +26,10 @@ __all__ = [
     "NAME",
     "RecordCursor",
     "VectorCursor",
+    "copy_into",
     "decode",
     "encode",
+    "encode_pieces",
     "fast_call",
     "set_view_classes",
     "verify",

@@ -117,8 +117,12 @@ def _elements_reader(plan: VectorPlan) -> Callable[[Region, int, int, int], Any]
     code = element.scalar.code if is_bare_scalar(element) else ""
     few = [struct.Struct(f"<{count}{code or 'x'}").unpack_from for count in range(_FEW_ELEMENTS)]
 
-    def copy_bytes(region: Region, start: int, count: int, _: int) -> Any:
-        return plan.gathers(region.data[start : start + count * size])
+    def gather_bytes(region: Region, start: int, count: int, _: int) -> Any:
+        end = start + count * size
+        if end - start < region.options.smallest_borrowed or not plan.may_borrow:
+            return plan.gathers(region.data[start:end])
+        borrowed = memoryview(region.data)[start:end]
+        return borrowed.toreadonly() if plan.gathers is bytes else borrowed
 
     def unpack_scalars(region: Region, start: int, count: int, _: int) -> Any:
         if count < _FEW_ELEMENTS:
@@ -135,7 +139,7 @@ def _elements_reader(plan: VectorPlan) -> Callable[[Region, int, int, int], Any]
             raise
         return items
 
-    gather = copy_bytes if plan.gathers is not list else unpack_scalars if code else read_each
+    gather = gather_bytes if plan.gathers is not list else unpack_scalars if code else read_each
     if finish := plan.finish:
         return lambda region, start, count, depth: finish(gather(region, start, count, depth))
     return gather

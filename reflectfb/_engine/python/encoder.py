@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -25,7 +26,7 @@ from ..._runtime.plans import (
     UnionPlan,
     VectorPlan,
 )
-from .output import Output
+from .output import LARGE_PAYLOAD, Chunk, Output
 from .write_maps import body_writer
 
 Writer = Callable[[Output, Any, int], Any]
@@ -54,9 +55,26 @@ class _FieldStep(NamedTuple):
 def encode(
     plan: TablePlan, value: Any, options: WriteOptions, identifier: bytes, prefix_size: int
 ) -> bytes:
+    return b"".join(_chunks(plan, value, options, identifier, prefix_size))
+
+
+def encode_pieces(
+    plan: TablePlan, value: Any, options: WriteOptions, identifier: bytes, prefix_size: int
+) -> list[Chunk]:
+    pieces: list[Chunk] = []
+    chunks = _chunks(plan, value, options, identifier, prefix_size)
+    for is_large, run in itertools.groupby(chunks, lambda chunk: len(chunk) >= LARGE_PAYLOAD):
+        alike = list(run)
+        pieces += alike if is_large else [b"".join(alike)]
+    return pieces
+
+
+def _chunks(
+    plan: TablePlan, value: Any, options: WriteOptions, identifier: bytes, prefix_size: int
+) -> list[Chunk]:
     out = Output(options)
     try:
-        return out.finish(_writer(plan)(out, value, 0), identifier, prefix_size)
+        return out.close(_writer(plan)(out, value, 0), identifier, prefix_size)
     except RecursionError:
         raise messages.value_exhausts_stack() from None
     finally:
@@ -103,17 +121,12 @@ def _string_writer(plan: StringPlan) -> Writer:
         if is_usual and type(value) is str and value.isascii() and not out.share:
             return out.usual_vector(value.encode() + b"\0", len(value))
         text = plan.coerce(value)
-        is_pooled = (plan.shared or out.share) and not plan.far
-        if is_pooled and text in out.strings:
-            return out.strings[text]
         try:
             encoded = text.encode("utf-8", out.options.errors)
         except UnicodeEncodeError as error:
             raise messages.not_encodable(error) from None
-        position = out.vector(plan, encoded + b"\0", len(encoded))
-        if is_pooled:
-            out.strings[text] = position
-        return position
+        is_pooled = (plan.shared or out.share) and not plan.far
+        return (out.pooled if is_pooled else out.vector)(plan, encoded + b"\0", len(encoded))
 
     return write_string
 
@@ -131,7 +144,7 @@ def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
     finally:
         inner.release()
     out.deepest = max(out.deepest, inner.deepest)
-    return out.vector(plan, buffer, len(buffer), inner.alignment)
+    return (out.pooled if out.share else out.vector)(plan, buffer, len(buffer), inner.alignment)
 
 
 def _vector_writer(plan: VectorPlan) -> Writer:
@@ -149,6 +162,8 @@ def _vector_writer(plan: VectorPlan) -> Writer:
         if pack:
             payload = pack(items, order)
             count = len(payload) // element.size
+            if out.share and count:
+                return out.pooled(plan, payload, count)
             return (
                 out.usual_vector(payload, count) if is_usual else out.vector(plan, payload, count)
             )

@@ -7,12 +7,16 @@ from typing import Any
 
 from ..._layout.wire import LARGEST_PAYLOAD, OFFSET_SIZE, round_up
 from ..._runtime import messages
-from ..._runtime.options import WriteOptions
+from ..._runtime.options import SMALLEST_CHARGED_SIZE, WriteOptions
 from ..._runtime.plans import Plan
+
+Chunk = bytes | memoryview
+LARGE_PAYLOAD = 1024
+"""A vector of this many bytes or more is copied only once, to where it ends up."""
 
 _pack_u32 = struct.Struct("<I").pack
 _PACK_COUNT = {4: _pack_u32, 8: struct.Struct("<Q").pack}
-_ZEROS = [bytes(size) for size in range(33)]
+_ZEROS = [bytes(size) for size in range(OFFSET_SIZE)]
 
 
 class Output:
@@ -24,36 +28,35 @@ class Output:
     def __init__(self, options: WriteOptions) -> None:
         self.options = options
         self.share = options.share
-        self.chunks: list[bytes | memoryview] = []
+        self.chunks: list[Chunk] = []
         """The last bytes first."""
         self.size = 0
         self.alignment = OFFSET_SIZE
         self.vtables: dict[bytes, int] = {}
-        self.strings: dict[str, int] = {}
         self.objects: dict[tuple[int, Plan], tuple[int, int, Any]] = {}
         """With `share`: an object's position, its depth of tables, and itself to hold its id."""
         self.deepest = 0
-        self._far_chunks: list[bytes | memoryview] = []
+        self._far_chunks: list[Chunk] = []
         self._far_size = 0
+        self._equal_bytes: dict[tuple[Any, ...], int] = {}
+        self._reused = 0
 
     def align(self, alignment: int, upcoming: int = 0) -> None:
         """Pad so that the position is aligned once `upcoming` more bytes are written."""
         if alignment > self.alignment:
             self.alignment = alignment
         if padding := -(self.size + upcoming) % alignment:
-            self.push(_ZEROS[padding])
+            self.push(bytes(padding))
 
-    def push(self, data: bytes | memoryview) -> int:
+    def push(self, data: Chunk) -> int:
         self.chunks.append(data)
         self.size += len(data)
         return self.size
 
-    def vector(
-        self, plan: Plan, payload: bytes | memoryview, count: int, alignment: int = 1
-    ) -> int:
+    def vector(self, plan: Plan, payload: Chunk, count: int, alignment: int = 1) -> int:
         """Write a vector or a string. Like flatc, this does not align what has no elements."""
         size, count_size = len(payload), plan.count_size
-        alignment = max(count_size, plan.content_alignment, alignment) if count else count_size
+        alignment = _vector_alignment(plan, count, alignment)
         if count_size == OFFSET_SIZE and size + (0 if plan.far else self.size) > LARGEST_PAYLOAD:
             raise messages.buffer_too_large()
         if plan.far:
@@ -63,7 +66,18 @@ class Output:
         self.size += count_size + size
         return self.size
 
-    def usual_vector(self, payload: bytes | memoryview, count: int) -> int:
+    def pooled(self, plan: Plan, payload: Chunk, count: int, alignment: int = 1) -> int:
+        """`vector`, unless the same bytes were written before in the same form."""
+        is_string = plan.kind == "string"
+        form = (is_string, plan.far, plan.count_size, _vector_alignment(plan, count, alignment))
+        key = (_fingerprint(payload), len(payload), count, form)
+        if key in self._equal_bytes and (is_string or self._may_reuse(len(payload))):
+            return self._equal_bytes[key]
+        position = self.vector(plan, payload, count, alignment)
+        self._equal_bytes.setdefault(key, position)
+        return position
+
+    def usual_vector(self, payload: Chunk, count: int) -> int:
         """`vector` for the usual case: near, and aligned no further than its count."""
         end = self.size + len(payload)
         if end > LARGEST_PAYLOAD:
@@ -74,24 +88,50 @@ class Output:
         return end
 
     def finish(self, root: int, identifier: bytes, prefix_size: int) -> bytes:
+        return b"".join(self.close(root, identifier, prefix_size))
+
+    def close(self, root: int, identifier: bytes, prefix_size: int) -> list[Chunk]:
+        """Write the root offset, the identifier and the size prefix. Gives all chunks in order."""
         self.align(max(self.alignment, prefix_size), prefix_size + OFFSET_SIZE + len(identifier))
         self.push(identifier)
         self.push(_PACK_COUNT[OFFSET_SIZE](self.size + OFFSET_SIZE - root))
         far_size = round_up(self._far_size, self.alignment)
         if prefix_size:
             self.push(_PACK_COUNT[prefix_size](self.size + far_size))
-        return b"".join(
-            (*reversed(self.chunks), *self._far_chunks, bytes(far_size - self._far_size))
-        )
+        return [*reversed(self.chunks), *self._far_chunks, bytes(far_size - self._far_size)]
 
     def release(self) -> None:
         """Let go of the caller's buffers, which a traceback would otherwise hold open."""
         self.chunks.clear()
         self._far_chunks.clear()
 
-    def _far_vector(self, count: bytes, payload: bytes | memoryview, alignment: int) -> int:
+    def _may_reuse(self, size: int) -> bool:
+        """Whether one more use of a written vector leaves the buffer readable under its limits.
+
+        A reader is charged for each use. These get seven eighths of its budget.
+        """
+        written = max(self.size + self._far_size, SMALLEST_CHARGED_SIZE)
+        if (self._reused + size) // written >= self.options.max_expansion * 7 // 8:
+            return False
+        self._reused += size
+        return True
+
+    def _far_vector(self, count: bytes, payload: Chunk, alignment: int) -> int:
         self.alignment = max(self.alignment, alignment)
         start = round_up(self._far_size + len(count), alignment) - len(count)
-        self._far_chunks += (_ZEROS[start - self._far_size], count, payload)
+        self._far_chunks += (bytes(start - self._far_size), count, payload)
         self._far_size = start + len(count) + len(payload)
         return -start
+
+
+def _vector_alignment(plan: Plan, count: int, alignment: int) -> int:
+    return max(plan.count_size, plan.content_alignment, alignment) if count else plan.count_size
+
+
+def _fingerprint(payload: Chunk) -> bytes:
+    """What equal bytes have in common. For large ones it is a digest, which needs no copy."""
+    if len(payload) < LARGE_PAYLOAD:
+        return bytes(payload)
+    import hashlib
+
+    return hashlib.sha256(payload).digest()

@@ -10,22 +10,26 @@ from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
 from ..._runtime.place import Place
 from ..._runtime.plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
 from ..._runtime.region import Region, opened, read_u16, read_u32
-from ..._runtime.unknown_fields import UnknownFields
+from ..._runtime.unknown_fields import Extent, UnknownFields
 
 
-def verify(place: Place, unknown: UnknownFields) -> tuple[int, int]:
+def verify(place: Place, unknown: UnknownFields) -> Extent:
     with opened(place) as region:
-        verifier = _Verifier(region, unknown)
+        verifier = _Verifier(region, unknown, place.position)
         verifier.content(place.plan, place.position, place.depth)
-        return verifier.farthest, verifier.alignment
+        return verifier.extent()
 
 
 class _Verifier:
-    def __init__(self, region: Region, unknown: UnknownFields) -> None:
+    def __init__(self, region: Region, unknown: UnknownFields, root: int) -> None:
         self.region = region
         self.unknown = unknown
+        self.nearest = root
         self.farthest = 0
         self.alignment = OFFSET_SIZE
+
+    def extent(self) -> Extent:
+        return self.farthest, self.alignment, self.nearest
 
     def content(self, plan: Plan, position: int, depth: int) -> None:
         match plan:
@@ -68,6 +72,8 @@ class _Verifier:
         region = self.region
         region.check_depth(table, depth)
         vtable, size = region.vtable(table)
+        # Offsets point forward, so only a vtable can lie before the root.
+        self.nearest = min(self.nearest, vtable)
         stated_size = read_u16(region.data, vtable + 2)[0] if size >= VTABLE_HEADER_SIZE else 0
         self._reach(max(vtable + size, table + OFFSET_SIZE, min(table + stated_size, region.end)))
         work, previous = OFFSET_SIZE + min(plan.weight, region.heaviest), 0
@@ -103,12 +109,13 @@ class _Verifier:
                 self._within(index, self._offset, element, start + index * element.size, depth)
 
     def _nested(self, plan: NestedPlan, position: int, depth: int) -> None:
-        outer, farthest, self.farthest = self.region, self.farthest, 0
+        outer, nearest, farthest = self.region, self.nearest, self.farthest
         with outer.nested(plan, position) as (self.region, root):
+            self.nearest, self.farthest = root, 0
             self._table(plan.element, root, depth)
-            self.unknown.nested_end(plan, self.farthest, self.region.end)
+            self.unknown.around_nested(plan, self.region.base, self.region.end, self.extent())
         self._reach(max(farthest, self.region.end), plan.content_alignment)
-        self.region = outer
+        self.region, self.nearest = outer, nearest
 
     def _union_field(self, slot: Slot, table: int, tag_at: int, position: int, depth: int) -> None:
         plan: Any = slot.plan

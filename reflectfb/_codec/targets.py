@@ -1,0 +1,73 @@
+"""Writes the pieces of a buffer to a file, or into memory that the caller owns."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from .. import _engine
+from .._errors import EncodeError
+
+Piece = bytes | memoryview
+
+
+class Writable(Protocol):
+    """A binary file, or anything else with its `write`."""
+
+    def write(self, data: Any, /) -> object: ...
+
+
+def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
+    """Write at a file's position or at a buffer's start, and return the number of bytes.
+
+    An `mmap` is both, and counts as a buffer.
+    """
+    size = sum(map(len, pieces))
+    try:
+        memory = memoryview(target)
+    except TypeError:
+        _write_to_file(pieces, target)
+        return size
+    with memory:
+        if memory.readonly or not memory.c_contiguous:
+            raise TypeError("the target must be writable and contiguous, as a bytearray is")
+        if memory.nbytes < size:
+            raise EncodeError(f"this takes {size} bytes, and the target has {memory.nbytes}")
+        with memory.cast("B") as flat:
+            _copy_to_memory(pieces, flat)
+    return size
+
+
+def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
+    if not hasattr(file, "write"):
+        raise TypeError(
+            f"the target must be a binary file or a writable buffer, not {type(file).__name__}"
+        )
+    for piece in pieces:
+        rest = piece
+        while rest:
+            written = file.write(rest)
+            if written is None and isinstance(file, io.RawIOBase):
+                raise BlockingIOError("the target must be a blocking file")
+            # An unbuffered file may take only a part. Some wrappers take all, and return nothing.
+            rest = memoryview(rest)[written:] if isinstance(written, int) else b""
+
+
+def _copy_to_memory(pieces: Sequence[Piece], target: memoryview) -> None:
+    # A vector that was borrowed from the target must be saved before anything overwrites it.
+    owner = _owner(target)
+    safe = [bytes(piece) if _owner(piece) is owner else piece for piece in pieces]
+    position = 0
+    for piece in safe:
+        _engine.active.copy_into(target, position, piece)
+        position += len(piece)
+
+
+def _owner(data: Any) -> object:
+    """The object that owns the memory behind any chain of memoryviews and numpy arrays."""
+    while True:
+        base = data.obj if isinstance(data, memoryview) else getattr(data, "base", None)
+        if base is None:
+            return data
+        data = base
