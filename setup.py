@@ -1,5 +1,6 @@
 """Builds the optional C engine. All else is in pyproject.toml."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,7 +16,8 @@ def extension(folder: Path) -> Extension:
         sources=sorted(path.as_posix() for path in folder.glob("*.c")),
         depends=sorted(path.as_posix() for path in ROOT.rglob("*.h")),
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-fvisibility=hidden"],
-        optional=True,
+        # Without a compiler the install goes on, unless the C engine was asked for.
+        optional=os.environ.get("REFLECTFB_ENGINE") != "c",
     )
 
 

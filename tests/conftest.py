@@ -1,5 +1,6 @@
 """Runs every test on both engines, and keeps property tests seeded and quick."""
 
+import collections
 import os
 
 import hypothesis
@@ -32,3 +33,15 @@ def pytest_generate_tests(metafunc):
 def engine(request):
     with engines.using(request.param):
         yield request.param
+
+
+def pytest_terminal_summary(terminalreporter):
+    """End the run with what was skipped, and how to get it."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = collections.Counter(
+        report.longrepr[2].removeprefix("Skipped: ") for report in skipped
+    )
+    if reasons:
+        terminalreporter.section("skipped")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count:5}  {reason.splitlines()[0][:120]}")

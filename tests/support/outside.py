@@ -10,12 +10,23 @@ import pytest
 PROJECT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("REFLECTFB_SHARED", PROJECT.parent / "shared"))
 CORPUS = SHARED / "corpus"
+TOOLS = PROJECT / ".ci" / "tools"
+_ADVICE = {
+    "flatc": "micromamba create -y -p .ci/tools/flatc -c conda-forge flatbuffers=25.12.19",
+    "corpus": "see 'The corpus' in CONTRIBUTING.md",
+    "facts": "see 'The corpus' in CONTRIBUTING.md",
+    "the C engine": "install a C compiler, then pip install -e .",
+    "g++": "apt install g++",
+    "chromium": "apt install chromium",
+}
 
 
-def absent(what):
+def absent(what, advice="see 'Judges' in CONTRIBUTING.md"):
+    """The reason is the same for all tests that miss one thing, so that the summary is short."""
     if os.environ.get("REFLECTFB_REQUIRE_JUDGES"):
         pytest.fail(f"{what} is required here", pytrace=False)
-    pytest.skip(f"{what} is not available", allow_module_level=True)
+    name = next((name for name in _ADVICE if what.startswith(name)), what)
+    pytest.skip(f"{name} is missing: {_ADVICE.get(name, advice)}", allow_module_level=True)
 
 
 def corpus(relative=""):
@@ -32,7 +43,7 @@ def fact(name):
 
 
 def program(name):
-    return shutil.which(name) or absent(name)
+    return shutil.which(name, path=TOOLS / name / "bin") or shutil.which(name) or absent(name)
 
 
 def library(module):
@@ -40,7 +51,7 @@ def library(module):
     try:
         return importlib.import_module(module)
     except ImportError:
-        return absent(module)
+        return absent(module.partition(".")[0], "pip install -e '.[judges]'")
 
 
 def runtime(module):
