@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 from .._errors import EncodeError, PathError, Step
 from .._runtime.packing import pack
 from .._runtime.place import Place
-from .._runtime.plans import Plan, Slot, TablePlan, UnionPlan
+from .._runtime.plans import Plan, Slot, TablePlan
 from .._runtime.region import Region, opened
 
 
@@ -32,20 +32,11 @@ def locate(region: Region, place: Place, slot: Slot) -> int:
     return place.position + slot.offset
 
 
-def is_stored(view: Any, slot: Slot) -> bool:
-    place = view._fb_place()
-    with opened(place) as region:
-        if slot.plan.kind != "union":
-            return bool(locate(region, place, slot))
-        tag_slot = place.plan.slots[place.plan.by_name[slot.name] - 1]
-        return bool(region.tag(cast("UnionPlan", slot.plan), locate(region, place, tag_slot)))
-
-
 def set_field(view: Any, slot: Slot, value: object) -> None:
     place = view._fb_place()
+    if value is None and slot.optional and not view._fb_has(slot.name):
+        return
     with blamed_on(view, slot.name):
-        if value is None and slot.optional and not is_stored(view, slot):
-            return
         check_editable(slot.plan)
         packed = None if value is None and slot.optional else pack(slot.plan, value)
         with _writable(place) as region:

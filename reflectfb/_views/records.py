@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import inspect
 import reprlib
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from .. import _engine
 from .._errors import DecodeError
 from .._runtime.coercion import Lazy
-from .editing import blamed_on, set_field
+from .editing import set_field
 
 _MOST_SHOWN_FIELDS = 12
 
 
 class View(Lazy):
-    """The methods here are mixed with an engine's cursor, hence `self: Any`."""
+    """A view's class derives from one of these and from an engine's cursor, hence `self: Any`."""
 
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
 
-    def _fb_materialize(self: Any) -> Any:
-        with blamed_on(self):
-            return _engine.active.decode(self._fb_place())
+    if TYPE_CHECKING:
+
+        def _fb_materialize(self) -> Any: ...
+        def _fb_has(self, name: str) -> bool: ...
 
     def _fb_for_encoding(self) -> Any:
         return self._fb_materialize()
@@ -37,6 +37,11 @@ class View(Lazy):
 
 class RecordMethods(View):
     __slots__ = ()
+
+    @property  # type: ignore[misc]
+    def __class__(self: Any) -> Any:
+        """`isinstance`, and so `match`, consult this when the view's real type does not fit."""
+        return self._fb_plan.cls
 
     def __setattr__(self: Any, name: str, value: object) -> None:
         set_field(self, self._fb_slot(name), value)

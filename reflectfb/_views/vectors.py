@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import _engine
 from .._errors import DecodeError, EncodeError
 from .._runtime.coercion import numpy_dtype, to_elements
+from .._runtime.compiling import per_plan
 from .._runtime.packing import elements_packer, pack
-from .._runtime.plans import ScalarPlan
-from .._runtime.region import opened
+from .._runtime.plans import Plan, ScalarPlan, VectorPlan
 from .editing import blamed_on, check_editable, set_elements
 from .records import View, summary
 
@@ -57,31 +58,26 @@ class VectorMethods(View):
                 )
         set_elements(whole, indexes[key], packed)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        import numpy
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+        source, start, count = self._fb_extent()
+        array = _array_reader(self._fb_plan)(source, count, start)
+        return array if dtype is None and not copy else _converted(array, dtype, copy)
 
-        whole, indexes = self._fb_span()
-        stored = numpy_dtype(whole._fb_plan.element.type)
-        array = numpy.frombuffer(_stored_bytes(whole), stored)[_as_slice(indexes)]
-        return numpy.array(array, dtype, copy=copy)
-
-    def __buffer__(self, flags: int) -> memoryview:
+    def __buffer__(self: Any, flags: int) -> memoryview:
         """Python calls this from 3.12 on."""
-        whole, indexes = self._fb_span()
-        element = whole._fb_plan.element
-        if not isinstance(element, ScalarPlan):
-            raise TypeError(f"only vectors of scalars are buffers, not of {element.type}")
-        code: Any = element.scalar.code
-        elements: memoryview = _stored_bytes(whole).cast(code)
-        return elements[_as_slice(indexes)]
+        element = self._fb_plan.element
+        if not _is_native(element):
+            raise TypeError(f"a vector of {element.type} is no buffer here; use numpy.asarray")
+        elements: memoryview = _stored_bytes(self, element.size).cast(element.scalar.code)
+        return elements
 
     def __bytes__(self) -> bytes:
         whole, indexes = self._fb_span()
         element = whole._fb_plan.element
         if not element.inline:
             raise TypeError(f"only vectors of scalars and structs are bytes, not of {element.type}")
-        with _stored_bytes(whole) as data:
-            size = element.size
+        size = element.size
+        with _stored_bytes(whole, size) as data:
             if indexes.step == 1:
                 return bytes(data[indexes.start * size : indexes.stop * size])
             return b"".join(data[index * size : (index + 1) * size] for index in indexes)
@@ -114,8 +110,8 @@ class VectorMethods(View):
 
     def _fb_for_encoding(self) -> Any:
         element = self._fb_span()[0]._fb_plan.element
-        is_plain = isinstance(element, ScalarPlan) and not element.enum
-        return self.__buffer__(0) if is_plain else self._fb_materialize()
+        is_bulk = _is_native(element) and not element.enum
+        return self.__buffer__(0) if is_bulk else self._fb_materialize()
 
 
 class VectorSlice(VectorMethods):
@@ -137,6 +133,13 @@ class VectorSlice(VectorMethods):
         if isinstance(key, slice):
             return self._fb_slice(key)
         return self._whole[_pick(self._indexes, key)]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return _converted(self._whole.__array__()[_as_slice(self._indexes)], dtype, copy)
+
+    def __buffer__(self, flags: int) -> memoryview:
+        elements: memoryview = self._whole.__buffer__(flags)
+        return elements[_as_slice(self._indexes)]
 
     def _fb_span(self) -> tuple[Any, range]:
         return self._whole, self._indexes
@@ -163,14 +166,31 @@ class VectorSlice(VectorMethods):
 Sequence.register(VectorMethods)
 
 
-def _stored_bytes(whole: Any) -> memoryview:
+def _stored_bytes(whole: Any, size: int) -> memoryview:
     """A vector's elements. The result holds the buffer open."""
-    place = whole._fb_place()
-    size = place.length * place.plan.element.size
-    with blamed_on(whole), opened(place) as region:
-        region.require("vector", place.position, size)
-        stored: memoryview = region.data[place.position : place.position + size]
-        return stored
+    source, start, count = whole._fb_extent()
+    data = memoryview(source) if type(source) is bytes else memoryview(source).cast("B")
+    return data[start : start + count * size]
+
+
+def _is_native(element: Plan) -> bool:
+    """Whether a memoryview, which uses the machine's byte order, reads such elements rightly."""
+    return isinstance(element, ScalarPlan) and (sys.byteorder == "little" or element.size == 1)
+
+
+@per_plan
+def _array_reader(plan: VectorPlan) -> Callable[[Any, int, int], Any]:
+    import numpy
+
+    dtype = numpy_dtype(plan.element.type)
+    return lambda source, count, start: numpy.frombuffer(source, dtype, count, start)
+
+
+def _converted(array: Any, dtype: Any, copy: bool | None) -> Any:
+    """What numpy's `dtype` and `copy` ask for. Before version 2, numpy passes no `copy`."""
+    import numpy
+
+    return numpy.asarray(array, dtype) if copy is None else numpy.array(array, dtype, copy=copy)
 
 
 def _pick(indexes: range, key: Any) -> int:

@@ -100,3 +100,13 @@ def test_swapping_structs_takes_copies(buffer):
     corners = fb.view(Animal, buffer).home.corners
     corners[0], corners[1] = fb.materialize([corners[1], corners[0]])
     assert corners == otter().home.corners[::-1]
+
+
+def test_elements_cannot_be_assigned_once_the_buffer_has_shrunk():
+    buffer = bytearray(fb.encode(otter()))
+    meals = fb.view(Animal, buffer).meals
+    del buffer[16:]
+    for key, value in ((0, 1.0), (slice(None), [1.0, 2.0])):
+        with pytest.raises(fb.DecodeError, match=r"\$.meals.*past the end"):
+            meals[key] = value
+    assert len(buffer) == 16

@@ -10,7 +10,7 @@ import pytest
 
 import reflectfb as fb
 
-from ..support import flatc
+from ..support import flatc, outside
 from ..support.handmade import chain, field_position, first_element, patched
 from ..support.sample import OTTER, SCHEMA, Animal, Mood, Point, Tag, Toy, otter
 
@@ -181,3 +181,51 @@ def test_an_error_does_not_hold_the_buffer_open():
         with pytest.raises(fb.EncodeError) as second:
             fb.encode(Animal(name="", meals=view.meals, chip=-1))
     assert (first.value.path, second.value.path) == ("$.meals", "$.chip")
+
+
+def test_isinstance_and_match_take_a_view_for_its_class(view):
+    assert (isinstance(view, Animal), isinstance(view, Tag)) == (True, False)
+    match view:
+        case Animal(trail=[Point(x, y)], toy=Toy(Tag(name=name), "spare")):
+            assert (x, y, name) == (1.0, 2, "ball")
+        case _:
+            pytest.fail("the pattern did not match")
+    assert otter() == view != Animal(name="x")
+
+
+def test_is_view(view):
+    assert all(map(fb.is_view, (view, view.home, view.tags, view.tags[1:], view.toy.value)))
+    assert not any(map(fb.is_view, (otter(), view.name, view.toy, fb.materialize(view.tags))))
+
+
+def test_a_pattern_finds_the_same_operators_in_a_view_as_in_a_decoded_model():
+    schema = fb.load_schema(outside.corpus("tflite/schema.fbs"))
+    data, wanted = (
+        outside.corpus("tflite/models/vww_96_int8.tflite").read_bytes(),
+        schema["Conv2DOptions"],
+    )
+
+    def count(model):
+        found = 0
+        for operator in model.subgraphs[0].operators:
+            match operator.builtin_options and operator.builtin_options.value:
+                case wanted():
+                    found += 1
+        return found
+
+    assert count(fb.view(schema.root, data)) == count(fb.decode(schema.root, data)) == 14
+
+
+def test_a_big_endian_machine_does_not_cast_stored_numbers(view, monkeypatch):
+    monkeypatch.setattr(sys, "byteorder", "big")
+    with pytest.raises(TypeError, match=r"numpy\.asarray"):
+        view.meals.__buffer__(0)
+    assert numpy.asarray(view.meals).tolist() == view.meals._fb_for_encoding() == [0.5, 2.0]
+
+
+def test_arrays_take_numpys_dtype_and_copy(view):
+    assert (
+        numpy.asarray(view.meals, "f8").dtype == numpy.asarray(view.meals[1:], "f8").dtype == "f8"
+    )
+    assert numpy.array(view.meals).flags.writeable
+    assert numpy.asarray(view.meals[::-1]).tolist() == [2.0, 0.5]

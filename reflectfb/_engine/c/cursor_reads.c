@@ -74,17 +74,35 @@ static PyObject *read_content(Access *access, Node *node, Pos position) {
     return child(access, node, span, 0);
 }
 
-INLINE PyObject *read_value(Access *access, Node *node, Pos position) {
-    if (IS_SCALAR(node->kind))
-        return decode_scalar(node, node->kind, access->region.data + position);
-    if (node->kind == KIND_ADAPTED) {
-        PyObject *value = decode_value(&access->region, node, position, access->depth);
-        if (!value) region_explain_recursion(access->parent->place.position);
-        return value;
-    }
+INLINE PyObject *read_stored(Access *access, Node *node, Pos position) {
     if (!node->is_inline && (position = follow(&access->region, position, node->far)) < 0)
         return NULL;
     return read_content(access, node, position);
+}
+
+/* Dicts and inner lists stay lazy, in a wrapper from _views. Other adapted values are decoded. */
+static PyObject *read_adapted(Access *access, Node *node, Pos position) {
+    bool may_be_lazy = node->element->kind == KIND_VECTOR || node->element->kind == KIND_TABLE;
+    PyObject *wrap =
+        may_be_lazy ? call_method((PyObject *)record_view_class, "_fb_wrapper", "(O)", node->plan)
+                    : Py_NewRef(Py_None);
+    if (!wrap) return NULL;
+    PyObject *value;
+    if (wrap == Py_None) {
+        value = decode_value(&access->region, node, position, access->depth);
+        if (!value) region_explain_recursion(access->parent->place.position);
+    } else if ((value = read_stored(access, node->element, position))) {
+        Py_SETREF(value, PyObject_CallOneArg(wrap, value));
+    }
+    Py_DECREF(wrap);
+    return value;
+}
+
+INLINE PyObject *read_value(Access *access, Node *node, Pos position) {
+    if (IS_SCALAR(node->kind))
+        return decode_scalar(node, node->kind, access->region.data + position);
+    return node->kind == KIND_ADAPTED ? read_adapted(access, node, position)
+                                      : read_stored(access, node, position);
 }
 
 static PyObject *read_union(Access *access, Node *node, Pos tag_at, Pos position) {
@@ -110,8 +128,7 @@ static PyObject *read_union_field(Access *access, const Slot *slot, Pos table, V
     if (position < 0) return NULL;
     if (!position && !tag_at) return decode_default(slot, table);
     if (slot->kind == KIND_UNION) {
-        if (slot->required && !load_tag(region, slot->node, tag_at))
-            return raise_message("required", "(L)", table), NULL;
+        if (require_tag(region, slot, table, tag_at) < 0) return NULL;
         return read_union(access, slot->node, tag_at, position);
     }
     if (region_union_vectors(region, slot->node->element, tag_at, position, &tags, &values) < 0)
@@ -150,13 +167,18 @@ static void add_step(PyObject *name, Pos index, PyObject *member) {
     name ? within_name(shared.decode_error, name) : within_index(shared.decode_error, index);
 }
 
-static COLD void add_path(const Access *access) {
-    add_step(access->name, access->index, access->member);
-    for (Cursor *at = access->parent; at->parent; at = at->parent)
-        add_step(at->name, at->index, at->member);
+/* Puts the path of a view before that of the current error. Returns NULL. */
+static COLD PyObject *blame(const Cursor *cursor) {
+    for (; cursor->parent; cursor = cursor->parent)
+        add_step(cursor->name, cursor->index, cursor->member);
+    return NULL;
 }
 
-/* The buffer is held only meanwhile, so that its owner can resize or close it. */
+/* The buffer is held only during one read, so that its owner can resize or close it. */
+INLINE int open_under(const Cursor *cursor, Region *region, Py_buffer *held) {
+    return region_open(region, held, cursor->root->source, &cursor->place, &cursor->root->options);
+}
+
 INLINE PyObject *read_through(Cursor *cursor, const Slot *slot, Pos index) {
     Access access;
     Py_buffer held;
@@ -166,17 +188,64 @@ INLINE PyObject *read_through(Cursor *cursor, const Slot *slot, Pos index) {
     access.member = NULL;
     access.index = index;
     access.depth = cursor->place.depth;
-    if (region_open(&access.region, &held, cursor->root->source, &cursor->place,
-                    &cursor->root->options)
-        == 0) {
+    if (open_under(cursor, &access.region, &held) == 0) {
         result =
             slot ? read_slot(&access, &cursor->place, slot) : read_item(&access, &cursor->place);
         region_close(&held);
     }
-    if (UNLIKELY(!result)) add_path(&access);
-    return result;
+    if (result) return result;
+    add_step(access.name, access.index, access.member);
+    return blame(cursor);
 }
 
 PyObject *read_field(Cursor *cursor, const Slot *slot) { return read_through(cursor, slot, 0); }
 
 PyObject *read_element(Cursor *cursor, Pos index) { return read_through(cursor, NULL, index); }
+
+/* 1 if the field is stored, 0 if not. A union is stored if its tag is, and is not NONE. */
+static int is_stored(const Region *region, const Place *place, const Slot *slot) {
+    Vtable vtable;
+    if (place->node->kind == KIND_STRUCT)
+        return require(region, "struct", place->position, place->node->size, 1) < 0 ? -1 : 1;
+    if (find_vtable(region, place->position, &vtable) < 0) return -1;
+    bool is_union = slot->kind == KIND_UNION;
+    Slot sought = is_union ? slot[-1] : *slot;
+    sought.required = false;
+    Pos position = find_field(region, &sought, place->position, vtable);
+    if (position < 0) return -1;
+    return is_union ? load_tag(region, slot->node, position) != 0 : position != 0;
+}
+
+PyObject *read_presence(Cursor *cursor, const Slot *slot) {
+    Region region;
+    Py_buffer held;
+    int status = open_under(cursor, &region, &held);
+    if (status == 0) {
+        status = is_stored(&region, &cursor->place, slot);
+        region_close(&held);
+    }
+    if (status >= 0) return PyBool_FromLong(status);
+    add_step(slot->name, 0, NULL);
+    return blame(cursor);
+}
+
+PyObject *read_extent(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
+    const Place *place = &cursor->place;
+    Region region;
+    Py_buffer held;
+    if (open_under(cursor, &region, &held) < 0) return blame(cursor);
+    Pos size = place->length * place->node->element->size;
+    int status = require(&region, "vector", place->position, size, 1);
+    region_close(&held);
+    if (status < 0) return blame(cursor);
+    return Py_BuildValue("(OLL)", cursor->root->source, place->position, place->length);
+}
+
+PyObject *read_whole(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
+    Region region;
+    Py_buffer held;
+    if (open_under(cursor, &region, &held) < 0) return blame(cursor);
+    PyObject *value = decode_place(&region, cursor->root->source, &cursor->place);
+    region_close(&held);
+    return value ? value : blame(cursor);
+}

@@ -47,21 +47,27 @@ static PyObject *cursor_plan(Cursor *cursor, void *Py_UNUSED(closure)) {
     return Py_NewRef(cursor->place.node->plan);
 }
 
-static PyMethodDef cursor_methods[] = {
-    {"_fb_place", (PyCFunction)cursor_place, METH_NOARGS, NULL},
-    {"_fb_steps", (PyCFunction)cursor_steps, METH_NOARGS, NULL},
-    {0},
-};
-
 static PyGetSetDef cursor_properties[] = {{.name = "_fb_plan", .get = (getter)cursor_plan}, {0}};
 
-static PyObject *record_attribute(Cursor *cursor, PyObject *name) {
-    Node *node = cursor->place.node;
-    if (node_prepare(node) < 0) return NULL;
+/* The field of this name, or NULL. The node must be prepared. */
+INLINE const Slot *slot_named(const Node *node, PyObject *name) {
     const Slot *slot = slot_by_identity(node, name);
+    PyObject *index = slot ? NULL : PyDict_GetItem(node->by_name, name);
+    return index ? &node->slots[PyLong_AsSsize_t(index)] : slot;
+}
+
+static PyObject *record_has(Cursor *cursor, PyObject *name) {
+    if (node_prepare(cursor->place.node) < 0) return NULL;
+    const Slot *slot = slot_named(cursor->place.node, name);
+    if (slot) return read_presence(cursor, slot);
+    /* This raises the error for a name that is no field. */
+    return call_method((PyObject *)cursor, "_fb_slot", "(O)", name);
+}
+
+static PyObject *record_attribute(Cursor *cursor, PyObject *name) {
+    if (node_prepare(cursor->place.node) < 0) return NULL;
+    const Slot *slot = slot_named(cursor->place.node, name);
     if (slot) return read_field(cursor, slot);
-    PyObject *index = PyDict_GetItem(node->by_name, name);
-    if (index) return read_field(cursor, &node->slots[PyLong_AsSsize_t(index)]);
     PyObject *found = PyObject_GenericGetAttr((PyObject *)cursor, name);
     if (found || !PyErr_ExceptionMatches(PyExc_AttributeError)) return found;
     PyErr_Clear();
@@ -124,17 +130,27 @@ static void iterator_dealloc(CursorIterator *iterator) {
     .tp_flags = SEALED_FLAGS | Py_TPFLAGS_BASETYPE, \
     .tp_traverse = (traverseproc)cursor_traverse,   \
     .tp_dealloc = (destructor)cursor_dealloc,       \
-    .tp_methods = cursor_methods,                   \
     .tp_getset = cursor_properties
+#define CURSOR_METHODS                                              \
+    {"_fb_place", (PyCFunction)cursor_place, METH_NOARGS, NULL},    \
+    {"_fb_steps", (PyCFunction)cursor_steps, METH_NOARGS, NULL},    \
+    {"_fb_materialize", (PyCFunction)read_whole, METH_NOARGS, NULL}
+
+static PyMethodDef record_methods[] = {
+    CURSOR_METHODS, {"_fb_has", (PyCFunction)record_has, METH_O, NULL}, {0}};
+static PyMethodDef vector_methods[] = {
+    CURSOR_METHODS, {"_fb_extent", (PyCFunction)read_extent, METH_NOARGS, NULL}, {0}};
 // clang-format on
 
 PyTypeObject RecordCursorType = {
     CURSOR_TYPE("RecordCursor"),
+    .tp_methods = record_methods,
     .tp_getattro = (getattrofunc)record_attribute,
 };
 
 PyTypeObject VectorCursorType = {
     CURSOR_TYPE("VectorCursor"),
+    .tp_methods = vector_methods,
     .tp_as_sequence = &(PySequenceMethods){.sq_length = (lenfunc)vector_length},
     .tp_as_mapping = &(PyMappingMethods){.mp_subscript = (binaryfunc)vector_subscript},
     .tp_iter = (getiterfunc)vector_iterator,

@@ -24,5 +24,8 @@ extern PyTypeObject *record_view_class, *vector_view_class;
 PyObject *view_place(PyObject *source, const Place *place, const ReadOptions *options);
 PyObject *read_field(Cursor *cursor, const Slot *slot);
 PyObject *read_element(Cursor *cursor, Pos index);
+PyObject *read_presence(Cursor *cursor, const Slot *slot);
+PyObject *read_extent(Cursor *cursor, PyObject *ignored);
+PyObject *read_whole(Cursor *cursor, PyObject *ignored);
 
 #endif

@@ -9,9 +9,18 @@ from typing import Any
 from ..._errors import DecodeError, Step
 from ..._layout.wire import OFFSET_SIZE
 from ..._runtime.place import Place
-from ..._runtime.plans import NestedPlan, Plan, Slot, StructPlan, TablePlan, UnionPlan, VectorPlan
+from ..._runtime.plans import (
+    AdaptedPlan,
+    NestedPlan,
+    Plan,
+    Slot,
+    StructPlan,
+    TablePlan,
+    UnionPlan,
+    VectorPlan,
+)
 from ..._runtime.region import Region, opened
-from .decoder import reader
+from .decoder import decode, reader
 
 _VIEW_CLASSES: dict[bool, Any] = {}
 
@@ -42,9 +51,33 @@ class _Cursor:
         """The path from the root to this view."""
         return self._fb_route
 
+    def _fb_materialize(self) -> Any:
+        try:
+            return decode(self._fb_at)
+        except DecodeError as error:
+            error._within(*self._fb_route)
+            raise
+
 
 class RecordCursor(_Cursor):
     __slots__ = ()
+
+    def _fb_has(self, name: str) -> bool:
+        plan, table = self._fb_plan, self._fb_at.position
+        slot = self._fb_slot(name)
+        try:
+            with opened(self._fb_at) as region:
+                if isinstance(plan, StructPlan):
+                    region.require("struct", table, plan.size)
+                    return True
+                # A union is stored if its tag is, and is not NONE.
+                is_union = isinstance(slot.plan, UnionPlan)
+                sought = plan.slots[plan.by_name[name] - 1] if is_union else slot
+                found = region.field(sought._replace(required=False), table, *region.vtable(table))
+                return bool(region.tag(slot.plan, found) if is_union else found)
+        except DecodeError as error:
+            error._within(*self._fb_route, name)
+            raise
 
     def __getattr__(self, name: str) -> Any:
         plan = self._fb_plan
@@ -67,6 +100,17 @@ class RecordCursor(_Cursor):
 
 class VectorCursor(_Cursor):
     __slots__ = ()
+
+    def _fb_extent(self) -> tuple[Any, int, int]:
+        """The buffer, where the elements start in it, and their number, after a check."""
+        place = self._fb_at
+        try:
+            with opened(place) as region:
+                region.require("vector", place.position, place.length * self._fb_plan.element.size)
+        except DecodeError as error:
+            error._within(*self._fb_route)
+            raise
+        return place.source, place.position, place.length
 
     def __len__(self) -> int:
         return self._fb_at.length
@@ -117,6 +161,8 @@ class _Access:
         return self.value(slot.plan, position)
 
     def value(self, plan: Plan, position: int) -> Any:
+        if isinstance(plan, AdaptedPlan) and (wrap := _VIEW_CLASSES[False]._fb_wrapper(plan)):
+            return wrap(self.value(plan.element, position))
         if plan.kind not in _LAZY_KINDS:
             return reader(plan)(self._region, position, self._place.depth)
         return self._content(plan, position if plan.type.inline else self._follow(plan, position))

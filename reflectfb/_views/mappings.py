@@ -1,0 +1,103 @@
+"""Views of the Python types that are stored through a made-up table: dicts and inner lists."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from typing import Any
+
+from .._errors import DecodeError
+from .._layout import Form
+from .editing import blamed_on
+from .records import View, summary
+from .search import find
+
+_MOST_SHOWN_ENTRIES = 8
+
+
+def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
+    """What turns a view of an adapted type's stored form into a view of the type, if it has one."""
+    if plan.type.form is Form.MAP:
+        return functools.partial(MapView, plan)
+    return _inner_list if plan.type.form is Form.ITEMS else None
+
+
+def _inner_list(holder: Any) -> Any:
+    try:
+        return holder.items
+    except DecodeError as error:
+        # The read that is under way will add the holder's path, which the error has already.
+        del error._steps_outward[-len(holder._fb_steps()) :]
+        raise
+
+
+class MapView(View, Mapping[Any, Any]):
+    """A dict that is still in the buffer. A lookup reads only the keys that its search meets."""
+
+    __slots__ = ("_entries", "_plan")
+
+    def __init__(self, plan: Any, entries: Any) -> None:
+        self._plan = plan
+        self._entries = entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (_key(entry) for entry in self._entries)
+
+    def __getitem__(self, key: object) -> Any:
+        try:
+            entry = find(self._entries, key)
+        except TypeError:
+            entry = None  # As in a dict, a key of another type is simply not there.
+        if entry is None:
+            raise KeyError(key)
+        return entry.value
+
+    def items(self) -> ItemsView[Any, Any]:
+        return _Items(self)
+
+    def values(self) -> ValuesView[Any]:
+        return _Values(self)
+
+    def __repr__(self) -> str:
+        try:
+            first = itertools.islice(self.items(), _MOST_SHOWN_ENTRIES)
+            shown = [f"{summary(key)}: {summary(value)}" for key, value in first]
+        except DecodeError:
+            shown = ["<damaged>"]
+        if len(self) > _MOST_SHOWN_ENTRIES:
+            shown.append("...")
+        return f"<view of {self._fb_summary()}: {{{', '.join(shown)}}}>"
+
+    def _fb_summary(self) -> str:
+        return f"dict[{len(self)}]"
+
+    def _fb_materialize(self) -> Any:
+        entries = self._entries._fb_materialize()
+        with blamed_on(self._entries):
+            return self._plan.finish(entries, self._entries._fb_place().position)
+
+
+class _Items(ItemsView[Any, Any]):
+    """Goes through the entries in turn, where the base class would search for each key."""
+
+    _mapping: MapView
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        return ((_key(entry), entry.value) for entry in self._mapping._entries)
+
+
+class _Values(ValuesView[Any]):
+    _mapping: MapView
+
+    def __iter__(self) -> Iterator[Any]:
+        return (entry.value for entry in self._mapping._entries)
+
+
+def _key(entry: Any) -> Any:
+    """A key must be hashable, which the view of a struct is not."""
+    key = entry.key
+    return key._fb_materialize() if isinstance(key, View) else key
