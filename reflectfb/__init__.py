@@ -17,14 +17,19 @@ from ._declare.aliases import (
     uint32,
     uint64,
 )
+from ._declare.display import add_display as _add_display
 from ._engine import ENGINE
 from ._engine import accelerated as _accelerated
+from ._engine.fast_methods import speed_up as _speed_up
 from ._errors import DecodeError, EncodeError, Error, SchemaError
+from ._layout import CLASS_LISTENERS as _CLASS_LISTENERS
 from ._layout import UnknownMember
 from ._runtime.options import Limits
-from ._views import find, has, materialize, view
+from ._views import find, has, is_view, materialize, view
 
 __version__ = "0.2.0"
+
+_CLASS_LISTENERS.extend((_add_display, _speed_up))
 
 # These parts load on first use, so that a program pays only for what it calls.
 _DEFERRED = {
@@ -37,7 +42,6 @@ _DEFERRED = {
         "type_table",
     ),
     "._codec": ("encode_into",),
-    "._views": ("is_view",),
     "._documents": ("Document",),
     "._logs": ("Log", "aiter_decode"),
     "._inference": ("infer_type_table",),
@@ -58,7 +62,6 @@ if TYPE_CHECKING:
         load_type_tables,
         type_table,
     )
-    from ._views import is_view
 else:
     encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))
 

@@ -9,6 +9,7 @@ from typing import Any, get_args, get_origin
 import attrs
 
 from .. import _layout as layout
+from .generated import written_by_attrs
 
 
 def is_numpy_array(cls: object) -> bool:
@@ -25,9 +26,9 @@ def holds_array(declared: layout.Type) -> bool:
 
 def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -> None:
     """Replace the `__eq__` that attrs wrote. One that the user wrote stays."""
-    if not array_attributes or "__attrs_attrs__" not in vars(cls):
-        return
-    if not attrs.inspect(cls).added_eq:
+    if not (
+        array_attributes and "__attrs_attrs__" in vars(cls) and written_by_attrs(cls, "__eq__")
+    ):
         return
     compared = [(a.name, a.eq_key) for a in attrs.fields(cls) if a.eq]
 

@@ -8,7 +8,8 @@ from .. import _layout as layout
 from .._errors import SchemaError
 from .aliases import uint8
 from .annotations import AnnotationReader
-from .derive import check_now, deferred, documentation, layout_of, scalar_named
+from .derive import check_now, deferred, layout_of, scalar_named
+from .docstrings import documentation
 from .markers import MemberOptions
 from .records import blaming
 from .scope import own_annotations
@@ -35,19 +36,23 @@ class Union(Generic[_Value]):
     """
 
     _fb_is_union: ClassVar[bool] = True
+    _fb_tags: ClassVar[dict[object, str | None]] = {}
+    """The tag for each class of value and each stated tag met so far. None if it is ambiguous."""
 
     value: _Value
     tag: str
 
     def __init__(self, value: _Value, tag: str | None = None) -> None:
-        union = cast("layout.Union", layout_of(type(self)))
-        object.__setattr__(self, "value", value)
-        object.__setattr__(self, "tag", _tag_for(union, value, tag))
+        known = self._fb_tags
+        found = known.get(type(value) if tag is None else tag) if type(value) in known else None
+        _set_value(self, value)
+        _set_tag(self, found or _work_out_tag(type(self), value, tag))
 
     def __init_subclass__(
         cls, *, namespace: str = "", schema_name: str | None = None, tag_type: Any = uint8
     ) -> None:
         super().__init_subclass__()
+        cls._fb_tags = {}
         # A loaded schema's class arrives with its layout.
         if loaded := layout.attached_layout(cls):
             names = [member.attr for member in cast("layout.Union", loaded).members]
@@ -58,6 +63,10 @@ class Union(Generic[_Value]):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.value!r}, tag={self.tag!r})"
+
+
+_set_value = vars(Union)["value"].__set__
+_set_tag = vars(Union)["tag"].__set__
 
 
 def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
@@ -77,7 +86,8 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
             raise SchemaError(reason, cls.__name__, attr)
 
     def read_members(reader: AnnotationReader) -> list[layout.UnionMember]:
-        # Read anew, a lazy annotation would find the members' properties under their names.
+        # By now each member's name is a property of the class. An annotation that Python evaluates
+        # lazily would find that property, so such annotations are evaluated from their text.
         annotations.update(reader.scope.requoted(annotations))
         members, tag = [], 0
         for attr, given in options.items():
@@ -108,6 +118,18 @@ def _member_property(name: str) -> property:
         return self.value
 
     return property(held_value)
+
+
+def _work_out_tag(cls: type[Union[Any]], value: object, stated: str | None) -> str:
+    """The tag for a new instance, which is also noted so that the next such call is quick."""
+    union = cast("layout.Union", layout_of(cls))
+    tag = _tag_for(union, value, stated)
+    held = layout.STRING if type(value) is str else layout.attached_layout(type(value))
+    # Only the members' own classes and names are noted, which bounds the dict.
+    if fitting := [member.attr for member in union.members if member.type is held]:
+        cls._fb_tags[type(value)] = fitting[0] if len(fitting) == 1 else None
+        cls._fb_tags[stated or tag] = tag
+    return tag
 
 
 def _tag_for(union: layout.Union, value: object, stated: str | None) -> str:
