@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-import attrs
-
 from .. import _engine
+from .._declare import class_of, is_record
 from .._errors import DecodeError
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
@@ -96,9 +95,9 @@ def _encoding(
     """The arguments of an engine's `encode`."""
     if isinstance(obj, Lazy):
         obj = obj._fb_for_encoding()
-    if not attrs.has(type(obj)):
+    if not is_record(obj):
         raise wrong_type("an instance of a table class", obj)
-    plan = root_plan(type(obj))
+    plan = root_plan(class_of(obj))
     _, given = settings(identifier, limits, errors)
     flags = bool(force_defaults), bool(sort_vectors), bool(share)
     options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)

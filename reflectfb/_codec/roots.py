@@ -46,7 +46,7 @@ _ROOT_PLAN = "__reflectfb_root__"
 
 def root_plan(cls: type) -> TablePlan:
     plan: TablePlan | None = getattr(cls, _ROOT_PLAN, None)
-    if plan is None or plan.cls is not cls:
+    if plan is None or plan.type.hint is not cls:
         plan = table_plan(root_layout(cls))
         # The C engine's fast calls look here too.
         setattr(cls, _ROOT_PLAN, plan)

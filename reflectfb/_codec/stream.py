@@ -1,92 +1,193 @@
-"""Reads a stream of size-prefixed buffers."""
+"""Reads a stream of size-prefixed buffers: splits it into records, and decodes each."""
 
 from __future__ import annotations
 
+import io
 import itertools
-from collections.abc import Iterator
-from typing import Protocol, TypeVar
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol, TypeVar
 
+from .. import _engine
 from .._errors import DecodeError
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
-from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .calls import decode
-from .roots import DECLARED, Identifier, root_plan
+from .roots import root_plan
 
 _T = TypeVar("_T")
 _LARGEST_READ = 1 << 20
 
 
-class _Readable(Protocol):
+class Readable(Protocol):
+    """A binary file, or anything else with its `read`."""
+
     def read(self, size: int, /) -> bytes: ...
 
 
 def iter_decode(
     cls: type[_T],
-    file: _Readable,
+    file: Readable,
     *,
     strict: bool = False,
     size_prefixed: bool = False,
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
+    on_error: Callable[[DecodeError], object] | None = None,
 ) -> Iterator[_T]:
     """Decode the size-prefixed buffers in a binary file or a pipe, holding one at a time.
 
-    The options are those of `decode`. Records have a prefix whatever `size_prefixed` says.
+    It never reads past the record that it yields. The options are those of `decode`, and records
+    have a prefix whatever `size_prefixed` says.
+
+    Args:
+        on_error: Gets each `DecodeError` instead of its being raised. Reading goes on after a
+            damaged record, and ends after a prefix that cannot be true.
 
     Raises:
         DecodeError: A record is damaged or cut short. `offset` counts from where reading began.
     """
-    prefix_size = root_plan(cls).type.prefix_size
+    return decode_records(
+        cls,
+        split_file(file, root_plan(cls).prefix_size),
+        strict=strict,
+        identifier=identifier,
+        limits=limits,
+        errors=errors,
+        on_error=on_error,
+    )
 
-    def records() -> Iterator[_T]:
-        position = 0
-        for number in itertools.count():
-            try:
-                record = _read_record(file, prefix_size)
-                if not record:
-                    return
-                value = decode(
-                    cls,
-                    record,
-                    strict=strict,
-                    size_prefixed=True,
-                    identifier=identifier,
-                    limits=limits,
-                    errors=errors,
-                )
-            except DecodeError as error:
-                error.offset = position + (error.offset or 0)
-                error.reason = f"in record {number}, {error.reason}"
+
+def decode_records(
+    cls: type[_T],
+    records: Iterable[Any],
+    *,
+    strict: bool = False,
+    identifier: Identifier = DECLARED,
+    limits: Limits = DEFAULT_LIMITS,
+    errors: str = "strict",
+    on_error: Callable[[DecodeError], object] | None = None,
+    number: int = 0,
+    position: int = 0,
+) -> Iterator[_T]:
+    """Decode whole records, of which the first has this number and position in its stream.
+
+    An error from `records` itself means that no further record can be found.
+    """
+    read, remaining = _engine.active.fast_call(decode), iter(records)
+    for current in itertools.count(number):
+        record = None
+        try:
+            if (record := next(remaining, None)) is None:
+                return
+            value = read(
+                cls,
+                record,
+                identifier=identifier,
+                limits=limits,
+                errors=errors,
+                size_prefixed=True,
+                strict=strict,
+            )
+        except DecodeError as error:
+            locate(error, current, position)
+            if on_error is None:
                 raise
+            on_error(error)
+            if record is None:
+                return
+        else:
             yield value
-            position += len(record)
-
-    return records()
+        position += len(record)
 
 
-def _read_record(file: _Readable, prefix_size: int) -> bytearray:
-    record = bytearray()
-    if not _fill(record, file, prefix_size):
-        if record:
-            raise DecodeError("the stream ends inside the size prefix", 0)
-        return record
-    stated = int.from_bytes(record, "little")
-    if prefix_size == OFFSET_SIZE and stated > LARGEST_OFFSET:
+def split_file(file: Readable, prefix_size: int) -> Iterator[bytes | bytearray]:
+    """Each record with its prefix. The file is left at the end of the last one yielded."""
+    read, to_int = file.read, int.from_bytes
+    while True:
+        start = read(prefix_size)
+        is_whole = type(start) is bytes and len(start) == prefix_size
+        if is_whole and (stated := to_int(start, "little")) <= _LARGEST_READ:
+            rest = read(stated)
+            if type(rest) is bytes and len(rest) == stated:
+                yield start + rest
+                continue
+            start += _binary(rest)
+        if not _binary(start):
+            return
+        yield _completed(bytearray(start), file, prefix_size)
+
+
+def split_buffer(
+    data: memoryview, prefix_size: int, start: int = 0, end: int | None = None
+) -> Iterator[memoryview]:
+    """Each record between two positions of a flat memoryview, with its prefix, as a slice."""
+    end = len(data) if end is None else end
+    while start < end:
+        body = start + prefix_size
+        if body > end:
+            raise cut_prefix()
+        stated = stated_size(data[start:body])
+        if stated > end - body:
+            raise cut_short(end - body, stated)
+        yield data[start : body + stated]
+        start = body + stated
+
+
+def stated_size(prefix: bytes | bytearray | memoryview) -> int:
+    stated = int.from_bytes(prefix, "little")
+    if stated > LARGEST_OFFSET and len(prefix) == OFFSET_SIZE:
         raise DecodeError(f"the size prefix says {stated} bytes, more than a buffer can have", 0)
+    return stated
+
+
+def cut_prefix() -> DecodeError:
+    return DecodeError("the stream ends inside the size prefix", 0)
+
+
+def cut_short(got: int, stated: int) -> DecodeError:
+    return DecodeError(f"the stream is cut after {got} of the {stated} bytes it announces", 0)
+
+
+def locate(error: DecodeError, number: int, position: int) -> DecodeError:
+    """Make an error about one record say where in the stream it is."""
+    error.offset = position + (error.offset or 0)
+    error.reason = f"in record {number}, {error.reason}"
+    return error
+
+
+def _completed(record: bytearray, file: Readable, prefix_size: int) -> bytearray:
+    """The whole of a record that is large, or that arrives in pieces."""
+    if not _fill(record, file, prefix_size):
+        raise cut_prefix()
+    stated = stated_size(record[:prefix_size])
+    if stated > _LARGEST_READ and (left := _bytes_left(file)) is not None and left < stated:
+        raise cut_short(left, stated)
     if not _fill(record, file, prefix_size + stated):
-        got = len(record) - prefix_size
-        raise DecodeError(f"the stream is cut after {got} of the {stated} bytes it announces", 0)
+        raise cut_short(len(record) - prefix_size, stated)
     return record
 
 
-def _fill(record: bytearray, file: _Readable, size: int) -> bool:
+def _fill(record: bytearray, file: Readable, size: int) -> bool:
     """Read in pieces, so that memory follows the bytes that arrive and not what a prefix claims."""
     while len(record) < size:
-        piece = file.read(min(size - len(record), _LARGEST_READ))
-        if not isinstance(piece, bytes | bytearray):
-            raise TypeError("iter_decode needs a blocking file that is open in binary mode")
-        if not piece:
+        if not (piece := _binary(file.read(min(size - len(record), _LARGEST_READ)))):
             return False
         record += piece
     return True
+
+
+def _binary(piece: object) -> bytes | bytearray:
+    if not isinstance(piece, bytes | bytearray):
+        raise TypeError("iter_decode needs a blocking file that is open in binary mode")
+    return piece
+
+
+def _bytes_left(file: Any) -> int | None:
+    """Known only for a regular file that is read as it is. A `GzipFile` has a descriptor too."""
+    if not isinstance(getattr(file, "raw", file), io.FileIO):
+        return None
+    status = os.fstat(file.fileno())
+    return status.st_size - file.tell() if stat.S_ISREG(status.st_mode) else None

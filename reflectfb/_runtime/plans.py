@@ -209,10 +209,7 @@ class AdaptedPlan(Plan):
         return coercion.to_wire(value, self._adapter)
 
     def finish(self, stored: object, position: int | None) -> Any:
-        try:
-            return self._adapter.from_wire(stored)
-        except Exception as error:
-            raise DecodeError(f"from_wire fails: {hooks.explain(error)}", position) from error
+        return coercion.from_wire(stored, self._adapter, position)
 
 
 class RecordPlan(Plan):
@@ -237,7 +234,7 @@ class RecordPlan(Plan):
 
     @once
     def finish(self) -> Callable[[Any, int | None], None] | None:
-        return hooks.finisher(self.cls) if self.cls else None
+        return hooks.finisher(self.type) if self.cls else None
 
     def coerce(self, value: object) -> Any:
         return coercion.to_instance(value, self.type)

@@ -166,7 +166,7 @@ class Region:
 
     def member(self, member: Slot, tag_position: int, position: int) -> int:
         """Where the value of a union's member lies, or 0 if only its tag is stored."""
-        is_struct = member.plan.kind == "struct"
+        is_struct = member.plan.is_struct
         if not position:
             if is_struct:
                 raise messages.member_missing(tag_position)

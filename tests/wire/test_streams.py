@@ -1,5 +1,6 @@
 """`iter_decode`."""
 
+import gzip
 import io
 import os
 import threading
@@ -72,3 +73,46 @@ def test_a_false_prefix_allocates_nothing_like_it(tmp_path):
 def test_a_text_file_is_the_callers_mistake():
     with pytest.raises(TypeError, match="binary mode"):
         list(fb.iter_decode(Animal, io.StringIO("text")))
+
+
+def test_a_false_prefix_in_a_large_file_is_refused_without_reading_on(tmp_path):
+    with (tmp_path / "stream").open("w+b") as file:
+        file.write((2**30).to_bytes(4, "little"))
+        file.truncate(2**26 + 4)
+        file.seek(0)
+        with pytest.raises(fb.DecodeError, match=f"cut after {2**26} of the {2**30} bytes"):
+            list(fb.iter_decode(Animal, file))
+        assert file.tell() == 4
+
+
+@pytest.mark.parametrize("opener", [open, gzip.open])
+def test_a_record_of_several_megabytes(opener, tmp_path):
+    large = Animal(name="large", photo=bytes(3 << 20))
+    with opener(tmp_path / "stream", "wb") as file:
+        fb.encode_into(large, file, size_prefixed=True)
+        file.write(RECORD)
+    with opener(tmp_path / "stream", "rb") as file:
+        assert list(fb.iter_decode(Animal, file)) == [large, otter()]
+
+
+def test_the_file_is_left_after_the_last_record_taken():
+    stream = io.BytesIO(RECORD + b"something else")
+    assert next(fb.iter_decode(Animal, stream)) == otter()
+    assert stream.read() == b"something else"
+
+
+def test_on_error_skips_damage_and_stops_at_a_cut():
+    stream, told = io.BytesIO(RECORD.replace(b"ANML", b"????") + RECORD + RECORD[:30]), []
+    assert list(fb.iter_decode(Animal, stream, on_error=told.append)) == [otter()]
+    assert [(error.reason[:24], error.offset) for error in told] == [
+        ("in record 0, the identif", 8),
+        ("in record 2, the stream ", 2 * len(RECORD)),
+    ]
+
+
+def test_on_error_may_raise():
+    def give_up(error):
+        raise error
+
+    with pytest.raises(fb.DecodeError, match=r"^\$: in record 1, the stream ends"):
+        list(fb.iter_decode(Animal, io.BytesIO(RECORD + b"x"), on_error=give_up))

@@ -6,7 +6,6 @@ PyObject *shared_integers[SHARED_INTEGERS];
 
 static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
 static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
-static PyObject *decode_content(Region *region, Node *node, Pos position, int depth);
 
 /* Adds a field's name to the error's path, and frees the object that was being built. */
 static PyObject *fail_within(PyObject *partial, PyObject *name) {
@@ -260,13 +259,21 @@ static PyObject *decode_nested(Region *region, Node *node, Pos position, int dep
     return result;
 }
 
+/* Takes over `stored`, which may be NULL after a failure. */
+static PyObject *from_wire(const Node *node, PyObject *stored, Pos position) {
+    if (stored) Py_SETREF(stored, call_function(node->finish, "(OL)", stored, position));
+    return stored;
+}
+
 /* Reads the value that starts at the position. */
-static PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
+PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
     switch (node->kind) {
     case KIND_TABLE: return decode_table(region, node, position, depth);
     case KIND_STRUCT: return decode_struct(region, node, position, depth);
     case KIND_STRING: return decode_string(region, position);
     case KIND_NESTED: return decode_nested(region, node, position, depth);
+    case KIND_ADAPTED:
+        return from_wire(node, decode_content(region, node->element, position, depth), position);
     default: return decode_elements(region, node, (Span){position, node->length}, depth);
     }
 }
@@ -275,11 +282,8 @@ static PyObject *decode_content(Region *region, Node *node, Pos position, int de
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
     if (node->kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
-    if (node->kind == KIND_ADAPTED) {
-        PyObject *value = decode_value(region, node->element, position, depth);
-        if (value) Py_SETREF(value, call_function(node->finish, "(OL)", value, position));
-        return value;
-    }
+    if (node->kind == KIND_ADAPTED)
+        return from_wire(node, decode_value(region, node->element, position, depth), position);
     if (!node->is_inline && (position = follow(region, position, node->far)) < 0) return NULL;
     return decode_content(region, node, position, depth);
 }

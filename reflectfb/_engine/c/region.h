@@ -64,6 +64,7 @@ int region_union_vectors(const Region *region, const Node *node, Pos tags_at, Po
 /* decode.c */
 PyObject *decode_place(Region *region, PyObject *source, const Place *place);
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth);
+PyObject *decode_content(Region *region, Node *node, Pos position, int depth);
 PyObject *decode_string(Region *region, Pos position);
 PyObject *decode_default(const Slot *slot, Pos table);
 PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value);
@@ -267,7 +268,7 @@ INLINE int require_tag(const Region *region, const Slot *slot, Pos table, Pos ta
 
 /* Where the value of a union's member lies, or 0 if only its tag is stored. */
 INLINE Pos find_member(Region *region, const Slot *member, Pos tag_at, Pos position) {
-    bool is_struct = member->kind == KIND_STRUCT;
+    bool is_struct = member->node->is_struct;
     if (UNLIKELY(!position)) return is_struct ? raise_message("member_missing", "(L)", tag_at) : 0;
     Pos target = follow(region, position, false);
     if (target < 0 || !is_struct) return target;

@@ -36,7 +36,7 @@ def decode(place: Place) -> Any:
         with opened(place) as region:
             return _decode_located(region, place)
     try:
-        return _content_reader(plan)(Region(source, base, end, options), position, depth)
+        return content_reader(plan)(Region(source, base, end, options), position, depth)
     except RecursionError:
         raise messages.stack_exhausted(position) from None
 
@@ -51,7 +51,7 @@ def _decode_located(region: Region, place: Place) -> Any:
         return _elements_reader(plan)(region, position, place.length, place.depth)
     if isinstance(plan, StructPlan):
         region.require("struct", position, plan.size)
-    return _content_reader(plan)(region, position, place.depth)
+    return content_reader(plan)(region, position, place.depth)
 
 
 @per_plan
@@ -74,14 +74,14 @@ def reader(plan: Plan) -> Reader:
         return Region.string_behind
     if isinstance(plan, VectorPlan):
         return _vector_reader(plan)
-    read = _content_reader(plan)
+    read = content_reader(plan)
     if plan.type.inline:
         return read
     return lambda region, position, depth: read(region, region.follow(position, far), depth)
 
 
 @per_plan
-def _content_reader(plan: Plan) -> Reader:
+def content_reader(plan: Plan) -> Reader:
     """Reads the value that starts at the position."""
     match plan:
         case TablePlan():
@@ -90,12 +90,15 @@ def _content_reader(plan: Plan) -> Reader:
             return _struct_reader(plan)
         case NestedPlan():
             return functools.partial(_read_nested, plan)
+        case AdaptedPlan():
+            read_wire = content_reader(plan.element)
+            return lambda region, at, depth: plan.finish(read_wire(region, at, depth), at)
     return lambda region, position, _: region.string(position)
 
 
 def _read_nested(plan: NestedPlan, region: Region, position: int, depth: int) -> Any:
     with region.nested(plan, position) as (inner, root):
-        return _content_reader(plan.element)(inner, root, depth)
+        return content_reader(plan.element)(inner, root, depth)
 
 
 def _vector_reader(plan: VectorPlan) -> Reader:
@@ -154,7 +157,7 @@ def _union(plan: UnionPlan, region: Region, tag_at: int, position: int, depth: i
         return plan.unknown(tag)
     try:
         target = region.member(member, tag_at, position)
-        value = _content_reader(member.plan)(region, target, depth) if target else None
+        value = content_reader(member.plan)(region, target, depth) if target else None
     except DecodeError as error:
         error._within(member.name)
         raise

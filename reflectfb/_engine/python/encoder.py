@@ -174,12 +174,12 @@ def _vector_writer(plan: VectorPlan) -> Writer:
         except EncodeError as error:
             error._within(index)
             raise
-        return _write_offsets(plan, out, positions)
+        return write_offsets(plan, out, positions)
 
     return write_vector
 
 
-def _write_offsets(plan: VectorPlan, out: Output, positions: Sequence[int]) -> int:
+def write_offsets(plan: VectorPlan, out: Output, positions: Sequence[int]) -> int:
     """A position of 0, for an element of a vector of unions that is None, stays 0."""
     size = OFFSET_SIZE * len(positions)
     out.align(max(OFFSET_SIZE, plan.content_alignment if size else 1), size)
@@ -195,7 +195,7 @@ def _write_member(
         if held is not None:
             position: int = _writer(member.plan)(out, held, depth)
             return position
-        if not may_be_empty or member.plan.kind == "struct":
+        if not may_be_empty or member.plan.is_struct:
             raise messages.member_without_value()
     except EncodeError as error:
         error._within(member.name)
@@ -234,7 +234,7 @@ def _write_unions(
     except EncodeError as error:
         error._within(len(positions))
         raise
-    return tags_position, _write_offsets(plan, out, positions)
+    return tags_position, write_offsets(plan, out, positions)
 
 
 def _check_struct_field(alignment: int, check: Any, out: Output, value: Any, _: int) -> Any:
