@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
-
-import attrs
-import cattrs
+from typing import TYPE_CHECKING, Any
 
 from .. import _layout as layout
-from .._codec.roots import check_errors
-from .._declare import layout_of
+from .._declare import class_of, is_record, layout_of
 from .._errors import DecodeError
-from .._runtime import coercion, messages, plans
-from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime import coercion, plans
+from .._runtime.options import DEFAULT_LIMITS, Limits, check_errors
 from . import reader
-from .converters import StructureHook, UnstructureHook
+from .converters import is_ours
+from .long_vectors import decode_but_numbers
 from .settings import Settings
 from .structure import Structuring
 from .unstructure import Unstructuring
 from .writer import format_json
 
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    import cattrs
 
 
 def to_json(
@@ -32,36 +30,44 @@ def to_json(
     errors: str,
 ) -> str:
     settings = Settings(limits, check_errors(errors), bool(force_defaults), for_text=True)
-    data = _unstructure(obj, _layout_shown(obj), settings)
-    try:
-        return format_json(data, indent, ensure_ascii=ensure_ascii)
-    except RecursionError:
-        raise messages.value_exhausts_stack() from None
+    declared = _layout_shown(obj)
+    unstructuring = Unstructuring.kept(declared, settings)
+    convert = unstructuring.record(declared)
+
+    def write(value: Any, _: int) -> str:
+        return format_json(value, indent, ensure_ascii=ensure_ascii, convert=convert)
+
+    text: str = unstructuring.run(write, obj)
+    return text
 
 
 def to_dict(obj: object, force_defaults: bool, limits: Limits, errors: str) -> Any:
     settings = Settings(limits, check_errors(errors), bool(force_defaults))
-    return _unstructure(obj, _layout_shown(obj), settings)
+    declared = _layout_shown(obj)
+    unstructuring = Unstructuring.kept(declared, settings)
+    return unstructuring.run(unstructuring.record(declared), obj)
 
 
 def from_json(
-    cls: type[_T], text: str | bytes | bytearray, skip_unknown: bool, limits: Limits, errors: str
-) -> _T:
+    cls: Any, text: str | bytes | bytearray, skip_unknown: bool, limits: Limits, errors: str
+) -> Any:
+    root = layout_of(cls)
     settings = Settings(
-        limits, check_errors(errors), skip_unknown=bool(skip_unknown), for_text=True
+        limits, check_errors(errors), skip_unknown=bool(skip_unknown), for_text=True, root=root
     )
     source = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     data = reader.parse(source, limits)
     try:
-        return _structure(cls, data, settings)
+        return _structure(root, data, settings)
     except DecodeError as error:
         reader.placed(error, source, reader.offset_of(source, error._steps_outward[::-1]))
         raise
 
 
-def from_dict(cls: type[_T], data: object, skip_unknown: bool, limits: Limits, errors: str) -> _T:
-    settings = Settings(limits, check_errors(errors), skip_unknown=bool(skip_unknown))
-    return _structure(cls, data, settings)
+def from_dict(cls: Any, data: object, skip_unknown: bool, limits: Limits, errors: str) -> Any:
+    root = layout_of(cls)
+    settings = Settings(limits, check_errors(errors), skip_unknown=bool(skip_unknown), root=root)
+    return _structure(root, data, settings)
 
 
 def configure_converter(
@@ -72,8 +78,8 @@ def configure_converter(
     errors: str,
 ) -> None:
     settings = Settings(limits, check_errors(errors), bool(force_defaults), bool(skip_unknown))
-    Unstructuring.register(converter, settings)
-    Structuring.register(converter, settings)
+    converter.register_unstructure_hook_factory(is_ours, Unstructuring.hook_factory(settings))
+    converter.register_structure_hook_factory(is_ours, Structuring.hook_factory(settings))
 
 
 def plain_data(
@@ -84,38 +90,39 @@ def plain_data(
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
 ) -> Any:
-    """Any value, or a view of it, as data for `format_json`. Vectors of bytes stay `bytes`."""
+    """Any value, or a view of it, as data for `format_json`.
+
+    Vectors of bytes stay `bytes`, and other long vectors of numbers may stay packed.
+    """
     settings = Settings(limits, check_errors(errors), force_defaults, for_text=True)
     if value is None:
         return None
-    if isinstance(described, layout.Type):
-        return _unstructure(value, described, settings)
+    if isinstance(_plan_shown(value), plans.TablePlan):
+        value = decode_but_numbers(value)
+    declared = described if isinstance(described, layout.Type) else described.type
+    unstructuring = Unstructuring.kept(declared, settings)
     flexbuffer = getattr(described, "flexbuffer", False)
-    return _unstructure(value, described.type, settings, flexbuffer=flexbuffer)
+    return unstructuring.run(
+        unstructuring.of(plans.plan_for(declared), flexbuffer=flexbuffer), value
+    )
 
 
-def _layout_shown(obj: object) -> layout.Type:
-    shown = getattr(obj, "_fb_plan", None) if isinstance(obj, coercion.Lazy) else None
+def _plan_shown(obj: object) -> plans.Plan | None:
+    return getattr(obj, "_fb_plan", None) if isinstance(obj, coercion.Lazy) else None
+
+
+def _layout_shown(obj: object) -> layout.Definition:
+    shown = _plan_shown(obj)
     if isinstance(shown, plans.RecordPlan):
         return shown.type
-    if not attrs.has(type(obj)):
+    if not is_record(obj):
         raise coercion.wrong_type("an instance of a table, struct or union class", obj)
-    return layout_of(type(obj))
+    return layout_of(class_of(obj))
 
 
-def _unstructure(
-    value: object, declared: layout.Type, settings: Settings, *, flexbuffer: bool = False
-) -> Any:
-    unstructuring = Unstructuring.private(declared, settings)
-    convert = unstructuring.of(plans.plan_for(declared), flexbuffer=flexbuffer)
-    return UnstructureHook(convert)(value)
-
-
-def _structure(cls: type[_T], data: object, settings: Settings) -> _T:
-    root = layout_of(cls)
-    structuring = Structuring.private(root, settings._replace(root=root))
-    result: _T = StructureHook(structuring.of(plans.plan_for(root)), settings)(data)
-    return result
+def _structure(root: layout.Definition, data: object, settings: Settings) -> Any:
+    structuring = Structuring.kept(root, settings)
+    return structuring.run(structuring.record(root), data)
 
 
 def _decoded(text: bytes | bytearray) -> str:

@@ -1,79 +1,153 @@
-"""Connects the mapping to cattrs, so that users can replace the hook of any one class."""
+"""What both directions share: how a class's function is found and kept, with cattrs or without."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, get_origin
 
-import cattrs
-
+from .. import _engine
 from .. import _layout as layout
+from .._declare import class_of, is_class, layout_of
 from .._errors import DecodeError, EncodeError, PathError
-from .._runtime import messages
+from .._runtime import plans
 from .._runtime.hooks import explain
-from .expansion import check_expansion
 from .settings import Settings
+
+if TYPE_CHECKING:
+    import cattrs
 
 Convert: TypeAlias = Callable[[Any, int], Any]
 """Converts one value. The second argument is its depth: the number of tables around it."""
 
-_PRIVATE: layout.Derived[dict[object, Any]] = layout.Derived()
-_FOR_UNNAMED_TYPES: dict[object, Any] = {}
+_MOST_KEPT_SETTINGS = 8
+_loops_of = functools.cache(_engine.loops)
+
+
+def loops() -> Any:
+    return _loops_of("json", _engine.active.NAME)
+
+
+def common_case(kind: str, otherwise: Callable[..., Any], **details: Any) -> Convert:
+    """`otherwise`, with a loop in front of it for its common values if the engine has one."""
+    convert: Convert = loops().common_case(kind, otherwise, **details)
+    return convert
 
 
 class Hook:
     """What cattrs calls for one class. Our other hooks call `convert`, to pass on the depth."""
 
-    def __init__(self, convert: Convert) -> None:
+    def __init__(self, direction: Direction, convert: Convert) -> None:
+        self._direction = direction
         self.convert = convert
 
-
-class UnstructureHook(Hook):
-    def __call__(self, value: Any) -> Any:
-        try:
-            return self.convert(value, 0)
-        except RecursionError:
-            raise messages.value_exhausts_stack() from None
-
-
-class StructureHook(Hook):
-    def __init__(self, convert: Convert, settings: Settings) -> None:
-        super().__init__(convert)
-        self._settings = settings
-
-    def __call__(self, data: Any, _: Any = None) -> Any:
-        if not self._settings.for_text:
-            check_expansion(data, self._settings.limits)
-        try:
-            return self.convert(data, 0)
-        except RecursionError:
-            raise DecodeError("the data nests too deep for this thread's stack") from None
+    def __call__(self, value: Any, _cls: Any = None) -> Any:
+        return self._direction.run(self.convert, value)
 
 
 class Direction:
-    """Builds the functions that go one way, for one converter."""
+    """Builds the functions that go one way. With a converter, users' hooks replace some of them."""
 
-    def __init__(self, converter: cattrs.BaseConverter, settings: Settings) -> None:
-        self.converter = converter
+    failure: ClassVar[type[EncodeError | DecodeError]]
+
+    def __init__(self, settings: Settings, converter: cattrs.BaseConverter | None = None) -> None:
         self.settings = settings
+        self._converter = converter
+        self._records: dict[layout.Definition, Convert] = {}
 
     @classmethod
-    def register(cls, converter: cattrs.BaseConverter, settings: Settings) -> None:
+    def kept(cls, owner: layout.Type, settings: Settings) -> Self:
+        """An instance with no converter, for values of `owner`.
+
+        It is kept on the layout, because one for all would keep every class from being collected.
+        """
+        is_named = isinstance(owner, layout.Definition)
+        definition: Any = owner if is_named else next(layout.reachable(owner), None)
+        cache = _CACHES.cached(definition, _new_cache) if definition else _FOR_UNNAMED_TYPES
+        direction: Self = cache(cls, settings, _engine.active)
+        return direction
+
+    @classmethod
+    def hook_factory(cls, settings: Settings) -> Callable[[Any, Any], Hook]:
+        def make_hook(key: Any, converter: Any) -> Hook:
+            definition = _definition_of(key)
+            direction = cls(settings._replace(root=definition), converter)
+            if not (isinstance(key, type) and getattr(key, "__parameters__", ())):
+                return Hook(direction, direction._make_record(plans.plan_for(definition)))
+            # cattrs finds the hook for an instance of `Page[str]` by its class, which is `Page`.
+            made = functools.cache(
+                lambda hint: direction._make_record(plans.plan_for(layout_of(hint)))
+            )
+
+            def by_arguments(value: Any, depth: int) -> Any:
+                return made(class_of(value) if isinstance(value, key) else key)(value, depth)
+
+            return Hook(direction, by_arguments)
+
+        return make_hook
+
+    def record(self, definition: layout.Definition) -> Convert:
+        """The function for a table, a struct or a union."""
+        if definition not in self._records:
+            self._records[definition] = (
+                self._from_converter(self._converter, definition)
+                if self._converter
+                else self._make_record(plans.plan_for(definition))
+            )
+        return self._records[definition]
+
+    def run(self, convert: Convert, value: Any) -> Any:
+        """Convert the whole value of one call."""
         raise NotImplementedError
 
-    @classmethod
-    def private(cls, owner: layout.Type, settings: Settings) -> Any:
-        """An instance on a converter of its own, which lives as long as `owner`.
+    def _make_record(self, plan: Any) -> Convert:
+        raise NotImplementedError
 
-        One converter for all would keep every class that it has seen from being collected.
-        """
-        definition = next(layout.reachable(owner), None)
-        cache = _PRIVATE.cached(definition, lambda _: {}) if definition else _FOR_UNNAMED_TYPES
-        if (cls, settings) not in cache:
-            converter = cattrs.BaseConverter()
-            cls.register(converter, settings)
-            cache[cls, settings] = cls(converter, settings)
-        return cache[cls, settings]
+    def _from_converter(
+        self, converter: cattrs.BaseConverter, definition: layout.Definition
+    ) -> Convert:
+        failure, is_reading = self.failure, self.failure is DecodeError
+        find = converter.get_structure_hook if is_reading else converter.get_unstructure_hook
+        is_declared = _definition_of(definition.hint) is definition
+        hook: Any = find(definition.hint if is_declared else definition)
+        if isinstance(hook, Hook):
+            return hook.convert
+
+        def call_users_hook(value: Any, _: int) -> Any:
+            try:
+                return hook(value, definition.hint) if is_reading else hook(value)
+            except (failure, RecursionError):
+                raise
+            except Exception as error:
+                raise failure(f"the converter's hook fails: {explain(error)}") from error
+
+        return call_users_hook
+
+
+def _new_cache(_: object = None) -> Callable[..., Any]:
+    """Keeps the directions that were used last, by their class, settings and engine."""
+    return functools.lru_cache(_MOST_KEPT_SETTINGS)(lambda cls, settings, _: cls(settings))
+
+
+_CACHES: layout.Derived[Callable[..., Any]] = layout.Derived()
+_FOR_UNNAMED_TYPES = _new_cache()
+
+
+def is_ours(key: Any) -> bool:
+    """Whether our hooks handle this cattrs key."""
+    return isinstance(_definition_of(key), layout.Table | layout.Struct | layout.Union)
+
+
+def _definition_of(key: Any) -> Any:
+    """A cattrs key is a class, or one with its arguments such as `Page[str]`.
+
+    For an undecorated class inside a table the key is its layout instead, so that the converter's
+    own rules still apply to that class elsewhere.
+    """
+    if not is_class(key):
+        return key
+    definition = layout.attached_layout(get_origin(key) or key)
+    return None if definition is None or definition.implicit else layout_of(key)
 
 
 def each(convert: Convert, items: Iterable[Any], depth: int, failure: type[PathError]) -> list[Any]:
@@ -87,49 +161,24 @@ def each(convert: Convert, items: Iterable[Any], depth: int, failure: type[PathE
     return results
 
 
-def is_record(key: Any) -> bool:
-    """Whether our hooks handle this cattrs key.
-
-    The key is a table, struct or union class. For an undecorated class inside a table it is the
-    layout instead, so that the converter's own rules still apply to that class elsewhere.
-    """
-    if isinstance(key, type):
-        key = layout.attached_layout(key)
-        if key is None or key.implicit:
-            return False
-    return isinstance(key, layout.Table | layout.Struct | layout.Union)
+def or_none(convert: Convert) -> Convert:
+    return lambda value, depth: None if value is None else convert(value, depth)
 
 
-def definition_of(key: Any) -> Any:
-    return layout.attached_layout(key) if isinstance(key, type) else key
+class Field(NamedTuple):
+    """How one field of a table or a struct is converted. The C loops read these by position."""
 
-
-def unstructurer(converter: cattrs.BaseConverter, definition: layout.Definition) -> Convert:
-    hook = converter.get_unstructure_hook(_dispatch_key(definition))
-    return _as_convert(hook, hook, EncodeError)
-
-
-def structurer(converter: cattrs.BaseConverter, definition: layout.Definition) -> Convert:
-    hook = converter.get_structure_hook(_dispatch_key(definition))
-    return _as_convert(hook, lambda data: hook(data, definition.cls), DecodeError)
-
-
-def _dispatch_key(definition: layout.Definition) -> Any:
-    return definition.cls if is_record(definition.cls) else definition
-
-
-def _as_convert(
-    hook: object, call: Callable[[Any], Any], failure: type[EncodeError | DecodeError]
-) -> Convert:
-    if isinstance(hook, Hook):
-        return hook.convert
-
-    def call_users_hook(value: Any, _: int) -> Any:
-        try:
-            return call(value)
-        except (failure, RecursionError):
-            raise
-        except Exception as error:
-            raise failure(f"the converter's hook fails: {explain(error)}") from error
-
-    return call_users_hook
+    attr: str
+    descriptor: Any
+    key: str
+    tag_key: str | None
+    """Set for a union, whose `convert` gives both values, or is given all of the table's data."""
+    convert: Convert
+    usual: Any
+    """The attribute's value when the key is absent."""
+    dropped: Any = None
+    """In writing, the plain data of a scalar's default, which is left out."""
+    stand_in: Callable[[], Any] | None = None
+    """In reading, what takes the place of `usual` for an absent key. It may refuse."""
+    may_be_null: bool = False
+    """In reading, whether null means absent."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._errors import DecodeError
 from .._runtime.options import Limits, ReadOptions
+from .converters import loops
 
 _NUMBERS = frozenset({int, float, bool, type(None)})
 _TEXTS = (str, bytes)
@@ -22,6 +23,14 @@ def check_expansion(data: object, limits: Limits) -> None:
 
     In memory a shared part counts once. In the tree it counts each time that it occurs.
     """
+    stored, size = loops().measure(data) or _measure(data)
+    most = limits.max_expansion
+    if size > stored and size > ReadOptions(max_expansion=most).budget(stored):
+        raise DecodeError(f"shared parts expand the data past Limits(max_expansion={most})")
+
+
+def _measure(data: object) -> tuple[int, int]:
+    """The number of values in memory, and in the tree."""
     stored = size = 0
     expanded: dict[int, int] = {}
     # Holding each part keeps its id from passing to another, if a mapping makes them on demand.
@@ -42,10 +51,7 @@ def check_expansion(data: object, limits: Limits) -> None:
                 pending += [(item, None) for item in inner]
         elif expanded[id(part)] == _BEING_MEASURED:
             raise DecodeError("the data contains itself")
-    if size > ReadOptions(max_expansion=limits.max_expansion).budget(stored):
-        raise DecodeError(
-            f"shared parts expand the data past Limits(max_expansion={limits.max_expansion})"
-        )
+    return stored, size
 
 
 def _own_size(part: Any) -> int:

@@ -7,6 +7,7 @@ from typing import Final
 
 from .. import _layout as layout
 from .._errors import DecodeError
+from .._lexing import is_name
 from .._lexing.errors import shorten
 
 TAG_KEY: Final = "type"
@@ -56,6 +57,11 @@ def name_and_nearest(name: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(start.lower(), by_lowercase, n=1, cutoff=0)
     hint = f"; the nearest is {by_lowercase[nearest[0]]!r}" if nearest else ""
     return f"{shorten(name)!r}{hint}"
+
+
+def path_step(key: str) -> str:
+    """A key of the data, in a form that cannot garble an error's path."""
+    return shorten(key) if is_name(key) else ascii(shorten(key))
 
 
 def _find_named(qualifier: str, root: layout.Type | None) -> layout.Enum | layout.Union | None:

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .. import _engine
 from .._errors import DecodeError, Step
 from .._layout.wire import DEEPEST_STRUCT
-from .._lexing import END, LexingError, Tokens, is_name, is_string, locate, token_pattern
+from .._lexing import END, LexingError, Tokens, is_string, locate, token_pattern
 from .._lexing.errors import shorten
+from .._lexing.strings import unquote
 from .._runtime.options import Limits
+from .converters import common_case
 from .floats import rounds_alike
+from .long_vectors import LONG, ParsedBytes
+from .names import path_step
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
@@ -46,13 +53,14 @@ def _is_run(token: str) -> bool:
     return len(token) > 1 and token[-1] == ","
 
 
-def parse(text: str, limits: Limits) -> Any:
+def parse(text: str, limits: Limits, *, any_value: bool = False) -> Any:
+    """The root must be an object, unless `any_value` is set."""
     if not _is_long_and_mostly_numbers(text):
         with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(data := _parse_standard(text), dict):
+            if isinstance(data := _parse_standard(text), dict) or any_value:
                 return data
     # Our parser also reads any text that the standard one refused, to explain the mistake.
-    return _Parser(text, limits).document()
+    return _Parser(text, limits).document(any_value)
 
 
 def _is_long_and_mostly_numbers(text: str) -> bool:
@@ -79,7 +87,7 @@ def offset_of(text: str, steps: Sequence[Step]) -> int:
         for start in _children(items, index):
             token = items[start]
             if items[index] == "{":
-                if token in (step, f'"{step}"', f"'{step}'"):
+                if path_step(_string_or_name(token)) == step:
                     found, index = start, start + 2
                     break
             elif _is_run(token) and isinstance(step, int):
@@ -95,6 +103,12 @@ def offset_of(text: str, steps: Sequence[Step]) -> int:
         else:
             break
     return tokens.offset(found)
+
+
+def _string_or_name(token: str) -> str:
+    with contextlib.suppress(LexingError):
+        return unquote(token, "surrogateescape") if is_string(token) else token
+    return token
 
 
 def _children(items: list[str], opener: int) -> Iterator[int]:
@@ -115,7 +129,8 @@ def _children(items: list[str], opener: int) -> Iterator[int]:
 
 
 def _parse_standard(text: str) -> Any:
-    return (_SIGNED_ZERO_DECODER if _NEGATIVE_ZERO.search(text) else _DECODER).decode(text)
+    has_negative_zero = "-" in text and bool(_NEGATIVE_ZERO.search(text))
+    return _decoder(has_negative_zero, _engine.active).decode(text)
 
 
 def _float(text: str) -> float | Bare:
@@ -130,16 +145,24 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-_HOOKS: dict[str, Any] = {
-    "parse_float": _float,
-    "parse_constant": Bare,
-    "object_pairs_hook": _object,
-}
-_DECODER = json.JSONDecoder(**_HOOKS)
-# A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
-_SIGNED_ZERO_DECODER = json.JSONDecoder(
-    parse_int=lambda text: Bare(text) if text == "-0" else int(text), **_HOOKS
-)
+@functools.cache
+def _decoder(has_negative_zero: bool, _engine: object) -> json.JSONDecoder:
+    hooks: dict[str, Any] = {
+        "parse_float": common_case("float text", _float),
+        "parse_constant": Bare,
+        "object_pairs_hook": common_case("pairs", _object),
+    }
+    # A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
+    if has_negative_zero:
+        hooks["parse_int"] = lambda text: Bare(text) if text == "-0" else int(text)
+    return json.JSONDecoder(**hooks)
+
+
+def _as_bytes(items: list[Any]) -> bytes | None:
+    # `bytes` would also take true and false.
+    with contextlib.suppress(ValueError):
+        return bytes(items) if {int}.issuperset(map(type, items)) else None
+    return None
 
 
 class _Parser:
@@ -150,10 +173,10 @@ class _Parser:
         self._deepest = 2 * (limits.max_depth + DEEPEST_STRUCT) + 1
         self._path: list[Step] = []
 
-    def document(self) -> Any:
+    def document(self, any_value: bool) -> Any:
         tokens = self._tokens
         try:
-            if tokens.peek() != "{":
+            if tokens.peek() != "{" and not any_value:
                 raise tokens.unexpected("an object, which starts with '{'")
             data = self._value()
             if tokens.peek() != END:
@@ -175,7 +198,7 @@ class _Parser:
                     f"the text nests deeper than Limits(max_depth={self._max_depth})"
                 )
             tokens.index += 1
-            return self._object() if token == "{" else self._list([])
+            return self._object() if token == "{" else self._list()
         if is_string(token):
             return self._string()
         if _is_run(token):
@@ -207,26 +230,42 @@ class _Parser:
             if key in entries:
                 raise tokens.fault(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
             tokens.expect(":")
-            path.append(shorten(key) if is_name(key) else ascii(shorten(key)))
+            path.append(path_step(key))
             entries[key] = self._value()
             path.pop()
             self._separator("}")
         return entries
 
-    def _list(self, items: list[Any]) -> list[Any]:
-        """Add the rest of a list to `items`."""
-        tokens, path = self._tokens, self._path
-        while not tokens.accept("]"):
-            if _is_run(tokens.peek()):
-                self._run(items)
-                continue
-            path.append(len(items))
-            items.append(self._value())
-            path.pop()
-            self._separator("]")
+    def _list(self) -> list[Any] | ParsedBytes:
+        """While a list holds only bytes, each run is packed as soon as it has been read."""
+        packed = io.BytesIO()
+        items: list[Any] = []
+        while not self._tokens.accept("]"):
+            self._elements(items, packed.tell())
+            if len(items) > LONG or packed.tell():
+                if stored := _as_bytes(items):
+                    packed.write(stored)
+                    items = []
+                else:
+                    return self._rest([*packed.getvalue(), *items], 0)
+        return ParsedBytes(packed.getvalue()) if packed.tell() else items
+
+    def _rest(self, items: list[Any], before: int) -> list[Any]:
+        while not self._tokens.accept("]"):
+            self._elements(items, before)
         return items
 
-    def _run(self, items: list[Any]) -> None:
+    def _elements(self, items: list[Any], before: int) -> None:
+        """Add one element, or a run of them. `before` elements of the list are not in `items`."""
+        if _is_run(self._tokens.peek()):
+            self._run(items, before)
+        else:
+            self._path.append(before + len(items))
+            items.append(self._value())
+            self._path.pop()
+            self._separator("]")
+
+    def _run(self, items: list[Any], before: int) -> None:
         outer = self._tokens
         run = outer.take()
         with contextlib.suppress(ValueError):
@@ -234,7 +273,7 @@ class _Parser:
             return
         self._tokens = Tokens(f"{run}]")
         try:
-            self._list(items)
+            self._rest(items, before)
         except LexingError as fault:
             start = outer.offset(outer.index - 1)
             raise LexingError(fault.reason, start + (fault.offset or 0)) from None

@@ -14,7 +14,7 @@ from .._lexing import LexingError, is_name, parse_scalar
 from .._lexing.errors import shorten
 from .._runtime import coercion, plans
 from .._runtime.packing import exact_range
-from .converters import Convert
+from .converters import Convert, common_case
 from .floats import named_nan
 from .names import named_number
 from .reader import Bare
@@ -33,6 +33,24 @@ def wrong_kind(expected: object, data: object) -> DecodeError:
     if isinstance(data, Bare):
         return DecodeError(f"expected {expected}, got {shorten(data)} with no quotes")
     return refusal(coercion.wrong_type(expected, data))
+
+
+def exact_numbers(scalar: layout.Scalar, otherwise: Convert) -> Convert:
+    """In either direction, a number in range needs no more than the rounding of its type."""
+    if scalar.is_integer:
+        return common_case("integer", otherwise, low=scalar.minimum, high=scalar.maximum)
+    return common_case(scalar.name, otherwise)
+
+
+def scalar_reader(plan: plans.ScalarPlan, settings: Settings) -> Convert:
+    """Gives a scalar or an enum's member."""
+    read = number_reader(plan, settings)
+    if not plan.enum:
+        return exact_numbers(plan.scalar, read)
+    members = {name: plan.member(number) for name, number in plan.enum.numbers.items()}
+    return common_case(
+        "known", lambda data, depth: plan.member(read(data, depth)), cls=str, known=members
+    )
 
 
 def number_reader(
@@ -87,9 +105,14 @@ def number_reader(
 
 def allowing_quoted_null(read: Convert, plan: plans.Plan) -> Convert:
     """To flatc, any scalar may be in quotes, and so may an optional one's null."""
-    if plan.hashed or not layout.scalar_of(plan.type):
+    if plan.hashed or not (scalar := layout.scalar_of(plan.type)):
         return read
-    return lambda data, depth: None if data == "null" else read(data, depth)
+
+    def read_or_null(data: Any, depth: int) -> Any:
+        return None if data == "null" else read(data, depth)
+
+    is_number = isinstance(plan, plans.ScalarPlan) and not plan.enum
+    return exact_numbers(scalar, read_or_null) if is_number else read_or_null
 
 
 def read_string(data: Any, errors: str) -> str:

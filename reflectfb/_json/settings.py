@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import _layout as layout
+from .._errors import DecodeError
+from .._runtime import messages
 from .._runtime.options import DEFAULT_LIMITS, Limits
 
 
@@ -20,6 +22,12 @@ class Settings(NamedTuple):
     """The data goes to our JSON writer or comes from our reader, and no user sees it."""
     root: layout.Type | None = None
     """Where the search starts for an enum that the data names, as in `"Color.Red"`."""
+
+
+def check_depth(depth: int, max_depth: int) -> None:
+    """Refuse data that holds a table at this depth."""
+    if depth >= max_depth:
+        raise DecodeError(messages.too_deep(0, max_depth).reason)
 
 
 _losses: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("losses", default=None)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .. import _layout as layout
 from .._errors import DecodeError
 from .._layout import NO_MEMBER
 from .._runtime import messages, plans
-from .converters import Convert, each
+from .converters import Convert, common_case, each
+from .long_vectors import unpacked
 from .scalars import number_reader, wrong_kind
 from .settings import Settings
 
@@ -34,10 +33,28 @@ class UnionReader:
         self._tag_key, self._value_key = keys
         self._skips_unknown = settings.skip_unknown
         self._read_tag = number_reader(self._union.element, settings, self._union.type)
-        self._reader_of = functools.cache(reader_of)
+        self._reader_of = reader_of
+        self._known: dict[str, tuple[str, Convert]] = {}
+        """By its name, the attribute and the function of each member that has been met."""
 
-    def read(self, data: Mapping[str, Any], depth: int) -> Any:
-        """The field's value, given all of its table's data."""
+    def reader(self) -> Convert:
+        """The function gives the field's value, given all of its table's data."""
+        if self._vector:
+            return self._read
+        value_descriptor, tag_descriptor = self._union.descriptors
+        return common_case(
+            "data to union",
+            self._read,
+            cls=self._union.cls,
+            known=self._known,
+            key=self._value_key,
+            tag_key=self._tag_key,
+            value_descriptor=value_descriptor,
+            tag_descriptor=tag_descriptor,
+            failure=DecodeError,
+        )
+
+    def _read(self, data: Mapping[str, Any], depth: int) -> Any:
         tags, held = data.get(self._tag_key), data.get(self._value_key)
         key = self._tag_key
         try:
@@ -88,13 +105,17 @@ class UnionReader:
                 raise DecodeError(f"{self._union.type.name} has no member {tag} to read this as")
             return self._union.unknown(tag)
         if held is not None:
-            held = self._reader_of(member.plan)(held, depth)
-        elif self._vector or isinstance(member.plan.type, layout.Struct):
+            name = self._union.type.by_tag[tag].name
+            if name not in self._known:
+                self._known[name] = member.name, self._reader_of(member.plan)
+            held = self._known[name][1](held, depth)
+        elif self._vector or member.plan.is_struct:
             raise DecodeError(messages.member_without_value().reason)
         return self._union.wrap(member, held)
 
 
 def _listed(data: Any) -> Sequence[Any]:
+    data = unpacked(data)
     if not isinstance(data, list | tuple | None):
         raise wrong_kind("a list", data)
     return data or ()

@@ -2,71 +2,68 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import cattrs
 
 from .. import _engine
 from .. import _layout as layout
 from .._errors import EncodeError
 from .._layout import NO_MEMBER
 from .._runtime import coercion, messages, plans
-from .._runtime.options import ReadOptions
+from .._runtime.options import Limits, ReadOptions
 from .._runtime.packing import attribute_reader, checker, elements_packer
 from .._runtime.place import WHOLE_BUFFER, Place
-from . import flexbuffers
-from .converters import (
-    Convert,
-    Direction,
-    UnstructureHook,
-    definition_of,
-    each,
-    is_record,
-    unstructurer,
-)
+from . import flexbuffers, python_types
+from .converters import Convert, Direction, Field, common_case, each, or_none
 from .floats import plain_float32, plain_float64
+from .long_vectors import LONG, StoredNumbers
 from .names import TAG_KEY, VALUE_KEY, enum_name
-from .scalars import unpack_numbers
-from .settings import Settings, note_loss
-
-_Put = Callable[[dict[str, Any], Any, int], None]
-"""Adds a field's keys to its table's dict, or none if the field is not stored."""
+from .scalars import exact_numbers, unpack_numbers
+from .settings import note_loss
 
 _NEVER = object()
+_budgets: contextvars.ContextVar[dict[Limits, Any]] = contextvars.ContextVar("budgets")
+"""What the FlexBuffers of the current call may still expand to, all together."""
 
 
 class Unstructuring(Direction):
-    @classmethod
-    def register(cls, converter: cattrs.BaseConverter, settings: Settings) -> None:
-        def make_hook(key: Any, asking: cattrs.BaseConverter) -> Any:
-            plan = plans.plan_for(definition_of(key))
-            return UnstructureHook(cls(asking, settings)._record(plan))
+    failure = EncodeError
 
-        converter.register_unstructure_hook_factory(is_record, make_hook)
+    def run(self, convert: Convert, value: Any) -> Any:
+        # A call from within a user's hook goes on with the budget of the call around it.
+        token = _budgets.set(_budgets.get({}))
+        try:
+            return convert(value, 0)
+        except RecursionError:
+            raise messages.value_exhausts_stack() from None
+        finally:
+            _budgets.reset(token)
 
     def of(self, plan: plans.Plan, *, flexbuffer: bool = False) -> Convert:
         match plan:
             case plans.AdaptedPlan():
                 convert = self.of(plan.element, flexbuffer=flexbuffer)
-                return lambda value, depth: convert(plan.coerce(value), depth)
+                return python_types.writer(
+                    plan,
+                    lambda value, depth: convert(plan.coerce(value), depth),
+                    self.of,
+                    self.settings.limits.max_depth,
+                )
             case plans.ScalarPlan():
-                check, spell, stored = checker(plan), _speller(plan), plan.scalar.stored
-                if spell:
-                    return lambda value, _: spell(stored(check(value)))
-                return lambda value, _: check(value)
+                return _scalar(plan)
             case plans.VectorPlan() if flexbuffer:
                 return functools.partial(self._flexbuffer, plan)
-            case plans.VectorPlan(element=plans.ScalarPlan() as element):
-                return functools.partial(self._scalars, plan, element)
+            case plans.VectorPlan() if plan.element.type is layout.UINT8:
+                return self._bytes(plan)
             case plans.VectorPlan():
                 return self._vector(plan)
             case plans.NestedPlan():
                 return self.of(plan.element)
             case plans.RecordPlan():
-                return unstructurer(self.converter, plan.type)
-        return self._string
+                return self.record(plan.type)
+        return common_case("string", self._string)
 
     def _string(self, value: Any, _: int) -> str:
         text = value if type(value) is str else coercion.to_string(value)
@@ -79,87 +76,124 @@ class Unstructuring(Direction):
 
     def _flexbuffer(self, plan: plans.VectorPlan, value: Any, depth: int) -> Any:
         stored = bytes(elements_packer(plan.element)(plan.coerce(value)))
-        return flexbuffers.to_plain(stored, self.settings.limits, depth)
+        limits, budgets = self.settings.limits, _budgets.get()
+        if limits not in budgets:
+            budgets[limits] = flexbuffers.new_budget(limits)
+        return flexbuffers.to_plain(stored, limits, depth, budgets[limits])
 
-    def _scalars(
-        self, plan: plans.VectorPlan, element: plans.ScalarPlan, value: Any, _: int
-    ) -> Sequence[Any]:
-        stored, spell = elements_packer(element)(plan.coerce(value)), _speller(element)
-        if element.type is layout.UINT8:
-            return bytes(stored) if self.settings.for_text else list(stored)
-        numbers = unpack_numbers(element.scalar, stored)
-        return list(map(spell, numbers) if spell else numbers)
+    def _bytes(self, plan: plans.VectorPlan) -> Convert:
+        pack, gather = elements_packer(plan.element), bytes if self.settings.for_text else list
+
+        def unstructure_bytes(value: Any, _: int) -> Any:
+            is_stored = type(value) is bytes and not plan.length
+            return gather(value if is_stored else pack(plan.coerce(value)))
+
+        return unstructure_bytes
 
     def _vector(self, plan: plans.VectorPlan) -> Convert:
-        convert = self.of(plan.element)
-        if isinstance(plan.element, plans.UnionPlan):
-            convert = _or_none(convert)
-        return lambda value, depth: each(convert, _elements(plan, value), depth, EncodeError)
+        element, convert = plan.element, self.of(plan.element)
+        if isinstance(element, plans.UnionPlan):
+            convert = or_none(convert)
 
-    def _record(self, plan: Any) -> Convert:
+        def unstructure_vector(value: Any, depth: int) -> Any:
+            return each(convert, _elements(plan, value), depth, EncodeError)
+
+        is_scalar = isinstance(element, plans.ScalarPlan)
+        otherwise = self._numbers(plan, convert) if is_scalar else unstructure_vector
+        return _of_lists(otherwise, convert, plan.length)
+
+    def _numbers(self, plan: Any, convert: Convert) -> Convert:
+        """Checks a vector's numbers all at once, by packing them."""
+        element, for_text = plan.element, self.settings.for_text
+        scalar, pack = element.scalar, elements_packer(element)
+        spell = _speller(element)
+        spell_all = _of_lists(lambda numbers, _: list(map(spell, numbers)), convert, 0)
+
+        def spelled(stored: bytes | memoryview) -> Any:
+            numbers = unpack_numbers(scalar, stored)
+            return spell_all(numbers, 0) if spell else list(numbers)
+
+        def unstructure_numbers(value: Any, _: int) -> Any:
+            stored = pack(plan.coerce(value))
+            if for_text and len(stored) > LONG and not element.enum:
+                numbers = StoredNumbers(stored, scalar.size, spelled)
+                # Only a list that has a number in it is laid out as numbers are.
+                if not isinstance(numbers[0], str):
+                    return numbers
+            return spelled(stored)
+
+        return unstructure_numbers
+
+    def _make_record(self, plan: Any) -> Convert:
         if isinstance(plan, plans.UnionPlan):
-            split = _or_none(self._splitter(plan, may_be_empty=True))
-            return lambda value, depth: _keyed(split(value, depth), TAG_KEY, VALUE_KEY)
+            split = or_none(self._splitter(plan, may_be_empty=True))
+            return lambda value, depth: _lone_union(split(value, depth))
         is_table = isinstance(plan, plans.TablePlan)
         cls, read_attributes = plan.cls, attribute_reader(plan)
         max_depth = self.settings.limits.max_depth
-        # The steps are made on the first call, because a table may lead back to itself.
-        steps = functools.cache(lambda: self._steps(plan))
+        # The fields are made on the first call, because a table may lead back to itself.
+        fields = functools.cache(lambda: [self._field(plan, field) for field in plan.type.fields])
 
         def unstructure_record(value: Any, depth: int) -> dict[str, Any]:
             if type(value) is not cls:
                 value = plan.coerce(value)
+                if type(value) is cls:
+                    # It was a view, and what it decoded to is the common case.
+                    return convert(value, depth)  # type: ignore[no-any-return]
             if is_table and depth >= max_depth:
                 raise messages.value_too_deep(max_depth)
-            depth += is_table
-            data: dict[str, Any] = {}
-            for item, (skipped, put, attr) in zip(read_attributes(value), steps(), strict=True):
-                if item is not skipped:
-                    try:
-                        put(data, item, depth)
-                    except EncodeError as error:
-                        error._within(attr)
-                        raise
-            return data
+            return _entries(fields(), read_attributes(value), depth + is_table)
 
-        return unstructure_record
+        convert = common_case(
+            "record to data",
+            unstructure_record,
+            cls=cls,
+            describe=fields,
+            is_table=is_table,
+            max_depth=max_depth,
+            missing=coercion.MISSING,
+            failure=EncodeError,
+        )
+        return convert
 
-    def _steps(self, plan: Any) -> list[tuple[object, _Put, str]]:
-        steps: list[tuple[object, _Put, str]] = []
-        for field in plan.type.fields:
-            slot = plan.slots[plan.by_name[field.attr]]
-            skipped = None if slot.optional else _NEVER
-            # flatc prints a key even when it is the default.
-            is_kept = field.key or (slot.forced and self.settings.force_defaults)
-            if slot.is_union:
-                put = self._union_field(field, slot)
-            elif slot.omitted and not is_kept:
-                put = _scalar_field(field.name, slot)
-                skipped = _NEVER if slot.make_default else slot.default
-            else:
-                convert = self.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
-                put = _stored_field(field.name, convert)
-            steps.append((skipped, put, field.attr))
-        return steps
+    def _field(self, plan: plans.RecordPlan, field: Any) -> Field:
+        slot = plan.slots[plan.by_name[field.attr]]
+        usual = None if slot.optional else _NEVER
+        if slot.is_union:
+            split = self._union_field(slot)
+            return Field(slot.name, slot.descriptor, field.name, field.tag_name, split, usual)
+        convert = self.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
+        dropped = None
+        # flatc prints a key even when it is the default.
+        is_kept = field.key or (slot.forced and self.settings.force_defaults)
+        if slot.omitted and not is_kept:
+            usual = _NEVER if slot.make_default else slot.default
+            dropped = self._plain_default(slot.plan, slot.omitted)
+        return Field(slot.name, slot.descriptor, field.name, None, convert, usual, dropped)
 
-    def _union_field(self, field: layout.Field, slot: plans.Slot) -> _Put:
+    def _plain_default(self, plan: Any, stored: bytes) -> Any:
+        """It comes from the stored number, so that no function of a user's `fb.As` runs."""
+        (number,) = plan.stored.scalar.packer.unpack(stored)
+        if text := python_types.text_adapter(plan):
+            return self.of(text)(text.finish(number, None), 0)
+        return self.of(plan.stored)(number, 0)
+
+    def _union_field(self, slot: plans.Slot) -> Convert:
         plan: Any = slot.plan
-        tag_name, name = field.tag_name, field.name
         if isinstance(plan, plans.UnionPlan):
-            split = self._splitter(plan, may_be_empty=not slot.required)
-            return lambda data, item, depth: data.update(_keyed(split(item, depth), tag_name, name))
-        split_element = _or_none(self._splitter(plan.element, may_be_empty=False))
+            return self._splitter(plan, may_be_empty=not slot.required)
+        split = or_none(self._splitter(plan.element, may_be_empty=False))
 
-        def put_unions(data: dict[str, Any], items: Any, depth: int) -> None:
-            pairs = each(split_element, plan.coerce(items), depth, EncodeError)
-            data[tag_name] = [pair[0] if pair else NO_MEMBER for pair in pairs]
-            data[name] = [pair and pair[1] for pair in pairs]
+        def split_all(items: Any, depth: int) -> tuple[list[Any], list[Any]]:
+            pairs = each(split, plan.coerce(items), depth, EncodeError)
+            tags = [pair[0] if pair else NO_MEMBER for pair in pairs]
+            return tags, [pair and pair[1] for pair in pairs]
 
-        return put_unions
+        return split_all
 
     def _splitter(self, plan: plans.UnionPlan, *, may_be_empty: bool) -> Convert:
         """Gives the tag and the value of a union's instance, both as plain data."""
-        converter_of = functools.cache(lambda index: self.of(plan.slots[index].plan))
+        known: dict[str, tuple[str, Convert]] = {}
 
         def split(value: Any, depth: int) -> tuple[str | int, Any]:
             if type(value) is plan.cls and isinstance(value.value, layout.UnknownMember):
@@ -169,18 +203,64 @@ class Unstructuring(Direction):
             member = plan.type.members[index]
             try:
                 if held is not None:
-                    return member.name, converter_of(index)(held, depth)
-                if not may_be_empty or isinstance(member.type, layout.Struct):
+                    if member.attr not in known:
+                        known[member.attr] = member.name, self.of(plan.slots[index].plan)
+                    return member.name, known[member.attr][1](held, depth)
+                if not may_be_empty or plan.slots[index].plan.is_struct:
                     raise messages.member_without_value()
             except EncodeError as error:
                 error._within(member.attr)
                 raise
             return member.name, None
 
-        return split
+        value_descriptor, tag_descriptor = plan.descriptors
+        return common_case(
+            "union to data",
+            split,
+            cls=plan.cls,
+            known=known,
+            value_descriptor=value_descriptor,
+            tag_descriptor=tag_descriptor,
+            failure=EncodeError,
+        )
 
 
-def _speller(plan: plans.ScalarPlan) -> Callable[[Any], Any] | None:
+def _entries(fields: Sequence[Field], items: Sequence[Any], depth: int) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for field, item in zip(fields, items, strict=True):
+        attr, _, key, tag_key, convert, usual, dropped, _, _ = field
+        if item is usual:
+            continue
+        try:
+            plain = convert(item, depth)
+        except EncodeError as error:
+            error._within(attr)
+            raise
+        if tag_key:
+            data[tag_key], held = plain
+            if held is not None:
+                data[key] = held
+        # Comparing the text keeps -0.0 apart from 0.0.
+        elif dropped is None or plain != dropped or repr(plain) != repr(dropped):
+            data[key] = plain
+    return data
+
+
+def _scalar(plan: plans.ScalarPlan) -> Convert:
+    check, spell, stored = checker(plan), _speller(plan), plan.scalar.stored
+
+    def unstructure_scalar(value: Any, _: int) -> Any:
+        return spell(stored(check(value))) if spell else check(value)
+
+    if plan.enum:
+        names = {number: member.name for number, member in plan.enum.by_value.items()}
+        return common_case("known", unstructure_scalar, cls=plan.cls, known=names)
+    if plan.scalar is layout.FLOAT32:
+        return common_case("short float32", unstructure_scalar)
+    return exact_numbers(plan.scalar, unstructure_scalar)
+
+
+def _speller(plan: plans.ScalarPlan) -> Any:
     """The function that turns a stored number into plain data, or None if it needs none."""
     if plan.enum:
         return functools.partial(enum_name, plan.enum)
@@ -189,34 +269,13 @@ def _speller(plan: plans.ScalarPlan) -> Callable[[Any], Any] | None:
     return None
 
 
-def _stored_field(name: str, convert: Convert) -> _Put:
-    def put(data: dict[str, Any], item: Any, depth: int) -> None:
-        data[name] = convert(item, depth)
-
-    return put
+def _of_lists(otherwise: Convert, element: Convert, length: int) -> Convert:
+    return common_case("list", otherwise, element=element, length=length, failure=EncodeError)
 
 
-def _scalar_field(name: str, slot: plans.Slot) -> _Put:
-    plan: Any = slot.plan.stored
-    check = checker(slot.plan)
-    packer, spell = plan.scalar.packer, _speller(plan)
-
-    def put_unless_default(data: dict[str, Any], item: Any, _: int) -> None:
-        number = check(item)
-        # Comparing bytes keeps -0.0 apart from 0.0.
-        if (stored := packer.pack(number)) != slot.omitted:
-            data[name] = spell(packer.unpack(stored)[0]) if spell else number
-
-    return put_unless_default
-
-
-def _keyed(pair: tuple[Any, Any] | None, tag_key: str, value_key: str) -> dict[str, Any]:
+def _lone_union(pair: tuple[Any, Any] | None) -> dict[str, Any]:
     tag, held = pair or (NO_MEMBER, None)
-    return {tag_key: tag} if held is None else {tag_key: tag, value_key: held}
-
-
-def _or_none(convert: Convert) -> Convert:
-    return lambda value, depth: None if value is None else convert(value, depth)
+    return {TAG_KEY: tag} if held is None else {TAG_KEY: tag, VALUE_KEY: held}
 
 
 def _elements(plan: plans.VectorPlan, value: Any) -> Sequence[Any]:

@@ -1,0 +1,131 @@
+/* Finite floats of everyday size. _json/floats.py has the rules, and handles all other floats.
+ *
+ * A decimal is found here with no text in between. An integer of up to 15 digits and a power of ten
+ * up to 1e22 are both exact as doubles, so their product or quotient is the double nearest to that
+ * decimal, which is what parsing its text would give. */
+#include "json.h"
+
+#include <float.h>
+#include <math.h>
+
+/* The x87 computes with more bits than a double has, and so rounds twice. */
+#define ROUNDS_ONCE (FLT_EVAL_METHOD != 2)
+
+#define SMALLEST_EXPONENT (-14)
+#define LARGEST_EXACT_INTEGER (1LL << 53)
+#define BITS_PAST_FLOAT32 (DBL_MANT_DIG - FLT_MANT_DIG)
+#define FRACTION_MASK ((1ULL << (DBL_MANT_DIG - 1)) - 1)
+
+static const double POWERS_OF_TEN[] = {
+    1e-14, 1e-13, 1e-12, 1e-11, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2,
+    1e-1,  1e0,   1e1,   1e2,   1e3,   1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12,  1e13,  1e14,  1e15,  1e16,  1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static double ten_to(int exponent) { return POWERS_OF_TEN[exponent - SMALLEST_EXPONENT]; }
+
+static uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+/* The power of ten of the first digit, for a size from 1e-14 to below 1e15. */
+static int exponent_of(double size) {
+    int exponent = 0;
+    while (size < ten_to(exponent)) exponent--;
+    while (size >= ten_to(exponent + 1)) exponent++;
+    return exponent;
+}
+
+static double shifted(double size, int places) {
+    /* `volatile` keeps a compiler from fusing this with a later subtraction. */
+    volatile double result = places < 0 ? size / ten_to(-places) : size * ten_to(places);
+    return result;
+}
+
+/* Whether `repr(size)` has at most 15 digits and no exponent. If so, `size` is `digits` with the
+ * point `decimals` places from the right, and only zeros at the end set that apart from `repr`. */
+bool short_decimal(double size, uint64_t *digits, int *decimals) {
+    if (!ROUNDS_ONCE || !(size == 0 || (1e-4 <= size && size < 1e15))) return false;
+    *decimals = size == 0 ? 0 : DBL_DIG - 1 - exponent_of(size);
+    int64_t nearest = (int64_t)(shifted(size, *decimals) + 0.5);
+    *digits = (uint64_t)nearest;
+    return shifted((double)nearest, -*decimals) == size;
+}
+
+/* `plain_float32`, for the size of a float32. It returns 0 for a size that it cannot decide. */
+static double fewest_digits(double size) {
+    if (!ROUNDS_ONCE || !(1e-14 <= size && size < 1e15)) return 0;
+    uint64_t power_bits = bits_of(size) & ~FRACTION_MASK;
+    double power_of_two;
+    memcpy(&power_of_two, &power_bits, sizeof power_of_two);
+    double reach = power_of_two / (1 << FLT_MANT_DIG);
+    int exponent = exponent_of(size);
+    for (int length = 6; length <= 9; length++) {
+        int decimals = length - 1 - exponent;
+        double scaled = shifted(size, decimals);
+        int64_t digits = (int64_t)scaled;
+        double rest = scaled - (double)digits;
+        /* Outside this range the shift is rounded, and a tie may be the result of that. */
+        if (rest == 0.5 && (decimals < -8 || decimals > 12)) return 0;
+        digits += rest > 0.5 || (rest == 0.5 && digits % 2);
+        double candidate = shifted((double)digits, -decimals), distance = fabs(candidate - size);
+        if (distance == reach || (distance > 0 && size == power_of_two)) return 0;
+        if (distance < reach) return candidate;
+    }
+    return 0;
+}
+
+/* Whether the value is a float, or an int that a double holds exactly, up to `largest` in size. */
+static bool read_number(PyObject *value, double largest, double *number) {
+    if (PyFloat_CheckExact(value)) {
+        *number = PyFloat_AS_DOUBLE(value);
+        return fabs(*number) <= largest;
+    }
+    if (!PyLong_CheckExact(value)) return false;
+    int overflow;
+    long long integer = PyLong_AsLongLongAndOverflow(value, &overflow);
+    *number = (double)integer;
+    return !overflow && -LARGEST_EXACT_INTEGER <= integer && integer <= LARGEST_EXACT_INTEGER;
+}
+
+static PyObject *float_object(PyObject *value, double number) {
+    bool is_unchanged = PyFloat_CheckExact(value) && PyFloat_AS_DOUBLE(value) == number;
+    return is_unchanged ? Py_NewRef(value) : PyFloat_FromDouble(number);
+}
+
+static double nearest_float32(double number) {
+    volatile float rounded = (float)number;
+    return rounded;
+}
+
+PyObject *convert_float64(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
+    double number;
+    return read_number(value, DBL_MAX, &number) ? float_object(value, number) : NULL;
+}
+
+PyObject *convert_to_float32(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
+    double number;
+    if (!read_number(value, FLT_MAX, &number)) return NULL;
+    return float_object(value, nearest_float32(number));
+}
+
+PyObject *convert_to_short_float32(Converter *Py_UNUSED(self), PyObject *value,
+                                   int Py_UNUSED(depth)) {
+    double number;
+    if (!read_number(value, FLT_MAX, &number)) return NULL;
+    number = nearest_float32(number);
+    double size = fewest_digits(fabs(number));
+    return size || number == 0 ? float_object(value, copysign(size, number)) : NULL;
+}
+
+/* A float's text as a float, unless that might lie halfway between two float32s. */
+PyObject *convert_float_text(Converter *Py_UNUSED(self), PyObject *text, int Py_UNUSED(depth)) {
+    PyObject *result = PyFloat_FromString(text);
+    if (!result) return NULL;
+    double size = fabs(PyFloat_AS_DOUBLE(result));
+    uint64_t spare_bits = bits_of(size) & ((1ULL << BITS_PAST_FLOAT32) - 1);
+    bool is_halfway = spare_bits == 1ULL << (BITS_PAST_FLOAT32 - 1);
+    if (is_halfway || size > FLT_MAX || (size < FLT_MIN && size != 0)) Py_CLEAR(result);
+    return result;
+}

@@ -1,0 +1,157 @@
+/* The module, and the Converter type. */
+#include "json.h"
+
+#include <stddef.h>
+
+static const struct {
+    const char *name;
+    Attempt *attempt;
+} KINDS[] = {
+    {"bool", convert_bool},
+    {"integer", convert_integer},
+    {"float64", convert_float64},
+    {"float32", convert_to_float32},
+    {"short float32", convert_to_short_float32},
+    {"string", convert_string},
+    {"known", convert_known},
+    {"list", convert_list},
+    {"bytes", convert_bytes},
+    {"record to data", unstructure_record},
+    {"union to data", unstructure_union},
+    {"data to record", structure_record},
+    {"data to union", structure_union},
+    {"float text", convert_float_text},
+    {"pairs", convert_pairs},
+};
+
+PyObject *convert_in_python(PyObject *function, PyObject *value, int depth) {
+    PyObject *arguments[] = {value, PyLong_FromLong(depth)};
+    PyObject *result = arguments[1] ? PyObject_Vectorcall(function, arguments, 2, NULL) : NULL;
+    Py_XDECREF(arguments[1]);
+    return result;
+}
+
+/* Adds a step to the path of the current exception, if it is one of ours. */
+static void within(const Converter *self, PyObject *key, Py_ssize_t index) {
+    if (!PyErr_ExceptionMatches(self->failure)) return;
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    PyObject *result = key ? PyObject_CallMethod(error, "_within", "(O)", key)
+                           : PyObject_CallMethod(error, "_within", "(n)", index);
+    Py_XDECREF(result);
+    PyErr_Restore(type, error, traceback);
+}
+
+void within_key(const Converter *self, PyObject *key) { within(self, key, 0); }
+
+void within_index(const Converter *self, Py_ssize_t index) { within(self, NULL, index); }
+
+/* The hooks of `json.JSONDecoder` are called with no depth. */
+static PyObject *converter_call(PyObject *callable, PyObject *const *arguments, size_t flags,
+                                PyObject *names) {
+    Converter *self = (Converter *)callable;
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    long depth = count > 1 ? PyLong_AsLong(arguments[1]) : 0;
+    if (depth == -1 && PyErr_Occurred()) return NULL;
+    PyObject *result = count ? self->attempt(self, arguments[0], (int)depth) : NULL;
+    if (result || PyErr_Occurred()) return result;
+    return PyObject_Vectorcall(self->otherwise, arguments, (size_t)count, names);
+}
+
+static int converter_traverse(PyObject *object, visitproc visit, void *arg) {
+    Converter *self = (Converter *)object;
+    Py_VISIT(self->otherwise);
+    Py_VISIT(self->details);
+    Py_VISIT(self->described);
+    return 0;
+}
+
+static void converter_dealloc(PyObject *object) {
+    Converter *self = (Converter *)object;
+    PyObject_GC_UnTrack(self);
+    Py_XDECREF(self->otherwise);
+    Py_XDECREF(self->details);
+    Py_XDECREF(self->described);
+    Py_XDECREF(self->index_by_key);
+    PyMem_Free(self->fields);
+    PyObject_GC_Del(self);
+}
+
+PyTypeObject ConverterType = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "reflectfb._engine._native_json.Converter",
+    .tp_basicsize = sizeof(Converter),
+    .tp_dealloc = converter_dealloc,
+    .tp_traverse = converter_traverse,
+    .tp_vectorcall_offset = offsetof(Converter, vectorcall),
+    .tp_call = PyVectorcall_Call,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL
+                | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+};
+
+static int read_arguments(Converter *self, PyObject *arguments) {
+    static char *names[] = {"",
+                            "",
+                            "cls",
+                            "known",
+                            "element",
+                            "failure",
+                            "finish",
+                            "describe",
+                            "unknown_key",
+                            "missing",
+                            "key",
+                            "tag_key",
+                            "value_descriptor",
+                            "tag_descriptor",
+                            "low",
+                            "high",
+                            "length",
+                            "max_depth",
+                            "is_table",
+                            "untracked",
+                            NULL};
+    const char *kind;
+    PyObject *otherwise;
+    if (!PyArg_ParseTupleAndKeywords(
+            arguments, self->details, "sO|$OO!OOOOOOUUO!O!LKnipp", names, &kind, &otherwise,
+            &self->cls, &PyDict_Type, &self->known, &self->element, &self->failure, &self->finish,
+            &self->describe, &self->unknown_key, &self->missing, &self->key, &self->tag_key,
+            &PyMemberDescr_Type, &self->value_descriptor, &PyMemberDescr_Type,
+            &self->tag_descriptor, &self->low, &self->high, &self->length, &self->max_depth,
+            &self->is_table, &self->untracked))
+        return -1;
+    self->otherwise = Py_NewRef(otherwise);
+    if (self->finish == Py_None) self->finish = NULL;
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(KINDS); i++) {
+        if (strcmp(kind, KINDS[i].name) == 0) self->attempt = KINDS[i].attempt;
+    }
+    if (!self->attempt) PyErr_Format(PyExc_ValueError, "no common case is called %s", kind);
+    return self->attempt ? 0 : -1;
+}
+
+static PyObject *common_case(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *details) {
+    Converter *self = (Converter *)PyType_GenericAlloc(&ConverterType, 0);
+    if (!self) return NULL;
+    self->vectorcall = converter_call;
+    self->details = details ? PyDict_Copy(details) : PyDict_New();
+    if (!self->details || read_arguments(self, arguments) < 0) Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static PyMethodDef functions[] = {
+    {"common_case", (PyCFunction)(void (*)(void))common_case, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"measure", measure, METH_O, NULL},
+    {"write_json", write_json, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "reflectfb._engine._native_json",
+    .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit__native_json(void) {
+    return PyType_Ready(&ConverterType) < 0 ? NULL : PyModuleDef_Init(&definition);
+}

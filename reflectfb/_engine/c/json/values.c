@@ -1,0 +1,101 @@
+/* The common cases of scalars, strings and lists. Most are the same in both directions. */
+#include "json.h"
+
+#define ITEMS_BETWEEN_SIGNAL_CHECKS 65536
+
+PyObject *convert_bool(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
+    return PyBool_Check(value) ? Py_NewRef(value) : NULL;
+}
+
+PyObject *convert_integer(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+    if (!PyLong_CheckExact(value)) return NULL;
+    int overflow;
+    long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (overflow) {
+        unsigned long long large = PyLong_AsUnsignedLongLong(value);
+        bool fits = !PyErr_Occurred() && large <= self->high;
+        PyErr_Clear();
+        return fits ? Py_NewRef(value) : NULL;
+    }
+    bool fits = number < 0 ? number >= self->low : (unsigned long long)number <= self->high;
+    return fits ? Py_NewRef(value) : NULL;
+}
+
+/* A string with no surrogate is valid UTF-8, so the `errors` option cannot change it. */
+PyObject *convert_string(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
+    if (!PyUnicode_CheckExact(value)) return NULL;
+    int kind = PyUnicode_KIND(value);
+    if (kind != PyUnicode_1BYTE_KIND) {
+        const void *characters = PyUnicode_DATA(value);
+        for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(value); i++) {
+            Py_UCS4 character = PyUnicode_READ(kind, characters, i);
+            if (Py_UNICODE_IS_SURROGATE(character)) return NULL;
+        }
+    }
+    return Py_NewRef(value);
+}
+
+PyObject *convert_known(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+    if ((PyObject *)Py_TYPE(value) != self->cls) return NULL;
+    return Py_XNewRef(PyDict_GetItemWithError(self->known, value));
+}
+
+bool is_common_list(const Converter *self, PyObject *value) {
+    return (PyList_CheckExact(value) || PyTuple_CheckExact(value))
+           && (!self->length || PySequence_Fast_GET_SIZE(value) == self->length);
+}
+
+PyObject *convert_list(Converter *self, PyObject *value, int depth) {
+    if (!is_common_list(self, value)) return NULL;
+    /* Converting a copy in place keeps the result a valid list at all times. */
+    PyObject *result = PySequence_List(value);
+    for (Py_ssize_t i = 0; result && i < PyList_GET_SIZE(result); i++) {
+        PyObject *item = Py_NewRef(PyList_GET_ITEM(result, i));
+        bool is_interrupted = (i + 1) % ITEMS_BETWEEN_SIGNAL_CHECKS == 0 && PyErr_CheckSignals();
+        PyObject *converted = is_interrupted ? NULL : convert(self->element, item, depth);
+        if (!converted) within_index(self, i);
+        if (converted == item) {
+            Py_DECREF(converted);
+        } else if (!converted || PyList_SetItem(result, i, converted) < 0) {
+            Py_CLEAR(result);
+        }
+        Py_DECREF(item);
+    }
+    if (result && self->finish) Py_SETREF(result, PyObject_CallOneArg(self->finish, result));
+    return result;
+}
+
+/* A list of ints from 0 to 255, as bytes. No Python code runs here, so the list cannot change. */
+PyObject *convert_bytes(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+    if (!is_common_list(self, value)) return NULL;
+    Py_ssize_t count = PySequence_Fast_GET_SIZE(value);
+    PyObject **items = PySequence_Fast_ITEMS(value);
+    PyObject *result = PyBytes_FromStringAndSize(NULL, count);
+    if (!result) return NULL;
+    unsigned char *bytes = (unsigned char *)PyBytes_AS_STRING(result);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        int overflow;
+        long number =
+            PyLong_CheckExact(items[i]) ? PyLong_AsLongAndOverflow(items[i], &overflow) : -1;
+        if (number < 0 || number > UINT8_MAX) {
+            Py_DECREF(result);
+            return NULL;
+        }
+        bytes[i] = (unsigned char)number;
+    }
+    return result;
+}
+
+/* The parser's list of keys and values, as a dict, if no key is repeated. */
+PyObject *convert_pairs(Converter *Py_UNUSED(self), PyObject *pairs, int Py_UNUSED(depth)) {
+    if (!PyList_CheckExact(pairs)) return NULL;
+    PyObject *result = PyDict_New();
+    for (Py_ssize_t i = 0; result && i < PyList_GET_SIZE(pairs); i++) {
+        PyObject *pair = PyList_GET_ITEM(pairs, i);
+        if (!PyTuple_CheckExact(pair) || PyTuple_GET_SIZE(pair) != 2
+            || PyDict_SetItem(result, PyTuple_GET_ITEM(pair, 0), PyTuple_GET_ITEM(pair, 1)) < 0
+            || PyDict_GET_SIZE(result) != i + 1)
+            Py_CLEAR(result);
+    }
+    return result;
+}

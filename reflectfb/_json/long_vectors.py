@@ -1,0 +1,116 @@
+"""Keeps long vectors of numbers packed, since a Python number takes many times its stored size."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Final
+
+from .. import _engine
+from .. import _layout as layout
+from .._runtime import plans
+from .._runtime.unknown_fields import UnknownFields
+from .._views.editing import blamed_on
+from .._views.records import View
+
+LONG: Final = 256
+"""The number of stored bytes above which packing saves more than it costs."""
+
+_LARGE_BUFFER = 1 << 20
+_LEADS_TO_NUMBERS: layout.Derived[bool] = layout.Derived()
+
+
+class StoredNumbers(Sequence[Any]):
+    """A vector's numbers on their way to text. Only the slice that is asked for is unpacked."""
+
+    def __init__(
+        self, stored: bytes | memoryview, size: int, unpack: Callable[[Any], list[Any]]
+    ) -> None:
+        self._stored, self._size, self._unpack = stored, size, unpack
+
+    def __len__(self) -> int:
+        return len(self._stored) // self._size
+
+    def __getitem__(self, where: Any) -> Any:
+        """`where` is an index, or a slice with no step."""
+        found = range(len(self))[where]
+        if isinstance(found, int):
+            return self[found : found + 1][0]
+        return self._unpack(self._stored[found.start * self._size : found.stop * self._size])
+
+
+class ParsedBytes(Sequence[int]):
+    """A long list in a text, all of whose numbers are from 0 to 255."""
+
+    def __init__(self, stored: bytes) -> None:
+        self.stored = stored
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, where: Any) -> Any:
+        return self.stored[where]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.stored)
+
+
+# An error names a value by its type, and in the text this is a list.
+ParsedBytes.__name__ = "list"
+
+
+def unpacked(data: Any) -> Any:
+    return list(data) if isinstance(data, ParsedBytes) else data
+
+
+def decode_but_numbers(view: Any) -> Any:
+    """A large table's view as an object, in which long vectors of numbers are still views."""
+    place = view._fb_place()
+    source = memoryview(place.source)
+    if source.nbytes < _LARGE_BUFFER or not _leads_to_numbers(view._fb_plan.type):
+        return view
+    # Reading field by field has no limit on shared data, so the verifier applies the limits first.
+    with blamed_on(view):
+        _engine.active.verify(place, UnknownFields(source))
+    return _decoded(view, view._fb_plan)
+
+
+def _decoded(value: Any, plan: plans.Plan) -> Any:
+    if value is None:
+        return None
+    if isinstance(plan, plans.UnionPlan) and value.tag in plan.by_name:
+        member = plan.slots[plan.by_name[value.tag]]
+        return plan.wrap(member, _decoded(value.value, member.plan))
+    if not isinstance(value, View):
+        return value
+    if isinstance(plan, plans.NestedPlan):
+        plan = plan.element
+    if isinstance(plan, plans.VectorPlan):
+        items: Any = value
+        if _holds_numbers(plan.type):
+            return value if len(items) * plan.element.size > LONG else value._fb_materialize()
+        if _leads_to_numbers(plan.element.type):
+            return [_decoded(item, plan.element) for item in items]
+    # A class's validators must see what `decode` gives.
+    elif isinstance(plan, plans.TablePlan) and _leads_to_numbers(plan.type) and not plan.finish:
+        instance = object.__new__(plan.cls)
+        for name, index in plan.by_name.items():
+            item = _decoded(getattr(value, name), plan.slots[index].plan)
+            object.__setattr__(instance, name, item)
+        return instance
+    return value._fb_materialize()
+
+
+def _holds_numbers(declared: layout.Type) -> bool:
+    """Whether this is a vector that decodes to a list of numbers."""
+    return (
+        isinstance(declared, layout.Vector)
+        and isinstance(declared.element, layout.Scalar)
+        and declared.container is layout.Container.LIST
+    )
+
+
+def _leads_to_numbers(declared: layout.Type) -> bool:
+    def search(root: layout.Definition) -> bool:
+        return any(_holds_numbers(part) for one in layout.reachable(root) for part in one.parts())
+
+    return isinstance(declared, layout.Definition) and _LEADS_TO_NUMBERS.cached(declared, search)

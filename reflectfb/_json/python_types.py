@@ -1,0 +1,206 @@
+"""Python's own types as plain data: times and UUIDs as text, dicts as objects, and nested lists.
+
+Reading also takes the stored form, which is what flatc writes with the exported schema.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Set
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .._errors import DecodeError, EncodeError
+from .._layout import Form
+from .._lexing.errors import shorten
+from .._runtime import messages, plans
+from .._runtime.packing import checker
+from .converters import Convert, or_none
+from .names import path_step
+from .reader import Bare
+from .scalars import refusal
+from .settings import check_depth
+
+if TYPE_CHECKING:
+    from .texts import Text
+
+Of: TypeAlias = Callable[[plans.Plan], Convert]
+
+_ITEMS = "items"
+_TEXT_FORMS = (Form.DATETIME, Form.DATE, Form.TIME, Form.TIMEDELTA, Form.UUID)
+
+
+def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
+    """The function for an adapted type. `as_stored` is the one that writes its stored form."""
+    form = plan.type.form
+    if form in _TEXT_FORMS:
+        check, spell, from_wire = checker(plan.element), _text(form).spell, plan.type.from_wire
+
+        def write_text(value: Any, _: int) -> str:
+            check(wire := plan.coerce(value))
+            return spell(from_wire(wire))
+
+        return write_text
+    if form is Form.ITEMS:
+        return _items_writer(plan, of, max_depth)
+    if form is Form.MAP and _has_text_keys(plan):
+        return _map_writer(plan, of, max_depth)
+    return as_stored
+
+
+def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
+    """The function for an adapted type. `as_stored` is the one that reads its stored form."""
+    match plan.type.form:
+        case form if form in _TEXT_FORMS:
+            return _text_reader(plan, as_stored)
+        case Form.DECIMAL:
+            return lambda data, depth: as_stored(
+                plan.coerce(data) if isinstance(data, plan.type.python_type) else data, depth
+            )
+        case Form.SET:
+            return lambda data, depth: as_stored(
+                list(data) if isinstance(data, Set) else data, depth
+            )
+        case Form.ITEMS:
+            return _items_reader(plan, as_stored, of, max_depth)
+        case Form.MAP if _has_text_keys(plan):
+            return _map_reader(plan, as_stored, of, max_depth)
+    return as_stored
+
+
+def text_adapter(plan: plans.Plan) -> Any:
+    """The plan of the date, time or UUID that `plan` is stored as, or None if there is none."""
+    while isinstance(plan, plans.AdaptedPlan):
+        adapter: Any = plan.type
+        if adapter.form in _TEXT_FORMS:
+            return plan
+        plan = plan.element
+    return None
+
+
+def key_text(data: Any) -> str:
+    """A dict's key in a JSON object, given the key as plain data."""
+    return data if isinstance(data, str) else json.dumps(data)
+
+
+def _text(form: Form) -> Text:
+    # The modules of these types are slow to import, and most schemas use none of them.
+    from .texts import TEXTS
+
+    return TEXTS[form]
+
+
+def _text_reader(plan: Any, as_stored: Convert) -> Convert:
+    check, (_, parse, expected) = checker(plan.element), _text(plan.type.form)
+
+    def read_text(data: Any, depth: int) -> Any:
+        if isinstance(data, str) and not isinstance(data, Bare):
+            try:
+                data = parse(data)
+            except (ValueError, OverflowError):
+                # To flatc, a stored number may be in quotes.
+                if plan.is_struct or not data.removeprefix("-").isdigit():
+                    raise DecodeError(f"expected {expected}, not {shorten(data)!r}") from None
+        # YAML and TOML have dates and times of their own, which arrive as Python's.
+        if not isinstance(data, plan.type.python_type):
+            return as_stored(data, depth)
+        try:
+            check(wire := plan.coerce(data))
+        except EncodeError as error:
+            raise refusal(error) from None
+        return plan.finish(wire, None)
+
+    return read_text
+
+
+def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
+    write_items = of(_slot(plan.element, _ITEMS).plan)
+
+    def write_inner(items: Any, depth: int) -> Any:
+        data = write_items(items, _deeper(depth, max_depth))
+        # This one dict would read back as another, so it is written as its list of entries.
+        return [{"key": _ITEMS, "value": data[_ITEMS]}] if _is_stored_map(data) else data
+
+    return write_inner
+
+
+def _items_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
+    items = _slot(plan.element, _ITEMS).plan
+    read_items, is_map = of(items), getattr(items.type, "form", None) is Form.MAP
+
+    def read_inner(data: Any, depth: int) -> Any:
+        if _is_stored_map(data) if is_map else isinstance(data, Mapping):
+            return as_stored(data, depth)
+        check_depth(depth, max_depth)
+        return read_items(data, depth + 1)
+
+    return read_inner
+
+
+def _is_stored_map(data: Any) -> bool:
+    """Whether this is how flatc writes a dict in a list: `{"items": [{"key": ...}, ...]}`."""
+    entries = data.get(_ITEMS) if isinstance(data, Mapping) and len(data) == 1 else None
+    return isinstance(entries, list) and all(isinstance(e, Mapping) and "key" in e for e in entries)
+
+
+def _map_writer(plan: Any, of: Of, max_depth: int) -> Convert:
+    write_key, write_value = _entry_functions(plan, of)
+    value = _slot(plan.element.element, "value")
+
+    def write_map(mapping: Any, depth: int) -> dict[str, Any]:
+        data = {}
+        for entry in plan.coerce(mapping):
+            key = key_text(write_key(entry.key, depth))
+            try:
+                if entry.value is None and value.is_union and value.required:
+                    value.plan.coerce(None)  # Refuses what a union outside a table calls NONE.
+                data[key] = write_value(entry.value, _deeper(depth, max_depth))
+            except EncodeError as error:
+                error._within(path_step(key))
+                raise
+        return data
+
+    return write_map
+
+
+def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
+    read_key, read_value = _entry_functions(plan, of)
+
+    def read_map(data: Any, depth: int) -> Any:
+        if not isinstance(data, Mapping):
+            return as_stored(data, depth)
+        mapping = {}
+        for text, item in data.items():
+            try:
+                check_depth(depth, max_depth)
+                if (key := read_key(text, depth)) in mapping:
+                    raise DecodeError("an earlier key stands for the same value")
+                mapping[key] = read_value(item, depth + 1)
+            except DecodeError as error:
+                error._within(path_step(str(text)))
+                raise
+        return mapping
+
+    return read_map
+
+
+def _entry_functions(plan: Any, of: Of) -> tuple[Convert, Convert]:
+    key, value = (_slot(plan.element.element, name) for name in ("key", "value"))
+    convert_value = of(value.plan)
+    return of(key.plan), or_none(convert_value) if value.optional else convert_value
+
+
+def _has_text_keys(plan: Any) -> bool:
+    """An object's keys are strings, and a struct has no such form."""
+    key = _slot(plan.element.element, "key").plan
+    return not key.is_struct or text_adapter(key) is not None
+
+
+def _slot(record: plans.RecordPlan, name: str) -> Any:
+    return record.slots[record.by_name[name]]
+
+
+def _deeper(depth: int, max_depth: int) -> int:
+    """The table that stores an entry or an inner list counts, as it does for `encode`."""
+    if depth >= max_depth:
+        raise messages.value_too_deep(max_depth)
+    return depth + 1
