@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import mmap
 import os
 import stat
@@ -61,7 +62,8 @@ def _replacing_file(name: str) -> Iterator[BinaryIO]:
         # Until it has the old file's mode, nobody else may open the new one.
         mode = 0o600 if old else 0o666
         unnamed = _open_unnamed(folder, mode)
-        with unnamed or open(temporary, "xb", opener=lambda *how: os.open(*how, mode)) as file:
+        opener = functools.partial(os.open, mode=mode)
+        with unnamed or open(temporary, "xb", opener=opener) as file:
             yield file
             file.flush()
             if old:

@@ -1,22 +1,32 @@
 """List the values that differ between two buffers, by path. How they are laid out is ignored.
 
-The exit status is 0 if the values are the same, 1 if they differ, and 2 on an error.
+Headers and trailing bytes are compared as bytes.
+The exit status is 0 if the buffers are the same, 1 if they differ, and 2 on an error.
 """
 
 from __future__ import annotations
 
 import argparse
 import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from .._codec.calls import report_on
 from .._inspect.blocks import path_text
-from .._inspect.differences import Change, Difference, Resize, differences
+from .._inspect.differences import (
+    Change,
+    Comparison,
+    Difference,
+    Resize,
+    Unpaired,
+    first_difference,
+)
 from .._inspect.excerpts import Excerpts
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import format_json
 from . import options, reading
-from .files import display_name, map_bytes
+from .files import display_name
 from .status import Status, blamed_on
 from .terminal import Progress, say, warn
 
@@ -38,15 +48,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of each vector list this many elements, and count the rest (default: %(default)s)",
     )
     amount.add_argument("--all", action="store_true", help="list every difference, in full")
-    reading.add_arguments(parser)
+    parser.add_argument(
+        "--align",
+        action="store_true",
+        help="report elements as inserted or removed, rather than compare index by index",
+    )
+    reading.add_arguments(parser, may_guess=True)
 
 
 def run(args: argparse.Namespace) -> Status:
     reader = reading.Reader(args, args.old, args.new, partial=True)
-    old, new = _open(reader, args.old), _open(reader, args.new)
-    most = None if args.all else args.max_elements
-    excerpts = Excerpts(reader.options["limits"], reader.options["errors"])
-    lines = (_line(found, excerpts, most) for found in differences(old, new, most))
+    old, new = (_open(reader, path) for path in (args.old, args.new))
+    return print_differences(compare(reader, old, new, args))
+
+
+def print_differences(lines: Iterator[str]) -> Status:
     status = Status.OK
     # Progress and results share the terminal, so they take turns.
     while True:
@@ -59,14 +75,48 @@ def run(args: argparse.Namespace) -> Status:
             say(line)
 
 
-def _open(reader: reading.Reader, path: str) -> Value:
-    name, data = display_name(path), map_bytes(path)
+class Side(NamedTuple):
+    """One of the two buffers, verified."""
+
+    root: Value
+    header: memoryview
+    tail: memoryview
+    unknown: list[str]
+    """What it holds that the schema lacks, and that therefore is not compared."""
+
+
+def open_side(reader: reading.Reader, data: Any) -> Side:
+    report, whole = report_on(reader.locate(data)), memoryview(data)
+    header = whole[report.header.start : report.header.stop]
+    return Side(reader.value(data), header, whole[report.end :], report.unknown)
+
+
+def compare(
+    reader: reading.Reader, old: Side, new: Side, args: argparse.Namespace
+) -> Iterator[str]:
+    """A line for each difference."""
+    most = None if args.all else args.max_elements
+    excerpts = Excerpts(reader.options["limits"], reader.options["errors"])
+    yield from _in_bytes("(header)", old.header, new.header)
+    for found in Comparison(most, args.align).differences(old.root, new.root):
+        yield _line(found, excerpts, most)
+    yield from _in_bytes("(trailing bytes)", old.tail, new.tail)
+
+
+def _open(reader: reading.Reader, path: str) -> Side:
+    name, data = display_name(path), reader.content(path)
     with Progress(f"Reading {name}"), blamed_on(name):
-        extras = reading.extras(report_on(reader.locate(data)), len(data))
-        value = reader.value(data)
-    for extra in extras:
-        warn(f"{name}: not compared: {extra}")
-    return value
+        side = open_side(reader, data)
+    for unknown in side.unknown:
+        warn(f"{name}: not compared: {unknown}")
+    return side
+
+
+def _in_bytes(label: str, old: memoryview, new: memoryview) -> Iterator[str]:
+    if len(old) != len(new):
+        yield f"{label}: length {len(old)} -> {len(new)}"
+    if (index := first_difference(old, new)) is not None:
+        yield f"{label}: first difference at byte {index}: {old[index]} -> {new[index]}"
 
 
 def _line(found: Difference, excerpts: Excerpts, most: int | None) -> str:
@@ -74,12 +124,14 @@ def _line(found: Difference, excerpts: Excerpts, most: int | None) -> str:
         if value is None or value.held is None:
             return "(absent)"
         with blamed_on(path):
-            plain = excerpts.shortened(value, most) if most else excerpts.whole(value)
-        return format_json(plain, indent=None)
+            return format_json(excerpts.of(value, most), indent=None)
 
-    path = path_text(found.route)
-    if isinstance(found, Change):
-        return f"{path}: {shown(found.old)} -> {shown(found.new)}"
-    if isinstance(found, Resize):
-        return f"{path}: length {found.old} -> {found.new}"
+    path = path_text(found.element.route if isinstance(found, Unpaired) else found.route)
+    match found:
+        case Change():
+            return f"{path}: {shown(found.old)} -> {shown(found.new)}"
+        case Unpaired():
+            return f"{path}: {'inserted' if found.is_new else 'removed'} {shown(found.element)}"
+        case Resize():
+            return f"{path}: length {found.old} -> {found.new}"
     return f"{path}: differences in {counted(found.elements, 'more element')}"

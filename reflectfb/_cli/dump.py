@@ -9,20 +9,23 @@ import argparse
 from typing import Any
 
 from .._codec.calls import report_on
-from .._errors import Step
 from .._inspect.excerpts import Excerpts, verify_within
-from .._inspect.selection import parse_path, select
+from .._inspect.selection import EVERY, PathStep, ends, parse_path, select
+from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
-from . import options, reading
+from . import flexbuffer, options, reading
 from .files import display_name, is_watched, map_bytes, output
 from .status import Status, blamed_on
-from .terminal import Progress, warn
+from .terminal import Progress, text_writer, warn
 
 EXAMPLE = """
 reflectfb dump --schema schema.fbs model.tflite > model.json
-reflectfb dump --schema schema.fbs model.tflite --path 'subgraphs[0].tensors[3]'
+reflectfb dump --schema schema.fbs model.tflite --path 'subgraphs[0].tensors[*].name'
+reflectfb dump unknown.bin --max-elements 8
 """
+
+_LEFT_OUT = "left out of the JSON: "
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--path",
         type=_path,
         default=[],
-        help="read and print only this value, such as 'a[0].b' or 'a[0].data[16:32]'",
+        help="read and print only this value, such as 'a[0].b', 'a[*].b' or 'a[0].data[16:32]'",
     )
     parser.add_argument(
         "--max-elements",
@@ -44,47 +47,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--force-defaults", action="store_true", help="also print scalars that equal their default"
     )
     parser.add_argument("--compact", action="store_true", help="print all on one line")
-    reading.add_arguments(parser)
+    parser.add_argument(
+        "--natural-utf8", action="store_true", help="print text beyond ASCII without escapes"
+    )
+    flexbuffer.add_flag(parser)
+    reading.add_arguments(parser, may_guess=True)
 
 
 def run(args: argparse.Namespace) -> Status:
     name = display_name(args.file)
-    reader = reading.Reader(args, args.file, partial=True)
-    data = map_bytes(args.file)
-    with Progress(f"Reading {name}"), blamed_on(name):
-        plain, lacking = _read(reader, data, args)
+    if args.flexbuffer:
+        flexbuffer.check_flags(args)
+        with blamed_on(name):
+            plain, losses = flexbuffer.read(map_bytes(args.file), args)
+        warnings = [_LEFT_OUT + loss for loss in losses]
+    else:
+        reader = reading.Reader(args, args.file, partial=True)
+        data = reader.content(args.file)
+        with Progress(f"Reading {name}"), blamed_on(name):
+            plain, warnings = excerpt(reader, data, args)
     progress = Progress("Writing JSON", is_wanted=not is_watched(args.output))
     with progress, output(args.output) as file:
-        write_json(plain, lambda text: file.write(text.encode()), None if args.compact else 2)
+        indent = None if args.compact else 2
+        write_json(plain, text_writer(file), indent, ensure_ascii=not args.natural_utf8)
         file.write(b"\n")
-    for what in lacking:
-        warn(f"{name}: left out of the JSON: {what}")
+    for warning in warnings:
+        warn(f"{name}: {warning}")
     return Status.OK
 
 
-def _read(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
-    """The plain data, and what it lacks."""
-    root = reader.value(data)
-    value, most = select(root, args.path), args.max_elements
+def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
+    """The plain data that the flags select from one buffer, and the warnings about it."""
+    root, most = reader.value(data), args.max_elements
     excerpts = Excerpts(
         reader.options["limits"], reader.options["errors"], force_defaults=args.force_defaults
     )
+    if EVERY in args.path:
+        # `[*]` reads the elements one by one, so the limits must first hold for all together.
+        report_on(reader.locate(data))
     with noting_losses() as losses:
         # Decoding comes first because it applies the limits to a whole vector of tables, while
         # `verify_within` applies them to each table separately.
-        plain = None if most else excerpts.whole(value)
+        plain = None if most else excerpts.of(select(root, args.path), None)
         if args.path and root.has_classes:
-            lacking = verify_within(value, most)
+            found = ends(select(root, args.path))
+            lacking = verify_within((end for end in found if isinstance(end, Value)), most)
         else:
             lacking = reading.extras(report_on(reader.locate(data)), len(data))
         if most:
-            plain = excerpts.shortened(value, most)
+            plain = excerpts.of(select(root, args.path), most)
     if excerpts.cuts:
         losses.append(f"the rest of {counted(excerpts.cuts, 'vector')}, so it cannot be encoded")
-    return plain, lacking + losses
+    # Only the JSON of a whole buffer can be encoded again.
+    unsorted = [] if args.path or excerpts.cuts else reader.unsorted(data)
+    return plain, [_LEFT_OUT + what for what in lacking + losses] + unsorted
 
 
-def _path(text: str) -> list[Step | slice]:
+def _path(text: str) -> list[PathStep]:
     try:
         return parse_path(text)
     except ValueError as error:

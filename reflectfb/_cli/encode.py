@@ -1,4 +1,4 @@
-"""Turn JSON into a buffer. It reads what `reflectfb dump` prints, and all that flatc accepts."""
+"""Turn JSON into a buffer. It reads what `reflectfb dump` prints, and flatc's relaxed JSON."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import warnings
 import reflectfb as fb
 
 from .._inspect.excerpts import FIRST_KEY
-from . import options
+from . import flexbuffer, options
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
@@ -26,26 +26,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force-defaults", action="store_true", help="also store scalars that equal their default"
     )
-    parser.add_argument("--share", action="store_true", help="store equal strings only once")
+    parser.add_argument(
+        "--share", action="store_true", help="store equal strings and vectors only once"
+    )
     parser.add_argument(
         "--no-sort-vectors", action="store_true", help="keep the order of vectors that have a key"
     )
-    options.add_schema(parser)
+    flexbuffer.add_flag(parser)
+    options.add_schema(parser, required=False)
     options.add_buffer_options(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
-    check_one_stdin(*args.schema, args.file)
+    check_one_stdin(*args.schema or (), args.file)
     refuse_terminal(args.output)
     name = display_name(args.file)
+    if args.flexbuffer:
+        flexbuffer.check_flags(args)
+        with blamed_on(name):
+            buffer = flexbuffer.write(read_bytes(args.file), args)
+        with output(args.output) as file:
+            file.write(buffer)
+        return Status.OK
     cls = load_root_class(args)
-    text = read_bytes(args.file)
     with (
         Progress(f"Reading {name}") as progress,
         blamed_on(name),
         warnings.catch_warnings(record=True, action="default") as caught,
     ):
-        root = _parse(cls, text, args)
+        root = _parse(cls, args)
         progress.begin("Encoding")
         buffer = fb.encode(
             root,
@@ -61,7 +70,8 @@ def run(args: argparse.Namespace) -> Status:
     return Status.OK
 
 
-def _parse(cls: type, text: bytes, args: argparse.Namespace) -> object:
+def _parse(cls: type, args: argparse.Namespace) -> object:
+    text = read_bytes(args.file)
     chosen = options.buffer_options(args)
     limits, errors = chosen["limits"], chosen["errors"]
     try:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 
-from .._inspect.byte_map import map_buffer
+from .._inspect.blocks import Block
+from .._inspect.byte_map import ByteMap
 from .._inspect.outline import outline
+from .._inspect.page import Sample, render_page
 from . import options, reading
-from .files import display_name, map_bytes, output, refuse_terminal
+from .files import display_name, output, refuse_terminal
 from .status import Status, blamed_on
 from .terminal import Progress
 
@@ -29,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write one self-contained page, with a picture of the sizes and annotated bytes; "
         "an output named *.html implies this",
     )
-    reading.add_arguments(parser)
+    reading.add_arguments(parser, may_guess=True)
 
 
 def run(args: argparse.Namespace) -> Status:
@@ -38,14 +40,22 @@ def run(args: argparse.Namespace) -> Status:
     if is_page:
         refuse_terminal(args.output, "a web page")
     reader = reading.Reader(args, args.file)
-    data = map_bytes(args.file)
-    with Progress(f"Inspecting {name}") as progress, blamed_on(name):
-        byte_map = map_buffer(reader.locate(data), lambda found: progress.advance(found, len(data)))
-        if is_page:
-            from .._inspect.page import render_page
+    data = reader.content(args.file)
+    sample = Sample()
+    found = 0
 
+    def on_block(block: Block) -> None:
+        nonlocal found
+        found += block.end - block.start
+        progress.advance(found, len(data))
+        if is_page:
+            sample.add(block)
+
+    with Progress(f"Inspecting {name}") as progress, blamed_on(name):
+        byte_map = ByteMap(reader.locate(data), on_block)
+        if is_page:
             progress.begin("Making the page")
-            text = render_page(os.path.basename(name), byte_map, memoryview(data))
+            text = render_page(os.path.basename(name), byte_map, sample)
         else:
             text = "".join(f"{line}\n" for line in outline(byte_map, everything=args.all))
     with output(args.output) as file:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TypedDict
 
-from .._codec.roots import DECLARED, Identifier
 from .._layout.wire import IDENTIFIER_SIZE
-from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .files import STANDARD
 from .status import CommandError
 
@@ -23,16 +22,20 @@ class BufferOptions(TypedDict):
     errors: str
 
 
-def add_schema(parser: argparse.ArgumentParser, *, type_tables: bool = False) -> None:
+def add_schema(
+    parser: argparse.ArgumentParser, *, type_tables: bool = False, required: bool = True
+) -> None:
     """Add --schema, --root and -I. Type tables carry too little for commands that write."""
     group = parser.add_argument_group("schema")
     others = "; or saved type tables (.json), or generated C++ headers (.h; repeat for each)"
+    guess = "; without it, the types are guessed"
+    may_guess = type_tables and not required
     group.add_argument(
         "-s",
         "--schema",
         action="append",
-        required=True,
-        help=WHOLE_SCHEMAS + (others if type_tables else ""),
+        required=required,
+        help=WHOLE_SCHEMAS + (others if type_tables else "") + (guess if may_guess else ""),
     )
     group.add_argument("--root", metavar="TABLE", help="the root table, if not the schema's own")
     add_include(group)
@@ -82,6 +85,11 @@ def add_buffer_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--allow-non-utf8", action="store_true", help="keep the bytes of strings that are not UTF-8"
     )
+    add_limits(group)
+
+
+def add_limits(group: argparse._ActionsContainer) -> None:
+    """Add the flags that `limits` reads."""
     group.add_argument(
         "--max-depth",
         type=positive,
@@ -98,15 +106,18 @@ def add_buffer_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def buffer_options(args: argparse.Namespace) -> BufferOptions:
+def limits(args: argparse.Namespace) -> Limits:
     try:
-        limits = Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
+        return Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
     except ValueError as error:
         raise CommandError(f"--{str(error).replace('_', '-')}") from None
+
+
+def buffer_options(args: argparse.Namespace) -> BufferOptions:
     return BufferOptions(
         size_prefixed=args.size_prefixed,
         identifier=args.identifier,
-        limits=limits,
+        limits=limits(args),
         errors="surrogateescape" if args.allow_non_utf8 else "strict",
     )
 

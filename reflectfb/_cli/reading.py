@@ -1,4 +1,4 @@
-"""Opens the buffers that a command reads, through classes or through type tables."""
+"""Opens the buffers that a command reads: through classes, through type tables, or by a guess."""
 
 from __future__ import annotations
 
@@ -14,54 +14,107 @@ from .._inspect.wording import counted
 from .._runtime.place import Place
 from .._runtime.plans import table_plan
 from . import options, schemas
-from .files import check_one_stdin
+from .files import check_one_stdin, display_name, map_bytes
+from .status import CommandError, blamed_on
+from .terminal import Progress, warn
 
 if TYPE_CHECKING:
     from .._inspect.values import Value
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_schema(parser, type_tables=True)
+def add_arguments(parser: argparse.ArgumentParser, *, may_guess: bool = False) -> None:
+    options.add_schema(parser, type_tables=True, required=not may_guess)
     options.add_buffer_options(parser)
 
 
 class Reader:
     """Reads buffers with the schema and the buffer options of a command line.
 
-    With `partial`, a generated C++ header may be missing as long as no stored value needs it.
+    With no schema, it guesses one from `files`. With `partial`, a generated C++ header may be
+    missing as long as no stored value needs it.
     """
 
     def __init__(self, args: argparse.Namespace, *files: str, partial: bool = False) -> None:
-        check_one_stdin(*args.schema, *files)
+        check_one_stdin(*args.schema or (), *files)
         self.options = options.buffer_options(args)
+        self.is_guess = not args.schema
         self._type_table = None
-        if schemas.names_type_tables(args.schema):
+        self._contents: dict[str, Any] = {}
+        if self.is_guess:
+            self._type_table = self._guess(args, files)
+        elif schemas.names_type_tables(args.schema):
             self._type_table = schemas.load_type_table(args.schema, args.root)
-            self._root = _table_layout(self._type_table, partial)
+        if self._type_table is None:
+            self.root = root_layout(schemas.load_root_class(args))
         else:
-            self._root = root_layout(schemas.load_root_class(args))
+            self.root = _table_layout(self._type_table, partial)
+
+    def content(self, path: str) -> Any:
+        """A file's bytes. A guess has already read them, and a pipe can be read only once."""
+        return self._contents[path] if path in self._contents else map_bytes(path)
 
     def locate(self, data: Any) -> Place:
-        return find_root(table_plan(self._root), data, **self.options)
+        return find_root(table_plan(self.root), data, **self.options)
 
     def value(self, data: Any) -> Value:
         """The root table: a lazy view if there are classes, or else decoded into dicts."""
         from .._inspect.values import Value
 
         if self._type_table is None:
-            cls: Any = self._root.cls
-            return Value(fb.view(cls, data, **self.options), self._root, True)
-        given = self.options["identifier"]
-        chosen: Any = {**self.options, "identifier": given if isinstance(given, bytes) else None}
-        return Value(fb.decode_dynamic(self._type_table, data, **chosen), self._root, False)
+            cls: Any = self.root.cls
+            held = fb.view(cls, data, **self.options)
+        else:
+            given = self.options["identifier"]
+            chosen: Any = self.options | {"identifier": given if isinstance(given, bytes) else None}
+            held = fb.decode_dynamic(self._type_table, data, **chosen)
+        return Value(held, self.root, self._type_table is None, root=self.locate(data))
+
+    def unsorted(self, data: Any) -> list[str]:
+        """A sentence for each keyed vector of a verified buffer that is out of order."""
+        from .._inspect.key_order import unsorted_vectors
+
+        if self._type_table is not None:
+            # Type tables do not say which field is a key.
+            return []
+        return [
+            f"$.{path}: the vector is not in the order of its keys, so a rewrite would reorder "
+            "it; to keep the order, encode with --no-sort-vectors"
+            for path in unsorted_vectors(self.value(data))
+        ]
+
+    def _guess(self, args: argparse.Namespace, files: tuple[str, ...]) -> fb.TypeTable:
+        from .._inference.guessing import check_root
+
+        if args.root or args.include:
+            raise CommandError(f"{'--root' if args.root else '--include'} needs --schema")
+        limits = self.options["limits"]
+        for path in files:
+            data = self._contents[path] = map_bytes(path)
+            with blamed_on(display_name(path)):
+                check_root(memoryview(data), args.size_prefixed, limits)
+        with Progress("Guessing a schema"), blamed_on(" or ".join(map(display_name, files))):
+            guessed = fb.infer_type_table(
+                *self._contents.values(), size_prefixed=args.size_prefixed, limits=limits
+            )
+        warn("with no --schema, the types are a guess; `reflectfb infer` writes it out to correct")
+        return guessed
+
+
+def outside_data(report: fb.Report, size: int) -> list[str]:
+    """A phrase for a sound buffer's header and one for its tail, if it has them."""
+    found = []
+    if header := report.header:
+        length = counted(len(header), "byte")
+        found.append(f"a header of {length} before the data, at offset {header.start}")
+    if report.end < size:
+        trailing = counted(size - report.end, "trailing byte")
+        found.append(f"{trailing} after the data, which ends at offset {report.end}")
+    return found
 
 
 def extras(report: fb.Report, size: int) -> list[str]:
     """What a sound buffer holds besides the values that its schema describes."""
-    if report.end == size:
-        return report.unknown
-    trailing = counted(size - report.end, "trailing byte")
-    return [*report.unknown, f"{trailing} after the data, which ends at offset {report.end}"]
+    return [*report.unknown, *outside_data(report, size)]
 
 
 def _table_layout(type_table: fb.TypeTable, partial: bool) -> layout.Table:

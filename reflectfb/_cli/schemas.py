@@ -64,6 +64,8 @@ def root_class(schema: fb.Schema, source: str, root: str | None) -> type:
 
 def load_root_class(args: argparse.Namespace) -> type:
     """The class of the root table, from the flags of `options.add_schema`."""
+    if not args.schema:
+        raise CommandError("name the schema with --schema")
     return root_class(load_schema(args.schema, args.include), args.schema[0], args.root)
 
 

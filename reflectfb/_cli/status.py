@@ -12,6 +12,7 @@ from .._errors import Error, PathError
 _FLAGS = {
     "Limits(max_depth=": "the limit (--max-depth ",
     "Limits(max_expansion=": "the limit (--max-expansion ",
+    "size_prefixed=True": "--size-prefixed",
     "errors='surrogateescape'": "--allow-non-utf8",
     "the errors= that it was decoded with": "--allow-non-utf8",
 }

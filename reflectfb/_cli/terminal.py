@@ -8,7 +8,8 @@ import os
 import sys
 import threading
 import time
-from typing import Self
+from collections.abc import Callable
+from typing import BinaryIO, Self
 
 from .._inspect.wording import printable
 
@@ -23,14 +24,24 @@ def say(line: str) -> None:
     print(printable(line))
 
 
+def text_writer(file: BinaryIO) -> Callable[[str], object]:
+    """A function that writes JSON as UTF-8. A terminal gets invisible characters as escapes."""
+    if file.isatty():
+        return lambda text: file.write(_printable_lines(text).encode())
+    return lambda text: file.write(text.encode())
+
+
 def warn(message: str) -> None:
     _tell(f"reflectfb: warning: {printable(message)}")
 
 
 def complain(message: str) -> None:
     """Print an error, which may go on to show a line of the input."""
-    lines = "\n".join(printable(line.replace("\t", " ")) for line in message.split("\n"))
-    _tell(f"reflectfb: error: {lines}")
+    _tell("reflectfb: error: " + _printable_lines(message.replace("\t", " ")))
+
+
+def _printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _tell(text: str) -> None:

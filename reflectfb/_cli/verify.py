@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict",
         action="store_true",
-        help="also fail on unknown fields, unknown union members and trailing bytes",
+        help="also fail on unknown fields, unknown union members, a header and trailing bytes",
     )
     reading.add_arguments(parser)
 
@@ -40,6 +40,7 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
         data = map_bytes(path)
         with Progress(f"Verifying {name}"):
             extras = reading.extras(report_on(reader.locate(data)), len(data))
+            unsorted = reader.unsorted(data)
     except OSError as error:
         complain(f"{name}: {error.strerror}")
         return Status.FAILED
@@ -47,6 +48,6 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
         say(f"{name}: not sound: {explain(error)}")
         return Status.FOUND
     say(f"{name}: sound{', but holds more than the schema describes:' if extras else ''}")
-    for extra in extras:
-        say(f"  {extra}")
+    for finding in extras + unsorted:
+        say(f"  {finding}")
     return Status.FOUND if extras and is_strict else Status.OK

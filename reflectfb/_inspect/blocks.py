@@ -16,6 +16,9 @@ Route: TypeAlias = "tuple[Route, Step] | None"
 
 class Kind(enum.StrEnum):
     HEADER = "header"
+    """A buffer's size prefix, root offset and identifier."""
+    CUSTOM = "custom header"
+    """What a file format puts between the identifier and the data."""
     TABLE = "table"
     VTABLE = "vtable"
     STRUCT = "struct"
@@ -65,6 +68,7 @@ class StoredField(NamedTuple):
     id: int
     slot: layout.VtableSlot | None
     branch: Branch
+    is_offset: bool = False
 
 
 class Block(NamedTuple):
@@ -84,10 +88,15 @@ class Block(NamedTuple):
     """A table's fields, in the order of their offsets."""
 
 
-def path_text(route: Route) -> str:
-    """Such as `weapons[2].damage`. The root is `$`."""
+def steps_of(route: Route) -> list[Step]:
     steps = []
     while route:
         route, step = route
-        steps.append(f"[{step}]" if isinstance(step, int) else f".{step}")
-    return "".join(reversed(steps)).removeprefix(".") or "$"
+        steps.append(step)
+    return steps[::-1]
+
+
+def path_text(route: Route) -> str:
+    """Such as `weapons[2].damage`. The root is `$`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps_of(route))
+    return "".join(steps).removeprefix(".") or "$"

@@ -4,114 +4,144 @@ from __future__ import annotations
 
 import heapq
 import itertools
-import operator
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from .._codec import Report
+from .. import _layout as layout
 from .._codec.calls import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.place import WHOLE_BUFFER, Place
 from .._runtime.region import opened
+from .block_store import BlockStore
 from .blocks import Block, Branch, Kind
-from .survey import OnProgress, Survey
+from .survey import Survey
 
 _NOT_ZERO = re.compile(rb"[^\0]")
+_MOST_LARGEST = 400
 
 
-class ByteMap(NamedTuple):
-    root: Branch
-    blocks: list[Block]
-    """In the order of their starts, with no byte left out. Sound buffers may overlap a few."""
-    objects: list[Block]
-    """The blocks that fields lead to, in the order of their paths."""
-    report: Report
+class ByteMap:
+    """Verifies a buffer, and accounts for its bytes.
+
+    `on_block` is given each object that a field leads to, with its route, in the order of paths.
+    """
+
+    def __init__(self, root: Place, on_block: Callable[[Block], None] = lambda _: None) -> None:
+        self.report = report_on(root)
+        self.data = memoryview(root.source).cast("B")
+        plan: Any = root.plan
+        self.root = Branch(plan.type.name)
+        self.root.count = 1
+        self._on_block = on_block
+        self._store = BlockStore()
+        self._largest: list[tuple[int, int, Block]] = []
+        self._arrivals = itertools.count()
+        self._offset_bytes = 0
+
+        prefix = 0 if root.end == WHOLE_BUFFER else plan.type.prefix_size
+        branch = self.root.child("(header)")
+        self._store.add(Block(0, prefix + OFFSET_SIZE, Kind.HEADER, branch, head=prefix))
+        if custom := self.report.header:
+            branch = self.root.child("(custom header)")
+            self._store.add(Block(custom.start, custom.stop, Kind.CUSTOM, branch))
+        with opened(root) as region:
+            Survey(region, self._add).visit(plan, root.position, self.root, None)
+        self._charge()
+        for branch in self.root.walk():
+            branch.size = branch.own.total() + sum(c.size for c in branch.children.values())
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        """In the order of their starts, with no byte left out, and without their routes.
+
+        In a sound buffer a few may overlap.
+        """
+        reached, owner = 0, self.root
+        for block in self._with_identifiers():
+            if block.start > reached:
+                yield self._gap(reached, block.start, owner)
+            yield block
+            if block.end > reached:
+                reached, owner = block.end, block.branch
+        if self.report.end > reached:
+            yield self._gap(reached, self.report.end, owner)
+        if (start := max(self.report.end, reached)) < len(self.data):
+            yield Block(start, len(self.data), Kind.TRAILING, self.root.child("(trailing bytes)"))
 
     def kinds(self) -> list[tuple[Kind, int]]:
         """The bytes of each kind that occurs, largest first."""
         return sum((branch.own for branch in self.root.walk()), Counter[Kind]()).most_common()
 
+    def overhead(self) -> dict[str, int]:
+        """The bytes that hold no value and only tie the values together."""
+        sizes = dict(self.kinds())
+        return {
+            "offsets": self._offset_bytes,
+            "vtables": sizes.get(Kind.VTABLE, 0),
+            "padding": sizes.get(Kind.PADDING, 0),
+        }
+
     def largest(self, count: int) -> list[Block]:
-        """The largest strings and vectors."""
-        candidates = (block for block in self.objects if block.kind in (Kind.STRING, Kind.VECTOR))
-        return heapq.nlargest(count, candidates, key=lambda block: block.end - block.start)
+        """The largest strings and vectors, up to `_MOST_LARGEST`."""
+        return [block for _, _, block in heapq.nlargest(count, self._largest)]
 
+    def _add(self, block: Block) -> None:
+        self._store.add(block)
+        if block.kind is Kind.STRING or block.kind is Kind.VECTOR:
+            push = heapq.heappush if len(self._largest) < _MOST_LARGEST else heapq.heappushpop
+            push(self._largest, (block.end - block.start, -next(self._arrivals), block))
+        self._on_block(block)
 
-def map_buffer(root: Place, on_progress: OnProgress = lambda _: None) -> ByteMap:
-    """Verify a buffer, and account for its bytes."""
-    report = report_on(root)
-    plan: Any = root.plan
-    tree = Branch(plan.type.name)
-    tree.count = 1
-    prefix = 0 if root.end == WHOLE_BUFFER else plan.type.prefix_size
-    header = Block(0, prefix + OFFSET_SIZE, Kind.HEADER, tree.child("(header)"), head=prefix)
-    with opened(root) as region:
-        survey = Survey(region, on_progress)
-        survey.visit(plan, root.position, tree, None)
-        found = [header, *survey.blocks]
-        found.sort(key=operator.attrgetter("start"))
-        _take_identifiers(found, region.data)
-        blocks = list(_with_gaps(found, region.data, report.end, tree))
-        _charge(blocks, region.data)
-    for branch in tree.walk():
-        branch.size = branch.own.total() + sum(child.size for child in branch.children.values())
-    return ByteMap(tree, blocks, survey.blocks, report)
-
-
-def _take_identifiers(found: list[Block], data: memoryview) -> None:
-    """Count the four bytes after a root offset as its identifier, unless an object lies there."""
-    for index, (block, following) in enumerate(itertools.pairwise(found)):
-        end = block.end + IDENTIFIER_SIZE
-        if block.kind is Kind.HEADER and end <= following.start and any(data[block.end : end]):
-            found[index] = block._replace(end=end)
-
-
-def _with_gaps(found: list[Block], data: memoryview, end: int, tree: Branch) -> Iterator[Block]:
-    reached, previous = 0, found[0]
-    for block in found:
-        if block.start > reached:
-            yield _gap(data, reached, block.start, previous, tree)
+    def _with_identifiers(self) -> Iterator[Block]:
+        """Count the four bytes after a root offset as its identifier, if no object lies there."""
+        blocks = iter(self._store)
+        block = next(blocks)
+        for following in blocks:
+            if block.kind is Kind.HEADER:
+                end = block.end + IDENTIFIER_SIZE
+                if end <= following.start and any(self.data[block.end : end]):
+                    block = block._replace(end=end)
+            yield block
+            block = following
         yield block
-        if block.end > reached:
-            reached, previous = block.end, block
-    if end > reached:
-        yield _gap(data, reached, end, previous, tree)
-    if (start := max(end, reached)) < len(data):
-        yield Block(start, len(data), Kind.TRAILING, tree.child("(trailing bytes)"))
 
+    def _gap(self, start: int, end: int, previous: Branch) -> Block:
+        if gap_kind(self.data, start, end) is Kind.UNKNOWN:
+            return Block(start, end, Kind.UNKNOWN, self.root.child("(unreached bytes)"))
+        # Writers fill a buffer from its end, so padding serves to align the object before it.
+        return Block(start, end, Kind.PADDING, previous)
 
-def _gap(data: memoryview, start: int, end: int, previous: Block, tree: Branch) -> Block:
-    if gap_kind(data, start, end) is Kind.UNKNOWN:
-        return Block(start, end, Kind.UNKNOWN, tree.child("(unreached bytes)"))
-    # Writers fill a buffer from its end, so padding serves to align the object before it.
-    return Block(start, end, Kind.PADDING, previous.branch, previous.route)
+    def _charge(self) -> None:
+        """Count each block toward its branch. Where two overlap, the first has the bytes."""
+        reached = 0
+
+        def charge(branch: Branch, kind: Kind, end: int, is_offset: bool = False) -> None:
+            nonlocal reached
+            if end > reached:
+                branch.own[kind] += end - reached
+                if is_offset:
+                    self._offset_bytes += end - reached
+                reached = end
+
+        for start, end, kind, branch, _, held, head, parts in self.blocks:
+            if kind is not Kind.TABLE:
+                charge(branch, kind, start + head)
+                if kind is Kind.HEADER:
+                    charge(branch, kind, start + head + OFFSET_SIZE, is_offset=True)
+                has_offsets = isinstance(held, layout.Vector) and not held.element.inline
+                charge(branch, kind, end, has_offsets)
+                continue
+            charge(branch, kind, start + OFFSET_SIZE, is_offset=True)
+            for part in parts:
+                at = min(start + part.offset, end)
+                if at > reached:
+                    charge(branch, gap_kind(self.data, reached, at), at)
+                own_kind = kind if part.slot else Kind.UNKNOWN
+                charge(part.branch, own_kind, min(at + part.size, end), part.is_offset)
+                part.branch.count += 1
 
 
 def gap_kind(data: memoryview, start: int, end: int) -> Kind:
     return Kind.UNKNOWN if _NOT_ZERO.search(data, start, end) else Kind.PADDING
-
-
-def _charge(blocks: list[Block], data: memoryview) -> None:
-    """Count each block toward its branch. Where two overlap, the first has the bytes."""
-    reached = 0
-
-    def charge(branch: Branch, kind: Kind, end: int) -> None:
-        nonlocal reached
-        if end > reached:
-            branch.own[kind] += end - reached
-            reached = end
-
-    for block in blocks:
-        if block.kind is not Kind.TABLE:
-            charge(block.branch, block.kind, block.end)
-            continue
-        charge(block.branch, Kind.TABLE, block.start + OFFSET_SIZE)
-        for part in block.parts:
-            start = min(block.start + part.offset, block.end)
-            if start > reached:
-                charge(block.branch, gap_kind(data, reached, start), start)
-            kind = Kind.TABLE if part.slot else Kind.UNKNOWN
-            charge(part.branch, kind, min(start + part.size, block.end))
-            part.branch.count += 1

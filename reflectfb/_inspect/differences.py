@@ -1,9 +1,10 @@
-"""The values that differ between two buffers of one schema. Floats compare by their bits."""
+"""The values that differ between two buffers of one schema. Floats compare by stored bits."""
 
 from __future__ import annotations
 
 import itertools
 import json
+import math
 import operator
 import struct
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from .._errors import EncodeError
 from .._json import flexbuffers, noting_losses
 from .._runtime.options import DEFAULT_LIMITS
 from .._views.records import View
+from .alignment import Pair, Traits, aligned
 from .blocks import Route
 from .values import AnyField, Value
 
@@ -31,6 +33,13 @@ class Change(NamedTuple):
     new: Value | None
 
 
+class Unpaired(NamedTuple):
+    """An element that was inserted or removed. Its route has its index in its own buffer."""
+
+    element: Value
+    is_new: bool
+
+
 class Resize(NamedTuple):
     route: Route
     old: int
@@ -44,28 +53,77 @@ class More(NamedTuple):
     elements: int
 
 
-Difference = Change | Resize | More
+Difference = Change | Unpaired | Resize | More
+
+_Run = tuple[Sequence[int | Pair], bool]
+"""Indexes, or pairs of them, whose elements may differ; and whether they all certainly do."""
 
 
-def differences(
-    old: Value, new: Value, most_elements: int | None, route: Route = None
-) -> Iterator[Difference]:
-    """The differences between two values of verified buffers.
+class Comparison(NamedTuple):
+    """How to compare values. Their buffers must have been verified."""
 
-    For each vector, up to `most_elements` differing elements are given, and the rest are counted.
-    """
-    if old.held is None and new.held is None:
-        return
-    if old.held is None or new.held is None or (old.tag != new.tag and not old.element_type):
-        yield Change(route, old, new)
-    elif old.element_type:
-        yield from _in_vectors(old, new, most_elements, route)
-    elif old.is_record:
-        fields = [f for f in old.fields if not _is_surely_same(old, new, f)]
-        for (key, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
-            yield from differences(left, right, most_elements, (route, key))
-    elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
-        yield Change(route, old, new)
+    most_elements: int | None
+    """For each vector, this many differing elements are given, and the rest are counted."""
+    aligns: bool = False
+    """Whether to look for inserted and removed elements, rather than go index by index."""
+
+    def differences(self, old: Value, new: Value) -> Iterator[Difference]:
+        if old.held is None and new.held is None:
+            return
+        if old.held is None or new.held is None or (old.tag != new.tag and not old.element_type):
+            yield Change(new.route, old, new)
+        elif old.element_type:
+            yield from self._in_vectors(old, new)
+        elif old.is_record:
+            fields = [f for f in old.fields if not _is_surely_same(old, new, f)]
+            for (_, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
+                yield from self.differences(left, right)
+        elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
+            yield Change(new.route, old, new)
+
+    def _in_vectors(self, old: Value, new: Value) -> Iterator[Difference]:
+        if len(old.held) != len(new.held):
+            yield Resize(new.route, len(old.held), len(new.held))
+        runs = _aligned_runs if self.aligns and _is_worth_aligning(old, new) else _runs_by_index
+        listed = unlisted = 0
+        for suspects, are_certain in runs(old, new):
+            for done, suspect in enumerate(suspects):
+                if listed == self.most_elements and are_certain:
+                    unlisted += len(suspects) - done
+                    break
+                found = self._in_elements(old, new, suspect)
+                if (first := next(found, None)) is None:
+                    continue
+                if listed == self.most_elements:
+                    unlisted += 1
+                else:
+                    listed += 1
+                    yield first
+                    yield from found
+        if unlisted:
+            yield More(new.route, unlisted)
+
+    def _in_elements(self, old: Value, new: Value, suspect: int | Pair) -> Iterator[Difference]:
+        indexes = (suspect, suspect) if isinstance(suspect, int) else suspect
+        left, right = (
+            side.element(index) if index is not None and index < len(side.held) else None
+            for side, index in zip((old, new), indexes, strict=True)
+        )
+        if left and right:
+            yield from self.differences(left, right)
+        elif only := left or right:
+            is_moved = not isinstance(suspect, int)
+            yield Unpaired(only, only is right) if is_moved else Change(only.route, left, right)
+
+
+def first_difference(old: memoryview, new: memoryview) -> int | None:
+    """The first index at which both have a byte, and not the same one."""
+    for start in range(0, min(len(old), len(new)), _CHUNK_LENGTH):
+        left, right = (bytes(side[start : start + _CHUNK_LENGTH]) for side in (old, new))
+        if left != right:
+            unequal = map(operator.ne, left, right)
+            return next(itertools.compress(itertools.count(start), unequal), None)
+    return None
 
 
 def _is_surely_same(old: Value, new: Value, field: AnyField) -> bool:
@@ -82,6 +140,9 @@ def _is_surely_same(old: Value, new: Value, field: AnyField) -> bool:
 
 def _exact(value: Value) -> Any:
     if isinstance(value.held, float):
+        if math.isnan(value.held):
+            # Its name spells out its stored bits.
+            return value.as_scalar()
         return layout.FLOAT64.packer.pack(value.held)
     return bytes(value.held) if value.is_flexbuffer else value.held
 
@@ -101,42 +162,37 @@ def _flexbuffer_content(value: Value) -> tuple[str, list[str]]:
     return json.dumps(plain, sort_keys=True), losses
 
 
-def _in_vectors(old: Value, new: Value, most: int | None, route: Route) -> Iterator[Difference]:
+def _is_worth_aligning(old: Value, new: Value) -> bool:
+    """Numbers mean something by their place, unless the vector is short and its length changed."""
+    element: Any = old.element_type
+    if not layout.scalar_of(element):
+        return True
+    return len(old.held) != len(new.held) and max(len(old.held), len(new.held)) <= _CHUNK_LENGTH
+
+
+def _aligned_runs(old: Value, new: Value) -> Iterator[_Run]:
+    # Traits are hashes, so elements with equal traits are still compared.
+    sides = ([_traits(element) for element in side.elements()] for side in (old, new))
+    yield list(aligned(*sides)), False
+
+
+def _traits(value: Value) -> Traits:
+    """A hash for each field of a table or a struct, or one for any other value."""
+    if value.held is None:
+        return ()
+    if value.is_record:
+        return value.tag, *(hash(_traits(value.field(field))) for field in value.fields)
+    if not (element := value.element_type):
+        return (_exact(value),)
+    starts = range(0, len(value.held), _CHUNK_LENGTH)
+    if layout.scalar_of(element):
+        chunks = (value.held[start : start + _CHUNK_LENGTH] for start in starts)
+        return (hash(tuple(hash(_packed(chunk, element) or repr(chunk)) for chunk in chunks)),)
+    return (hash(tuple(map(_traits, value.elements()))),)
+
+
+def _runs_by_index(old: Value, new: Value) -> Iterator[_Run]:
     shorter, longer = sorted((len(old.held), len(new.held)))
-    if shorter != longer:
-        yield Resize(route, len(old.held), len(new.held))
-    listed = unlisted = 0
-    for suspects, are_certain in _suspects(old, new, shorter, longer):
-        for done, index in enumerate(suspects):
-            if listed == most and are_certain:
-                unlisted += len(suspects) - done
-                break
-            found = _in_elements(old, new, index, most, (route, index))
-            if (first := next(found, None)) is None:
-                continue
-            if listed == most:
-                unlisted += 1
-            else:
-                listed += 1
-                yield first
-                yield from found
-    if unlisted:
-        yield More(route, unlisted)
-
-
-def _in_elements(
-    old: Value, new: Value, index: int, most: int | None, route: Route
-) -> Iterator[Difference]:
-    left, right = (side.element(index) if index < len(side.held) else None for side in (old, new))
-    if left and right:
-        return differences(left, right, most, route)
-    return iter([Change(route, left, right)])
-
-
-def _suspects(
-    old: Value, new: Value, shorter: int, longer: int
-) -> Iterator[tuple[Sequence[int], bool]]:
-    """Runs of indexes whose elements may differ, and whether they all certainly do."""
     element: Any = old.element_type
     for start in range(0, shorter, _CHUNK_LENGTH):
         indexes = range(start, min(start + _CHUNK_LENGTH, shorter))
@@ -159,6 +215,7 @@ def _packed(items: Any, element: layout.Type) -> bytes | None:
     """The stored form of scalars and structs, which is far quicker to compare."""
     if isinstance(items, View | bytes):
         return bytes(items) if layout.wire_type(element).inline else None  # type: ignore[arg-type]
-    if isinstance(element, layout.Scalar):
+    # Decoding may have changed the bits of a NaN.
+    if isinstance(element, layout.Scalar) and not any(map(math.isnan, items)):
         return struct.pack(f"<{len(items)}{element.code}", *items)
     return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .. import _engine
@@ -14,6 +15,7 @@ from .._runtime.unknown_fields import UnknownFields
 from .._views import materialize
 from .._views.editing import blamed_on
 from .._views.records import View
+from .selection import DeadEnd, Each, Selected
 from .values import Value
 
 LENGTH_KEY = "$length"
@@ -28,11 +30,23 @@ class Excerpts:
         self._errors = errors
         self._force_defaults = force_defaults
 
+    def of(self, selected: Selected, most_elements: int | None) -> Any:
+        """What a path selects: whole, or shortened if `most_elements` is given."""
+        if isinstance(selected, Each):
+            found = itertools.islice(selected.found, most_elements)
+            return self._vector([self.of(item, most_elements) for item in found], selected.length)
+        if isinstance(selected, DeadEnd):
+            return None
+        return self.shortened(selected, most_elements) if most_elements else self.whole(selected)
+
     def whole(self, value: Value) -> Any:
         if value.held is None:
             return None
-        value = value._replace(held=materialize(value.held))
+        if value.type is layout.FLOAT32:
+            return value.as_scalar()
         if isinstance(value.element_type, layout.Union):
+            # Decoding the vector as a whole applies the limits to it as a whole.
+            value = value._replace(held=materialize(value.held))
             return [self.whole(element) for element in value.elements()]
         if not value.has_classes:
             return plain_dynamic(value.held, value.type)
@@ -59,10 +73,13 @@ class Excerpts:
             return value.as_scalar()
         elements = value.sliced(slice(most_elements)).elements()
         first = [self._part(index, item, most_elements) for index, item in enumerate(elements)]
-        if len(first) == len(value.held):
+        return self._vector(first, len(value.held))
+
+    def _vector(self, first: list[Any], length: int) -> Any:
+        if len(first) == length:
             return first
         self.cuts += 1
-        return {LENGTH_KEY: len(value.held), FIRST_KEY: first}
+        return {LENGTH_KEY: length, FIRST_KEY: first}
 
     def _part(self, step: Step, value: Value, most_elements: int) -> Any:
         try:
@@ -81,10 +98,10 @@ class Excerpts:
         return not is_default or field.key or (self._force_defaults and not field.deprecated)
 
 
-def verify_within(value: Value, most_elements: int | None) -> list[str]:
-    """Verify the tables that a view shows, and list what the schema lacks of them."""
+def verify_within(values: Iterable[Value], most_elements: int | None) -> list[str]:
+    """Verify the tables that views show, and list what the schema lacks of them."""
     first_paths: dict[str, str] = {}
-    for table in _table_views(value, most_elements):
+    for table in (table for value in values for table in _table_views(value, most_elements)):
         place = table._fb_place()
         unknown = UnknownFields(memoryview(place.source))
         with blamed_on(table):

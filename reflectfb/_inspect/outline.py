@@ -14,7 +14,7 @@ _BAR_WIDTH = 12
 
 
 def outline(byte_map: ByteMap, *, everything: bool) -> Iterator[str]:
-    """The tree of sizes, the sizes by kind, and the largest objects."""
+    """The tree of sizes, the sizes by kind, the format's overhead, and the largest objects."""
     root = byte_map.root
     width = max(len(f"{root.size:,}"), len("bytes"))
 
@@ -33,6 +33,11 @@ def outline(byte_map: ByteMap, *, everything: bool) -> Iterator[str]:
     yield ""
     yield section("by kind")
     yield from (line(size, kind) for kind, size in byte_map.kinds())
+    yield ""
+    overhead = byte_map.overhead()
+    yield section("overhead, within the sizes above")
+    yield line(sum(overhead.values()), "in all")
+    yield from (line(size, f"  {name}") for name, size in overhead.items())
     if largest := byte_map.largest(_LARGEST_LISTED):
         yield ""
         yield section("largest strings and vectors")

@@ -1,58 +1,114 @@
-"""Follows a path such as `subgraphs[0].tensors[3]`, reading only what lies along it."""
+"""Follows a path such as `subgraphs[0].tensors[*].name`, reading only what lies along it."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from types import EllipsisType
+from typing import NamedTuple, TypeAlias
 
 from .. import _layout as layout
 from .._errors import DecodeError, Step
 from .._json.names import name_and_nearest
+from .blocks import Route, steps_of
 from .values import Value
 from .wording import counted, short_name
 
+EVERY = ...
+"""The step `[*]`."""
+
+PathStep: TypeAlias = Step | slice | EllipsisType
+
 _NUMBER = r"-?[0-9]{1,18}"
-_STEP = re.compile(rf"(?:^|\.)(\w+)|\[({_NUMBER})\]|\[({_NUMBER})?:({_NUMBER})?\]")
+_STEP = re.compile(rf"(?:^|\.)(\w+)|\[({_NUMBER})\]|\[({_NUMBER})?:({_NUMBER})?\]|\[\*\]")
 
 
-def parse_path(text: str) -> list[Step | slice]:
+class Each(NamedTuple):
+    """What the rest of a path gives for the elements of a vector. It can be read once."""
+
+    length: int
+    found: Iterator[Selected]
+
+
+class DeadEnd(NamedTuple):
+    """Where a path could not go on, and why."""
+
+    steps_left: int
+    route: Route
+    reason: str
+
+
+Selected: TypeAlias = Value | Each | DeadEnd
+
+
+def parse_path(text: str) -> list[PathStep]:
     """Raises ValueError. Only the last step may be a slice."""
     rest = text.removeprefix("$")
-    steps: list[Step | slice] = []
+    steps: list[PathStep] = []
     position = 0
     while position < len(rest):
         found = _STEP.match(rest, position)
         if not found or (steps and isinstance(steps[-1], slice)):
-            raise ValueError(f"cannot read {rest[position:]!r}; a path looks like a.b[0].c[2:5]")
+            raise ValueError(f"cannot read {rest[position:]!r}; a path looks like a[0].b[*].c[2:5]")
         name, *numbers = found.groups()
         index, start, stop = (None if number is None else int(number) for number in numbers)
-        steps.append(name or (slice(start, stop) if index is None else index))
+        if found[0] == "[*]":
+            steps.append(EVERY)
+        else:
+            steps.append(name or (slice(start, stop) if index is None else index))
         position = found.end()
     return steps
 
 
-def select(value: Value, steps: list[Step | slice]) -> Value:
-    for done, step in enumerate(steps):
+def select(value: Value, steps: list[PathStep]) -> Selected:
+    """Raises DecodeError if the path leads nowhere; with `[*]`, if it does so for every element."""
+    furthest = None
+    for end in ends(_follow(value, steps)):
+        if isinstance(end, Value):
+            furthest = None
+            break
+        if furthest is None or end.steps_left < furthest.steps_left:
+            furthest = end
+    if furthest:
+        raise DecodeError(furthest.reason)._within(*steps_of(furthest.route))
+    return _follow(value, steps)
+
+
+def ends(selected: Selected) -> Iterator[Value | DeadEnd]:
+    if isinstance(selected, Each):
+        for found in selected.found:
+            yield from ends(found)
+    else:
+        yield selected
+
+
+def _follow(value: Value, steps: list[PathStep]) -> Selected:
+    for done, step in enumerate(steps, 1):
         try:
             value = _take(value, step)
         except LookupError as error:
-            taken: Any = steps[:done]
-            raise DecodeError(error.args[0])._within(*taken) from None
+            return DeadEnd(len(steps) - done, value.route, error.args[0])
+        if step is EVERY:
+            rest = steps[done:]
+            return Each(len(value.held), (_follow(item, rest) for item in value.elements()))
     return value
 
 
-def _take(value: Value, step: Step | slice) -> Value:
+def _take(value: Value, step: PathStep) -> Value:
+    """For `[*]`, this only checks that the value has elements."""
     if value.held is None:
         raise LookupError("the buffer does not store this, so the path cannot go on")
     if isinstance(step, str):
         return _named(value, step)
     if value.element_type is None:
         raise LookupError(f"this is {_described(value)}, which has no elements")
+    if isinstance(step, EllipsisType):
+        return value
     if isinstance(step, slice):
         return value.sliced(step)
     if not -len(value.held) <= step < len(value.held):
         raise LookupError(f"there is no index {step} among {counted(len(value.held), 'element')}")
-    return value.element(step)
+    return value.element(step % len(value.held))
 
 
 def _named(value: Value, name: str) -> Value:

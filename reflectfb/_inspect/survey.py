@@ -13,10 +13,8 @@ from .._runtime.region import Region
 from .blocks import Block, Branch, Kind, Route, StoredField
 from .wording import short_name
 
-OnProgress = Callable[[int], None]
-"""Takes the number of bytes found so far."""
-
-_BLOCKS_PER_REPORT = 4096
+_BYTES_PER_MASK = 1024
+_MOST_RECENT_VTABLES = 4096
 
 
 class _Link(NamedTuple):
@@ -38,13 +36,14 @@ class _TableMap(NamedTuple):
 
 
 class Survey:
-    def __init__(self, region: Region, on_progress: OnProgress) -> None:
-        self.blocks: list[Block] = []
+    def __init__(self, region: Region, on_block: Callable[[Block], None]) -> None:
         self._region = region
-        self._on_progress = on_progress
-        self._found = 0
-        self._seen: dict[object, set[int]] = {}
-        self._table_maps: dict[tuple[Branch, int], _TableMap] = {}
+        self._add = on_block
+        self._seen: dict[tuple[object, int], int] = {}
+        """For a type and a stretch of the buffer, a mask with a bit for each position met."""
+        self._maps_by_entries: dict[tuple[Branch, bytes], _TableMap] = {}
+        self._recent_maps: dict[tuple[Branch, int], _TableMap] = {}
+        """By the vtable's position. Some writers give each table its own, so this is bounded."""
 
     def visit(self, plan: Plan, position: int, branch: Branch, route: Route) -> None:
         """Add the object at `position`, and all that it leads to."""
@@ -64,23 +63,22 @@ class Survey:
             end = start + length + 1
             self._add(Block(position, end, Kind.STRING, branch, route, plan.type, OFFSET_SIZE))
 
-    def _add(self, block: Block) -> None:
-        self.blocks.append(block)
-        self._found += block.end - block.start
-        if not len(self.blocks) % _BLOCKS_PER_REPORT:
-            self._on_progress(self._found)
-
     def _is_new(self, read_as: object, position: int) -> bool:
         """The same bytes can be two types at once, and lead to other data as each."""
-        seen = self._seen.setdefault(read_as, set())
-        is_new = position not in seen
-        seen.add(position)
-        return is_new
+        stretch, offset = divmod(position, _BYTES_PER_MASK)
+        before = self._seen.get((read_as, stretch), 0)
+        after = self._seen[read_as, stretch] = before | 1 << offset
+        return after != before
 
     def _table(self, plan: TablePlan, table: int, branch: Branch, route: Route) -> None:
         vtable, size = self._region.vtable(table)
-        if (table_map := self._table_maps.get((branch, vtable))) is None:
-            table_map = self._table_maps[branch, vtable] = self._table_map(plan, table, branch)
+        if (table_map := self._recent_maps.get((branch, vtable))) is None:
+            key = branch, bytes(self._region.data[vtable : vtable + size])
+            if key not in self._maps_by_entries:
+                self._maps_by_entries[key] = _table_map(plan, *key)
+            if len(self._recent_maps) == _MOST_RECENT_VTABLES:
+                self._recent_maps.clear()
+            table_map = self._recent_maps[branch, vtable] = self._maps_by_entries[key]
             if self._is_new(Kind.VTABLE, vtable):
                 end = vtable + max(size, 2)
                 self._add(Block(vtable, end, Kind.VTABLE, branch, route, plan.type))
@@ -94,24 +92,6 @@ class Survey:
             else:
                 target = self._region.follow(table + offset, held.far)
                 self.visit(held, target, child, (route, name))
-
-    def _table_map(self, plan: TablePlan, table: int, branch: Branch) -> _TableMap:
-        vtable, size = self._region.vtable(table)
-        entries = struct.unpack_from(f"<{size // 2}H", self._region.data, vtable)
-        offsets = {i: at for i, at in enumerate(entries[VTABLE_HEADER_SIZE // 2 :]) if at}
-        parts, links = [], []
-        for declared, slot in zip(plan.type.vtable_slots, plan.slots, strict=True):
-            if offset := offsets.get(declared.id):
-                child = branch.child(declared.name, _type_name(declared, slot))
-                parts.append(StoredField(offset, declared.size, declared.id, declared, child))
-                tag_offset = offsets.get(declared.id - 1, 0) if slot.is_union else 0
-                if tag_offset or not (slot.is_union or slot.plan.stored.type.inline):
-                    links.append(_Link(declared.name, slot.plan, offset, tag_offset, child))
-        if len(parts) < len(offsets):
-            parts += _unknown_parts(offsets, {part.id for part in parts}, entries[1], branch)
-        parts.sort(key=lambda part: part.offset)
-        extent = max([OFFSET_SIZE, *(part.offset + part.size for part in parts)])
-        return _TableMap(extent, tuple(parts), tuple(links))
 
     def _vector(self, plan: VectorPlan, position: int, branch: Branch, route: Route) -> None:
         element = plan.element.stored
@@ -151,6 +131,27 @@ class Survey:
             child = branch.child(member.name, short_name(member.type))
             child.count += 1
             self.visit(plan.by_tag[member.tag].plan, self._region.follow(position), child, route)
+
+
+def _table_map(plan: TablePlan, branch: Branch, vtable: bytes) -> _TableMap:
+    entries = struct.unpack(f"<{len(vtable) // 2}H", vtable)
+    offsets = {i: at for i, at in enumerate(entries[VTABLE_HEADER_SIZE // 2 :]) if at}
+    parts, links = [], []
+    for declared, slot in zip(plan.type.vtable_slots, plan.slots, strict=True):
+        if offset := offsets.get(declared.id):
+            child = branch.child(declared.name, _type_name(declared, slot))
+            is_offset = not slot.plan.inline
+            parts.append(
+                StoredField(offset, declared.size, declared.id, declared, child, is_offset)
+            )
+            tag_offset = offsets.get(declared.id - 1, 0) if slot.is_union else 0
+            if tag_offset or not (slot.is_union or slot.plan.stored.type.inline):
+                links.append(_Link(declared.name, slot.plan, offset, tag_offset, child))
+    if len(parts) < len(offsets):
+        parts += _unknown_parts(offsets, {part.id for part in parts}, entries[1], branch)
+    parts.sort(key=lambda part: part.offset)
+    extent = max([OFFSET_SIZE, *(part.offset + part.size for part in parts)])
+    return _TableMap(extent, tuple(parts), tuple(links))
 
 
 def _unknown_parts(

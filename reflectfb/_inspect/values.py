@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 from .. import _layout as layout
+from .._errors import Step
 from .._json import plain_dynamic
 from .._runtime.coercion import to_wire
+from .._runtime.place import Place
 from .._runtime.walking import choice, field_value, stored_tag
+from .blocks import Route, steps_of
+from .stored import stored_bits
 
 AnyField = layout.Field | layout.StructField
+
+_QUIET_BIT = 1 << 22
 
 
 class Value(NamedTuple):
@@ -28,6 +35,12 @@ class Value(NamedTuple):
 
     Without classes, a vector of unions has the list of its elements' tags here.
     """
+    root: Place | None = None
+    """The root table of its buffer."""
+    route: Route = None
+    """The path from the root to it."""
+    first: int = 0
+    """For a slice of a vector, the index in that vector of its first element."""
 
     @property
     def is_record(self) -> bool:
@@ -59,34 +72,55 @@ class Value(NamedTuple):
     def field(self, declared: AnyField) -> Value:
         is_union = isinstance(declared, layout.Field) and declared.union
         tag = stored_tag(self.held, cast("layout.Field", declared)) if is_union else None
-        return self._child(field_value(self.held, declared), declared.type, declared, tag)
+        held = field_value(self.held, declared)
+        return self._child(declared.name, held, declared.type, declared, tag)
 
     def element(self, index: int) -> Value:
         element: Any = self.element_type
-        return self._child(self.held[index], element, None, self.tag and self.tag[index])
+        tag = self.tag and self.tag[index]
+        return self._child(self.first + index, self.held[index], element, None, tag)
 
     def elements(self) -> Iterator[Value]:
         return map(self.element, range(len(self.held)))
 
     def sliced(self, part: slice) -> Value:
         element: Any = self.element_type
-        tags = self.tag and self.tag[part]
-        return Value(self.held[part], layout.Vector(element), self.has_classes, None, tags)
+        return self._replace(
+            held=self.held[part],
+            type=layout.Vector(element),
+            declared=None,
+            tag=self.tag and self.tag[part],
+            first=self.first + part.indices(len(self.held))[0],
+        )
 
     def tags(self) -> Value:
-        """The tag of a union, or the tags of a vector of them."""
+        """The tag of a union field, or the tags of a vector of unions."""
+        route = self.route and (self.route[0], cast("layout.Field", self.declared).tag_name)
         if self.element_type is None or self.held is None:
-            return Value(self.tag, layout.STRING, has_classes=False)
+            return Value(self.tag, layout.STRING, has_classes=False, route=route)
         tags = [element.tag or layout.NO_MEMBER for element in self.elements()]
-        return Value(tags, layout.Vector(layout.STRING), has_classes=False)
+        return Value(tags, layout.Vector(layout.STRING), has_classes=False, route=route)
 
     def as_scalar(self) -> Any:
         """A number, an enum value or a string as plain data."""
+        if self.type is layout.FLOAT32 and (payload := self._signalling_payload()):
+            return f"{'-' if math.copysign(1, self.held) < 0 else ''}nan:{payload:#x}"
         is_member = isinstance(self.held, enum.Enum)
         return plain_dynamic(self.held.value if is_member else self.held, self.type)
 
+    def _signalling_payload(self) -> int:
+        """The fraction bits of a signalling float32 NaN, or 0 for any other float32.
+
+        They come from the buffer, because before 3.14 Python quiets such a NaN as it reads it.
+        """
+        if not (math.isnan(self.held) and self.root):
+            return 0
+        bits = stored_bits(self.root, steps_of(self.route)) or 0
+        return 0 if bits & _QUIET_BIT else bits % _QUIET_BIT
+
     def _child(
         self,
+        step: Step,
         held: Any,
         kind: layout.Type,
         declared: AnyField | None,
@@ -101,7 +135,7 @@ class Value(NamedTuple):
         kind = layout.wire_type(kind)
         if isinstance(kind, layout.Nested):
             kind = kind.table
-        return Value(held, kind, self.has_classes, declared, tag)
+        return Value(held, kind, self.has_classes, declared, tag, self.root, (self.route, step))
 
 
 def _stored(held: object, adapter: layout.Adapted) -> Any:

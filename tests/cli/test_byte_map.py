@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import reflectfb as fb
 from reflectfb._codec.roots import DECLARED, find_root, root_plan
 from reflectfb._inspect.annotations import annotate, caption
-from reflectfb._inspect.byte_map import map_buffer
+from reflectfb._inspect.byte_map import ByteMap
 
 from ..support import flatc, sample
 from ..support.outside import corpus
@@ -20,7 +20,7 @@ def mapped(cls, buffer, size_prefixed=False):
     """The map, after checking that its sizes add up and that its lines cover every byte."""
     options = {"identifier": DECLARED, "limits": fb.Limits(), "errors": "surrogateescape"}
     root = find_root(root_plan(cls), buffer, size_prefixed=size_prefixed, **options)
-    byte_map, data = map_buffer(root), memoryview(buffer)
+    byte_map, data = ByteMap(root), memoryview(buffer)
     assert byte_map.root.size == sum(dict(byte_map.kinds()).values()) == len(buffer)
     covered = set()
     for block in byte_map.blocks:
@@ -52,8 +52,9 @@ def test_objects_start_where_flatc_finds_them(tmp_path, schema, model):
     flatc.run("--annotate", corpus(schema), "--", "data.bin", cwd=tmp_path)
     text = (tmp_path / "data.afb").read_text()
     sections = re.findall(r"^(?:root_)?(table|vtable|string|vector) .*:\n +\+0x(\w+)", text, re.M)
-    blocks = mapped(fb.load_schema(corpus(schema)).root, buffer).objects
-    assert {(b.kind, b.start) for b in blocks} == {(kind, int(at, 16)) for kind, at in sections}
+    blocks = mapped(fb.load_schema(corpus(schema)).root, buffer).blocks
+    found = {(block.kind, block.start) for block in blocks if block.type}
+    assert found == {(kind, int(at, 16)) for kind, at in sections}
 
 
 def test_sizes_by_kind_and_by_path():
@@ -94,7 +95,7 @@ def test_header_and_trailing_bytes(size_prefixed):
 
 def test_lines_say_what_is_stored():
     buffer = flatc.to_binary(sample.SCHEMA, sample.OTTER)
-    blocks = mapped(sample.Animal, buffer).blocks
+    blocks = list(mapped(sample.Animal, buffer).blocks)
     lines = [line for block in blocks for line in annotate(block, memoryview(buffer))]
     assert {
         ("mood", "ANGRY (-3)"),
@@ -128,3 +129,21 @@ def test_whatever_verifies_adds_up(changes):
             mapped(sample.Animal, buffer)
     else:
         mapped(sample.Animal, buffer)
+
+
+def test_the_overhead_is_offsets_vtables_and_padding():
+    schema = "table T {} table R { v: [T]; n: int; } root_type R;"
+    buffer = flatc.to_binary(schema, {"v": [{}, {}], "n": 1})
+    overhead = mapped(fb.parse_schema(schema).root, buffer).overhead()
+    # The root's, one to the vtable of each table, the field's, and the two elements.
+    assert overhead["offsets"] == 4 + 3 * 4 + 4 + 2 * 4
+    assert overhead["vtables"] == 8 + 4
+    # All else is `n` and the vector's length.
+    assert sum(overhead.values()) == len(buffer) - 4 - 4
+
+
+def test_a_block_of_several_megabytes_keeps_its_size():
+    buffer = fb.encode(sample.Animal(name="x", photo=bytes(3 * 2**20 + 5)))
+    options = {"identifier": DECLARED, "limits": fb.Limits(), "errors": "strict"}
+    byte_map = ByteMap(find_root(root_plan(sample.Animal), buffer, size_prefixed=False, **options))
+    assert dict(byte_map.kinds())["vector"] == 4 + 3 * 2**20 + 5

@@ -33,7 +33,10 @@ def test_a_model_keeps_its_values_bit_for_bit(cli, name):
     root = fb.load_schema(schema).root
     # Equal bytes prove equal bits, which comparing floats would not.
     assert rewritten(cli, schema, model) == fb.encode(fb.decode(root, model.read_bytes()))
-    assert cli("diff", "-s", schema, model, "model.bin").status == 0
+    has_tail = fb.verify(root, model.read_bytes()).end < model.stat().st_size
+    done = cli("diff", "-s", schema, model, "model.bin")
+    assert (done.status, done.err) == (has_tail, "")
+    assert [line.split(": ")[0] for line in done.lines] == ["(trailing bytes)"] * has_tail
 
 
 def test_litert_gives_the_same_outputs(cli):

@@ -157,3 +157,74 @@ def test_strings_stay_text(cli):
     done = cli("dump", *ZOO, "-", stdin=fb.encode(sample.Animal(name=MARKUP)))
     assert is_inert(done.out)
     assert done.json == {"name": MARKUP}
+
+
+STARRED = """
+table A { x: int; } table B { y: int; } union U { A, B }
+table Item { name: string; shape: [int]; u: U; }
+table Group { items: [Item]; } table R { groups: [Group]; }
+root_type R;
+"""
+ITEMS = [
+    {"name": "a", "shape": [1, 2], "u_type": "A", "u": {"x": 5}},
+    {"shape": [3], "u_type": "B", "u": {"y": 6}},
+]
+
+
+@pytest.fixture
+def starred(cli, write):
+    buffer = flatc.to_binary(STARRED, {"groups": [{"items": ITEMS}, {"items": []}, {}]})
+    source = ("-s", write("r.fbs", STARRED), write("r.bin", buffer))
+    return lambda path, *flags: cli("dump", *source, "--path", path, *flags)
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("groups[0].items[*]", ITEMS),
+        ("groups[0].items[*].name", ["a", None]),
+        ("groups[0].items[*].shape[1]", [2, None]),
+        ("groups[0].items[*].shape[:1]", [[1], [3]]),
+        ("groups[0].items[*].u.y", [None, 6]),
+        ("groups[0].items[*].u_type", ["A", "B"]),
+        ("groups[1].items[*].name", []),
+        ("groups[*].items[*].shape[*]", [[[1, 2], [3]], [], None]),
+    ],
+)
+def test_a_star_gives_a_list_with_null_where_the_path_leads_nowhere(starred, path, expected):
+    assert starred(path).json == expected
+
+
+def test_a_starred_path_that_leads_nowhere_at_all_is_explained(starred):
+    assert "the nearest is 'name'" in starred("groups[*].items[*].nmae").error
+    assert "$.groups[0]: this is of type Group" in starred("groups[0][*]").error
+
+
+def test_a_starred_list_is_shortened_too(starred):
+    done = starred("groups[0].items[*].shape", "--max-elements", 1)
+    assert done.json == {"$length": 2, "$first": [{"$length": 2, "$first": [1]}]}
+
+
+def test_stars_do_not_get_round_the_limits(cli, write):
+    schema = write("r.fbs", "table R { v: [R]; n: int; } root_type R;")
+    cls = fb.load_schema(schema).root
+    value = cls()
+    for _ in range(9):
+        value = cls(v=[value] * 20)
+    arguments = ("-", "--path", "v[*]." * 9 + "n", "--max-expansion", 1)
+    done = cli("dump", "-s", schema, *arguments, stdin=fb.encode(value, share=True))
+    assert "--max-expansion 1" in done.error
+
+
+def test_natural_utf8_prints_text_as_flatc_does(cli, otter):
+    line = '"name": "ötter"'
+    assert line in flatc.to_text(sample.SCHEMA, Path(otter).read_bytes(), "--natural-utf8")
+    done = cli("dump", *ZOO, otter, "--natural-utf8")
+    assert line in done.out
+    assert done.json == OTTER
+
+
+def test_natural_utf8_still_escapes_bytes_that_are_not_utf8(cli, otter):
+    buffer = Path(otter).read_bytes().replace(b"mum", b"m\xffm")
+    done = cli("dump", *ZOO, "-", "--natural-utf8", "--allow-non-utf8", stdin=buffer)
+    assert "m\\udcffm" in done.out

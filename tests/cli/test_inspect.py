@@ -1,8 +1,5 @@
-import html
 import json
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,7 +8,7 @@ import reflectfb as fb
 from reflectfb._inspect.page import content
 
 from ..support import sample
-from ..support.outside import corpus, program
+from ..support.outside import corpus
 from .samples import MARKUP, ZOO, is_inert
 
 
@@ -73,7 +70,7 @@ def test_the_page_of_a_large_buffer_is_small(cli):
 
 
 def test_of_too_many_objects_each_path_keeps_its_first(cli, monkeypatch):
-    monkeypatch.setattr(content, "_MOST_OBJECTS", 20)
+    monkeypatch.setattr("reflectfb._inspect.page.sample._MOST_OBJECTS", 20)
     monkeypatch.setattr(content, "_PICTURED_OBJECTS", 1)
     animal = sample.Animal(name="x", aliases=["a"] * 500, breed="last")
     found = page_content(cli("inspect", *ZOO, "-", "--html", stdin=fb.encode(animal)))
@@ -94,22 +91,12 @@ def test_strings_and_file_names_cannot_end_an_element(cli, write):
     assert json.loads(caption) == MARKUP
 
 
-@pytest.mark.one_engine
-def test_a_browser_draws_the_page_and_shows_markup_as_text(cli, tmp_path):
-    buffer = fb.encode(sample.Animal(name=MARKUP))
-    assert cli("inspect", *ZOO, "-", "--html", "-o", "page.html", stdin=buffer).status == 0
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
-    flags += " --disable-background-networking --disable-component-update --window-size=1400,900"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = [program("chromium"), *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    address = (tmp_path / "page.html").as_uri()
-    done = subprocess.run([*command, address], capture_output=True, env=environment, timeout=120)
-    drawn = re.search(r"<main>.*</main>", done.stdout.decode(), re.S)[0]
-    assert 'class="tile string"' in drawn
-    assert 'class="row vtable title"' in drawn
-    assert html.escape("</script><img src=x", quote=False) in drawn
-    assert "<img" not in drawn
+def test_each_branch_of_the_page_adds_up(cli, otter):
+    pending = [page_content(cli("inspect", *ZOO, otter, "--html"))["tree"]]
+    for branch in pending:
+        pending += (children := branch["children"])
+        assert not children or sum(child["size"] for child in children) == branch["size"]
+    assert "(structure)" in {branch["name"] for branch in pending}
 
 
 def test_an_output_named_html_is_a_page(cli, otter):

@@ -70,7 +70,9 @@ def test_help_has_examples_that_parse(cli, command):
     [
         ((), "turn JSON into a buffer"),
         (("dmup",), "invalid choice"),
-        (("dump", "x"), "--schema"),
+        (("verify", "x"), "--schema"),
+        (("encode", "x"), "--schema"),
+        (("dump", "x", "--root", "Animal"), "--root needs --schema"),
         (("dump", *ZOO, "x", "--size"), "unrecognized"),
         (("dump", *ZOO, "x", "--max-depth", "0"), "above 0"),
         (("dump", *ZOO, "x", "--max-depth", "9" * 12), "--max-depth must be"),
@@ -217,3 +219,10 @@ def test_wildcards_are_expanded_on_windows(cli, write, monkeypatch):
         write(name, fb.encode(sample.otter()))
     assert cli("verify", *ZOO, "a[?].bin").lines == ["a[1].bin: sound", "a[2].bin: sound"]
     assert "*.none: " in cli("verify", *ZOO, "*.none").error
+
+
+@posix_only
+def test_natural_utf8_cannot_steer_a_terminal(write):
+    name = write("in.bin", fb.encode(sample.Animal(name="ö\x9b\u202e.")))
+    with on_terminal("dump", *ZOO, name, "--natural-utf8", stream="stdout") as (_, read_until):
+        assert "ö\\u009b\\u202e.".encode() in read_until(b'."')

@@ -10,18 +10,21 @@ from importlib import resources
 from ..byte_map import ByteMap
 from ..wording import printable
 from .content import page_content
+from .sample import Sample
 
-_SCRIPTS = ("common.js", "bytes.js", "sizes.js", "main.js")
+__all__ = ["Sample", "render_page"]
+
+_SCRIPTS = ("common", "rows", "address", "search", "bytes", "treemap", "sizes", "main")
 
 
-def render_page(title: str, byte_map: ByteMap, data: memoryview) -> str:
+def render_page(title: str, byte_map: ByteMap, sample: Sample) -> str:
     # JSON has "<" only in strings, and without it no text can end the script element.
-    content = json.dumps(page_content(byte_map, data), separators=(",", ":"))
+    content = json.dumps(page_content(byte_map, sample), separators=(",", ":"))
     return string.Template(_read("page.html")).substitute(
         title=html.escape(printable(title)),
         style=_read("page.css"),
         content=content.replace("<", "\\u003c"),
-        script="\n".join(map(_read, _SCRIPTS)),
+        script="\n".join(_read(f"{name}.js") for name in _SCRIPTS),
     )
 
 

@@ -1,117 +1,87 @@
 // The annotated bytes. Only the rows in sight exist as elements.
+//
+// A row wraps when it is too long, so rows differ in height. The scroll bar counts each as
+// `rowHeight` and only says which row is on top; the rows are drawn from there on.
 
 const listing = byId("listing");
 const rowHeight = parseFloat(getComputedStyle(listing).getPropertyValue("--row"));
-const rowsAboveChosen = 3;
-const rows = listRows();
+const rowsAboveChosen = 2;
 let chosen = -1;
 
-function listRows() {
-  const listed = [];
-  let reached = 0;
-  const skip = (start, end, kind) => {
-    if (start < end) listed.push({ start, kind, skipped: end - start });
+const topRow = () => Math.min(Math.floor(Math.max(listing.scrollTop + 1, 0) / rowHeight), rows.length - 1);
+const topRowFor = ({ at, top }) => rowNamed(top) ?? Math.max((rowNamed(at) ?? 0) - rowsAboveChosen, 0);
+
+function asCharacters(hex) {
+  const show = (code) => (code >= 32 && code < 127 ? String.fromCharCode(code) : "·");
+  return bytesOf(hex).map(show).join("");
+}
+
+function linkTo(position) {
+  const link = element("a", "", `→ ${inHex(position)}`);
+  link.href = `#${inHex(position)}`;
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    goTo(position);
+    byId("rows").querySelector(".chosen").focus({ preventScroll: true });
   };
-  for (const [start, end, kind, path, caption, lines] of content.blocks) {
-    skip(reached, start, "padding");
-    if (kind !== "padding") listed.push({ start, kind, path, caption, size: end - start });
-    let shown = start;
-    for (const [at, hex, label, value, target, ownKind] of lines) {
-      const name = kind === "padding" ? kind : label;
-      listed.push({ start: at, kind: ownKind ?? kind, hex, label: name, value, target });
-      shown = Math.max(shown, at + hex.length / 2);
-    }
-    skip(shown, end, kind);
-    reached = Math.max(reached, end);
-  }
-  skip(reached, content.size, "padding");
-  return listed;
+  return link;
 }
 
-function asCharacters(pairs) {
-  const codes = pairs.map((pair) => parseInt(pair, 16));
-  return codes.map((code) => (code >= 32 && code < 127 ? String.fromCharCode(code) : "·")).join("");
-}
-
-function lineCells({ kind, hex, label, value, target }) {
-  const pairs = hex.match(/../g);
-  const cells = [
-    element("span", "hex", element("span", "", pairs.join(" "))),
-    element("span", "label", label),
-    element("bdi", "", value ?? (kind === "padding" ? "" : asCharacters(pairs))),
-  ];
-  if (target != null) {
-    const link = element("a", "", `→ ${inHex(target)}`);
-    link.href = `#0x${inHex(target)}`;
-    link.onclick = () => goTo(target);
-    cells.push(link);
-  }
-  return cells;
-}
-
-function drawRow(row, index) {
-  const made = element("div", `row ${row.kind}`, element("span", "place", inHex(row.start)));
-  made.classList.toggle("chosen", index === chosen);
-  if (row.skipped) {
-    made.classList.add("skipped");
-    made.append(`… ${inBytes(row.skipped)} left out of this page`);
-  } else if (row.hex) {
-    made.append(...lineCells(row));
-  } else {
-    made.classList.add("title");
+function rowCells(row) {
+  if (row.skipped) return [element("span", "note", `… ${inBytes(row.skipped)} left out of this page`)];
+  if (!row.hex) {
     const parts = [["b", row.kind], ["span", row.path], ["bdi", row.caption]];
-    made.append(...parts.filter(([, text]) => text).map(([tag, text]) => element(tag, "", text)));
-    made.append(element("span", "faint", inBytes(row.size)));
+    const named = parts.filter(([, text]) => text).map(([tag, text]) => element(tag, "", text));
+    return [element("span", "note", ...named, element("span", "faint", inBytes(row.size)))];
   }
+  const value = row.value ?? (row.kind === "padding" ? "" : asCharacters(row.hex));
+  const note = element("span", "note", element("span", "label", row.label), element("bdi", "", value));
+  if (row.target != null) note.append(linkTo(row.target));
+  return [element("span", "hex", element("span", "", pairsOf(row.hex).join(" "))), note];
+}
+
+function drawRow(index) {
+  const row = rows[index];
+  const form = row.skipped ? " skipped" : row.hex ? "" : " title";
+  const place = element("span", "place", inHex(row.start));
+  const made = element("div", `row ${row.kind}${form}`, place, ...rowCells(row));
+  made.classList.toggle("chosen", index === chosen);
+  made.dataset.index = index;
+  made.tabIndex = -1;
   return made;
 }
 
 function drawListing() {
-  const first = Math.min(Math.max(Math.floor(listing.scrollTop / rowHeight), 0), rows.length - 1);
-  const inSight = rows.slice(first, first + Math.ceil(listing.clientHeight / rowHeight) + 1);
-  byId("rows").style.transform = `translateY(${first * rowHeight}px)`;
-  byId("rows").replaceChildren(...inSight.map((row, index) => drawRow(row, first + index)));
-  const marked = inSight[chosen - first] ?? rows[first];
+  const [sight, first] = [byId("rows"), topRow()];
+  const count = Math.min(Math.ceil(listing.clientHeight / rowHeight) + 1, rows.length - first);
+  const drawn = Array.from({ length: count }, (_, index) => drawRow(first + index));
+  const draw = () => {
+    sight.style.height = `${listing.clientHeight}px`;
+    byId("extent").style.height = `${(rows.length - 1) * rowHeight + listing.clientHeight}px`;
+    sight.replaceChildren(...drawn);
+    const scrolledOff = listing.scrollTop / rowHeight - first;
+    drawn[0].style.marginTop = `${-scrolledOff * drawn[0].offsetHeight}px`;
+    for (const row of drawn.filter((row) => row.offsetTop >= listing.clientHeight)) row.remove();
+  };
+  keepingFocus(sight, draw, (focused) => {
+    const row = drawn[focused.closest(".row").dataset.index - first];
+    return row?.isConnected ? (focused.matches("a") ? row.querySelector("a") : row) : listing;
+  });
+  const marked = rows[drawn[chosen - first]?.isConnected ? chosen : first];
   byId("marker").style.left = `${(100 * marked.start) / content.size}%`;
 }
 
-function chooseRow(index) {
+function showRows(index, top) {
   chosen = index;
-  listing.scrollTop = (index - rowsAboveChosen) * rowHeight;
+  listing.scrollTop = top * rowHeight;
   drawListing();
 }
 
-function rowAt(position) {
-  const exact = rows.findIndex((row) => row.start === position);
-  return exact < 0 ? rows.findLastIndex((row) => row.start < position) : exact;
-}
+const goTo = (position) => move(placeOf(rowAt(position)));
 
-// Moves go through the address, so that the browser's Back button retraces them.
-function goTo(position) {
-  location.hash = `0x${inHex(position)}`;
-  followAddress();
-}
-
-function followAddress() {
-  chooseRow(rowAt(Number(location.hash.slice(1)) || 0));
-}
-
-function findNext(query) {
-  if (/^(0x[\da-f]+|\d+)$/i.test(query)) {
-    if (Number(query) >= content.size) return "Past the end";
-    goTo(Number(query));
-    return "";
-  }
-  const wanted = query.replace(/^\$\./, "").toLowerCase();
-  const matches = rows.flatMap((row, index) => {
-    const texts = [row.path, row.caption, row.label, row.value];
-    return texts.some((text) => text?.toLowerCase().includes(wanted)) ? [index] : [];
-  });
-  if (!matches.length) return "No match";
-  const next = Math.max(matches.findIndex((index) => index > chosen), 0);
-  chooseRow(matches[next]);
-  return `${grouped(next + 1)} of ${grouped(matches.length)}`;
-}
+// In a narrow window the bytes are below the sizes, and may be out of sight.
+const revealBytes = () => byId("bytes").scrollIntoView({ block: "nearest" });
 
 function drawStrip() {
   const canvas = byId("strip").firstElementChild;
@@ -125,17 +95,16 @@ function drawStrip() {
   canvas.onclick = (event) => goTo(Math.floor((event.offsetX / canvas.clientWidth) * content.size));
 }
 
-function showBytes() {
-  byId("extent").style.height = `${rows.length * rowHeight}px`;
+function startBytes() {
   drawStrip();
   drawListing();
-  listing.onscroll = drawListing;
+  listing.onscroll = () => {
+    drawListing();
+    noteScrollingSoon();
+  };
   new ResizeObserver(drawListing).observe(listing);
   byId("search").onsubmit = (event) => {
     event.preventDefault();
-    const query = byId("query").value.trim();
-    byId("outcome").value = query && findNext(query);
+    findNext(byId("query").value.trim());
   };
-  window.onhashchange = followAddress;
-  if (location.hash) followAddress();
 }

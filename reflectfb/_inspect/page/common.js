@@ -10,8 +10,18 @@ function element(tag, className, ...children) {
   return made;
 }
 
+// Redrawing replaces the element that has the focus, so hand the focus to the one that `heir` gives.
+function keepingFocus(parent, redraw, heir) {
+  const focused = document.activeElement;
+  const isInside = focused !== parent && parent.contains(focused);
+  redraw();
+  if (isInside) heir(focused).focus({ preventScroll: true });
+}
+
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const grouped = (number) => number.toLocaleString("en-US");
-const inBytes = (size) => `${grouped(size)} byte${size === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+const inBytes = (size) => counted(size, "byte");
 const share = (size) => `${((100 * size) / content.size).toFixed(1)}%`;
 
 function roughly(size) {
@@ -20,4 +30,4 @@ function roughly(size) {
 }
 
 const hexDigits = Math.max(4, content.size.toString(16).length);
-const inHex = (position) => position.toString(16).padStart(hexDigits, "0");
+const inHex = (position) => `0x${position.toString(16).padStart(hexDigits, "0")}`;

@@ -1,38 +1,39 @@
-"""Chooses what the page holds, so that it stays small whatever the size of the buffer."""
+"""A byte map as plain data for the page's scripts."""
 
 from __future__ import annotations
 
-import bisect
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
+from ... import _layout as layout
 from ..._layout.wire import OFFSET_SIZE
 from ..annotations import Line, annotate, caption
 from ..blocks import Block, Branch, Kind, path_text
 from ..byte_map import ByteMap
 from ..wording import printable
+from .sample import Sample, fair_share
 
-_MOST_OBJECTS = 30_000
 _LINE_BUDGET = 100_000
 _FEWEST_LINES, _MOST_LINES = 8, 1024
 _PICTURED_OBJECTS = 400
+_LISTED_OBJECTS = 10
 _STRIP_CELLS = 1000
 
 
-def page_content(byte_map: ByteMap, data: memoryview) -> dict[str, Any]:
-    """Plain data for the page's scripts. Blocks and lines are arrays, as there are many."""
-    largest = byte_map.largest(_PICTURED_OBJECTS)
-    blocks = list(_sample(byte_map, largest))
+def page_content(byte_map: ByteMap, sample: Sample) -> dict[str, Any]:
+    """Blocks and lines are arrays and not objects, as there are many."""
+    data, largest = byte_map.data, byte_map.largest(_PICTURED_OBJECTS)
+    blocks = list(sample.blocks(byte_map, largest))
     needs = [(block.end - block.start) // OFFSET_SIZE for block in blocks]
-    most_lines = max(_fair_share(needs, _LINE_BUDGET, _MOST_LINES), _FEWEST_LINES)
+    most_lines = max(fair_share(needs, _LINE_BUDGET, _MOST_LINES), _FEWEST_LINES)
     firsts: dict[Branch, int] = {}
     for block in blocks:
         if block.kind not in (Kind.VTABLE, Kind.PADDING):
             firsts.setdefault(block.branch, block.start)
         for part in block.parts:
-            if not part.slot or part.slot.field.type.inline or part.slot.is_tag:
+            if not part.is_offset:
                 firsts.setdefault(part.branch, block.start + part.offset)
     pictured = defaultdict(list)
     for block in largest:
@@ -41,44 +42,22 @@ def page_content(byte_map: ByteMap, data: memoryview) -> dict[str, Any]:
         "size": len(data),
         "tree": _tree(byte_map.root, firsts, pictured),
         "kinds": byte_map.kinds(),
+        "overhead": byte_map.overhead(),
+        "largest": [_object(block) for block in largest[:_LISTED_OBJECTS]],
         "unknown": [printable(finding) for finding in byte_map.report.unknown],
         "strip": _strip(byte_map.blocks, len(data)),
-        "omitted": _count_objects(byte_map.blocks) - _count_objects(blocks),
+        "omitted": sample.omitted,
         "blocks": [_block(block, data, most_lines) for block in blocks],
     }
-
-
-def _sample(byte_map: ByteMap, largest: list[Block]) -> Iterator[Block]:
-    """All blocks, or else the largest and equally many of the first ones at each field path."""
-    unreached = (block for block in byte_map.blocks if block.kind is Kind.UNKNOWN)
-    starts = defaultdict(list)
-    for block in itertools.chain(byte_map.objects, unreached):
-        starts[block.branch, block.kind].append(block.start)
-    quota = _fair_share([len(group) for group in starts.values()], _MOST_OBJECTS, _MOST_OBJECTS)
-    chosen = {start for group in starts.values() for start in group[:quota]}
-    chosen.update((0,), (block.start for block in largest))
-    is_shown = True
-    for block in byte_map.blocks:
-        # Padding goes with the block before it.
-        if block.kind is not Kind.PADDING:
-            is_shown = block.start in chosen or block.kind is Kind.TRAILING
-        if is_shown:
-            yield block
-
-
-def _count_objects(blocks: list[Block]) -> int:
-    return sum(block.kind is not Kind.PADDING for block in blocks)
-
-
-def _fair_share(needs: list[int], budget: int, most: int) -> int:
-    """The highest cap, from 1 to `most`, under which the needs add up to no more than `budget`."""
-    caps = range(2, most + 1)
-    return 1 + bisect.bisect(caps, budget, key=lambda cap: sum(min(need, cap) for need in needs))
 
 
 def _tree(
     branch: Branch, firsts: dict[Branch, int], pictured: dict[Branch, list[Block]]
 ) -> dict[str, Any]:
+    """The children of a branch add up to it."""
+    children = [_tree(child, firsts, pictured) for child in branch.largest_first()]
+    if children and branch.own:
+        children.append(_tree(_structure(branch), {}, {}) | {"kind": "structure"})
     return {
         "name": branch.name,
         "type": branch.type_name,
@@ -87,19 +66,34 @@ def _tree(
         "shared": branch.shared,
         "first": firsts.get(branch),
         "kind": max(branch.own, key=branch.own.__getitem__, default=Kind.TABLE),
-        "children": [_tree(child, firsts, pictured) for child in branch.largest_first()],
-        "objects": [
-            {"path": path_text(block.route), "size": block.end - block.start, "first": block.start}
-            for block in pictured.get(branch, ())
-        ],
+        "children": children,
+        "objects": [_object(block) for block in pictured.get(branch, ())],
     }
 
 
-def _strip(blocks: list[Block], size: int) -> list[Kind]:
+def _structure(parent: Branch) -> Branch:
+    """What a branch holds besides its children."""
+    parts: Counter[str] = Counter()
+    for kind, size in parent.own.items():
+        is_named = kind in (Kind.VTABLE, Kind.PADDING, Kind.UNKNOWN, Kind.STRUCT, Kind.STRING)
+        parts[kind if is_named else "offsets and lengths"] += size
+    summary = ", ".join(f"{name} {size:,}" for name, size in parts.most_common())
+    branch = Branch("(structure)", summary)
+    branch.size = parts.total()
+    return branch
+
+
+def _object(block: Block) -> dict[str, Any]:
+    return {"path": path_text(block.route), "size": block.end - block.start, "first": block.start}
+
+
+def _strip(blocks: Iterable[Block], size: int) -> list[Kind]:
     """The kind of block at evenly spaced positions."""
-    reached = list(itertools.accumulate((block.end for block in blocks), max))
-    positions = (cell * size // _STRIP_CELLS for cell in range(_STRIP_CELLS))
-    return [blocks[bisect.bisect(reached, position)].kind for position in positions]
+    cells: list[Kind] = []
+    for block in blocks:
+        while len(cells) * size // _STRIP_CELLS < block.end:
+            cells.append(block.kind)
+    return cells
 
 
 def _block(block: Block, data: memoryview, most_lines: int) -> list[Any]:
@@ -111,6 +105,7 @@ def _block(block: Block, data: memoryview, most_lines: int) -> list[Any]:
         block.kind,
         path_text(block.route) if block.type else "",
         printable(caption(block, data)),
+        block.type.element.size if isinstance(block.type, layout.Vector) else 0,
         [_line(line, data) for line in lines],
     ]
 

@@ -5,6 +5,11 @@ for (const [kind, size] of content.kinds) {
   const figures = element("span", "faint", `${roughly(size)} · ${share(size)}`);
   byId("kinds").append(element("li", kind, `${kind} `, figures));
 }
+const overhead = Object.entries(content.overhead).map(([name, size]) => `${name} ${share(size)}`);
+byId("overhead").append(
+  `Overhead ${share(sum(Object.values(content.overhead)))} `,
+  element("span", "faint", `(${overhead.join(", ")})`),
+);
 for (const finding of content.unknown) byId("notices").append(element("li", "unknown", finding));
 if (content.omitted) {
   const notice =
@@ -12,5 +17,9 @@ if (content.omitted) {
     `and leaves out ${grouped(content.omitted)} more.`;
   byId("notices").append(element("li", "padding", notice));
 }
-showSizes();
-showBytes();
+startSizes();
+startBytes();
+history.scrollRestoration = "manual";
+window.onpopstate = followAddress;
+followAddress();
+if (readAddress().at || readAddress().top) revealBytes();

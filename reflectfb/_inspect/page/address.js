@@ -1,0 +1,55 @@
+// The address holds all that the page shows, so Back, a reload and a shared link bring it back.
+// `at` is the chosen row, `top` the first in sight, `find` the search, and `zoom` the pictured path.
+
+const scrollPause = 150;
+let scrollTimer;
+
+// A row is named by its offset. Where several start there, ".1" names the second.
+function rowName(index) {
+  const later = index - rowAt(rows[index].start);
+  return inHex(rows[index].start) + (later ? `.${later}` : "");
+}
+
+function rowNamed(name) {
+  const [, position, later] = /^(0x[\da-f]+)(?:\.(\d+))?$/i.exec(name) ?? [];
+  return position && Math.min(rowAt(Number(position)) + Number(later ?? 0), rows.length - 1);
+}
+
+function readAddress() {
+  // A bare offset, as in #0x40, stands for `at`.
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1).replace(/^0x/, "at=0x")));
+}
+
+function addressWith(changes) {
+  const entries = Object.entries({ ...readAddress(), ...changes });
+  return `#${new URLSearchParams(entries.filter(([, value]) => value))}`;
+}
+
+// A move is a step in the browser's history.
+function move(changes) {
+  noteScrolling();
+  const address = addressWith(changes);
+  if (address !== location.hash) history.pushState(null, "", address);
+  followAddress();
+}
+
+const placeOf = (index) => ({ at: rowName(index), top: null, find: null });
+
+// Scrolling only corrects the current step, after a pause, because browsers limit the rate.
+function noteScrollingSoon() {
+  clearTimeout(scrollTimer);
+  scrollTimer = setTimeout(noteScrolling, scrollPause);
+}
+
+function noteScrolling() {
+  if (topRow() !== topRowFor(readAddress())) {
+    history.replaceState(null, "", addressWith({ top: rowName(topRow()) }));
+  }
+}
+
+function followAddress() {
+  const address = readAddress();
+  showPicture(address.zoom);
+  showRows(rowNamed(address.at) ?? -1, topRowFor(address));
+  showSearch(address.find ?? "");
+}

@@ -1,0 +1,63 @@
+"""Chooses the objects that the page shows, so that it stays small whatever the buffer's size."""
+
+from __future__ import annotations
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from ..blocks import Block, Branch, Kind
+from ..byte_map import ByteMap
+
+_MOST_OBJECTS = 30_000
+
+
+class Sample:
+    """All objects, or if there are too many, equally many of the first ones at each field path."""
+
+    def __init__(self) -> None:
+        self.omitted = 0
+        """How many objects `blocks` has left out."""
+        self._groups: defaultdict[tuple[Branch, Kind], list[Block]] = defaultdict(list)
+        self._quota = _MOST_OBJECTS
+        self._added = 0
+
+    def add(self, block: Block) -> None:
+        group = self._groups[block.branch, block.kind]
+        if len(group) < self._quota:
+            group.append(block)
+            self._added += 1
+            if not self._added % _MOST_OBJECTS:
+                self._trim()
+
+    def blocks(self, byte_map: ByteMap, also: list[Block]) -> Iterator[Block]:
+        """The chosen objects and `also`, with their routes, and the bytes around them."""
+        self._trim()
+        groups = (*self._groups.values(), also)
+        routes = {(b.start, b.branch, b.kind): b.route for group in groups for b in group}
+        others: Counter[Kind] = Counter()
+        is_shown = True
+        for block in byte_map.blocks:
+            key = block.start, block.branch, block.kind
+            if block.type:
+                is_shown = key in routes
+            elif block.kind is not Kind.PADDING:
+                others[block.kind] += 1
+                is_shown = others[block.kind] <= self._quota
+            # Padding goes with the block before it.
+            if is_shown:
+                yield block._replace(route=routes.get(key))
+            elif block.kind is not Kind.PADDING:
+                self.omitted += 1
+
+    def _trim(self) -> None:
+        needs = [len(group) for group in self._groups.values()]
+        self._quota = fair_share(needs, _MOST_OBJECTS, self._quota)
+        for group in self._groups.values():
+            del group[self._quota :]
+
+
+def fair_share(needs: list[int], budget: int, most: int) -> int:
+    """The highest cap, from 1 to `most`, under which the needs add up to no more than `budget`."""
+    caps = range(2, most + 1)
+    return 1 + bisect.bisect(caps, budget, key=lambda cap: sum(min(need, cap) for need in needs))

@@ -1,0 +1,106 @@
+// Finds rows by path, by text or by offset, and says why when there is none.
+
+const withoutIndexes = (path) => path.replace(/\[[\d*]*\]/g, "");
+let searchable;
+
+// The path of the value in a row. A vtable and a length belong to no path of their own.
+function pathOf(row) {
+  const { kind, path } = row.title ?? row;
+  if (!path || kind === "vtable" || row.skipped) return "";
+  if (!row.title) return path;
+  const isValue = kind === "vector" ? row.label.startsWith("[") : row.kind === kind;
+  if (!isValue || kind === "string" || kind === "header") return "";
+  return `${path}${kind === "vector" ? "" : "."}${row.label}`.replace(/^\$\./, "");
+}
+
+// A title stands for the text in its block, which may run over several lines.
+function textOf(row) {
+  if (row.title) return `${row.label}\n${row.value ?? ""}`;
+  const raw = row.lines?.filter((line) => line.value == null).flatMap((line) => bytesOf(line.hex));
+  return `${row.caption ?? ""}\n${new TextDecoder().decode(new Uint8Array(raw ?? []))}`;
+}
+
+function listSearchable() {
+  const paths = rows.map((row) => pathOf(row).toLowerCase());
+  const titles = new Set(paths.filter((_, index) => !rows[index].title));
+  return rows.map((row, index) => {
+    // An offset has the path of what it leads to, and that is the better match.
+    const path = row.title && titles.has(paths[index]) ? "" : paths[index];
+    return { path, general: withoutIndexes(path), text: textOf(row).toLowerCase() };
+  });
+}
+
+const rowsWhere = (test) => searchable.flatMap((entry, index) => (test(entry) ? [index] : []));
+
+// Gives the matching rows, and a function that describes one of them, or that there is none.
+function search(query) {
+  if (/^0x[\da-f]+$/i.test(query)) return byOffset(Number(query));
+  searchable ??= listSearchable();
+  const text = query.toLowerCase();
+  const path = text.replace(/^\$\.?(?=.)/, "");
+  const general = /\[\d/.test(path) ? path : withoutIndexes(path);
+  const escaped = JSON.stringify(text).slice(1, -1);
+  const isInText = (entry) => entry.text.includes(text) || entry.text.includes(escaped);
+  const isPath = (entry) => entry.path && (entry.path === path || entry.general === general);
+  const isInPath = (entry) => entry.path.includes(path) || entry.general.includes(general || path);
+  // The best matches come first. A whole path does not also find all that is under it.
+  const exact = rowsWhere(isPath);
+  const inText = rowsWhere(isInText);
+  const inTitles = inText.filter((index) => !rows[index].title);
+  const inPaths = exact.length ? [] : rowsWhere(isInPath);
+  const matches = [...new Set([...exact, ...inTitles, ...inText, ...inPaths])];
+  if (/^\d+$/.test(query) && Number(query) < content.size) return orOffset(matches, Number(query));
+  return matches.length ? { matches, note: () => "" } : byNearestPath(path, query);
+}
+
+function byOffset(position) {
+  if (position >= content.size) return { matches: [], note: () => "Past the end of the file" };
+  const index = rowAt(position);
+  return { matches: [index], note: () => (rows[index].skipped ? "Left out of this page" : "") };
+}
+
+// Error messages give offsets in decimal, so digits also name one, after their matches as text.
+function orOffset(matches, position) {
+  const index = rowAt(position);
+  const note = `Read as the decimal offset ${grouped(position)}, which is ${inHex(position)}`;
+  return {
+    matches: [...matches.filter((match) => match !== index), index],
+    note: (match) => (match === index ? note : ""),
+  };
+}
+
+// Goes as far along a path as the page can, and says why it ends there.
+function byNearestPath(path, query) {
+  const leftOut = `Left out of this page; see reflectfb dump --path '${query}'`;
+  const found = (index, note) => ({ matches: [index], note: () => note });
+  for (const { index: end } of [...path.matchAll(/[.[]/g)].reverse()) {
+    const index = searchable.findIndex((entry) => entry.path && entry.path === path.slice(0, end));
+    if (index < 0) continue;
+    const row = rows[index];
+    const number = /^\[(\d+)\]/.exec(path.slice(end))?.[1];
+    if (row.title) return found(index, row.target == null ? `${pathOf(row)} has no parts` : leftOut);
+    if (!row.elementSize || !number) return found(index, `${row.path} stores no such part`);
+    const position = row.start + row.lines[0].hex.length / 2 + number * row.elementSize;
+    if (position >= row.start + row.size) return found(index, `${row.path} is ${row.caption}`);
+    const holder = rows.findLastIndex((other) => other.start <= position);
+    return found(holder, rows[holder].skipped ? leftOut : "");
+  }
+  const isWhole = !rows.some((row) => row.skipped);
+  const note = isWhole ? "No match" : "No match on this page, which leaves out part of the file";
+  return { matches: [], note: () => note };
+}
+
+function findNext(query) {
+  const { matches } = query ? search(query) : { matches: [] };
+  const next = query === readAddress().find ? matches.indexOf(chosen) + 1 : 0;
+  move({ ...(matches.length && placeOf(matches[next % matches.length])), find: query });
+  if (matches.length) revealBytes();
+}
+
+function showSearch(query) {
+  byId("query").value = query;
+  const { matches, note } = query ? search(query) : { matches: [], note: () => "" };
+  const place = `${grouped(matches.indexOf(chosen) + 1)} of ${grouped(matches.length)}`;
+  const isCounted = matches.length > 1 || (matches.length && !note(chosen));
+  byId("outcome").value = [isCounted && place, note(chosen)].filter(Boolean).join(" · ");
+}
