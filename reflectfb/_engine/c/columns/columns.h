@@ -1,0 +1,93 @@
+/* Turns records into Arrow's buffers, and back: the twin of python/columns.py.
+ *
+ * The loops run without the GIL, so they make no messages. A function that fails returns NULL or
+ * -1, the loop reports the row that it stopped at, and the twin then says what is wrong with it. */
+#ifndef REFLECTFB_COLUMNS_H
+#define REFLECTFB_COLUMNS_H
+
+#include "../region.h"
+#include "../utf8.h"
+
+/* The inline kinds come first. */
+typedef enum {
+    COLUMN_SCALAR,
+    COLUMN_STRUCT,
+    COLUMN_ARRAY,
+    COLUMN_STRING,
+    COLUMN_VECTOR,
+    COLUMN_NESTED,
+    COLUMN_TABLE,
+    COLUMN_UNION,
+} ColumnKind;
+
+/* A `columns.Column`. Its first child lies right after it, and `next` is past its last one. */
+typedef struct Column {
+    int kind, far, shared;
+    struct Column *next;
+    Pos rows;
+    Py_buffer values, validity;
+    Slot slot, tag_slot; /* Without a tag, the second has an offset of 0. */
+    Pos count_size, content_alignment, length, weight;
+    const char *fallback, *write_order;
+    Py_ssize_t fallback_size, write_order_size;
+
+    /* For writing. No column lies within itself, so it can hold the state of its current value. */
+    Pos first, position, tag_position;
+    Py_buffer scratch;
+} Column;
+
+#define EACH_CHILD(child, column)                                                                  \
+    Column *child = (column) + 1;                                                                  \
+    child < (column)->next;                                                                        \
+    child = child->next
+
+/* One call of a loop. */
+typedef struct {
+    Column *columns, *end;
+    PyObject *allocate; /* Gives a writable buffer of a size. */
+    PyThreadState *thread;
+    Pos row, rows, allocated;
+} Job;
+
+/* `job_open` and `job_close` need the GIL. The others take it for a moment, from `thread`. */
+int job_open(Job *job, PyObject *tree, PyObject *allocate);
+void job_close(Job *job);
+COLD int job_resize(Job *job, Py_buffer *buffer, Pos size);
+COLD int job_grow(Job *job, Py_buffer *buffer, Pos needed);
+
+INLINE int job_reserve(Job *job, Py_buffer *buffer, Pos needed) {
+    return UNLIKELY(needed > buffer->len) ? job_grow(job, buffer, needed) : 0;
+}
+
+/* With a constant size, a copy is one instruction and not a call. */
+INLINE void copy_scalar(void *to, const void *from, Pos size) {
+    switch (size) {
+    case 8: memcpy(to, from, 8); break;
+    case 4: memcpy(to, from, 4); break;
+    case 2: memcpy(to, from, 2); break;
+    default: memcpy(to, from, 1);
+    }
+}
+
+INLINE uint64_t scalar_bits(const void *at, Pos size) {
+    return size == 8   ? load_u64(at)
+           : size == 4 ? load_u32(at)
+           : size == 2 ? load_u16(at)
+                       : *(const uint8_t *)at;
+}
+
+/* The member of a union that a stored tag names, if it has a column. */
+INLINE Column *member_column(Column *column, uint64_t tag) {
+    Column *tags = column + 1;
+    uint64_t mask = UINT64_MAX >> (64 - 8 * tags->slot.size);
+    for (Column *member = tags->next; member < column->next; member = member->next) {
+        if (((uint64_t)member->slot.offset & mask) == tag) return member;
+    }
+    return NULL;
+}
+
+PyObject *read_records(PyObject *module, PyObject *arguments);
+PyObject *read_elements(PyObject *module, PyObject *arguments);
+PyObject *write_records(PyObject *module, PyObject *arguments);
+
+#endif

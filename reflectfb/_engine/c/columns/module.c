@@ -1,0 +1,110 @@
+/* The module, the memory of its loops, and the search for a log's records. */
+#include "columns.h"
+
+#define LARGEST_GUESS (1 << 20)
+
+/* The checks of region.h call this when they fail. Here there is no GIL to raise with. */
+int raise_message(const char *Py_UNUSED(name), const char *Py_UNUSED(format), ...) { return -1; }
+
+static int column_from(PyObject *described, Column *column) {
+    Slot *slot = &column->slot, *tag = &column->tag_slot;
+    int span, required;
+    PyObject *offset;
+    if (!PyArg_ParseTuple(described, "ii(OLLp)(LLL)(ppLL)LLz#y#", &column->kind, &span, &offset,
+                          &slot->size, &slot->alignment, &required, &tag->offset, &tag->size,
+                          &tag->alignment, &column->far, &column->shared, &column->count_size,
+                          &column->content_alignment, &column->length, &column->weight,
+                          &column->fallback, &column->fallback_size, &column->write_order,
+                          &column->write_order_size))
+        return -1;
+    /* A member's offset is its tag, which may be negative or take all 64 bits. */
+    slot->offset = (Pos)PyLong_AsUnsignedLongLongMask(offset);
+    slot->required = required;
+    column->next = column + span;
+    return 0;
+}
+
+int job_open(Job *job, PyObject *tree, PyObject *allocate) {
+    *job = (Job){.allocate = allocate};
+    /* The columns point into this tuple, which the tree keeps alive. */
+    PyObject *described = PyObject_GetAttrString(tree, "described");
+    if (!described) return -1;
+    Py_ssize_t count = PyTuple_Size(described);
+    job->end = job->columns = count < 0 ? NULL : PyMem_Calloc(count, sizeof(Column));
+    if (count >= 0 && !job->columns) PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++)
+        column_from(PyTuple_GET_ITEM(described, i), job->end++);
+    Py_DECREF(described);
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+void job_close(Job *job) {
+    for (Column *column = job->columns; column != job->end; column++) {
+        PyBuffer_Release(&column->values);
+        PyBuffer_Release(&column->validity);
+        PyBuffer_Release(&column->scratch);
+    }
+    PyMem_Free(job->columns);
+}
+
+/* Replaces a buffer by a larger one that starts with the same bytes. */
+int job_resize(Job *job, Py_buffer *buffer, Pos size) {
+    Py_buffer larger;
+    PyEval_RestoreThread(job->thread);
+    PyObject *object = PyObject_CallFunction(job->allocate, "L", size);
+    int status = object ? PyObject_GetBuffer(object, &larger, PyBUF_WRITABLE) : -1;
+    Py_XDECREF(object);
+    if (status == 0) {
+        if (buffer->len) memcpy(larger.buf, buffer->buf, buffer->len);
+        job->allocated += size - buffer->len;
+        PyBuffer_Release(buffer);
+        *buffer = larger;
+    }
+    job->thread = PyEval_SaveThread();
+    return status;
+}
+
+/* Guesses that the remaining rows need as much as those so far, so most buffers never move. */
+int job_grow(Job *job, Py_buffer *buffer, Pos needed) {
+    Pos guess = (Py_MIN(needed, LARGEST_GUESS) / (job->row + 1) + 1) * (job->rows + 1);
+    Pos least = needed > LARGEST_GUESS && !buffer->len ? needed : needed + needed / 2;
+    return job_resize(job, buffer, Py_MAX(least, Py_MIN(guess, LARGEST_GUESS)));
+}
+
+static PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer data, bounds;
+    Pos position, enough, prefix_size, count = 0;
+    unsigned long long largest;
+    if (!PyArg_ParseTuple(arguments, "y*LLLKw*", &data, &position, &enough, &prefix_size, &largest,
+                          &bounds))
+        return NULL;
+    Pos *ends = bounds.buf, most = bounds.len / (Pos)sizeof(Pos) - 1;
+    PyThreadState *thread = most > 64 ? PyEval_SaveThread() : NULL;
+    while (count < most && position >= 0 && position < enough
+           && data.len - position >= prefix_size) {
+        uint64_t stated = scalar_bits((const uint8_t *)data.buf + position, prefix_size);
+        if (stated > largest || stated > (uint64_t)(data.len - position - prefix_size)) break;
+        position += prefix_size + (Pos)stated;
+        ends[++count] = position;
+    }
+    if (thread) PyEval_RestoreThread(thread);
+    PyBuffer_Release(&data);
+    PyBuffer_Release(&bounds);
+    return PyLong_FromLongLong(count);
+}
+
+static PyMethodDef functions[] = {
+    {"find_records", find_records, METH_VARARGS, NULL},
+    {"read_records", read_records, METH_VARARGS, NULL},
+    {"read_elements", read_elements, METH_VARARGS, NULL},
+    {"write_records", write_records, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "reflectfb._engine._native_columns",
+    .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit__native_columns(void) { return PyModuleDef_Init(&definition); }

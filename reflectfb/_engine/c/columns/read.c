@@ -1,0 +1,335 @@
+/* Appends each record to the columns, with the checks and the charges of decode.c. */
+#include "columns.h"
+
+/* A batch ends with the row that takes its buffers past this size. */
+#define LARGEST_BATCH (32 << 20)
+
+static int read_value(Job *job, Region *region, Column *column, Pos position, int depth);
+static int read_content(Job *job, Region *region, Column *column, Pos position, int depth);
+
+INLINE int add_scalar(Job *job, Column *column, const void *value) {
+    Pos size = column->slot.size, used = column->rows++ * size;
+    if (job_reserve(job, &column->values, used + size) < 0) return -1;
+    copy_scalar((uint8_t *)column->values.buf + used, value, size);
+    return 0;
+}
+
+INLINE int add_scalars(Job *job, Column *column, const void *values, Pos count) {
+    Pos size = column->slot.size, used = column->rows * size;
+    if (job_reserve(job, &column->values, used + count * size) < 0) return -1;
+    if (count) memcpy((uint8_t *)column->values.buf + used, values, count * size);
+    column->rows += count;
+    return 0;
+}
+
+/* Ends a string or a vector, whose bytes or elements were added to the child. */
+INLINE int end_list(Job *job, Column *column) {
+    if (job_reserve(job, &column->values, (++column->rows + 1) * (Pos)sizeof(Pos)) < 0) return -1;
+    Pos *offsets = column->values.buf;
+    offsets[0] = 0;
+    offsets[column->rows] = column[1].rows;
+    return 0;
+}
+
+/* Bits start as ones, so a row that is not null costs nothing here. */
+static int extend_validity(Job *job, Column *column) {
+    Pos known = column->validity.len;
+    if (job_reserve(job, &column->validity, column->rows / 8 + 1) < 0) return -1;
+    if (column->validity.len > known)
+        memset((uint8_t *)column->validity.buf + known, 0xFF, column->validity.len - known);
+    return 0;
+}
+
+/* All that lies within a null is null too. */
+static int add_null(Job *job, Column *column) {
+    static const uint64_t zero = 0;
+    if (extend_validity(job, column) < 0) return -1;
+    ((uint8_t *)column->validity.buf)[column->rows / 8] &= ~(1 << column->rows % 8);
+    if (column->kind == COLUMN_SCALAR) return add_scalar(job, column, &zero);
+    if (column->kind == COLUMN_STRING || column->kind == COLUMN_VECTOR)
+        return end_list(job, column);
+    column->rows++;
+    for (Pos i = 0; i < Py_MAX(column->length, 1); i++) {
+        for (EACH_CHILD(child, column)) {
+            if (add_null(job, child) < 0) return -1;
+        }
+    }
+    return 0;
+}
+
+INLINE int add_absent(Job *job, Column *column) {
+    if (!column->fallback) return add_null(job, column);
+    if (column->kind == COLUMN_SCALAR) return add_scalar(job, column, column->fallback);
+    if (add_scalars(job, column + 1, column->fallback, column->fallback_size) < 0) return -1;
+    return end_list(job, column);
+}
+
+INLINE int read_string(Job *job, Region *region, Column *column, Pos position) {
+    Span text;
+    Column *bytes = column + 1;
+    if (find_string(region, position, &text) < 0) return -1;
+    /* The copy is what gets checked, as the source may change meanwhile. Most strings are short,
+     * and one move of 16 bytes is quicker than a call. What it takes past their end is masked out
+     * of the check, and overwritten by the next string. */
+    bool is_short = text.count < 16 && text.start + 16 <= region->end;
+    if (job_reserve(job, &bytes->values, bytes->rows + (is_short ? 16 : text.count + 1)) < 0)
+        return -1;
+    uint8_t *copy = (uint8_t *)bytes->values.buf + bytes->rows;
+    uint64_t seen = HIGH_BITS;
+    if (is_short) {
+        memcpy(copy, region->data + text.start, 16);
+        uint64_t last = load_u64(copy + (text.count & 8)) & ((1ULL << 8 * (text.count & 7)) - 1);
+        seen = last | (text.count & 8 ? load_u64(copy) : 0);
+    } else {
+        memcpy(copy, region->data + text.start, text.count);
+    }
+    if (seen & HIGH_BITS && !is_utf8(copy, text.count)) return -1;
+    bytes->rows += text.count;
+    return end_list(job, column);
+}
+
+static int read_items(Job *job, Region *region, Column *element, Span items, int depth) {
+    if (element->kind == COLUMN_SCALAR)
+        return add_scalars(job, element, region->data + items.start, items.count);
+    for (Pos i = 0; i < items.count; i++) {
+        if (read_value(job, region, element, items.start + i * element->slot.size, depth) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos position,
+                      int depth) {
+    Column *tags = column + 1;
+    uint64_t tag = tag_at ? scalar_bits(region->data + tag_at, tags->slot.size) : 0;
+    if (!tag) return column->slot.required ? -1 : add_null(job, column);
+    column->rows++;
+    if (add_scalar(job, tags, &tag) < 0) return -1;
+    Column *held = member_column(column, tag);
+    if (held && !position) {
+        if (held->kind == COLUMN_STRUCT) return -1;
+        held = NULL;
+    }
+    for (Column *member = tags->next; member < column->next; member = member->next) {
+        if (member != held && add_null(job, member) < 0) return -1;
+    }
+    if (!held) return 0;
+    Pos target = follow(region, position, false);
+    if (target < 0) return -1;
+    if (held->kind == COLUMN_STRUCT
+        && (require(region, "", target, held->slot.size, held->slot.alignment) < 0
+            || charge(region, held->slot.size, target) < 0))
+        return -1;
+    return read_content(job, region, held, target, depth);
+}
+
+static int find_items(Region *region, Pos position, const Column *vector, Pos size, Span *items) {
+    Pos target = position ? follow(region, position, vector->far) : -1;
+    return target < 0 ? -1 : find_vector(region, "", target, size, vector->count_size, items);
+}
+
+static int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Pos position,
+                       int depth) {
+    Span tags, values;
+    Pos tag_size = column[2].slot.size;
+    if (find_items(region, tags_at, column, tag_size, &tags) < 0
+        || find_items(region, position, column, OFFSET_SIZE, &values) < 0
+        || tags.count != values.count || charge(region, values.count * OFFSET_SIZE, position) < 0)
+        return -1;
+    for (Pos i = 0; i < values.count; i++) {
+        Pos value_at = values.start + i * OFFSET_SIZE;
+        if (read_union(job, region, column + 1, tags.start + i * tag_size, value_at, depth) < 0)
+            return -1;
+    }
+    return end_list(job, column);
+}
+
+static int read_table(Job *job, Region *region, Column *column, Pos table, int depth) {
+    Vtable vtable;
+    if (check_depth(region, table, depth++) < 0 || find_vtable(region, table, &vtable) < 0)
+        return -1;
+    Pos heaviest = OFFSET_SIZE * (region->options->max_expansion - 1);
+    Pos cost = OFFSET_SIZE + Py_MIN(column->weight, heaviest);
+    /* The compiler can keep a copy in registers, since no store to a column can change it. */
+    const Region bounds = *region;
+    for (EACH_CHILD(field, column)) {
+        Pos position = find_field(&bounds, &field->slot, table, vtable), tag_at = 0;
+        if (UNLIKELY(field->tag_slot.offset)) {
+            tag_at = find_field(&bounds, &field->tag_slot, table, vtable);
+            if (tag_at) cost += field->tag_slot.size;
+        }
+        if (position < 0 || tag_at < 0) return -1;
+        if (position) cost += field->slot.size;
+        int status;
+        if (!(position || tag_at))
+            status = add_absent(job, field);
+        else if (field->kind == COLUMN_SCALAR)
+            status = add_scalar(job, field, bounds.data + position);
+        else if (!field->tag_slot.offset)
+            status = read_value(job, region, field, position, depth);
+        else if (field->kind == COLUMN_UNION)
+            status = read_union(job, region, field, tag_at, position, depth);
+        else
+            status = read_unions(job, region, field, tag_at, position, depth);
+        if (status < 0) return -1;
+    }
+    column->rows++;
+    return charge(region, cost, table);
+}
+
+static int read_nested(Job *job, Region *region, Column *column, Pos position, int depth) {
+    Span bytes;
+    if (find_vector(region, "", position, 1, column->count_size, &bytes) < 0
+        || bytes.count < SMALLEST_BUFFER)
+        return -1;
+    Region inner = *region;
+    inner.base = bytes.start;
+    inner.end = bytes.start + bytes.count;
+    int status = read_value(job, &inner, column + 1, bytes.start, depth);
+    region->budget = inner.budget;
+    column->rows++;
+    return status;
+}
+
+/* Reads the value that starts at the position. */
+static int read_content(Job *job, Region *region, Column *column, Pos position, int depth) {
+    Column *child = column + 1;
+    Span items = {position, column->length};
+    switch (column->kind) {
+    case COLUMN_SCALAR: return add_scalar(job, column, region->data + position);
+    case COLUMN_STRING: return read_string(job, region, column, position);
+    case COLUMN_TABLE: return read_table(job, region, column, position, depth);
+    case COLUMN_NESTED: return read_nested(job, region, column, position, depth);
+    case COLUMN_ARRAY: column->rows++; return read_items(job, region, child, items, depth);
+    case COLUMN_VECTOR:
+        if (find_vector(region, "", position, child->slot.size, column->count_size, &items) < 0
+            || charge(region, items.count * child->slot.size, position) < 0
+            || read_items(job, region, child, items, depth) < 0)
+            return -1;
+        return end_list(job, column);
+    default:
+        column->rows++;
+        for (EACH_CHILD(field, column)) {
+            if (read_content(job, region, field, position + field->slot.offset, depth) < 0)
+                return -1;
+        }
+        return 0;
+    }
+}
+
+/* Reads the value whose parent holds it, or an offset to it, at the position. */
+static int read_value(Job *job, Region *region, Column *column, Pos position, int depth) {
+    if (column->kind > COLUMN_ARRAY && (position = follow(region, position, column->far)) < 0)
+        return -1;
+    return read_content(job, region, column, position, depth);
+}
+
+static PyObject *or_none(PyObject *object) { return object ? object : Py_None; }
+
+/* Takes the GIL again, and gives the fields of a `columns.Outcome`. */
+static PyObject *outcome(Job *job, int status, Pos budget) {
+    for (Column *column = job->columns; column < job->end && status == 0; column++) {
+        if (column->validity.obj) status = extend_validity(job, column);
+    }
+    PyEval_RestoreThread(job->thread);
+    if (status < 0)
+        return PyErr_Occurred() ? NULL : Py_BuildValue("LOL", job->row, Py_None, budget);
+    PyObject *all = PyList_New(job->end - job->columns);
+    for (Column *column = job->columns; all && column < job->end; column++) {
+        PyObject *one = Py_BuildValue("LOO", column->rows, or_none(column->validity.obj),
+                                      or_none(column->values.obj));
+        if (!one || PyList_SetItem(all, column - job->columns, one) < 0) Py_CLEAR(all);
+    }
+    return all ? Py_BuildValue("LNL", job->row, all, budget) : NULL;
+}
+
+static int limits_from(PyObject *tuple, void *address) {
+    ReadOptions *options = address;
+    PyObject *used = PyTuple_GetSlice(tuple, 0, 4);
+    int ok = used
+             && PyArg_ParseTuple(used, "iLsL", &options->max_depth, &options->max_expansion,
+                                 &options->errors, &options->smallest_charged_size);
+    Py_XDECREF(used);
+    return ok;
+}
+
+/* The checks of `roots.find_root`, and then the root. */
+INLINE int read_record(Job *job, Region *region, Pos prefix_size, const char *identifier) {
+    if (region->end < prefix_size) return -1;
+    if (prefix_size) {
+        uint64_t stated = scalar_bits(region->data, prefix_size);
+        if (stated > (uint64_t)(region->end - prefix_size)) return -1;
+        region->end = prefix_size + (Pos)stated;
+    }
+    if (region->end - prefix_size < SMALLEST_BUFFER) return -1;
+    if (identifier && memcmp(region->data + prefix_size + OFFSET_SIZE, identifier, IDENTIFIER_SIZE))
+        return -1;
+    Pos root = follow(region, prefix_size, false);
+    return root < 0 ? -1 : read_table(job, region, job->columns, root, 0);
+}
+
+PyObject *read_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tree, *allocate, *locate, *result = NULL;
+    Py_buffer data, bounds;
+    Pos prefix_size;
+    const char *identifier;
+    Py_ssize_t identifier_size;
+    ReadOptions options = {0};
+    Job job;
+    if (!PyArg_ParseTuple(arguments, "O(y*y*Ly#O&O)O", &tree, &data, &bounds, &prefix_size,
+                          &identifier, &identifier_size, limits_from, &options, &locate, &allocate))
+        return NULL;
+    if (job_open(&job, tree, allocate) == 0) {
+        int status = 0;
+        Pos largest_charged_size = LLONG_MAX / options.max_expansion;
+        job.rows = bounds.len / (Pos)sizeof(Pos) - 1;
+        job.thread = PyEval_SaveThread();
+        for (; job.row < job.rows && job.allocated < LARGEST_BATCH; job.row++) {
+            const uint8_t *bound = (const uint8_t *)bounds.buf + job.row * sizeof(Pos);
+            uint64_t start = load_u64(bound), end = load_u64(bound + sizeof(Pos));
+            if ((status = start <= end && end <= (uint64_t)data.len ? 0 : -1) < 0) break;
+            Pos size = (Pos)(end - start), charged = Py_MAX(size, options.smallest_charged_size);
+            Region region = {.data = (const uint8_t *)data.buf + start, .end = size};
+            region.options = &options;
+            region.budget = Py_MIN(charged, largest_charged_size) * options.max_expansion;
+            status = read_record(&job, &region, prefix_size, identifier_size ? identifier : NULL);
+            if (status < 0) break;
+        }
+        result = outcome(&job, status, 0);
+    }
+    job_close(&job);
+    PyBuffer_Release(&data);
+    PyBuffer_Release(&bounds);
+    return result;
+}
+
+PyObject *read_elements(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tree, *allocate, *result = NULL;
+    Py_buffer data;
+    Pos position, stride, length;
+    int depth;
+    ReadOptions options = {0};
+    Region region = {.options = &options};
+    Job job;
+    if (!PyArg_ParseTuple(arguments, "O(y*LLLLLiLO&)O", &tree, &data, &region.base, &region.end,
+                          &position, &stride, &length, &depth, &region.budget, limits_from,
+                          &options, &allocate))
+        return NULL;
+    if (job_open(&job, tree, allocate) == 0) {
+        int status = 0;
+        region.data = data.buf;
+        region.end = Py_MIN(region.end, data.len);
+        job.rows = length;
+        job.thread = PyEval_SaveThread();
+        for (; job.row < job.rows && job.allocated < LARGEST_BATCH; job.row++, position += stride) {
+            status = require(&region, "", position, job.columns->slot.size, 1);
+            if (status < 0
+                || (status = read_value(&job, &region, job.columns, position, depth)) < 0)
+                break;
+        }
+        result = outcome(&job, status, region.budget);
+    }
+    job_close(&job);
+    PyBuffer_Release(&data);
+    return result;
+}

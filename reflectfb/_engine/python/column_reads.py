@@ -1,0 +1,204 @@
+"""Appends each record to the columns, with the checks and the charges of the decoder."""
+
+from __future__ import annotations
+
+import sys
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..._errors import DecodeError, Step
+from ..._layout.wire import OFFSET_SIZE
+from ..._runtime.columns import Column, Elements, Outcome, Records, Tree
+from ..._runtime.region import Region
+
+_MOST_VALUES = 1 << 22
+"""A batch ends with the row that takes it past this many."""
+
+
+def read_records(tree: Tree, records: Records, _allocate: object) -> Outcome:
+    def read_row(batch: _Batch, row: int) -> None:
+        data = records.data[records.bounds[row] : records.bounds[row + 1]]
+        root = records.locate(data)
+        batch.content(Region(data, 0, root.end, records.options), tree.root, root.position, 0)
+
+    return Outcome(*_read(tree, len(records.bounds) - 1, read_row), 0)
+
+
+def read_elements(tree: Tree, elements: Elements, _allocate: object) -> Outcome:
+    region = Region(elements.data, elements.base, elements.end, elements.options)
+    region.budget = elements.budget
+
+    def read_row(batch: _Batch, row: int) -> None:
+        position = elements.position + row * elements.stride
+        region.require("vector", position, tree.root.plan.size)
+        batch.value(region, tree.root, position, elements.depth)
+
+    return Outcome(*_read(tree, elements.length, read_row), region.budget)
+
+
+def _read(tree: Tree, rows: int, read_row: Callable[[_Batch, int], None]) -> tuple[int, Any]:
+    """The error of a row is raised only if that row is the first."""
+    batch, row = _Batch(tree), 0
+    while row < rows and batch.size < _MOST_VALUES:
+        try:
+            read_row(batch, row)
+        except DecodeError:
+            if not row:
+                raise
+            return row, None
+        row += 1
+    return row, [batch.buffers(column) for column in tree.columns]
+
+
+@contextmanager
+def _within(step: Step) -> Iterator[None]:
+    try:
+        yield
+    except DecodeError as error:
+        error._within(step)
+        raise
+
+
+class _Batch:
+    def __init__(self, tree: Tree) -> None:
+        self.size = 0
+        self._rows = dict.fromkeys(tree.columns, 0)
+        self._nulls: dict[Column, list[int]] = {column: [] for column in tree.columns}
+        self._scalars = {column: bytearray() for column in tree.columns}
+        self._offsets = {column: array("q", [0]) for column in tree.columns}
+
+    def buffers(self, column: Column) -> tuple[int, Any, Any]:
+        rows, validity = self._rows[column], None
+        if self._nulls[column]:
+            validity = bytearray(b"\xff" * (rows // 8 + 1))
+            for row in self._nulls[column]:
+                validity[row // 8] &= ~(1 << row % 8)
+        if column.kind != "scalar":
+            return rows, validity, self._offsets[column]
+        values = array(column.plan.scalar.code.replace("?", "B"), self._scalars[column])
+        if sys.byteorder == "big":
+            values.byteswap()
+        return rows, validity, values
+
+    def value(self, region: Region, column: Column, position: int, depth: int) -> None:
+        """Read the value whose parent holds it, or an offset to it, at the position."""
+        plan = column.plan
+        target = position if plan.inline else region.follow(position, plan.far)
+        self.content(region, column, target, depth)
+
+    def content(self, region: Region, column: Column, position: int, depth: int) -> None:
+        """Read the value that starts at the position."""
+        plan, children = column.plan, column.children
+        match column.kind:
+            case "scalar":
+                self._add_scalars(column, region.data[position : position + plan.size])
+                return
+            case "string":
+                self._add_scalars(children[0], region.string(position).encode())
+            case "array":
+                self._items(region, children[0], position, plan.length, depth)
+            case "vector":
+                start, count = region.vector(position, plan.element.size, plan.count_size)
+                region.charge(count * plan.element.size, position)
+                self._items(region, children[0], start, count, depth)
+            case "struct":
+                for field in children:
+                    self.content(region, field, position + field.slot.offset, depth)
+            case "nested":
+                with region.nested(plan, position) as (inner, root):
+                    self.content(inner, children[0], root, depth)
+            case "table":
+                self._table(region, column, position, depth)
+        self._end_row(column)
+
+    def _items(self, region: Region, element: Column, start: int, count: int, depth: int) -> None:
+        size = element.plan.size
+        if element.kind == "scalar":
+            self._add_scalars(element, region.data[start : start + count * size])
+            return
+        for index in range(count):
+            with _within(index):
+                self.value(region, element, start + index * size, depth)
+
+    def _table(self, region: Region, column: Column, table: int, depth: int) -> None:
+        region.check_depth(table, depth)
+        vtable = region.vtable(table)
+        cost = OFFSET_SIZE + min(column.plan.weight, region.heaviest)
+        for field in column.children:
+            tag_at = 0
+            if tag := field.tag_slot:
+                with _within(tag.name):
+                    tag_at = region.field(tag, table, *vtable)
+                cost += tag.plan.size if tag_at else 0
+            with _within(field.slot.name):
+                position = region.field(field.slot, table, *vtable)
+                cost += field.plan.size if position else 0
+                if not (position or tag_at):
+                    self._add_absent(field)
+                elif not tag:
+                    self.value(region, field, position, depth + 1)
+                elif field.kind == "union":
+                    region.require_tag(field.slot, table, tag_at)
+                    self._union(region, field, tag_at, position, depth + 1)
+                else:
+                    self._unions(region, field, tag_at, position, depth + 1)
+        region.charge(cost, table)
+
+    def _union(self, region: Region, column: Column, tag_at: int, at: int, depth: int) -> None:
+        tags, *members = column.children
+        if not (tag := region.tag(column.plan, tag_at)):
+            self._add_null(column)
+            return
+        self._add_scalars(tags, tags.plan.scalar.packer.pack(tag))
+        for member in members:
+            if member.slot.offset == tag:
+                with _within(member.slot.name):
+                    if target := region.member(member.slot, tag_at, at):
+                        self.content(region, member, target, depth)
+                        continue
+            self._add_null(member)
+        self._end_row(column)
+
+    def _unions(self, region: Region, column: Column, tags_at: int, at: int, depth: int) -> None:
+        (union,) = column.children
+        tags, values, count = region.union_vectors(union.plan, tags_at, at)
+        region.charge(count * OFFSET_SIZE, at)
+        for index in range(count):
+            with _within(index):
+                tag_at = tags + index * union.plan.element.size
+                self._union(region, union, tag_at, values + index * OFFSET_SIZE, depth)
+        self._end_row(column)
+
+    def _add_absent(self, column: Column) -> None:
+        if column.default is None:
+            self._add_null(column)
+        elif column.kind == "scalar":
+            self._add_scalars(column, column.default)
+        else:
+            self._add_scalars(column.children[0], column.default)
+            self._end_row(column)
+
+    def _add_null(self, column: Column) -> None:
+        """All that lies within a null is null too."""
+        self._nulls[column].append(self._rows[column])
+        if column.kind == "scalar":
+            self._add_scalars(column, bytes(column.plan.size))
+            return
+        if column.kind not in ("string", "vector"):
+            for child in column.children * (column.plan.length if column.kind == "array" else 1):
+                self._add_null(child)
+        self._end_row(column)
+
+    def _add_scalars(self, column: Column, stored: bytes | memoryview) -> None:
+        count = len(stored) // column.plan.size
+        self._scalars[column] += stored
+        self._rows[column] += count
+        self.size += count
+
+    def _end_row(self, column: Column) -> None:
+        self._rows[column] += 1
+        self.size += 1
+        if column.kind in ("string", "vector"):
+            self._offsets[column].append(self._rows[column.children[0]])

@@ -1,0 +1,284 @@
+"""Checks a user's array against a column, and turns it into the stored form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import _layout as layout
+from .._errors import DecodeError, EncodeError
+from .._json.names import name_and_nearest, named_number
+from .._layout import Form
+from .._runtime.coercion import to_scalar
+from .._runtime.columns import Column
+from ._order import must_be_distinct, stored_order
+from ._python_types import TIMES, check_stored, split_uuids
+from ._stored import empty, is_bytes, number_type
+from ._tree import TAG, Selection, adapter_of, form_of
+
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_BINARIES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
+
+
+def selection_in(kind: Any) -> Selection:
+    """The fields that an Arrow type has."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return selection_in(kind.storage_type)
+    if pa.types.is_map(kind):
+        return {"key": selection_in(kind.key_type), "value": selection_in(kind.item_type)}
+    if pa.types.is_struct(kind):
+        if len({field.name for field in kind}) < kind.num_fields:
+            raise EncodeError("two columns have the same name")
+        return {field.name: selection_in(field.type) for field in kind}
+    if isinstance(kind, _LISTS):
+        return selection_in(kind.value_type)
+    return {} if pa.types.is_null(kind) else None
+
+
+def conform_each(column: Column, array: Any, blame: Callable[[EncodeError, int], object]) -> Any:
+    """`conform`. If that fails, `blame` gets the error of the first bad value, and its index."""
+    try:
+        return conform(column, array)
+    except EncodeError as error:
+        failure, low, high = error, 0, len(array)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            conform(column, array[low:middle])
+            low = middle
+        except EncodeError:
+            high = middle
+    try:
+        if len(array) > 1:
+            conform(column, array[low:high])
+    except EncodeError as error:
+        failure = error
+    blame(failure, low)
+    raise failure
+
+
+def conform(column: Column, array: Any) -> Any:
+    """Only types and ranges are checked here. The loops find nulls where none may be."""
+    if isinstance(array, pa.ExtensionArray):
+        array = array.storage
+    if array.null_count == len(array):
+        return pa.nulls(len(array), empty(column).type)
+    if column.kind == "scalar" and column.plan.enum and _holds_text(array):
+        enum = column.plan.enum
+        return _numbers(array, enum.base, lambda name: _enum_number(enum, name))
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    adapter = adapter_of(column)
+    try:
+        stored = _by_kind(column, array, adapter and adapter.form)
+        if adapter:
+            check_stored(adapter, stored)
+    except pa.ArrowInvalid as error:
+        raise EncodeError(str(error)) from None
+    except DecodeError as error:
+        raise EncodeError(error.reason) from None
+    return stored
+
+
+def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
+    kind = array.type
+    if form in TIMES:
+        return _times(array, TIMES[form]).view(number_type(column.plan.scalar))
+    if form is Form.UUID:
+        _expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
+        return split_uuids(_as_bytes(array).cast(pa.binary(16)))
+    if form is Form.ITEMS:
+        items = conform(column.children[0], array)
+        return pa.StructArray.from_arrays([items], ["items"], mask=array.is_null())
+    match column.kind:
+        case "scalar":
+            return _scalars(array, column.plan.scalar)
+        case "string":
+            is_decimal = form is Form.DECIMAL and pa.types.is_decimal(kind)
+            _expect(is_decimal or kind in _TEXTS, "str", kind)
+            return array.cast(pa.large_string())
+        case "nested":
+            return conform(column.children[0], array)
+        case "vector" | "array":
+            return _lists(column, array)
+    if column.kind == "table" and not column.plan.slots and pa.types.is_boolean(kind):
+        is_stored = array.fill_null(False)
+        validity = pa.concat_arrays([is_stored]).buffers()[1]
+        return pa.Array.from_buffers(pa.struct([]), len(array), [validity], children=[])
+    _expect(pa.types.is_struct(kind), column.plan.type.name, kind)
+    return _union(column, array) if column.kind == "union" else _record(column, array)
+
+
+def _expect(condition: bool, expected: object, kind: Any) -> None:
+    if not condition:
+        raise EncodeError(f"expected {expected}, got a column of {kind}")
+
+
+def _scalars(array: Any, scalar: layout.Scalar) -> Any:
+    kind, wanted = array.type, number_type(scalar)
+    if scalar is layout.BOOL:
+        _expect(pa.types.is_boolean(kind), scalar, kind)
+    elif kind != wanted:
+        is_float = pa.types.is_floating(kind)
+        _expect(pa.types.is_integer(kind) or (is_float and scalar.is_float), scalar, kind)
+        finite = array.filter(pc.is_finite(array)).cast(pa.float64()) if is_float else array
+        for number in pc.min_max(finite).as_py().values():
+            to_scalar(number or 0, scalar, None, None)
+    return array.cast(wanted, safe=False)
+
+
+def _times(array: Any, wanted: Any) -> Any:
+    kind = array.type
+    families = (pa.types.is_timestamp, pa.types.is_date, pa.types.is_time, pa.types.is_duration)
+    _expect(any(is_in(kind) and is_in(wanted) for is_in in families), wanted, kind)
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        raise EncodeError(
+            "these timestamps have no time zone, so they name no instants; "
+            "give them one with pyarrow.compute.assume_timezone"
+        )
+    return array.cast(wanted)
+
+
+def _holds_text(array: Any) -> bool:
+    return (array.dictionary if pa.types.is_dictionary(array.type) else array).type in _TEXTS
+
+
+def _numbers(names: Any, scalar: layout.Scalar, number_of: Callable[[str], int]) -> Any:
+    encoded = names.dictionary_encode()
+    numbers: list[int | None] = [None] * len(encoded.dictionary)
+    for index in encoded.indices.unique().drop_null().to_pylist():
+        if (name := encoded.dictionary[index].as_py()) is not None:
+            numbers[index] = to_scalar(number_of(name), scalar, None, None)
+    return pa.array(numbers, number_type(scalar)).take(encoded.indices)
+
+
+def _enum_number(enum: layout.Enum, name: str) -> int:
+    if name.removeprefix("-").isdecimal() and len(name) <= len(str(2**64)):
+        return int(name)
+    try:
+        if enum.flags or name in enum.numbers:
+            return named_number(name, enum, None)
+    except DecodeError as error:
+        raise EncodeError(error.reason) from None
+    raise EncodeError(f"{enum.name} has no member {name_and_nearest(name, enum.numbers)}")
+
+
+def _as_bytes(array: Any) -> Any:
+    return array.cast(pa.large_binary())
+
+
+def _lists(column: Column, array: Any) -> Any:
+    kind, (element,) = array.type, column.children
+    if pa.types.is_map(kind):
+        entries = pa.struct([("key", kind.key_type), ("value", kind.item_type)])
+        array = pa.ListArray.from_arrays(
+            pa.concat_arrays([array.offsets]),
+            pa.StructArray.from_arrays(array.values.flatten(), fields=list(entries)),
+            mask=array.is_null(),
+        )
+    elif element.plan.type is layout.UINT8 and (
+        kind in _BINARIES or pa.types.is_fixed_size_binary(kind)
+    ):
+        if column.kind == "vector" and is_bytes(column):
+            return _as_bytes(array)
+        array = _as_lists(_as_bytes(array))
+    _expect(isinstance(array.type, _LISTS), "bytes" if is_bytes(column) else "a list", kind)
+    # An index within a list is worth its search only once the row is known.
+    if len(array) == 1:
+        values = conform_each(element, array.flatten(), EncodeError._within)
+    else:
+        values = conform(element, array.flatten())
+    lengths = pc.list_value_length(array).cast(pa.int64())
+    if column.kind == "array":
+        for length in pc.min_max(lengths).as_py().values():
+            if length != column.plan.length:
+                raise EncodeError(f"expected {column.plan.length} elements, got {length}")
+    ends = pc.cumulative_sum(lengths.fill_null(0))
+    offsets = pa.concat_arrays([pa.array([0], pa.int64()), ends])
+    stored = pa.LargeListArray.from_arrays(offsets, values, mask=array.is_null())
+    if column.kind == "array":
+        return stored.cast(pa.list_(values.type, column.plan.length))
+    if is_bytes(column):
+        if values.null_count:
+            raise EncodeError("expected uint8, got None")
+        data = values.buffers()[1].slice(values.offset)
+        return pa.Array.from_buffers(pa.large_binary(), len(array), [*stored.buffers()[:2], data])
+    if column.plan.keyed or form_of(column) is Form.SET:
+        order, has_repeats = stored_order(column, stored)
+        if has_repeats and must_be_distinct(column):
+            raise EncodeError("a dict has a key twice, or a set an element")
+        if order is not None:
+            return pa.LargeListArray.from_arrays(offsets, values.take(order), mask=array.is_null())
+    return stored
+
+
+def _as_lists(binary: Any) -> Any:
+    validity, offsets, data = binary.buffers()
+    values = pa.Array.from_buffers(pa.uint8(), data.size, [None, data])
+    kind, own = pa.large_list(pa.uint8()), [validity, offsets]
+    return pa.Array.from_buffers(kind, len(binary), own, offset=binary.offset, children=[values])
+
+
+def _record(column: Column, array: Any) -> Any:
+    given = {child.slot.name for child in column.children}
+    for slot in column.plan.slots:
+        if slot.name not in given and (slot.required or column.kind == "struct"):
+            raise EncodeError("this field is required, and has no column")._within(slot.name)
+    fields = _fields(array)
+    return _struct(column, array, [_field(child, fields[child.name]) for child in column.children])
+
+
+def _union(column: Column, array: Any) -> Any:
+    union, fields = column.plan.type, _fields(array)
+    names = fields.get(TAG)
+    if names is None or names.null_count > array.null_count or not _holds_text(names):
+        raise EncodeError(f"a union needs a field {TAG!r} that has the name of its member")
+
+    def tag_of(name: str) -> int:
+        if name == layout.NO_MEMBER or name not in union.numbers:
+            known = [member.name for member in union.members]
+            raise EncodeError(f"{union.name} has no member {name_and_nearest(name, known)}")
+        if all(member.slot.offset != union.numbers[name] for member in column.children[1:]):
+            raise EncodeError(f"the tag is {name!r}, and that member has no column")
+        return int(union.numbers[name])
+
+    # A vector of unions stores the tag of a null, which is 0.
+    children = [_numbers(names, union.tag_type, tag_of).fill_null(0)]
+    for member in column.children[1:]:
+        children.append(_field(member, fields[member.name]))
+        is_other = pc.not_equal(children[0], pa.scalar(member.slot.offset, children[0].type))
+        if pc.any(pc.and_(is_other, children[-1].is_valid())).as_py():
+            failure = EncodeError("this member has a value, but the tag names another")
+            raise failure._within(member.slot.name)
+    return _struct(column, array, children)
+
+
+def _fields(array: Any) -> dict[str, Any]:
+    """The fields of a struct array, each null where the struct is."""
+    return dict(zip(array.type.names, array.flatten(), strict=True))
+
+
+def _field(column: Column, array: Any) -> Any:
+    try:
+        return conform(column, array)
+    except EncodeError as error:
+        error._within(column.slot.name)
+        raise
+
+
+def _struct(column: Column, array: Any, children: list[Any]) -> Any:
+    kind = pa.struct(
+        [(c.name, held.type) for c, held in zip(column.children, children, strict=True)]
+    )
+    validity = pa.concat_arrays([array.is_valid()]).buffers()[1] if array.null_count else None
+    return pa.Array.from_buffers(kind, len(array), [validity], children=children)

@@ -1,0 +1,248 @@
+"""Cuts each kind of input into runs of rows that one call of a reading loop can take."""
+
+from __future__ import annotations
+
+import functools
+import os
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from .. import _engine
+from .._codec.roots import contiguous, find_root
+from .._errors import DecodeError, EncodeError
+from .._logs.log import Log, numbered_records, report
+from .._logs.spans import Span
+from .._runtime.columns import Elements, Outcome, Records, Tree
+from .._runtime.options import WriteOptions, settings
+from .._runtime.plans import Plan, TablePlan
+from .._runtime.region import opened
+from .._views.editing import blamed_on
+
+MOST_ROWS = 1 << 16
+_ENOUGH_BYTES = 16 << 20
+_LARGEST_BUDGET = 2**62
+_KEEPING_BYTES = ("surrogateescape", "surrogatepass")
+_BINARY_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+class Rows(Protocol):
+    count: int
+
+    def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome: ...
+
+    def accept(self, outcome: Outcome) -> None:
+        """Note that these rows will not be read again."""
+
+    def decode(self, row: int) -> None:
+        """Build a row's objects, for the sake of the error that this gives."""
+
+    def report(self, error: DecodeError, row: int) -> None:
+        """Say in an error which row it is about. This returns only if reading should go on."""
+
+
+class Header:
+    """How to read the records of one class: the options of `decode`."""
+
+    def __init__(
+        self, plan: TablePlan, *, size_prefixed: bool, errors: str, **options: Any
+    ) -> None:
+        errors = _arrow_errors(errors)
+        self.plan = plan
+        self.prefix_size = plan.prefix_size if size_prefixed else 0
+        self.options, identifier = settings(errors=errors, **options)
+        self.identifier = plan.identifier if identifier is None else identifier
+        self.locate = functools.partial(
+            find_root, plan, size_prefixed=size_prefixed, errors=errors, **options
+        )
+
+
+class RecordRows:
+    """Whole buffers that lie side by side. `where` gives a row's number and its position."""
+
+    def __init__(
+        self,
+        header: Header,
+        data: Any,
+        bounds: memoryview,
+        where: Callable[[int], tuple[int, int]],
+        on_error: Callable[[DecodeError], object] | None = None,
+    ) -> None:
+        self.count = len(bounds) - 1
+        self._records = Records(
+            memoryview(data).cast("B") if len(data) else memoryview(b""),
+            bounds,
+            header.prefix_size,
+            header.identifier,
+            header.options,
+            header.locate,
+        )
+        self._where = where
+        self._on_error = on_error
+
+    def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome:
+        records = self._records._replace(bounds=self._records.bounds[first : first + count + 1])
+        return Outcome(*loops.read_records(tree, records, pa.allocate_buffer))
+
+    def accept(self, outcome: Outcome) -> None:
+        pass
+
+    def decode(self, row: int) -> None:
+        data, bounds, *_, locate = self._records
+        _engine.active.decode(locate(data[bounds[row] : bounds[row + 1]]))
+
+    def report(self, error: DecodeError, row: int) -> None:
+        report(error, *self._where(row), self._on_error)
+
+
+class ElementRows:
+    """Some elements of a vector's view. As in `decode`, they all draw on one budget."""
+
+    def __init__(self, whole: Any, indexes: range, budget: list[int]) -> None:
+        self.count = len(indexes)
+        self._whole = whole
+        self._indexes = indexes
+        self._budget = budget
+
+    def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome:
+        place = self._whole._fb_place()
+        size = place.plan.element.size
+        with opened(place) as region:
+            elements = Elements(
+                region.data,
+                region.base,
+                region.end,
+                place.position + self._indexes[first] * size,
+                self._indexes.step * size if count > 1 else size,
+                count,
+                place.depth,
+                min(region.budget, self._budget[0]),
+                place.options._replace(errors=_arrow_errors(place.options.errors)),
+            )
+            return Outcome(*loops.read_elements(tree, elements, pa.allocate_buffer))
+
+    def accept(self, outcome: Outcome) -> None:
+        self._budget[0] = outcome.budget
+
+    def decode(self, row: int) -> None:
+        place = self._whole._fb_place()
+        position = place.position + self._indexes[row] * place.plan.element.size
+        try:
+            _engine.active.decode(place._replace(position=position, length=1))
+        except DecodeError as error:
+            # The last step is the element's index in this vector of one.
+            error._steps_outward.pop()
+            raise
+
+    def report(self, error: DecodeError, row: int) -> None:
+        with blamed_on(self._whole, self._indexes[row]):
+            raise error
+
+
+def is_vector_view(records: object) -> bool:
+    return hasattr(type(records), "_fb_span")
+
+
+def rows_of_view(plan: Plan, vector: Any) -> Iterator[Rows]:
+    whole, indexes = vector._fb_span()
+    element = whole._fb_place().plan.element
+    if element is not plan:
+        raise TypeError(f"expected a vector of {plan.type}, got one of {element.type}")
+    budget = [_LARGEST_BUDGET]
+    starts = range(0, len(indexes), MOST_ROWS)
+    return (ElementRows(whole, indexes[start : start + MOST_ROWS], budget) for start in starts)
+
+
+def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
+    if isinstance(records, Log):
+        header = Header(plan, size_prefixed=True, **records._options)
+        if records._picks is None:
+            return _span_rows(header, records._span, records._on_error)
+        each = (r for span in records._spans() for r in numbered_records(span, records._on_error))
+        return _gathered(header, each, records._on_error)
+    if isinstance(records, str | os.PathLike | bytes | bytearray | memoryview):
+        raise TypeError(
+            f"expected many records, got {type(records).__name__}; "
+            "for a file or a buffer of size-prefixed ones, give fb.Log(cls, source)"
+        )
+    header = Header(plan, **options)
+    if isinstance(records, pa.Array | pa.ChunkedArray):
+        return _binary_rows(header, records)
+    return _gathered(header, _as_buffers(header, records), None)
+
+
+def _span_rows(header: Header, span: Span, on_error: Any) -> Iterator[Rows]:
+    start = index = 0
+    while len(bounds := span.scan(start, MOST_ROWS, start + _ENOUGH_BYTES)) > 1:
+        where = functools.partial(_place_in_span, span, index, bounds)
+        yield RecordRows(header, span.data, bounds, where, on_error)
+        start, index = bounds[-1], index + len(bounds) - 1
+    # What is left has no whole record, so this only reports it.
+    next(numbered_records(span.part(start, span.size, index), on_error), None)
+
+
+def _place_in_span(span: Span, index: int, bounds: memoryview, row: int) -> tuple[int, int]:
+    return span.first + index + row, span.origin + bounds[row]
+
+
+def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
+    if buffers.type not in _BINARY_TYPES and not pa.types.is_fixed_size_binary(buffers.type):
+        raise TypeError(f"expected an Arrow array of binary values, got one of {buffers.type}")
+    if buffers.null_count:
+        number = buffers.is_null().index(True).as_py()
+        raise DecodeError(f"record {number} is null; leave such records out with drop_null()")
+    number = 0
+    for chunk in getattr(buffers, "chunks", [buffers]):
+        for start in range(0, len(chunk), MOST_ROWS):
+            part = chunk[start : start + MOST_ROWS].cast(pa.large_binary())
+            _, offsets, data = part.buffers()
+            bounds = memoryview(offsets.slice(8 * part.offset, 8 * (len(part) + 1))).cast("q")
+            where = functools.partial(lambda first, row: (first + row, 0), number)
+            yield RecordRows(header, data or b"", bounds, where)
+            number += len(part)
+
+
+def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[tuple[Any, int, int]]:
+    options = WriteOptions(max_depth=header.options.max_depth, sort_vectors=False)
+    for number, record in enumerate(records):
+        if not isinstance(record, bytes) and not _is_buffer(record):
+            try:
+                record = _engine.active.encode(
+                    header.plan, record, options, header.identifier, header.prefix_size
+                )
+            except EncodeError as error:
+                error.reason = f"in record {number}, {error.reason}"
+                raise
+        yield record, number, 0
+
+
+def _is_buffer(record: Any) -> bool:
+    try:
+        memoryview(record).release()
+    except TypeError:
+        return False
+    return True
+
+
+def _gathered(
+    header: Header, records: Iterator[tuple[Any, int, int]], on_error: Any
+) -> Iterator[Rows]:
+    """Copies buffers side by side. Each comes with its number and its position."""
+    while True:
+        data, bounds, places = bytearray(), array("q", [0]), []
+        for record, number, position in records:
+            data += memoryview(contiguous(record))
+            bounds.append(len(data))
+            places.append((number, position))
+            if len(places) == MOST_ROWS or len(data) >= _ENOUGH_BYTES:
+                break
+        if not places:
+            return
+        yield RecordRows(header, data, memoryview(bounds), places.__getitem__, on_error)
+
+
+def _arrow_errors(errors: str) -> str:
+    """Arrow's strings must be UTF-8, so a handler that keeps other bytes is of no use."""
+    return "strict" if errors in _KEEPING_BYTES else errors
