@@ -1,0 +1,72 @@
+"""`encode --stream`: a log from JSON lines or from Parquet."""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+import warnings
+from collections.abc import Iterator
+
+import reflectfb as fb
+
+from . import options
+from .files import check_one_stdin, display_name, is_watched, output, refuse_terminal
+from .schemas import load_root_class
+from .status import CommandError, Status, blamed_on, explain
+from .streams import Remarks, is_parquet, opened, size_of
+from .terminal import Progress, warn
+
+
+def encode(args: argparse.Namespace) -> Status:
+    check_one_stdin(*args.schema, args.file)
+    refuse_terminal(args.output)
+    if is_parquet(args.output):
+        raise CommandError("`encode` writes a log; `dump --stream` makes Parquet of that")
+    cls, name, remarks = load_root_class(args), display_name(args.file), Remarks()
+    with Progress(f"Encoding {name}") as progress, output(args.output) as file, blamed_on(name):
+        if is_parquet(args.file):
+            from .stream_parquet import records_of_parquet
+
+            pieces = records_of_parquet(cls, args, progress)
+        else:
+            pieces = _records_of_lines(cls, args, progress, remarks)
+        is_live = is_watched(args.output)
+        for piece in pieces:
+            file.write(piece)
+            if is_live:
+                file.flush()
+    for remark in remarks:
+        warn(f"{name}: {remark}")
+    return Status.OK
+
+
+def _records_of_lines(
+    cls: type, args: argparse.Namespace, progress: Progress, remarks: Remarks
+) -> Iterator[bytes]:
+    chosen, size, position = options.buffer_options(args), size_of(args.file), 0
+    with opened(args.file) as file, warnings.catch_warnings(record=True, action="always") as caught:
+        for number, line in enumerate(file, 1):
+            progress.advance(position := position + len(line), size)
+            if not line.removeprefix(codecs.BOM_UTF8).strip():
+                continue
+            try:
+                root: object = fb.from_json(
+                    cls,
+                    line.rstrip(),
+                    skip_unknown=args.skip_unknown,
+                    limits=chosen["limits"],
+                    errors=chosen["errors"],
+                )
+                yield fb.encode(
+                    root,
+                    force_defaults=args.force_defaults,
+                    sort_vectors=not args.no_sort_vectors,
+                    share=args.share,
+                    **chosen,
+                )
+            except (fb.DecodeError, fb.EncodeError) as error:
+                raise CommandError(
+                    f"{display_name(args.file)}:{number}: {explain(error)}"
+                ) from None
+            while caught:
+                remarks.add(f"line {number}: {caught.pop(0).message}")
