@@ -56,6 +56,7 @@ static PyObject *read_content(Access *access, Node *node, Pos position) {
     Span span = {position, node->length};
     switch (node->kind) {
     case KIND_STRING: return decode_string(region, position);
+    case KIND_ADAPTED: return decode_content(region, node, position, access->depth);
     case KIND_NESTED:
         outer = *region;
         if (region_nested(&outer, node, position, region, &position) < 0) return NULL;

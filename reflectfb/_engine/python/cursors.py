@@ -20,7 +20,7 @@ from ..._runtime.plans import (
     VectorPlan,
 )
 from ..._runtime.region import Region, opened
-from .decoder import decode, reader
+from .decoder import content_reader, decode, reader
 
 _VIEW_CLASSES: dict[bool, Any] = {}
 
@@ -196,6 +196,8 @@ class _Access:
     def _content(self, plan: Plan, position: int) -> Any:
         region = self._region
         match plan:
+            case AdaptedPlan():
+                return content_reader(plan)(region, position, self._place.depth)
             case StructPlan():
                 return self._child(plan=plan, position=position)
             case VectorPlan() if plan.length:
