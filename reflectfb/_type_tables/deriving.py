@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import _layout as layout
-from .._declare import layout_of
 from .._layout.names import gap_name
 from .codes import BASE_TYPES, NO_REFERENCE, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import TypeTable
 
 
-
 class _Row(NamedTuple):
+    """A field or a member, before the type that it refers to has an index."""
+
     name: str
     base_type: ElementaryType
     is_repeating: bool = False
@@ -25,12 +25,7 @@ class _Row(NamedTuple):
 _DERIVED: layout.Derived[TypeTable] = layout.Derived()
 
 
-def type_table(cls: type[Any]) -> TypeTable:
-    """The type table of a table, struct, union or enum class, equal to the one in flatc's C++."""
-    return _table_of(layout_of(cls))
-
-
-def _table_of(definition: layout.Definition) -> TypeTable:
+def table_of(definition: layout.Definition) -> TypeTable:
     return _DERIVED.cached(definition, _derive)
 
 
@@ -49,20 +44,20 @@ def _derive(definition: layout.Definition) -> TypeTable:
             members = {member.tag: _row(member.name, member.type) for member in definition.members}
             members[0] = _Row(layout.NO_MEMBER, ElementaryType.SEQUENCE)
             kind, rows = SequenceType.UNION, [members[tag] for tag in sorted(members)]
-            values = _unless_counting(sorted(members))
+            values = _listed_values(sorted(members))
         case layout.Enum():
             listed = definition.members or [
                 layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, 0)
             ]
             kind, rows = SequenceType.ENUM, [_row(member.name, definition) for member in listed]
-            values = _unless_counting([member.value for member in listed])
+            values = _listed_values([member.value for member in listed])
     references = dict.fromkeys(row.reference for row in rows if row.reference)
     indexes = {None: NO_REFERENCE} | {other: index for index, other in enumerate(references)}
     return TypeTable(
         definition.name,
         kind,
         [TypeCode(row.base_type, row.is_repeating, indexes[row.reference]) for row in rows],
-        type_refs=[functools.partial(_table_of, other) for other in references],
+        type_refs=[functools.partial(table_of, other) for other in references],
         array_sizes=sizes,
         values=values,
         names=[cpp_name(row.name) for row in rows],
@@ -95,5 +90,6 @@ def _row(name: str, declared: layout.Type) -> _Row:
     return _Row(name, ElementaryType.STRING)
 
 
-def _unless_counting(values: list[int]) -> list[int] | None:
+def _listed_values(values: list[int]) -> list[int] | None:
+    """A type table leaves the values out if they run from 0 without a gap."""
     return None if (values[0], values[-1]) == (0, len(values) - 1) else values

@@ -5,17 +5,18 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .._errors import SchemaError
 from .saved import Entry
 from .table import Catalog, TypeTable, add_entry
 
-# Comments and strings are matched so that what they hold is passed over.
+# Comments and strings are matched too, so that a brace inside one is not counted.
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-# flatc does not escape a default string, so a quote may have no partner. That one starts nothing.
-_STRING = r'(?<!\\)"(?:[^"\\\n]|\\[^\n])*+"'
+# flatc copies a default string without escaping it, so a line may have an odd quote, which must
+# not start a string. The group is atomic because Python before 3.11.5 misreads `(?:...)*+`.
+_STRING = r'(?<!\\)"(?>[^"\\\n]|\\[^\n])*+"'
 _LANDMARK = re.compile(
     rf"""{_COMMENT}|{_STRING}
     |\bnamespace\s++(?P<namespace>[\w:]++)\s*+\{{
@@ -26,7 +27,7 @@ _LANDMARK = re.compile(
 )
 _NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::(?=[ES]T_)", re.DOTALL)
 
-# These apply to a function's body without its noise.
+# These match a function's body once `_NOISE` is removed from it.
 _INITIALIZER = re.compile(
     r"(type_codes|type_refs|array_sizes|values|names|tt)(?:\[\])?=\{([^=]*)\}"
 )
@@ -42,15 +43,7 @@ _ITEMS = {
 }
 
 
-def load_type_tables(*headers: str | os.PathLike[str]) -> dict[str, TypeTable]:
-    """The type tables in headers that flatc made with `--reflect-names` or `--reflect-types`.
-
-    The keys are full names such as "game.Monster"; "Monster" works too if only one has it.
-    A reference into a header that is not given fails only when it is followed.
-
-    Raises:
-        SchemaError: A table is damaged, or the headers hold none.
-    """
+def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTable]:
     tables: dict[str, TypeTable] = {}
     for header in headers:
         text = Path(header).read_text(encoding="utf-8", errors="replace")
@@ -82,7 +75,7 @@ def _functions(text: str) -> Iterator[tuple[str, int, int]]:
             blocks.append(found)
             if found["namespace"]:
                 namespaces.append(found["namespace"].replace("::", "."))
-    # The text was cut short inside these.
+    # The file ends inside these blocks. An empty body makes `_entry` report that.
     for opening in blocks:
         if opening["function"]:
             yield ".".join([*namespaces, opening["function"]]), opening.end(), opening.end()
@@ -123,9 +116,10 @@ def _items(part: str, text: str) -> Iterator[tuple[str, ...]]:
 
 
 def _candidates(referrer: str, reference: str) -> list[str]:
-    """What flatc meant, and then what C++ would find in each namespace around the referrer.
+    """The full names that a reference may stand for, in the order in which to try them.
 
-    flatc writes full names, but old versions leave out the referrer's own namespace.
+    flatc writes full names, but old versions leave out the referrer's own namespace. The last
+    resort is what C++ would find, in each namespace around the referrer.
     """
     if reference.startswith("."):
         return [reference[1:]]

@@ -21,15 +21,7 @@ _NONE = TypeCode(ElementaryType.SEQUENCE)
 _GAP = TypeCode(ElementaryType.UCHAR)
 
 
-def layout_of_table(table: TypeTable, *, partial: bool = False) -> layout.Definition:
-    """The layout of a type table, with all that it leads to checked. Bind no class to it.
-
-    Args:
-        partial: Allow references to missing tables. Decoding a value of one then fails, with a
-            `DecodeError` whose cause is the `SchemaError`.
-    """
-    if not isinstance(table, TypeTable):
-        raise TypeError(f"expected a TypeTable, got {type(table).__name__}")
+def checked_layout(table: TypeTable, partial: bool) -> layout.Definition:
     definition = _definition(table)
     if definition not in _MISSING:
         try:
@@ -77,7 +69,8 @@ def _enum(table: TypeTable) -> layout.Enum:
     if base is None or any(code.is_repeating for code in table.type_codes):
         raise _error(table, "an enum has at least one member, and all are of one integer type")
     members = [layout.EnumMember(name, name, value) for name, value, _ in _members(table)]
-    # `bit_flags` is not carried. It matters in a struct, whose other enums must have a 0.
+    # A type table does not say `bit_flags`. It is guessed because an enum in a struct must have a
+    # member of value 0, unless it is flags.
     flags = all(member.value > 0 and member.value.bit_count() == 1 for member in members)
     return layout.Enum(table.name, base, members, namespace=table.namespace, flags=flags)
 
@@ -99,7 +92,7 @@ def _members(table: TypeTable) -> Iterable[tuple[str, int, TypeCode]]:
     values = table.values or range(len(table.type_codes))
     names = table.names or [f"member_{value}".replace("-", "minus_") for value in values]
     members = zip(names, values, table.type_codes, strict=True)
-    # Without names, an enum's members that share a value are one.
+    # Members with the same value would get the same made-up name, so only one of them is kept.
     return members if table.names else dict.fromkeys(members)
 
 
@@ -134,7 +127,7 @@ def _table_fields(table: TypeTable) -> Iterator[layout.Field]:
         if not isinstance(held, layout.Unresolved) and is_tagged != isinstance(held, layout.Union):
             raise _error(table, "a union, and nothing else, has a UTYPE code before it", key)
         held = layout.Vector.loaded(held) if code.is_repeating else held
-        # Defaults are not carried, so a field that is not stored has no value.
+        # A type table has no defaults, so a field that is not stored has no value.
         yield layout.Field(name, key, held, field_id, layout.Presence.OPTIONAL)
 
 

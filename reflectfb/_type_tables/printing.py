@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
@@ -15,90 +16,119 @@ _ESCAPED = re.compile(r"[^ !#-\[\]-~]")
 _SHORT_ESCAPES = dict(zip('\n\t\r\b\f"\\', 'ntrbf"\\', strict=True))
 _RAW_BYTES = range(0xDC80, 0xDD00)
 """Where `surrogateescape` puts the bytes that are not UTF-8."""
+_BATCH = 4096
+"""Numbers and characters are spelled this many at a time, as each needs a string of its own."""
+
+_Print = Callable[[Any, int], None]
+"""Prints a value at a level of nesting."""
 
 
 class Printer(NamedTuple):
+    write: Callable[[str], object]
     delimiter: str
     vector_delimited: bool
     indent: str
     quote: str
 
-    def record(self, record: layout.Table | layout.Struct, fields: Any, level: int) -> str:
-        named = SOURCES[record].names
-        inner = self.indent * (level + 1)
-        lines = [
-            f"{inner}{self.quote}{name}{self.quote}: {text}" if named else inner + text
-            for name, text in self._stored(record, fields, level + 1)
-        ]
-        body = f",{self.delimiter}".join(lines)
-        return f"{{{self.delimiter}{body}{self.delimiter}{self.indent * level}}}"
+    def record(self, record: layout.Table | layout.Struct, fields: Any, level: int) -> None:
+        named, inner = SOURCES[record].names, self.indent * (level + 1)
+        self.write(f"{{{self.delimiter}")
+        for index, (name, print_value, value) in enumerate(self._stored(record, fields)):
+            self.write(f",{self.delimiter}{inner}" if index else inner)
+            if named:
+                self.write(f"{self.quote}{name}{self.quote}: ")
+            print_value(value, level + 1)
+        self.write(f"{self.delimiter}{self.indent * level}}}")
 
     def _stored(
-        self, record: layout.Table | layout.Struct, fields: dict[str, Any], level: int
-    ) -> Iterator[tuple[str, str]]:
+        self, record: layout.Table | layout.Struct, fields: dict[str, Any]
+    ) -> Iterator[tuple[str, _Print, Any]]:
+        """The name of each stored field, what prints it, and its value."""
         for field in record.fields:
-            if isinstance(field, layout.Field) and field.union:
-                yield from self._union_fields(field, field.union, fields, level)
-            elif (value := field_value(fields, field)) is not None:
-                yield field.attr, self._value(field.type, value, level)
+            if not (isinstance(field, layout.Field) and field.union):
+                if (value := field_value(fields, field)) is not None:
+                    yield field.attr, functools.partial(self._value, field.type), value
+            elif isinstance(held := choices(fields, field), list):
+                print_tag = functools.partial(self._tag, field.union)
+                yield field.tag_name, functools.partial(self._vector, print_tag), held
+                yield field.attr, functools.partial(self._vector, self._member), held
+            elif held is not None:
+                yield field.tag_name, functools.partial(self._tag, field.union), held
+                if held.value is not None:
+                    yield field.attr, self._member, held
 
-    def _union_fields(
-        self, field: layout.Field, union: layout.Union, fields: dict[str, Any], level: int
-    ) -> Iterator[tuple[str, str]]:
-        held = choices(fields, field)
-        if isinstance(held, list):
-            inner = level + self.vector_delimited
-            yield field.tag_name, self._vector([self._tag(union, one) for one in held], level)
-            yield field.attr, self._vector([self._member(one, inner) for one in held], level)
-        elif held is not None:
-            yield field.tag_name, self._tag(union, held)
-            if held.value is not None:
-                yield field.attr, self._member(held, level)
-
-    def _tag(self, union: layout.Union, chosen: Choice) -> str:
+    def _tag(self, union: layout.Union, chosen: Choice, _: int) -> None:
         has_name = isinstance(chosen.name, str) and SOURCES[union].names
-        return f"{self.quote}{chosen.name}{self.quote}" if has_name else str(chosen.tag)
+        self.write(f"{self.quote}{chosen.name}{self.quote}" if has_name else str(chosen.tag))
 
-    def _member(self, chosen: Choice, level: int) -> str:
+    def _member(self, chosen: Choice, level: int) -> None:
         if chosen.member:
-            return self._value(chosen.member.type, chosen.value, level)
-        return "null" if chosen.value is None else "(?)"
+            self._value(chosen.member.type, chosen.value, level)
+        else:
+            self.write("null" if chosen.value is None else "(?)")
 
-    def _value(self, held: layout.Type, value: Any, level: int) -> str:
+    def _value(self, held: layout.Type, value: Any, level: int) -> None:
         match held:
             case layout.Scalar():
-                return _number(held, value)
-            case layout.Enum() if isinstance(value, str):
-                # C++ looks up no name for a 64-bit value.
-                if held.base.bits == 64:
-                    return next(str(m.value) for m in held.members if m.name == value)
-                return f"{self.quote}{value}{self.quote}"
+                self.write(_speller(held)(value))
             case layout.Enum():
-                return str(value)
-            case layout.Vector() | layout.Array() if isinstance(value, bytes):
-                return self._vector(list(map(str, value)), level)
+                self.write(self._enum(held, value))
+            case layout.Vector() | layout.Array() if isinstance(held.element, layout.Scalar):
+                self._numbers(_speller(held.element), value, level)
             case layout.Vector() | layout.Array():
-                inner = level + self.vector_delimited
-                return self._vector([self._value(held.element, v, inner) for v in value], level)
+                self._vector(functools.partial(self._value, held.element), value, level)
             case layout.Table() | layout.Struct():
-                return self.record(held, value, level)
-        return f'"{_ESCAPED.sub(_escape, value)}"'
+                self.record(held, value, level)
+            case _:
+                self.write('"')
+                for batch in _batches(value):
+                    self.write(_ESCAPED.sub(_escape, batch))
+                self.write('"')
 
-    def _vector(self, elements: list[str], level: int) -> str:
-        if not self.vector_delimited:
-            return f"[ {', '.join(elements)} ]"
-        gap = self.delimiter + self.indent * (level + 1)
-        return f"[{gap}{f',{gap}'.join(elements)}{self.delimiter}{self.indent * level}]"
+    def _enum(self, enum: layout.Enum, value: str | int) -> str:
+        if not isinstance(value, str):
+            return str(value)
+        # C++ looks up no name for a 64-bit value.
+        if enum.base.bits == 64:
+            return str(enum.numbers[value])
+        return f"{self.quote}{value}{self.quote}"
+
+    def _numbers(self, spell: Callable[[Any], str], numbers: Sequence[Any], level: int) -> None:
+        separator = f",{self._gap(level + 1)}"
+
+        def print_batch(batch: Sequence[Any], _: int) -> None:
+            self.write(separator.join(map(spell, batch)))
+
+        self._vector(print_batch, _batches(numbers), level)
+
+    def _vector(self, print_element: _Print, elements: Any, level: int) -> None:
+        gap = self._gap(level + 1)
+        self.write(f"[{gap}")
+        for index, element in enumerate(elements):
+            if index:
+                self.write(f",{gap}")
+            print_element(element, level + self.vector_delimited)
+        self.write(f"{self._gap(level)}]")
+
+    def _gap(self, level: int) -> str:
+        """What stands between a vector's brackets and its elements, and after each comma."""
+        return self.delimiter + self.indent * level if self.vector_delimited else " "
 
 
-def _number(scalar: layout.Scalar, number: float) -> str:
-    if scalar is layout.BOOL:
-        return "true" if number else "false"
-    if not scalar.is_float:
-        return str(number)
+def _batches(items: Any) -> Iterator[Any]:
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
+def _speller(scalar: layout.Scalar) -> Callable[[Any], str]:
+    if scalar.is_float:
+        return functools.partial(_float, 6 if scalar is layout.FLOAT32 else 12)
+    return ("false", "true").__getitem__ if scalar is layout.BOOL else str
+
+
+def _float(decimals: int, number: float) -> str:
     if math.isnan(number):
         return "-nan" if math.copysign(1, number) < 0 else "nan"
-    text = f"{number:.{6 if scalar is layout.FLOAT32 else 12}f}".rstrip("0")
+    text = f"{number:.{decimals}f}".rstrip("0")
     return f"{text}0" if text.endswith(".") else text
 
 

@@ -10,10 +10,24 @@ import attrs
 
 from .._errors import SchemaError
 from .._layout.base import once
-from . import codes, saved
+
+if TYPE_CHECKING:
+    from . import codes, saved
 
 _T = TypeVar("_T")
 _CONTENT = ("sequence_type", "type_codes", "array_sizes", "values", "names")
+
+
+class _FromCodes:
+    """A class of the module `codes`, which is slow enough to import to wait until it is needed."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        from . import codes
+
+        return getattr(codes, self._name)
 
 
 @attrs.frozen(init=False, eq=False, repr=False, slots=False)
@@ -24,8 +38,8 @@ class TypeTable:
         sequence_type: A `TypeTable.SequenceType`, or its name.
         type_codes: One for each field or member: a `TypeTable.TypeCode`, a tuple of its
             arguments, or a base type alone. A union field has two, its tag's first.
-        type_refs: The tables that `sequence_ref` counts. Give one that does not exist yet as a
-            function that returns it. An enum refers to itself without being told.
+        type_refs: The tables that a `sequence_ref` is an index into. Give one that does not
+            exist yet as a function that returns it. An enum refers to itself without being told.
         array_sizes: The length of each of a struct's arrays.
         values: A struct's offsets and then its size; or the members' values, unless they count
             from 0.
@@ -38,28 +52,29 @@ class TypeTable:
 
     name: str
     namespace: str
-    sequence_type: codes.SequenceType
-    type_codes: tuple[codes.TypeCode, ...]
+    sequence_type: TypeTable.SequenceType
+    type_codes: tuple[TypeTable.TypeCode, ...]
     array_sizes: tuple[int, ...]
     values: tuple[int, ...] | None
     names: tuple[str, ...] | None
     _references: tuple[TypeTable | Callable[[], TypeTable], ...]
 
-    # Type checkers take these in annotations only as aliases, which attrs would take for fields.
+    # A type checker needs `TypeAlias` to accept these in annotations. It is hidden at run time,
+    # because attrs would make a field of each annotated name.
     if TYPE_CHECKING:
         SequenceType: TypeAlias = codes.SequenceType
         ElementaryType: TypeAlias = codes.ElementaryType
         TypeCode: TypeAlias = codes.TypeCode
     else:
-        SequenceType = codes.SequenceType
-        ElementaryType = codes.ElementaryType
-        TypeCode = codes.TypeCode
+        SequenceType = _FromCodes()
+        ElementaryType = _FromCodes()
+        TypeCode = _FromCodes()
 
     def __init__(
         self,
         name: str,
-        sequence_type: codes.SequenceType | str,
-        type_codes: Iterable[codes.TypeCode | codes.ElementaryType | str | Sequence[Any]],
+        sequence_type: TypeTable.SequenceType | str,
+        type_codes: Iterable[TypeTable.TypeCode | TypeTable.ElementaryType | str | Sequence[Any]],
         *,
         type_refs: Iterable[TypeTable | Callable[[], TypeTable]] = (),
         array_sizes: Iterable[int] = (),
@@ -67,6 +82,8 @@ class TypeTable:
         names: Iterable[str] | None = None,
         namespace: str = "",
     ) -> None:
+        from . import codes
+
         if not (isinstance(name, str) and isinstance(namespace, str)):
             raise SchemaError(f"a name and a namespace are strings, unlike {name!r}, {namespace!r}")
         vars(self).update(name=name, namespace=namespace)
@@ -77,7 +94,7 @@ class TypeTable:
                 sequence_type=kind,
                 type_codes=tuple(map(codes.to_type_code, _listed("type_codes", type_codes))),
                 array_sizes=_listed("array_sizes", array_sizes, int),
-                # C++ has a null pointer for each empty list.
+                # C++ has a null pointer for an empty list, so empty and None are the same.
                 values=None if values is None else _listed("values", values, int) or None,
                 names=None if names is None else _listed("names", names, str) or None,
                 _references=_listed("type_refs", type_refs) or itself,
@@ -99,6 +116,8 @@ class TypeTable:
 
     def to_data(self, *others: TypeTable) -> dict[str, Any]:
         """This table, `others` and all that they refer to, as plain data that JSON can hold."""
+        from . import saved
+
         by_name: dict[str, TypeTable] = {}
         for table in linked(self, *others):
             if isinstance(table, Missing):
@@ -109,7 +128,9 @@ class TypeTable:
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> dict[str, TypeTable]:
-        """The tables that `to_data` saved, by name. It was called on the first of them."""
+        """The tables that `to_data` saved, by name. The first is the one it was called on."""
+        from . import saved
+
         tables: dict[str, TypeTable] = {}
         for entry in saved.read(data):
             add_entry(tables, entry, lambda reference: [reference])
@@ -146,7 +167,7 @@ class TypeTable:
 
     def _check_counts(self) -> None:
         count, kind = len(self.type_codes), self.sequence_type
-        is_struct = kind is codes.SequenceType.STRUCT
+        is_struct = kind is self.SequenceType.STRUCT
         arrays = sum(code.is_repeating for code in self.type_codes) if is_struct else 0
         if self.names and len(self.names) != count:
             raise SchemaError(f"it has {count} type codes but {len(self.names)} names")
@@ -154,7 +175,7 @@ class TypeTable:
             raise SchemaError(f"it has {arrays} arrays but {len(self.array_sizes)} array_sizes")
         if is_struct and len(self.values or ()) != count + 1:
             raise SchemaError("a struct's values are the offset of each field, and then its size")
-        if self.values and kind is codes.SequenceType.TABLE:
+        if self.values and kind is self.SequenceType.TABLE:
             raise SchemaError("a table has no values")
         if self.values and not is_struct and len(self.values) != count:
             raise SchemaError(f"it has {count} type codes but {len(self.values)} values")
@@ -190,7 +211,10 @@ class Missing(TypeTable):
 
 
 Candidates: TypeAlias = Callable[[str], Sequence[str]]
-"""The full names that a reference may stand for, the likeliest first and itself last."""
+"""The full names that a reference may stand for, the likeliest first.
+
+If none is found, the last one names the missing table.
+"""
 
 
 class Catalog(dict[str, TypeTable]):

@@ -1,9 +1,12 @@
 """Type tables that are built by hand, saved and loaded."""
 
 import copy
+import inspect
 import json
 import pickle
+import pydoc
 import re
+import typing
 
 import pytest
 
@@ -265,3 +268,11 @@ def test_loaded_tables_are_a_dict_that_its_owner_may_change():
     node = tables.pop("n.Node")
     tables.clear()
     assert node == fb.type_table(fb.parse_schema(SCHEMA).root)
+
+
+def test_the_tools_of_introspection_work():
+    assert "type_refs" in pydoc.render_doc(fb.TypeTable)
+    assert "class TypeTable" in inspect.getsource(fb.TypeTable)
+    assert typing.get_type_hints(fb.TypeTable)["sequence_type"] is fb.TypeTable.SequenceType
+    assert typing.get_type_hints(fb.TypeTable.__init__)["namespace"] is str
+    assert typing.get_type_hints(fb.TypeTable.TypeCode)["base_type"] is fb.TypeTable.ElementaryType

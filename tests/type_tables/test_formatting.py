@@ -5,6 +5,7 @@ import math
 import random
 import struct
 import subprocess
+import tracemalloc
 
 import pytest
 
@@ -138,3 +139,21 @@ def test_none_in_a_vector_of_unions_which_crashes_cpp():
     assert fb.format_dynamic(fb.type_table(sample.Animal), buffer) == (
         '{ name: "a", toys_type: [ NONE, note ], toys: [ null, "b" ] }'
     )
+
+
+@pytest.mark.one_engine
+def test_a_long_vector_takes_at_most_three_times_its_input_and_output():
+    @fb.table
+    class Blob:
+        data: bytes
+
+    table, content = fb.type_table(Blob), bytes(range(256)) * 1000
+    buffer = fb.encode(Blob(data=content))
+    tracemalloc.start()
+    try:
+        text = fb.format_dynamic(table, buffer)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert text == f"{{ data: {str(list(content)).replace('[', '[ ').replace(']', ' ]')} }}"
+    assert peak < 3 * (len(buffer) + len(text))
