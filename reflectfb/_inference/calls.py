@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._codec.roots import Buffer
+from .._errors import DecodeError
 from .._runtime.options import DEFAULT_LIMITS, Limits
 from .._type_tables import TypeTable
 
@@ -18,6 +19,13 @@ def infer_type_table(
     Raises:
         DecodeError: A buffer is not a FlatBuffer, or is past a limit.
     """
+    import traceback
+
     from .guessing import guess
 
-    return guess(buffers, size_prefixed, limits).type_table
+    try:
+        return guess(buffers, size_prefixed, limits).type_table
+    except DecodeError as error:
+        # The frames hold views of the buffers, which would keep a mapped file from closing.
+        traceback.clear_frames(error.__traceback__)
+        raise

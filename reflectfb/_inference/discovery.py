@@ -7,6 +7,7 @@ those.
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Iterable
 
@@ -106,7 +107,8 @@ def _are_words(evidence: Evidence, targets: list[int]) -> bool:
         text = evidence.text(target)
         if text is None:
             return False
-        if _CONTROL_CHARACTER.search(text):
+        # Numbers hardly ever make valid UTF-8 beyond ASCII.
+        if text.isascii() and _CONTROL_CHARACTER.search(text):
             balance -= 2
         elif evidence.word(target) > 1:
             balance += 1
@@ -148,7 +150,7 @@ def _read_as_union(evidence: Evidence, field: Field, tags: Field) -> bool:
     if not members or any(members[tag].kind is Kind.STRUCT for tag in lone_tags - {NO_TAG}):
         return False
     if len(members) == 1:
-        if lone_tags - {NO_TAG} or not any(m.kind is Kind.TABLE for m in members.values()):
+        if lone_tags - {NO_TAG}:
             return False
         field.doubts.append("one tag was seen, so this may be a byte and a table, and no union")
     field.members, field.tags = members, tags
@@ -196,12 +198,22 @@ def _members(evidence: Evidence, by_tag: dict[int, list[int]]) -> dict[int, Obje
             members[tag] = Objects(Kind.STRUCT, targets)
         else:
             return {}
-    # Any number can pass for an offset to a struct, so something surer must be there as well.
     seen = [member for member in members.values() if member.positions]
-    kinds = [member.kind for member in seen]
-    if Kind.TABLE not in kinds or kinds.count(Kind.STRUCT) > 2 * kinds.count(Kind.TABLE):
-        return {}
-    return {} if _have_one_shape(evidence, seen) else members
+    return members if _are_union_members(evidence, seen) else {}
+
+
+def _are_union_members(evidence: Evidence, members: list[Objects]) -> bool:
+    """Whether a union explains these better than one type does, with a number beside it."""
+    kinds = collections.Counter(member.kind for member in members)
+    if kinds[Kind.STRUCT]:
+        # Any number can pass for an offset to a struct, and so can an offset to a vector.
+        structs = [
+            at for member in members if member.kind is Kind.STRUCT for at in member.positions
+        ]
+        if all(at % OFFSET_SIZE == 0 and evidence.fits_vector(at, 1) for at in structs):
+            return kinds[Kind.TABLE] >= kinds[Kind.STRUCT]
+        return len(kinds) > 1
+    return bool(kinds[Kind.TABLE]) and not _have_one_shape(evidence, members)
 
 
 def _have_one_shape(evidence: Evidence, members: list[Objects]) -> bool:

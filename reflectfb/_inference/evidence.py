@@ -77,6 +77,11 @@ class Evidence:
             return 0
         return place + offset if place + offset + alignment <= self.end(place) else 0
 
+    def root(self, place: int) -> int:
+        """Where the root offset at `place` points, or 0 if no table lies there."""
+        table = self.target(place)
+        return table if table and self.vtable(table) else 0
+
     def fits_vector(self, position: int, element_size: int) -> bool:
         return position + OFFSET_SIZE + self.word(position) * element_size <= self.end(position)
 

@@ -29,6 +29,8 @@ class Guess(NamedTuple):
     type_table: TypeTable
     root: Objects
     evidence: Evidence
+    trailing: int
+    """How many bytes of the buffers lie after all that the guess reads."""
 
 
 def guess(buffers: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Guess:
@@ -46,10 +48,11 @@ def guess(buffers: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Gue
     type_table = type_table_of(root)
     # Only a limit can fail here: reading counts each use of a shared object, and guessing one.
     plan = table_plan(layout.as_root(layout_of_table(type_table)))
+    trailing = sum(evidence.ends) - sum(evidence.starts)
     for number, place in enumerate(places, 1):
         with _blamed_on(number, len(views)):
-            report_on(place._replace(plan=plan))
-    return Guess(type_table, root, evidence)
+            trailing -= report_on(place._replace(plan=plan)).end
+    return Guess(type_table, root, evidence, trailing)
 
 
 def check_root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place:
@@ -77,8 +80,7 @@ def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None
     except DecodeError:
         return None
     evidence = Evidence([data[: place.end]], limits)
-    position = evidence.target(OFFSET_SIZE if size_prefixed else 0)
-    return place if position and evidence.vtable(position) else None
+    return place if evidence.root(OFFSET_SIZE if size_prefixed else 0) else None
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Gives types to scalars and structs: a size from the room that they have, a kind from their values."""
+"""Gives types to scalars and structs: a size from their room, and a kind from their values."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
     python -m tests.fuzz.guided TARGET FOLDER -max_total_time=300
 
 FOLDER gets the seeds and keeps the corpus between runs. Further flags go to libFuzzer.
-docs/fuzzing.md says how to add the C engine's coverage.
+The manual's pages on fuzzing say how to add the C engine's coverage.
 """
 
 import importlib

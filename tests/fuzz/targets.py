@@ -1,11 +1,16 @@
 """The readers that `guided` fuzzes: for each, valid seeds, a mutation, and a check of any input."""
 
+import array
 import functools
+import json
 import random
 import tempfile
 from pathlib import Path
 
 import reflectfb as fb
+from reflectfb import flexbuffers
+from reflectfb._inference.draft import write_draft
+from reflectfb._inference.guessing import guess
 
 from ..support import flatc
 from ..support.outside import corpus
@@ -13,6 +18,7 @@ from ..support.sample import SCHEMA, Animal, otter
 from . import checks, mutations, samples
 
 _SMALL_FILE = 4096
+_REFUSALS_TO_GUESS = ("not a FlatBuffer", "size_prefixed=True", "Limits(")
 # What the sample schema lacks. It is fixed text, so that a saved input keeps its meaning.
 _EXTRAS = """
 struct Key { id: [ubyte:2] (key); rank: double; }
@@ -141,6 +147,51 @@ class Headers(Text):
         return checks.check_header(path, self._buffer)
 
 
+class FlexBuffers:
+    def seeds(self):
+        yield corpus("flatbuffers/gold_flexbuffer_example.bin").read_bytes()
+        arrays = [array.array(code, [1, 2, 3]) for code in "bHiQfd"]
+        for value in (None, 0.1, "é", arrays, [{"a": b"b", "key": ["x" * 300, -70_000, True]}] * 2):
+            yield flexbuffers.dumps(value)
+
+    def mutate(self, data, seeds, chance):
+        at = chance.randrange(len(data) + 1)
+        byte = sum(data[at : at + 1]) + chance.randrange(-8, 9)
+        return data[:at] + bytes([byte % 256]) + data[at + 1 :]
+
+    def check(self, data):
+        """What is read can be written, and then reads the same."""
+        try:
+            value = flexbuffers.loads(data)
+        except fb.DecodeError:
+            return False
+        assert _ordered(flexbuffers.loads(flexbuffers.dumps(value))) == _ordered(value)
+        return True
+
+
+def _ordered(value):
+    """Text to compare by, since a NaN differs from itself, and 1 equals True."""
+    return json.dumps(value, sort_keys=True, default=repr)
+
+
+class Inference(Buffers):
+    """The top bit of the first byte says whether there is a size prefix."""
+
+    def check(self, data):
+        """A guess reads its buffer, and so does its draft."""
+        buffer, size_prefixed = data[1:], data[:1] >= b"\x80"
+        try:
+            guessed = guess([buffer], size_prefixed, fb.Limits())
+        except fb.DecodeError as error:
+            if not any(words in error.reason for words in _REFUSALS_TO_GUESS):
+                raise
+            return False
+        fb.decode_dynamic(guessed.type_table, buffer, size_prefixed=size_prefixed)
+        draft = fb.parse_schema(write_draft(guessed, size_prefixed))
+        fb.verify(draft.root, buffer, size_prefixed=size_prefixed)
+        return True
+
+
 TARGETS = {
     "buffers": Buffers,
     "engine": BuffersOnOneEngine,
@@ -148,4 +199,6 @@ TARGETS = {
     "fbs": Fbs,
     "bfbs": Bfbs,
     "headers": Headers,
+    "flexbuffers": FlexBuffers,
+    "inference": Inference,
 }

@@ -1,0 +1,165 @@
+"""Writes a guess as a `.fbs` schema, with samples and doubts as comments."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from .. import _layout as layout
+from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
+from .._type_tables import layout_of_table
+from .evidence import Evidence
+from .guessing import Guess
+from .model import NO_TAG, Field, Inline, Kind, Objects, Struct
+
+_INTRODUCTION = """\
+// A guess: a buffer stores neither names nor types. Rename what you like, but keep the order.
+// An integer may be signed or not, an enum or a bool. What no buffer stored is missing.
+"""
+_TRAILING = """\
+// Doubt: {:,} bytes lie after all that this schema reads. Either something was appended to the
+// buffer, or it was cut short, and offsets to what is missing were taken for numbers.
+"""
+_IDENTIFIER = re.compile(rb"[A-Za-z0-9_ .-]{4}")
+_MOST_SAMPLES = 3
+_MOST_EXAMINED = 200
+_MOST_ELEMENTS = 6
+_MOST_CHARACTERS = 40
+
+
+def write_draft(guess: Guess, size_prefixed: bool) -> str:
+    draft = _Draft(guess.evidence)
+    root = layout.as_root(layout_of_table(guess.type_table))
+    draft.pending.append((guess.root, root, "The root"))
+    tables = [draft.table(*table) for table in draft.pending]
+    ending = f"{_identifier(guess, size_prefixed)}root_type {root.name};\n"
+    opening = _INTRODUCTION + (_TRAILING.format(guess.trailing) if guess.trailing else "")
+    # flatc needs structs and unions to be declared before they are used.
+    return "\n".join([opening, *draft.structs, *draft.unions, *tables, ending])
+
+
+def _identifier(guess: Guess, size_prefixed: bool) -> str:
+    evidence, offset = guess.evidence, OFFSET_SIZE * (1 + size_prefixed)
+    places = [start + offset for start in evidence.starts]
+    found = {bytes(evidence.data[place : place + IDENTIFIER_SIZE]) for place in places}
+    if len(found) > 1 or not _IDENTIFIER.fullmatch(identifier := found.pop()):
+        return ""
+    return f'file_identifier "{identifier.decode()}";\n'
+
+
+class _Draft:
+    def __init__(self, evidence: Evidence) -> None:
+        self.structs: list[str] = []
+        self.unions: list[str] = []
+        self.pending: list[tuple[Objects, layout.Table, str]] = []
+        """The tables to write, each with what holds it. Writing one adds those that it holds."""
+        self._evidence = evidence
+
+    def table(self, tables: Objects, table: layout.Table, holder: str) -> str:
+        count = len(tables.positions)
+        lines = [f"// {holder}, seen {_times(count)}.", f"table {table.name} {{"]
+        for declared in table.fields:
+            field = tables.fields.get(declared.id)
+            if field is None:
+                lines.append(f"  {declared.name}: ubyte;  // never stored, so its type is unknown")
+                continue
+            spelled = self._type(field, declared.element, f"{table.name}.{declared.name}")
+            spelled = f"[{spelled}]" if field.vectors else spelled
+            doubts = [*field.doubts, *self._nested_buffer(field)]
+            if self._stores_zero(field):
+                # With a default of 0, a rewrite would leave out a 0 that meant something.
+                spelled += " = null"
+                doubts.append("0 is stored, so the default may be another number")
+            lines += [f"  // Doubt: {doubt}." for doubt in doubts]
+            stored = f"in {len(field.places)} of {count}" if count > 1 else ""
+            comment = ": ".join(filter(None, (stored, self._samples(field))))
+            lines.append(f"  {declared.name}: {spelled};{comment and f'  // {comment}'}")
+        return "\n".join([*lines, "}\n"])
+
+    def _type(self, field: Field, held: object, holder: str) -> str:
+        if not isinstance(held, layout.Union):
+            return self._element(field.members.get(NO_TAG), held, holder)
+        lines = [f"union {held.name} {{"]
+        for member in held.members:
+            where = f"{holder} with tag {member.tag}"
+            spelled = self._element(field.members[member.tag], member.type, where)
+            lines.append(f"  {member.name}: {spelled} = {member.tag},")
+        self.unions.append("\n".join([*lines, "}\n"]))
+        return held.name
+
+    def _element(self, objects: Objects | None, held: object, holder: str) -> str:
+        if isinstance(held, layout.Table) and objects:
+            self.pending.append((objects, held, f"In {holder}"))
+            return held.name
+        if isinstance(held, layout.Struct):
+            lines = [f"  {field.name}: {_in_struct(field.type)};" for field in held.fields]
+            doubt = "// Doubt: a struct's own fields leave no trace, so only its size was seen."
+            self.structs.append("\n".join([doubt, f"struct {held.name} {{", *lines, "}\n"]))
+            return held.name
+        return held.keyword if isinstance(held, layout.Scalar) else "string"
+
+    def _stores_zero(self, field: Field) -> bool:
+        if field.vectors or not isinstance(field.inline, layout.Scalar):
+            return False
+        read = field.inline.packer.unpack_from
+        return not all(read(self._evidence.data, place)[0] for place in field.places.values())
+
+    def _nested_buffer(self, field: Field) -> Iterator[str]:
+        evidence = self._evidence
+        if field.inline is layout.UINT8 and field.vectors:
+            run = evidence.elements(field.vectors[0])
+            inner = Evidence([evidence.data[run.start : run.stop]], evidence.limits)
+            if len(run) >= SMALLEST_BUFFER and inner.root(0):
+                yield "these bytes seem to be a FlatBuffer of their own (nested_flatbuffer)"
+
+    def _samples(self, field: Field) -> str:
+        evidence, inline, member = self._evidence, field.inline, field.members.get(NO_TAG)
+        samples: Iterable[str] = ()
+        if member and member.kind is Kind.STRING:
+            samples = (_quoted(evidence, string) for string in member.positions)
+        elif inline and field.vectors:
+            samples = (_vector(evidence, vector, inline) for vector in field.vectors)
+        elif inline:
+            samples = (_value(evidence, place, inline) for place in field.places.values())
+        distinct = list(dict.fromkeys(itertools.islice(samples, _MOST_EXAMINED)))
+        return _listed(distinct, len(distinct), _MOST_SAMPLES)
+
+
+def _in_struct(held: object) -> str:
+    if isinstance(held, layout.Array):
+        return f"[ubyte:{held.length}]"
+    assert isinstance(held, layout.Scalar)
+    return held.keyword
+
+
+def _quoted(evidence: Evidence, string: int) -> str:
+    """As JSON in ASCII, so that no character of a sample can end its comment."""
+    run = evidence.elements(string)[:_MOST_CHARACTERS]
+    quoted = json.dumps(str(evidence.data[run.start : run.stop], "utf-8", "ignore"))
+    return quoted + "..." * (evidence.word(string) > _MOST_CHARACTERS)
+
+
+def _vector(evidence: Evidence, vector: int, element: Inline) -> str:
+    places = evidence.elements(vector, element.size)
+    values = (_value(evidence, place, element) for place in places)
+    most = 1 if isinstance(element, Struct) else _MOST_ELEMENTS
+    return f"[{_listed(values, len(places), most)}]"
+
+
+def _value(evidence: Evidence, place: int, inline: Inline) -> str:
+    if isinstance(inline, Struct):
+        parts = inline.words or (layout.UINT8,) * inline.size
+        values = (_value(evidence, place + i * part.size, part) for i, part in enumerate(parts))
+        return f"{{{_listed(values, len(parts), _MOST_ELEMENTS)}}}"
+    (number,) = inline.packer.unpack_from(evidence.data, place)
+    return f"{number:.6g}" if inline.is_float else str(number)
+
+
+def _listed(values: Iterable[str], count: int, most: int) -> str:
+    return ", ".join(itertools.islice(values, most)) + ", ..." * (count > most)
+
+
+def _times(count: int) -> str:
+    return {0: "only as a tag", 1: "once"}.get(count, f"{count} times")
