@@ -1,6 +1,7 @@
 """FlatBuffers for Python, with no code generation."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
 from ._codec import Report, decode, encode, iter_decode, verify
@@ -133,3 +134,7 @@ __all__ = [
     "verify",
     "view",
 ]
+
+# Whichever of the two libraries is imported second tells Hypothesis how to draw our classes.
+if "hypothesis" in sys.modules:
+    importlib.import_module("_reflectfb_hypothesis").register()

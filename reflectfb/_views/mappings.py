@@ -49,12 +49,18 @@ class MapView(View, Mapping[Any, Any]):
 
     def __getitem__(self, key: object) -> Any:
         try:
-            entry = find(self._entries, key)
+            entry = find(self._entries, key) or self._equal_decimal(key)
         except TypeError:
             entry = None  # As in a dict, a key of another type is simply not there.
         if entry is None:
             raise KeyError(key)
         return entry.value
+
+    def _equal_decimal(self, key: object) -> Any:
+        """Decimals are sorted by their text, so a search for 1.0 misses a stored 1.00."""
+        if getattr(self._plan.type.record.key.type, "form", None) is not Form.DECIMAL:
+            return None
+        return next((entry for entry in self._entries if entry.key == key), None)
 
     def items(self) -> ItemsView[Any, Any]:
         return _Items(self)

@@ -14,7 +14,7 @@ from ..support.outside import PROJECT
 pytestmark = pytest.mark.one_engine
 
 LAYERS = [
-    {"_errors"},
+    {"_errors", "mypy"},
     {"_layout", "_files"},
     {"_lexing", "_runtime"},
     {"_flexbuffers"},

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from decimal import Decimal
 from uuid import UUID
 
 import attrs
@@ -45,6 +46,15 @@ def test_a_dict_is_a_mapping(view):
     assert repr(counts).startswith("<view of dict[4]: {'Zoo': -1, ")
     with pytest.raises(KeyError):
         counts[None]
+
+
+def test_a_decimal_key_is_found_by_its_value():
+    @fb.table
+    class Book:
+        sizes: dict[Decimal, int]
+
+    sizes = fb.view(Book, fb.encode(Book(sizes={Decimal("1.00"): 5, Decimal(2): 6}))).sizes
+    assert (sizes[Decimal("1.0")], sizes.get(Decimal(3))) == (5, None)
 
 
 def test_a_lookup_reads_only_the_keys_on_its_way():
