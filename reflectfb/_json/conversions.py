@@ -28,37 +28,36 @@ def to_json(
     force_defaults: bool,
     limits: Limits,
     errors: str,
-) -> str:
-    settings = Settings(limits, check_errors(errors), bool(force_defaults), for_text=True)
-    declared = _layout_shown(obj)
-    unstructuring = Unstructuring.kept(declared, settings)
-    convert = unstructuring.record(declared)
-
-    def write(value: Any, _: int) -> str:
-        return format_json(value, indent, ensure_ascii=ensure_ascii, convert=convert)
-
-    text: str = unstructuring.run(write, obj)
-    return text
+) -> Any:
+    root = _layout_shown(obj)
+    direction = Unstructuring.kept(
+        root, limits=limits, errors=errors, force_defaults=bool(force_defaults), for_text=True
+    )
+    convert = direction.record(root)
+    return direction.run(
+        lambda value, _: format_json(value, indent, ensure_ascii=ensure_ascii, convert=convert), obj
+    )
 
 
 def to_dict(obj: object, force_defaults: bool, limits: Limits, errors: str) -> Any:
-    settings = Settings(limits, check_errors(errors), bool(force_defaults))
-    declared = _layout_shown(obj)
-    unstructuring = Unstructuring.kept(declared, settings)
-    return unstructuring.run(unstructuring.record(declared), obj)
+    root = _layout_shown(obj)
+    direction = Unstructuring.kept(
+        root, limits=limits, errors=errors, force_defaults=bool(force_defaults)
+    )
+    return direction.run(direction.record(root), obj)
 
 
 def from_json(
     cls: Any, text: str | bytes | bytearray, skip_unknown: bool, limits: Limits, errors: str
 ) -> Any:
     root = layout_of(cls)
-    settings = Settings(
-        limits, check_errors(errors), skip_unknown=bool(skip_unknown), for_text=True, root=root
+    direction = Structuring.kept(
+        root, limits=limits, errors=errors, skip_unknown=bool(skip_unknown), for_text=True
     )
     source = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     data = reader.parse(source, limits)
     try:
-        return _structure(root, data, settings)
+        return direction.run(direction.record(root), data)
     except DecodeError as error:
         reader.placed(error, source, reader.offset_of(source, error._steps_outward[::-1]))
         raise
@@ -66,8 +65,10 @@ def from_json(
 
 def from_dict(cls: Any, data: object, skip_unknown: bool, limits: Limits, errors: str) -> Any:
     root = layout_of(cls)
-    settings = Settings(limits, check_errors(errors), skip_unknown=bool(skip_unknown), root=root)
-    return _structure(root, data, settings)
+    direction = Structuring.kept(
+        root, limits=limits, errors=errors, skip_unknown=bool(skip_unknown)
+    )
+    return direction.run(direction.record(root), data)
 
 
 def configure_converter(
@@ -94,17 +95,16 @@ def plain_data(
 
     Vectors of bytes stay `bytes`, and other long vectors of numbers may stay packed.
     """
-    settings = Settings(limits, check_errors(errors), force_defaults, for_text=True)
     if value is None:
         return None
     if isinstance(_plan_shown(value), plans.TablePlan):
         value = decode_but_numbers(value)
     declared = described if isinstance(described, layout.Type) else described.type
-    unstructuring = Unstructuring.kept(declared, settings)
-    flexbuffer = getattr(described, "flexbuffer", False)
-    return unstructuring.run(
-        unstructuring.of(plans.plan_for(declared), flexbuffer=flexbuffer), value
+    direction = Unstructuring.kept(
+        declared, limits=limits, errors=errors, force_defaults=bool(force_defaults), for_text=True
     )
+    flexbuffer = getattr(described, "flexbuffer", False)
+    return direction.run(direction.of(plans.plan_for(declared), flexbuffer=flexbuffer), value)
 
 
 def _plan_shown(obj: object) -> plans.Plan | None:
@@ -118,11 +118,6 @@ def _layout_shown(obj: object) -> layout.Definition:
     if not is_record(obj):
         raise coercion.wrong_type("an instance of a table, struct or union class", obj)
     return layout_of(class_of(obj))
-
-
-def _structure(root: layout.Definition, data: object, settings: Settings) -> Any:
-    structuring = Structuring.kept(root, settings)
-    return structuring.run(structuring.record(root), data)
 
 
 def _decoded(text: bytes | bytearray) -> str:

@@ -12,6 +12,7 @@ from .._declare import class_of, is_class, layout_of
 from .._errors import DecodeError, EncodeError, PathError
 from .._runtime import plans
 from .._runtime.hooks import explain
+from .._runtime.options import check_errors
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -51,20 +52,21 @@ class Direction:
     failure: ClassVar[type[EncodeError | DecodeError]]
 
     def __init__(self, settings: Settings, converter: cattrs.BaseConverter | None = None) -> None:
+        check_errors(settings.errors)
         self.settings = settings
         self._converter = converter
         self._records: dict[layout.Definition, Convert] = {}
 
     @classmethod
-    def kept(cls, owner: layout.Type, settings: Settings) -> Self:
-        """An instance with no converter, for values of `owner`.
+    def kept(cls, owner: layout.Type, **options: Any) -> Self:
+        """An instance with no converter, for values of `owner`, with `Settings(**options)`.
 
         It is kept on the layout, because one for all would keep every class from being collected.
         """
         is_named = isinstance(owner, layout.Definition)
         definition: Any = owner if is_named else next(layout.reachable(owner), None)
         cache = _CACHES.cached(definition, _new_cache) if definition else _FOR_UNNAMED_TYPES
-        direction: Self = cache(cls, settings, _engine.active)
+        direction: Self = cache(cls, _engine.active, **options)
         return direction
 
     @classmethod
@@ -124,9 +126,12 @@ class Direction:
         return call_users_hook
 
 
-def _new_cache(_: object = None) -> Callable[..., Any]:
-    """Keeps the directions that were used last, by their class, settings and engine."""
-    return functools.lru_cache(_MOST_KEPT_SETTINGS)(lambda cls, settings, _: cls(settings))
+def _new_cache(root: layout.Definition | None = None) -> Callable[..., Any]:
+    @functools.lru_cache(_MOST_KEPT_SETTINGS)
+    def direction(cls: type[Direction], _engine: object, **options: Any) -> Direction:
+        return cls(Settings(root=root, **options))
+
+    return direction
 
 
 _CACHES: layout.Derived[Callable[..., Any]] = layout.Derived()

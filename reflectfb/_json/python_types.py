@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 Of: TypeAlias = Callable[[plans.Plan], Convert]
 
 _ITEMS = "items"
-_TEXT_FORMS = (Form.DATETIME, Form.DATE, Form.TIME, Form.TIMEDELTA, Form.UUID)
+TEXT_FORMS = (Form.DATETIME, Form.DATE, Form.TIME, Form.TIMEDELTA, Form.UUID)
 
 
 def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that writes its stored form."""
     form = plan.type.form
-    if form in _TEXT_FORMS:
+    if form in TEXT_FORMS:
         check, spell, from_wire = checker(plan.element), _text(form).spell, plan.type.from_wire
 
         def write_text(value: Any, _: int) -> str:
@@ -42,7 +42,7 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
         return write_text
     if form is Form.ITEMS:
         return _items_writer(plan, of, max_depth)
-    if form is Form.MAP and _has_text_keys(plan):
+    if form is Form.MAP and has_text_keys(plan):
         return _map_writer(plan, of, max_depth)
     return as_stored
 
@@ -50,7 +50,7 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
 def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that reads its stored form."""
     match plan.type.form:
-        case form if form in _TEXT_FORMS:
+        case form if form in TEXT_FORMS:
             return _text_reader(plan, as_stored)
         case Form.DECIMAL:
             return lambda data, depth: as_stored(
@@ -62,7 +62,7 @@ def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
             )
         case Form.ITEMS:
             return _items_reader(plan, as_stored, of, max_depth)
-        case Form.MAP if _has_text_keys(plan):
+        case Form.MAP if has_text_keys(plan):
             return _map_reader(plan, as_stored, of, max_depth)
     return as_stored
 
@@ -71,7 +71,7 @@ def text_adapter(plan: plans.Plan) -> Any:
     """The plan of the date, time or UUID that `plan` is stored as, or None if there is none."""
     while isinstance(plan, plans.AdaptedPlan):
         adapter: Any = plan.type
-        if adapter.form in _TEXT_FORMS:
+        if adapter.form in TEXT_FORMS:
             return plan
         plan = plan.element
     return None
@@ -189,7 +189,7 @@ def _entry_functions(plan: Any, of: Of) -> tuple[Convert, Convert]:
     return of(key.plan), or_none(convert_value) if value.optional else convert_value
 
 
-def _has_text_keys(plan: Any) -> bool:
+def has_text_keys(plan: Any) -> bool:
     """An object's keys are strings, and a struct has no such form."""
     key = _slot(plan.element.element, "key").plan
     return not key.is_struct or text_adapter(key) is not None

@@ -7,7 +7,7 @@ import functools
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import _engine
@@ -23,7 +23,7 @@ from .long_vectors import LONG, ParsedBytes
 from .names import path_step
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
+_NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
@@ -56,10 +56,11 @@ def _is_run(token: str) -> bool:
 def parse(text: str, limits: Limits, *, any_value: bool = False) -> Any:
     """The root must be an object, unless `any_value` is set."""
     if not _is_long_and_mostly_numbers(text):
-        with contextlib.suppress(ValueError, RecursionError):
+        try:
             if isinstance(data := _parse_standard(text), dict) or any_value:
                 return data
-    # Our parser also reads any text that the standard one refused, to explain the mistake.
+        except (ValueError, RecursionError):
+            pass  # The text is relaxed, or has a mistake, which our parser will explain.
     return _Parser(text, limits).document(any_value)
 
 
@@ -129,8 +130,7 @@ def _children(items: list[str], opener: int) -> Iterator[int]:
 
 
 def _parse_standard(text: str) -> Any:
-    has_negative_zero = "-" in text and bool(_NEGATIVE_ZERO.search(text))
-    return _decoder(has_negative_zero, _engine.active).decode(text)
+    return _standard_parser(_engine.active)(text)
 
 
 def _float(text: str) -> float | Bare:
@@ -146,16 +146,19 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @functools.cache
-def _decoder(has_negative_zero: bool, _engine: object) -> json.JSONDecoder:
+def _standard_parser(_engine: object) -> Callable[[str], Any]:
     hooks: dict[str, Any] = {
         "parse_float": common_case("float text", _float),
         "parse_constant": Bare,
         "object_pairs_hook": common_case("pairs", _object),
     }
+    usual = json.JSONDecoder(**hooks)
     # A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
-    if has_negative_zero:
-        hooks["parse_int"] = lambda text: Bare(text) if text == "-0" else int(text)
-    return json.JSONDecoder(**hooks)
+    signed = json.JSONDecoder(
+        parse_int=lambda text: Bare(text) if text == "-0" else int(text), **hooks
+    )
+    has_negative_zero: Any = common_case("negative zero", _NEGATIVE_ZERO.search)
+    return lambda text: (signed if has_negative_zero(text) else usual).decode(text)
 
 
 def _as_bytes(items: list[Any]) -> bytes | None:

@@ -41,7 +41,6 @@ class UnionReader:
         """The function gives the field's value, given all of its table's data."""
         if self._vector:
             return self._read
-        value_descriptor, tag_descriptor = self._union.descriptors
         return common_case(
             "data to union",
             self._read,
@@ -49,8 +48,7 @@ class UnionReader:
             known=self._known,
             key=self._value_key,
             tag_key=self._tag_key,
-            value_descriptor=value_descriptor,
-            tag_descriptor=tag_descriptor,
+            descriptors=self._union.descriptors,
             failure=DecodeError,
         )
 

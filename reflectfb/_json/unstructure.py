@@ -213,14 +213,12 @@ class Unstructuring(Direction):
                 raise
             return member.name, None
 
-        value_descriptor, tag_descriptor = plan.descriptors
         return common_case(
             "union to data",
             split,
             cls=plan.cls,
             known=known,
-            value_descriptor=value_descriptor,
-            tag_descriptor=tag_descriptor,
+            descriptors=plan.descriptors,
             failure=EncodeError,
         )
 

@@ -18,8 +18,9 @@
 /* One field of a table or a struct: the `Field` of _json/converters.py.
  * What is None there is NULL here, except in `usual`. */
 typedef struct {
-    PyObject *attr, *descriptor, *key, *tag_key, *convert;
-    PyObject *usual; /* The attribute's value when the key is absent. */
+    PyObject *attr, *key, *tag_key, *convert;
+    Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
+    PyObject *usual;    /* The attribute's value when the key is absent. */
     PyObject *dropped;
     PyObject *stand_in;
     int may_be_null;
@@ -39,7 +40,8 @@ struct Converter {
     /* The keyword arguments of `common_case`. `details` owns them. */
     PyObject *details;
     PyObject *cls, *known, *element, *failure, *finish, *describe, *unknown_key, *missing;
-    PyObject *key, *tag_key, *value_descriptor, *tag_descriptor;
+    PyObject *key, *tag_key;
+    Py_ssize_t value_storage, tag_storage; /* From a union's `descriptors`. */
     long long low;
     unsigned long long high;
     Py_ssize_t length;
@@ -72,7 +74,7 @@ static inline PyObject *convert(PyObject *function, PyObject *value, int depth) 
 
 /* values.c */
 Attempt convert_bool, convert_integer, convert_string, convert_known, convert_list, convert_bytes;
-Attempt convert_pairs;
+Attempt convert_pairs, convert_negative_zero;
 bool is_common_list(const Converter *self, PyObject *value);
 
 /* floats.c */
@@ -80,6 +82,7 @@ Attempt convert_float64, convert_to_float32, convert_to_short_float32, convert_f
 bool short_decimal(double size, uint64_t *digits, int *decimals);
 
 /* records.c */
+Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls);
 Attempt unstructure_record, unstructure_union, structure_record, structure_union;
 bool is_common_record(const Converter *self, PyObject *value, int depth);
 int emit_fields(Converter *self, PyObject *value, int depth, PyObject *dict, Writer *writer);

@@ -22,6 +22,7 @@ static const struct {
     {"data to union", structure_union},
     {"float text", convert_float_text},
     {"pairs", convert_pairs},
+    {"negative zero", convert_negative_zero},
 };
 
 PyObject *convert_in_python(PyObject *function, PyObject *value, int depth) {
@@ -90,37 +91,23 @@ PyTypeObject ConverterType = {
 };
 
 static int read_arguments(Converter *self, PyObject *arguments) {
-    static char *names[] = {"",
-                            "",
-                            "cls",
-                            "known",
-                            "element",
-                            "failure",
-                            "finish",
-                            "describe",
-                            "unknown_key",
-                            "missing",
-                            "key",
-                            "tag_key",
-                            "value_descriptor",
-                            "tag_descriptor",
-                            "low",
-                            "high",
-                            "length",
-                            "max_depth",
-                            "is_table",
-                            "untracked",
-                            NULL};
+    // clang-format off
+    static char *names[] = {
+        "", "", "cls", "known", "element", "failure", "finish", "describe", "unknown_key",
+        "missing", "key", "tag_key", "descriptors", "low", "high", "length", "max_depth",
+        "is_table", "untracked", NULL};
+    // clang-format on
     const char *kind;
-    PyObject *otherwise;
+    PyObject *otherwise, *value_descriptor = Py_None, *tag_descriptor = Py_None;
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, self->details, "sO|$OO!OOOOOOUUO!O!LKnipp", names, &kind, &otherwise,
+            arguments, self->details, "sO|$OO!OOOOOOUU(OO)LKnipp", names, &kind, &otherwise,
             &self->cls, &PyDict_Type, &self->known, &self->element, &self->failure, &self->finish,
             &self->describe, &self->unknown_key, &self->missing, &self->key, &self->tag_key,
-            &PyMemberDescr_Type, &self->value_descriptor, &PyMemberDescr_Type,
-            &self->tag_descriptor, &self->low, &self->high, &self->length, &self->max_depth,
-            &self->is_table, &self->untracked))
+            &value_descriptor, &tag_descriptor, &self->low, &self->high, &self->length,
+            &self->max_depth, &self->is_table, &self->untracked))
         return -1;
+    self->value_storage = storage_of(value_descriptor, self->cls);
+    self->tag_storage = storage_of(tag_descriptor, self->cls);
     self->otherwise = Py_NewRef(otherwise);
     if (self->finish == Py_None) self->finish = NULL;
     for (size_t i = 0; i < Py_ARRAY_LENGTH(KINDS); i++) {

@@ -3,19 +3,31 @@
 #include "json.h"
 
 #include <math.h>
+#include <structmember.h>
+
+#define STORAGE(instance, offset) (*(PyObject **)((char *)(instance) + (offset)))
+
+/* The offset of the slot that `descriptor` reads in instances of `cls`, or 0 if there is none. */
+Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls) {
+    if (!Py_IS_TYPE(descriptor, &PyMemberDescr_Type) || !cls || !PyType_Check(cls)) return 0;
+    PyMemberDef *member = ((PyMemberDescrObject *)descriptor)->d_member;
+    bool is_inherited = PyType_IsSubtype((PyTypeObject *)cls, PyDescr_TYPE(descriptor));
+    return is_inherited && member->type == T_OBJECT_EX ? member->offset : 0;
+}
 
 static int or_null(PyObject *object, void *target) {
     *(PyObject **)target = object == Py_None ? NULL : object;
     return 1;
 }
 
-static int read_field(PyObject *source, Field *field, Py_ssize_t index, PyObject *index_by_key) {
-    if (!PyArg_ParseTuple(source, "UO&UO&OOO&O&p", &field->attr, or_null, &field->descriptor,
-                          &field->key, or_null, &field->tag_key, &field->convert, &field->usual,
-                          or_null, &field->dropped, or_null, &field->stand_in, &field->may_be_null))
+static int read_field(PyObject *source, PyObject *cls, Field *field, Py_ssize_t index,
+                      PyObject *index_by_key) {
+    PyObject *descriptor;
+    if (!PyArg_ParseTuple(source, "UOUO&OOO&O&p", &field->attr, &descriptor, &field->key, or_null,
+                          &field->tag_key, &field->convert, &field->usual, or_null, &field->dropped,
+                          or_null, &field->stand_in, &field->may_be_null))
         return -1;
-    if (field->descriptor && !Py_IS_TYPE(field->descriptor, &PyMemberDescr_Type))
-        field->descriptor = NULL;
+    field->storage = storage_of(descriptor, cls);
     PyObject *number = PyLong_FromSsize_t(index);
     bool is_added =
         number && PyDict_SetItem(index_by_key, field->key, number) == 0
@@ -35,7 +47,7 @@ static int read_fields(Converter *self) {
     if (!fields) PyErr_NoMemory();
     int status = index_by_key && fields ? 0 : -1;
     for (Py_ssize_t i = 0; status == 0 && i < count; i++) {
-        status = read_field(PyTuple_GET_ITEM(described, i), &fields[i], i, index_by_key);
+        status = read_field(PyTuple_GET_ITEM(described, i), self->cls, &fields[i], i, index_by_key);
     }
     /* Another thread may have got here first, and be using what it stored. */
     if (status < 0 || self->described) {
@@ -61,14 +73,6 @@ static bool is_within_limit(const Converter *self, int depth) {
     return !self->is_table || depth < self->max_depth;
 }
 
-static PyObject *get_slot(PyObject *descriptor, PyObject *instance) {
-    return Py_TYPE(descriptor)->tp_descr_get(descriptor, instance, NULL);
-}
-
-static int set_slot(PyObject *descriptor, PyObject *instance, PyObject *value) {
-    return Py_TYPE(descriptor)->tp_descr_set(descriptor, instance, value);
-}
-
 /* Objects to plain data. */
 
 bool is_common_record(const Converter *self, PyObject *value, int depth) {
@@ -76,8 +80,11 @@ bool is_common_record(const Converter *self, PyObject *value, int depth) {
 }
 
 static PyObject *get_attribute(const Converter *self, const Field *field, PyObject *instance) {
-    PyObject *item = field->descriptor ? get_slot(field->descriptor, instance)
-                                       : PyObject_GetAttr(instance, field->attr);
+    if (field->storage) {
+        PyObject *stored = STORAGE(instance, field->storage);
+        return Py_NewRef(stored ? stored : self->missing);
+    }
+    PyObject *item = PyObject_GetAttr(instance, field->attr);
     if (item || !PyErr_ExceptionMatches(PyExc_AttributeError)) return item;
     PyErr_Clear();
     return Py_NewRef(self->missing);
@@ -155,9 +162,9 @@ static PyObject *known_member(const Converter *self, PyObject *tag, PyObject *he
 
 PyObject *unstructure_union(Converter *self, PyObject *value, int depth) {
     if ((PyObject *)Py_TYPE(value) != self->cls) return NULL;
-    PyObject *tag = get_slot(self->tag_descriptor, value);
-    PyObject *held = tag ? get_slot(self->value_descriptor, value) : NULL;
-    if (!held) PyErr_Clear(); /* The Python code explains an attribute that is not set. */
+    if (!self->tag_storage || !self->value_storage) return NULL;
+    PyObject *tag = Py_XNewRef(STORAGE(value, self->tag_storage));
+    PyObject *held = Py_XNewRef(STORAGE(value, self->value_storage));
     PyObject *member = known_member(self, tag, held), *result = NULL;
     if (member) {
         PyObject *data = convert(PyTuple_GET_ITEM(member, 1), held, depth);
@@ -214,9 +221,11 @@ static PyObject *build(Converter *self, PyObject **values) {
     PyObject *instance = new_instance(self);
     for (Py_ssize_t i = 0; instance && i < self->field_count; i++) {
         const Field *field = &self->fields[i];
-        int status = field->descriptor ? set_slot(field->descriptor, instance, values[i])
-                                       : PyObject_GenericSetAttr(instance, field->attr, values[i]);
-        if (status < 0) Py_CLEAR(instance);
+        if (field->storage) {
+            Py_XSETREF(STORAGE(instance, field->storage), Py_NewRef(values[i]));
+        } else if (PyObject_GenericSetAttr(instance, field->attr, values[i]) < 0) {
+            Py_CLEAR(instance);
+        }
     }
     if (instance && self->untracked && PyObject_IS_GC(instance)) PyObject_GC_UnTrack(instance);
     if (instance && self->finish) Py_SETREF(instance, PyObject_CallOneArg(self->finish, instance));
@@ -246,7 +255,7 @@ PyObject *structure_record(Converter *self, PyObject *data, int depth) {
 
 /* `data` is that of the table which holds the union. */
 PyObject *structure_union(Converter *self, PyObject *data, int depth) {
-    if (!PyDict_CheckExact(data)) return NULL;
+    if (!PyDict_CheckExact(data) || !self->tag_storage || !self->value_storage) return NULL;
     PyObject *tag = Py_XNewRef(PyDict_GetItemWithError(data, self->tag_key));
     PyObject *held = tag ? Py_XNewRef(PyDict_GetItemWithError(data, self->key)) : NULL;
     PyObject *member = known_member(self, tag, held), *instance = NULL;
@@ -254,10 +263,10 @@ PyObject *structure_union(Converter *self, PyObject *data, int depth) {
         PyObject *value = convert(PyTuple_GET_ITEM(member, 1), held, depth);
         if (!value) within_key(self, self->key);
         instance = value ? new_instance(self) : NULL;
-        if (instance
-            && (set_slot(self->value_descriptor, instance, value) < 0
-                || set_slot(self->tag_descriptor, instance, PyTuple_GET_ITEM(member, 0)) < 0))
-            Py_CLEAR(instance);
+        if (instance) {
+            STORAGE(instance, self->value_storage) = Py_NewRef(value);
+            STORAGE(instance, self->tag_storage) = Py_NewRef(PyTuple_GET_ITEM(member, 0));
+        }
         Py_XDECREF(value);
     }
     Py_XDECREF(member);

@@ -48,7 +48,8 @@ bool is_common_list(const Converter *self, PyObject *value) {
 PyObject *convert_list(Converter *self, PyObject *value, int depth) {
     if (!is_common_list(self, value)) return NULL;
     /* Converting a copy in place keeps the result a valid list at all times. */
-    PyObject *result = PySequence_List(value);
+    PyObject *result = PyList_CheckExact(value) ? PyList_GetSlice(value, 0, PY_SSIZE_T_MAX)
+                                                : PySequence_List(value);
     for (Py_ssize_t i = 0; result && i < PyList_GET_SIZE(result); i++) {
         PyObject *item = Py_NewRef(PyList_GET_ITEM(result, i));
         bool is_interrupted = (i + 1) % ITEMS_BETWEEN_SIGNAL_CHECKS == 0 && PyErr_CheckSignals();
@@ -84,6 +85,22 @@ PyObject *convert_bytes(Converter *self, PyObject *value, int Py_UNUSED(depth)) 
         bytes[i] = (unsigned char)number;
     }
     return result;
+}
+
+static bool may_end_a_value(Py_UCS4 next) {
+    return next <= ' ' || next == ',' || next == ']' || next == '}';
+}
+
+/* False for a text that does not have the integer -0. */
+PyObject *convert_negative_zero(Converter *Py_UNUSED(self), PyObject *text, int Py_UNUSED(depth)) {
+    if (!PyUnicode_CheckExact(text)) return NULL;
+    Py_ssize_t end = PyUnicode_GET_LENGTH(text), at = -1;
+    while ((at = PyUnicode_FindChar(text, '-', at + 1, end, 1)) >= 0) {
+        bool is_zero = at + 1 < end && PyUnicode_READ_CHAR(text, at + 1) == '0';
+        if (is_zero && may_end_a_value(at + 2 < end ? PyUnicode_READ_CHAR(text, at + 2) : ' '))
+            return NULL;
+    }
+    return at == -1 ? Py_NewRef(Py_False) : NULL;
 }
 
 /* The parser's list of keys and values, as a dict, if no key is repeated. */

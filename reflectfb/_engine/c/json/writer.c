@@ -271,6 +271,17 @@ static int write_records(Writer *writer, Converter *list, PyObject *items, int d
     return status < 0 ? -1 : close_bracket(writer, "]");
 }
 
+/* Whether converting this list of integers would only copy it. */
+static bool is_already_plain(Converter *list, PyObject *items) {
+    Converter *integer = converter_with(convert_integer, list->element);
+    for (Py_ssize_t i = 0; integer && i < PySequence_Fast_GET_SIZE(items); i++) {
+        PyObject *same = convert_integer(integer, PySequence_Fast_GET_ITEM(items, i), 0);
+        if (!same) return false;
+        Py_DECREF(same);
+    }
+    return integer != NULL;
+}
+
 /* `write_data(writer, function(value, depth))` */
 int write_converted(Writer *writer, PyObject *function, PyObject *value, int depth) {
     Converter *record = converter_with(unstructure_record, function);
@@ -280,8 +291,11 @@ int write_converted(Writer *writer, PyObject *function, PyObject *value, int dep
                                                                    : close_bracket(writer, "}");
     }
     Converter *list = converter_with(convert_list, function);
-    if (list && converter_with(unstructure_record, list->element) && is_common_list(list, value))
-        return write_records(writer, list, value, depth);
+    if (list && is_common_list(list, value)) {
+        if (converter_with(unstructure_record, list->element))
+            return write_records(writer, list, value, depth);
+        if (is_already_plain(list, value)) return write_data(writer, value);
+    }
     PyObject *data = convert(function, value, depth);
     int status = data ? write_data(writer, data) : -1;
     Py_XDECREF(data);
