@@ -3,7 +3,7 @@
 from .arrays import compare_arrays_by_value
 from .attributes import is_record
 from .decorators import enum, struct, table
-from .derive import layout_of, root_layout
+from .derive import layout_of, root_layout, type_of
 from .generics import class_of, is_class
 from .markers import As, Length, field, member
 from .union import Union
@@ -23,4 +23,5 @@ __all__ = [
     "root_layout",
     "struct",
     "table",
+    "type_of",
 ]

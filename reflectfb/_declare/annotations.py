@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import types
 import typing
@@ -58,7 +59,7 @@ class AnnotationReader:
         self._definition_of = definition_of
         self._owner = owner
         self._bindings = bindings or {}
-        self._evaluate: Callable[[str], Any] | None = None
+        self._names = functools.cache(scope.names)
         self._depth = 0
 
     def read(self, annotation: Any, field: str = "") -> tuple[layout.Type, bool]:
@@ -77,8 +78,7 @@ class AnnotationReader:
         while annotation not in seen:
             seen.append(annotation)
             if isinstance(annotation, str):
-                self._evaluate = self._evaluate or self.scope.evaluator()
-                annotation = self._evaluate(annotation)
+                annotation = self.scope.evaluate(annotation, self._names())
             elif isinstance(annotation, typing.ForwardRef):
                 annotation = annotation.__forward_arg__
             elif isinstance(annotation, typing.NewType):
@@ -87,6 +87,10 @@ class AnnotationReader:
                 with unresolved_names():
                     annotation = _substituted(alias, get_args(annotation))
         return annotation
+
+    def requoted(self, hints: dict[str, Any]) -> dict[str, str]:
+        """Those of `hints` that must be evaluated anew, as text. See `Scope.requoted`."""
+        return self.scope.requoted(hints, self._names)
 
     def is_any(self, annotation: Any) -> bool:
         """Whether the annotation is `Any`, with or without `| None`."""

@@ -20,7 +20,7 @@ def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
     """What a vector holds for `declared`. It cannot hold a vector, so that gets a table."""
     if not isinstance(layout.wire_type(declared), layout.Vector):
         return declared
-    table: Any = naming.table(layout.Field("items", "items", declared, *_place(0, declared)))
+    table: Any = naming.table(_field("items", 0, declared))
     return Adapted(
         table, lambda items: table.cls(items), operator.attrgetter("items"), list, Form.ITEMS
     )
@@ -49,8 +49,8 @@ def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming)
         raise SchemaError(f"a dict's key is stored as a scalar, a string or a struct, not {key}")
     _check_hashable(key, "a dict's key")
     entry: Any = naming.table(
-        layout.Field("key", "key", key, *_place(0, key), key=True),
-        layout.Field("value", "value", value, *_place(1, value, optional)),
+        _field("key", 0, key)._replace(key=True),
+        _field("value", 1, value, optional),
     )
 
     def to_wire(mapping: Any) -> list[Any]:
@@ -68,21 +68,22 @@ def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming)
     return Adapted(layout.Vector(entry), to_wire, from_wire, dict, Form.MAP)
 
 
-def _place(
-    first_id: int, declared: layout.Type, optional: bool = False
-) -> tuple[int, Presence, float | None]:
-    """The id, presence and default of a made-up table's field."""
-    stored = layout.wire_type(declared)
-    held = stored.element if isinstance(stored, layout.Vector) else stored
-    field_id = first_id + isinstance(held, layout.Union)
+def _field(name: str, first_id: int, declared: layout.Type, optional: bool = False) -> layout.Field:
+    """A field of a made-up table."""
+    field = layout.Field(name, name, declared, first_id, Presence.REQUIRED)
+    if field.union:
+        field = field._replace(id=first_id + 1)
     if optional:
-        return field_id, Presence.OPTIONAL, None
+        return field._replace(presence=Presence.OPTIONAL)
+    stored, scalar = layout.wire_type(declared), layout.scalar_of(declared)
     if isinstance(stored, layout.Enum) and not stored.flags and 0 not in stored.by_value:
-        # A default must be a member, and `enum.auto()` starts at 1.
-        return field_id, Presence.DEFAULT, min(stored.by_value, default=0)
-    if scalar := layout.scalar_of(stored):
-        return field_id, Presence.DEFAULT, scalar.python_type(0)
-    return field_id, Presence.REQUIRED, None
+        # A default must be a member, and `enum.auto()` starts at 1. A lower member that is added
+        # later becomes the default, so stored data must not depend on it.
+        lowest = min(stored.by_value, default=0)
+        return field._replace(presence=Presence.DEFAULT, default=lowest, always_stored=True)
+    if scalar:
+        return field._replace(presence=Presence.DEFAULT, default=scalar.python_type(0))
+    return field
 
 
 def _in_stored_order(declared: layout.Type, values: Collection[Any], noun: str) -> list[Any]:

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Any, TypeVar, dataclass_transform, overload
+from typing import Any, TypeVar, Unpack, dataclass_transform, overload
 
 import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .attrs_options import AttrsClassOptions
 from .derive import check_now, derive_struct, derive_table, scalar_named
 from .enums import derive_enum
 from .markers import field
 
-_T = TypeVar("_T")
-_E = TypeVar("_E", bound=Enum)
+T = TypeVar("T")
+E = TypeVar("E", bound=Enum)
 
 
 @overload
-def table(cls: type[_T], /) -> type[_T]: ...
+def table(cls: type[T], /) -> type[T]: ...
 @overload
 def table(
     *,
@@ -27,18 +28,18 @@ def table(
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
-    **attrs_options: Any,
-) -> Callable[[type[_T]], type[_T]]: ...
+    **attrs_options: Unpack[AttrsClassOptions],
+) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(kw_only_default=True, field_specifiers=(field, attrs.field))
 def table(
-    cls: type[_T] | None = None,
+    cls: type[T] | None = None,
     /,
     *,
     identifier: str | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
-    **attrs_options: Any,
+    **attrs_options: Unpack[AttrsClassOptions],
 ) -> Any:
     """Make a class a FlatBuffers table: a slotted, keyword-only attrs class.
 
@@ -60,7 +61,7 @@ def table(
 
 
 @overload
-def struct(cls: type[_T], /) -> type[_T]: ...
+def struct(cls: type[T], /) -> type[T]: ...
 @overload
 def struct(
     *,
@@ -68,18 +69,18 @@ def struct(
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
-    **attrs_options: Any,
-) -> Callable[[type[_T]], type[_T]]: ...
+    **attrs_options: Unpack[AttrsClassOptions],
+) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field, attrs.field))
 def struct(
-    cls: type[_T] | None = None,
+    cls: type[T] | None = None,
     /,
     *,
     force_align: int | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
-    **attrs_options: Any,
+    **attrs_options: Unpack[AttrsClassOptions],
 ) -> Any:
     """Make a class a FlatBuffers struct: a slotted attrs class of a fixed size.
 
@@ -107,7 +108,7 @@ def enum(
     namespace: str = "",
     schema_name: str | None = None,
     schema_names: Mapping[str, str] | None = None,
-) -> Callable[[type[_E]], type[_E]]:
+) -> Callable[[type[E]], type[E]]:
     """Store an enum or flag class with integer values as the integer type `base`.
 
     Args:
@@ -118,7 +119,7 @@ def enum(
     if isinstance(base, type) and issubclass(base, Enum):
         raise SchemaError("give the integer type, as in `@fb.enum(fb.int8)`", base.__name__)
 
-    def decorate(cls: type[_E]) -> type[_E]:
+    def decorate(cls: type[E]) -> type[E]:
         scalar = scalar_named(base, cls)
         derive_enum(cls, scalar, name=schema_name, namespace=namespace, schema_names=schema_names)
         return cls
@@ -127,7 +128,7 @@ def enum(
 
 
 def _decorator(
-    attrs_options: dict[str, Any], derive: Callable[[type], layout.Definition]
+    attrs_options: Mapping[str, Any], derive: Callable[[type], layout.Definition]
 ) -> Callable[[type], type]:
     def decorate(cls: type) -> type:
         if not isinstance(cls, type):

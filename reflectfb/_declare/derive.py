@@ -13,7 +13,7 @@ from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .annotations import AnnotationReader, unsupported
 from .attributes import has_attributes
-from .docstrings import documentation
+from .docstrings import documentation as documentation
 from .enums import derive_enum
 from .generics import as_base, bindings_of, concrete, is_specialized, specialized_name
 from .records import base_with_fields, struct_fields, table_fields
@@ -41,11 +41,16 @@ def layout_of(cls: Any, referrer: Scope | None = None) -> layout.Definition:
         return known
 
 
-def root_layout(cls: type) -> layout.Table:
+def root_layout(cls: Any) -> layout.Table:
     """The layout of a buffer's root, with all that it leads to resolved and checked."""
     table = layout.as_root(layout_of(cls))
     _RESOLVED.cached(table, lambda _: tuple(layout.reachable(table)))
     return table
+
+
+def type_of(annotation: Any) -> tuple[layout.Type, bool]:
+    """What an annotation outside any class means, and whether it allows None."""
+    return AnnotationReader(Scope(object), layout_of).read(annotation)
 
 
 def check_now(definition: layout.Definition) -> None:

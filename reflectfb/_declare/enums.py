@@ -33,7 +33,7 @@ def derive_enum(
         raise SchemaError("schema_names lists it, but it is not a member", cls.__name__, attr)
     flags = issubclass(cls, enum.Flag)
     members = [
-        layout.EnumMember(renamed.get(attr, attr), attr, int(value))
+        layout.EnumMember(renamed.get(attr, attr), attr, int(value), documentation(cls, attr))
         for attr, value in _values(cls).items()
         # A schema has no place for Python's names for no flags, or for several.
         if not flags or value.bit_count() == 1

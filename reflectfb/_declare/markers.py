@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import attrs
 
 from .._errors import SchemaError
+from .attrs_options import AttrsFieldOptions
 
 _METADATA_KEY = "reflectfb"
 _ATTRS_FIELD = type(attrs.field())
@@ -58,7 +59,7 @@ def field(
     offset64: bool = False,
     vector64: bool = False,
     metadata: Mapping[Any, Any] | None = None,
-    **attrs_options: Any,
+    **attrs_options: Unpack[AttrsFieldOptions],
 ) -> Any:
     """Declare a field with FlatBuffers options. Any other option goes to `attrs.field`.
 
@@ -68,9 +69,9 @@ def field(
         key: Vectors of this class are sorted by this field, and `find` searches by it.
         deprecated: The field keeps its slot, and is written only where it has a value.
         shared: Equal strings in such fields are written once.
-        force_align: The alignment of a vector's first element.
+        force_align: The alignment of a vector's first element, up to 4096.
         nested: The table is stored as a whole buffer inside a vector of bytes.
-        flexbuffer: The bytes hold a FlexBuffer.
+        flexbuffer: The bytes hold a FlexBuffer. If the annotation is `Any`, the field is its value.
         hashed: The hash, such as `"fnv1a_32"`, that turns a string into this integer.
         offset64: The string or vector may lie more than 2 GiB away.
         vector64: The vector may also be longer than 2 GiB.

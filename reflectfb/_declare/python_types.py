@@ -43,7 +43,7 @@ def choice(values: Mapping[str, Any], python_type: Any) -> Adapted:
     """One of several strings. `values` has what each of them reads as."""
     texts = {value: text for text, value in values.items()}
     # An enum member is taken, and so is its text, as an integer is for an IntEnum.
-    kinds = (str, *{type(value) for value in texts})
+    kinds: tuple[type, ...] = (str, *{type(value) for value in texts})
     listed = reprlib.repr(list(values))
 
     def to_wire(value: Any) -> str:

@@ -14,6 +14,7 @@ from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
 from .attributes import Attribute, ignored_annotations, own_attributes, record_hints
 from .defaults import presence_of, refuse_mutable
+from .docstrings import documentation
 from .markers import FieldOptions
 from .python_types import flexbuffer
 from .scope import UnresolvedName, has_forward_reference, own_annotations
@@ -90,7 +91,7 @@ def _read_each(
     results: list[tuple[Attribute, _Field]] = []
     unresolved = []
     annotations = own_annotations(cls)
-    hints = reader.scope.requoted(annotations)
+    hints = reader.requoted(annotations)
     for attribute in own_attributes(cls):
         try:
             with blaming(cls, attribute.name):
@@ -103,7 +104,9 @@ def _read_each(
                 if isinstance(hint, str | ForwardRef):
                     hint = reader.unalias(hint)
                 hints[attribute.name] = hint
-                results.append((attribute, read(attribute._replace(hint=hint), reader)))
+                field = read(attribute._replace(hint=hint), reader)
+                doc = documentation(cls, attribute.name)
+                results.append((attribute, field._replace(annotations=doc)))
         except UnresolvedName as error:
             unresolved.append(error)
     record_hints(cls, hints)
@@ -117,8 +120,18 @@ def _read_each(
     known = (*inherited, *(field for _, field in results))
     compare_arrays_by_value(cls, {field.attr for field in known if holds_array(field.type)})
     if unresolved:
-        raise unresolved[0]
+        raise _with_advice(unresolved[0], cls)
     return results
+
+
+def _with_advice(error: UnresolvedName, cls: type) -> UnresolvedName:
+    if isinstance(error.__cause__, NameError) and attrs.has(cls):
+        name = error.__cause__.name
+        error.reason += (
+            ", or if it is imported only under TYPE_CHECKING, call "
+            f"attrs.resolve_types({cls.__name__}, localns={{{name!r}: {name}}})"
+        )
+    return error
 
 
 def _table_field(attribute: Attribute, reader: AnnotationReader) -> layout.Field:

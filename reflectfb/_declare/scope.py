@@ -40,7 +40,7 @@ def unresolved_names() -> Iterator[None]:
 
 
 def own_annotations(cls: type) -> dict[str, Any]:
-    """Those of the class's own body, without `ClassVar`s, as far as they can be read now."""
+    """The annotations in the class's own body, without `ClassVar`s. Some may be unevaluated."""
     if sys.version_info >= (3, 14):
         import annotationlib
 
@@ -55,7 +55,7 @@ def has_forward_reference(hint: object) -> bool:
 
 
 class _Hidden(NamedTuple):
-    """A name with no value to give, which still hides a global or a built-in."""
+    """A local name that has no value now. It must not fall back to a global or a built-in."""
 
     error: type[Exception]
     reason: str
@@ -69,18 +69,21 @@ _GONE = _Hidden(
 )
 
 
-class _Names(dict[str, Any]):
+class Names(dict[str, Any]):
+    """Local names for `eval`, of which the hidden ones raise their error."""
+
     def __getitem__(self, name: str) -> Any:
         if isinstance(value := super().__getitem__(name), _Hidden):
-            raise value.error(f"name {name!r} {value.reason}")
+            reason = f"name {name!r} {value.reason}"
+            raise NameError(reason, name=name) if value.error is NameError else value.error(reason)
         return value
 
 
 class Scope:
     """The module of a class, and the running functions and class bodies that enclose it.
 
-    Frames are kept, and not copies of their variables, so that a class can refer to one that
-    its function defines later.
+    It keeps the stack frames, and not copies of their variables, so that an annotation can name
+    a class that the function defines later.
     """
 
     def __init__(self, cls: type, referrer: Scope | None = None) -> None:
@@ -95,28 +98,30 @@ class Scope:
                 enclosing.setdefault(frame.f_code.co_qualname, frame)
         self._frames: list[FrameType] = [enclosing[name] for name in sorted(enclosing, key=len)]
 
-    def evaluator(self) -> Callable[[str], Any]:
-        """A function that evaluates annotations with the names as they stand now."""
-        names = self._names()
+    def evaluate(self, annotation: str, names: Names) -> Any:
+        with unresolved_names():
+            return eval(annotation, self._globals, names)
 
-        def evaluate(annotation: str) -> Any:
-            with unresolved_names():
-                return eval(annotation, self._globals, names)
+    def requoted(
+        self, hints: dict[str, Any], names: Callable[[], Names] | None = None
+    ) -> dict[str, str]:
+        """The text of the annotations that Python 3.14 evaluated too early.
 
-        return evaluate
-
-    def requoted(self, hints: dict[str, Any]) -> dict[str, str]:
-        """As text, the lazy annotations that took an older value for a class further down."""
+        It evaluates them when attrs first looks. If a class further down has a name that is bound
+        already, say to a built-in, the annotation has then taken that older value.
+        """
         if sys.version_info >= (3, 14) and (annotate := self._cls.__annotate__):
             import annotationlib
 
             used = annotate.__code__.co_names + annotate.__code__.co_freevars
-            if early := {n for n, v in self._names().items() if v is _TO_COME and n in used}:
+            if early := {
+                n for n, v in (names or self.names)().items() if v is _TO_COME and n in used
+            }:
                 texts = annotationlib.get_annotations(self._cls, format=annotationlib.Format.STRING)
                 return {
                     name: texts[name]
                     for name, hint in hints.items()
-                    # A lambda has no text.
+                    # A lambda's text is only `<function ...>`, which cannot be evaluated.
                     if not (has_forward_reference(hint) or "<" in texts[name])
                     and early.intersection(re.findall(r"\w+", texts[name]))
                 }
@@ -126,9 +131,12 @@ class Scope:
         """Let go of the enclosing functions' variables."""
         self._frames = []
 
-    def _names(self) -> _Names:
-        """All but globals and built-ins, from the weakest to the strongest."""
-        names, running = _Names(), list(running_frames())
+    def names(self) -> Names:
+        """The names as they stand now, without globals and built-ins.
+
+        They are added from the outermost scope to the innermost, so that the nearest one wins.
+        """
+        names, running = Names(), list(running_frames())
         for frame in self._frames:
             # Python itself does not look in an enclosing class, so that is only a last resort.
             if not is_function(frame.f_code):

@@ -1,4 +1,4 @@
-"""What the code around a class says of its names, before they are bound or after they are gone."""
+"""Reads the code around a class, to learn of names that are not bound yet or not any more."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def local_names(code: CodeType) -> tuple[str, ...]:
 
 
 def classes_to_come(frame: FrameType) -> set[str]:
-    """Those whose first definition in a running module or function lies further down.
+    """The classes that a running module or function first defines below its current line.
 
     Such a name may be bound already: to a built-in, an import, or the class from before a reload
     or from a loop's last turn.

@@ -19,6 +19,7 @@ from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
 from .forms import Form
 from .hashes import HASHES, hash_text
+from .likeness import same_layout
 from .names import python_names
 from .scalars import (
     BOOL,
@@ -87,6 +88,7 @@ __all__ = [
     "hash_text",
     "python_names",
     "reachable",
+    "same_layout",
     "scalar_of",
     "wire_type",
     "wire_value",

@@ -32,6 +32,8 @@ class once(Generic[_T]):
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> _T:
+        if instance is None:
+            return cast("_T", self)
         name, known = self._compute.__name__, vars(instance)
         with FIRST_USE:
             if name not in known:
@@ -42,7 +44,7 @@ class once(Generic[_T]):
 class Annotations(NamedTuple):
     """What a schema says of a declaration that has no effect on the wire."""
 
-    doc: tuple[str, ...] = ()
+    doc: Sequence[str] = ()
     attributes: tuple[tuple[str, str], ...] = ()
 
 

@@ -62,6 +62,8 @@ class Field(NamedTuple):
     offset64: bool = False
     vector64: bool = False
     annotations: Annotations = NO_ANNOTATIONS
+    always_stored: bool = False
+    """Whether we write a scalar even if it equals its default, because that may change."""
 
     @property
     def union(self) -> Union | None:

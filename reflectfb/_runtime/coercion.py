@@ -1,6 +1,6 @@
-"""Checks a value against its type, and turns it into the plain form that the engines write.
+"""Checks a value against its type, and converts it to the exact type that the engines write.
 
-The engines handle exact built-in types themselves and bring all else here.
+The engines handle values of exact built-in types themselves, and bring all others here.
 """
 
 from __future__ import annotations
@@ -16,7 +16,9 @@ from typing import Any, Final
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .hooks import explain
+from .hooks import explain, unchecked_instance
+from .numpy_arrays import as_bytes, check_one_dimension, from_numpy
+from .numpy_arrays import numpy_dtype as numpy_dtype
 
 MISSING: Final = object()
 """Stands for an attribute that an object lacks."""
@@ -53,7 +55,7 @@ def to_scalar(
     kind = numbers.Real if scalar.is_float else numbers.Integral
     fits = is_bool if scalar is layout.BOOL else isinstance(value, kind) and not is_bool
     if enum_layout and isinstance(value, enum.Enum):
-        fits = type(value) is enum_layout.cls
+        fits = type(value) is enum_layout.cls or _is_alike(value, enum_layout)
     if not fits:
         raise wrong_type(enum_layout.name if enum_layout else scalar, value)
     try:
@@ -102,18 +104,57 @@ def to_instance(value: object, definition: layout.Definition) -> Any:
         value = value._fb_for_encoding()
     if type(value) is cls:
         return value
+    if cls and _is_alike(value, definition):
+        return _as_own_instance(value, definition)
     if cls and isinstance(value, cls):
         raise EncodeError(
             f"expected {cls.__name__}, got its subclass {type(value).__name__}, "
             "which would not come back; use an fb.Union of both"
         )
+    if type(value).__name__ == definition.name:
+        raise EncodeError(
+            f"expected {definition.full_name}, got another class of that name whose namespace or "
+            "layout differs; make the value anew with this schema's class"
+        )
     if isinstance(definition, layout.Union) and value is not MISSING and value is not None:
         raise EncodeError(
             f"expected {definition.name}, got {_describe(value)}; wrap it: {definition.name}(value)"
         )
-    if type(value).__name__ == definition.name:
-        raise EncodeError(f"expected {definition.name}, got another class of that name")
     raise wrong_type(definition.name, value)
+
+
+def could_hold(declared: layout.Type, value: Any) -> bool:
+    """Whether a union's member of this type fits `value`, going by its class."""
+    if isinstance(declared, layout.Adapted):
+        try:
+            declared.to_wire(value)
+        except EncodeError:
+            return False
+        return True
+    if not isinstance(declared, layout.Definition):
+        return isinstance(value, str)
+    if isinstance(value, Lazy):
+        shown = getattr(value, "_fb_plan", None) and value._fb_plan.type  # type: ignore[attr-defined]
+        return isinstance(shown, layout.Definition) and layout.same_layout(shown, declared)
+    return type(value) is declared.cls or _is_alike(value, declared)
+
+
+def _is_alike(value: object, definition: layout.Definition) -> bool:
+    """Whether the class of `value` is another copy of this type, as from a second schema."""
+    theirs = layout.attached_layout(type(value))
+    return theirs is not None and layout.same_layout(theirs, definition)
+
+
+def _as_own_instance(value: Any, definition: Any) -> Any:
+    """A shallow copy in the class of `definition`. What it holds is converted as it is met."""
+    theirs: Any = layout.attached_layout(type(value))
+    if isinstance(definition, layout.Union):
+        member, held = to_member(value, theirs)
+        values = {"tag": definition.by_tag[member.tag].attr, "value": held}
+    else:
+        pairs = zip(definition.fields, theirs.fields, strict=True)
+        values = {own.attr: getattr(value, other.attr, MISSING) for own, other in pairs}
+    return unchecked_instance(definition, values.items())
 
 
 def to_member(value: Any, union: layout.Union) -> tuple[layout.UnionMember, Any]:
@@ -137,16 +178,16 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
     if isinstance(value, list | tuple):
         return tuple(value)
     if _is_numpy(value, "ndarray"):
-        return _from_numpy(value, element)
+        return from_numpy(value, element)
     try:
         data = memoryview(value)
     except (TypeError, ValueError):
         if isinstance(value, collections.abc.Sequence) and not isinstance(value, str | memoryview):
             return tuple(value)
         raise wrong_type("bytes" if element is layout.UINT8 else "a list", value) from None
-    _check_one_dimension(data.ndim)
+    check_one_dimension(data.ndim, element)
     if _is_stored_as(data, element):
-        return _as_bytes(data)
+        return as_bytes(data)
     if data.itemsize == 1 and element.size > 1 and not is_typed:
         raise EncodeError(
             f"expected {element} elements, got raw bytes; "
@@ -158,71 +199,12 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
         raise EncodeError(f"expected {element} elements, got format {data.format!r}") from error
 
 
-def numpy_dtype(element: layout.Type) -> Any:
-    """The dtype of a scalar, an enum, a struct or an array."""
-    import numpy
-
-    stored = layout.wire_type(element)
-    if isinstance(stored, layout.Array):
-        return numpy.dtype((numpy_dtype(stored.element), (stored.length,)))
-    if isinstance(stored, layout.Struct):
-        description: Any = {
-            "names": [field.attr for field in stored.fields],
-            "formats": [numpy_dtype(field.type) for field in stored.fields],
-            "offsets": list(stored.offsets),
-            "itemsize": stored.size,
-        }
-        return numpy.dtype(description)
-    scalar = layout.scalar_of(stored)
-    if scalar is None:
-        raise TypeError(f"only vectors of scalars and structs become arrays, not of {stored}")
-    return numpy.dtype(scalar.name).newbyteorder("<")
-
-
-def _from_numpy(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryview:
-    import numpy
-
-    _check_one_dimension(value.ndim)
-    if not element.inline or hasattr(value, "mask") or value.dtype != numpy_dtype(element):
-        return tuple(value.tolist())
-    if isinstance(element, layout.Struct):
-        value = _with_zero_padding(value, element)
-    raw: Any = numpy.ascontiguousarray(value).view(numpy.uint8)
-    return _as_bytes(memoryview(raw))
-
-
-def _with_zero_padding(records: Any, struct: layout.Struct) -> Any:
-    import numpy
-
-    if struct.key:
-        raise EncodeError(f"{struct.name} has a key to sort by; give a list of its objects")
-
-    def copy(target: Any, source: Any) -> None:
-        for name in source.dtype.names or ():
-            copy(target[name], source[name])
-        if source.dtype.names is None:
-            target[...] = source
-
-    cleaned = numpy.zeros(records.shape, records.dtype)
-    copy(cleaned, records)
-    return cleaned
-
-
 def _is_stored_as(data: memoryview, element: layout.Type) -> bool:
     scalar = layout.scalar_of(element) if element.inline else None
     kind = _FORMAT_KINDS.get(data.format.lstrip(_LITTLE_ENDIAN_MARKS))
     if scalar is None or (sys.byteorder == "big" and data.itemsize > 1):
         return False
     return kind == _FORMAT_KINDS[scalar.code] and data.itemsize == scalar.size
-
-
-def _as_bytes(data: memoryview) -> memoryview:
-    return data.cast("B") if data.c_contiguous and data.nbytes else memoryview(data.tobytes())
-
-
-def _check_one_dimension(dimensions: int) -> None:
-    if dimensions != 1:
-        raise EncodeError(f"expected one dimension, got {dimensions}; flatten it with ravel()")
 
 
 def _is_numpy(value: object, type_name: str) -> bool:
@@ -233,8 +215,8 @@ def _is_numpy(value: object, type_name: str) -> bool:
 def _describe(value: object) -> str:
     if value is None:
         return "None"
-    is_plain = isinstance(value, str | int | float)
-    return f"{type(value).__name__} {_show(value)}" if is_plain else type(value).__name__
+    is_shown = isinstance(value, str | int | float)
+    return f"{type(value).__name__} {_show(value)}" if is_shown else type(value).__name__
 
 
 def _show(value: object) -> str:

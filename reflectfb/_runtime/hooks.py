@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import attrs
@@ -22,10 +22,8 @@ class _Steps(NamedTuple):
     post_init: str | None
 
 
-def finisher(definition: Any) -> Callable[[Any, int | None], None] | None:
+def finisher(definition: layout.Definition) -> Callable[[Any, int | None], None] | None:
     """What remains of `__init__` once the attributes are set, or None if nothing does."""
-    if isinstance(definition, type):
-        definition = layout.attached_layout(definition)
     cls: Any = definition.cls
     extras, validated, post_init = _steps(definition)
     if not (extras or validated or post_init):
@@ -54,6 +52,15 @@ def only_validates(definition: layout.Definition) -> bool:
     """Whether the finisher does nothing but run attrs validators."""
     steps = _steps(definition)
     return not (steps.extras or steps.post_init)
+
+
+def unchecked_instance(definition: layout.Definition, values: Iterable[tuple[str, Any]]) -> Any:
+    """An instance with these attributes, made without converters, validators or post-init."""
+    cls: Any = definition.cls
+    instance = object.__new__(cls)
+    for name, value in values:
+        object.__setattr__(instance, name, value)
+    return instance
 
 
 def explain(error: Exception) -> str:

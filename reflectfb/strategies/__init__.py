@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 try:
     import hypothesis
@@ -12,24 +12,22 @@ except ModuleNotFoundError as error:
 from hypothesis.strategies import SearchStrategy
 
 from .. import _layout as layout
-from .._declare import layout_of, root_layout
+from .._declare import is_class, layout_of, root_layout, type_of
+from .._schemas import Schema, parse_schema
+from .._type_tables import TypeTable
 from ._buffers import damaged_buffers, written_buffers
 from ._damage import Damaged
 from ._inference import register
 from ._values import values_of
 from ._writer import Written
 
-if TYPE_CHECKING:
-    from .._schemas import Schema
-    from .._type_tables import TypeTable
-
 __all__ = ["buffers", "damaged", "schemas", "values"]
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 @overload
-def values(cls: type[_T], /, **fields: SearchStrategy[Any]) -> SearchStrategy[_T]: ...
+def values(cls: type[T], /, **fields: SearchStrategy[Any]) -> SearchStrategy[T]: ...
 @overload
 def values(cls: TypeTable, /, **fields: SearchStrategy[Any]) -> SearchStrategy[Any]: ...
 def values(cls: type[Any] | TypeTable, /, **fields: SearchStrategy[Any]) -> SearchStrategy[Any]:
@@ -41,7 +39,7 @@ def values(cls: type[Any] | TypeTable, /, **fields: SearchStrategy[Any]) -> Sear
         fields: Strategies to use for single fields: `name=` for one of `cls`, and
             `**{"Type.name": ...}` for one of any type within it.
     """
-    return values_of(_layout(cls), fields)
+    return values_of(type_of(cls)[0] if is_class(cls) else _layout(cls), fields)
 
 
 def buffers(
@@ -75,7 +73,6 @@ def damaged(
 
 def schemas() -> SearchStrategy[Schema]:
     """Whole valid schemas with a root, over all of the format's features."""
-    from .._schemas import parse_schema
     from ._schema_texts import schema_texts
 
     def parse(text: str) -> Schema:
@@ -86,9 +83,9 @@ def schemas() -> SearchStrategy[Schema]:
 
 
 def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
-    if isinstance(cls, type):
+    if is_class(cls):
         return layout_of(cls)
-    from .._type_tables import TypeTable, layout_of_table
+    from .._type_tables import layout_of_table
 
     if not isinstance(cls, TypeTable):
         raise TypeError(f"expected a class or a type table, got {type(cls).__name__}")
@@ -98,7 +95,7 @@ def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
 def _written(
     cls: type[Any] | TypeTable, given: SearchStrategy[Any] | None, size_prefixed: bool
 ) -> SearchStrategy[Written]:
-    table = root_layout(cls) if isinstance(cls, type) else layout.as_root(_layout(cls))
+    table = root_layout(cls) if is_class(cls) else layout.as_root(_layout(cls))
     return written_buffers(table, values_of(table, {}) if given is None else given, size_prefixed)
 
 

@@ -39,9 +39,10 @@ class Catalog:
         return wanted._replace(is_key=True) if field.key else wanted
 
     def is_needed(self, table: layout.Table, field: layout.Field) -> bool:
-        """Whether absence would break the schema, or may not pass a validator or adapter."""
+        """Whether absence would break the schema, or may not pass a validator or an `fb.As`."""
         wanted = self.constraints(table, field)
-        if field.presence is layout.Presence.DEFAULT and isinstance(field.type, layout.Adapted):
+        is_users = isinstance(field.type, layout.Adapted) and not field.type.form
+        if field.presence is layout.Presence.DEFAULT and is_users:
             return True
         return field.presence is layout.Presence.REQUIRED or wanted.needs_value or field.key
 

@@ -1,7 +1,7 @@
 """Teaches `st.from_type` and `st.builds` our classes and annotations.
 
-Hypothesis calls `register` as the last step of its own import, which the import of this package
-may have started. So nothing here imports Hypothesis, or a sibling module, before it is called.
+An installed entry point may call `register` as the last step of Hypothesis's own import, which
+the import of this package may have started. So this module imports Hypothesis only in functions.
 """
 
 from __future__ import annotations
@@ -9,41 +9,66 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 from .. import _layout as layout
-from .._declare import As, Length, layout_of
-from .._declare.annotations import AnnotationReader
-from .._declare.scope import Scope
+from .._declare import As, Length, type_of
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 
 def register() -> None:
-    from hypothesis.strategies._internal import types
+    """Use Hypothesis's private hook for numpy, or if that has gone, its public function.
 
-    # This is the hook that Hypothesis has for numpy. The public one takes a class at a time and
-    # keeps it alive, and refuses `Annotated`. Losing the hook must not break `import hypothesis`.
-    getattr(types, "_global_extra_lookup", {})["reflectfb"] = _strategy_for
+    The public one is second best. It keeps each class alive, and refuses `Annotated`, so that
+    `st.builds` does not know the range of `fb.int8`.
+    """
+    try:
+        from hypothesis.strategies._internal.types import _global_extra_lookup
+    except ImportError:
+        _register_each_class()
+    else:
+        _global_extra_lookup["reflectfb"] = strategy_for
 
 
-def _strategy_for(annotation: Any) -> SearchStrategy[Any] | None:
+def _register_each_class() -> None:
+    layout.CLASS_LISTENERS.append(_register_class)
+    pending: list[type] = [object]
+    while pending:
+        cls = pending.pop()
+        _register_class(cls)
+        pending += type.__subclasses__(cls)
+
+
+def strategy_for(annotation: Any) -> SearchStrategy[Any] | None:
+    """None for an annotation that is not ours."""
     from hypothesis import strategies as st
 
-    if isinstance(annotation, type):
-        is_ours = isinstance(
-            layout.attached_layout(annotation), layout.Table | layout.Struct | layout.Union
-        )
-    else:
+    if get_origin(annotation) is Annotated:
         # Further marks, such as a strategy or a bound, are the user's and come after ours.
-        is_ours = get_origin(annotation) is Annotated and isinstance(
-            annotation.__metadata__[-1], layout.Scalar | As | Length
-        )
+        is_ours = isinstance(annotation.__metadata__[-1], layout.Scalar | As | Length)
+    else:
+        is_ours = _is_record(get_origin(annotation) or annotation)
     if not is_ours:
         return None
 
     def resolve() -> SearchStrategy[Any]:
         from ._values import values_of
 
-        declared, optional = AnnotationReader(Scope(object), layout_of).read(annotation)
+        declared, optional = type_of(annotation)
         return st.none() | values_of(declared, {}) if optional else values_of(declared, {})
 
     return st.deferred(resolve)
+
+
+def _is_record(cls: object) -> bool:
+    attached = layout.attached_layout(cls) if isinstance(cls, type) else None
+    if attached is None or isinstance(attached, layout.Enum):
+        return False
+    # An undecorated dataclass is drawn as before, whether or not it has been encoded.
+    return not (attached.implicit and hasattr(cls, "__dataclass_fields__"))
+
+
+def _register_class(cls: type, _: layout.Definition | None = None) -> None:
+    from hypothesis import strategies as st
+
+    if _is_record(cls):
+        st.register_type_strategy(cls, strategy_for)  # type: ignore[arg-type]

@@ -13,13 +13,15 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .. import _layout as layout
-from .._errors import DecodeError
+from .._errors import DecodeError, EncodeError
 from .._runtime import keys
+from .._runtime.hooks import unchecked_instance
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _leaves as leaves
 from ._catalog import AnyField, Catalog, Record
 from ._choices import Choices
 from ._constraints import FREE, Constraints
+from ._forms import values_in_form
 
 _ROOM = 24
 """About how many small tables one value may hold, beyond those that it must."""
@@ -63,8 +65,10 @@ class _Drawer:
                 return ScalarPlan(declared).member(self._draw(leaves.enum_numbers(declared)))
             case layout.Vector() | layout.Array():
                 return self._elements(declared, wanted)
-            case layout.Adapted():
+            case layout.Adapted(form=None):
                 return self._adapted(declared)
+            case layout.Adapted():
+                return self._in_form(declared, wanted)
             case layout.Nested():
                 return self.value(declared.table, FREE)
             case layout.Union():
@@ -95,9 +99,7 @@ class _Drawer:
             return _as_dict(record, drawn)
         for _ in range(_ATTEMPTS):
             # As in decoding, converters do not run: these values are already their results.
-            instance = object.__new__(record.cls)
-            for name, value in drawn.items():
-                object.__setattr__(instance, name, value)
+            instance = unchecked_instance(record, drawn.items())
             refused = _refused_fields(record, instance)
             if not refused:
                 return instance
@@ -163,6 +165,17 @@ class _Drawer:
             item = self._choices.unit(self.value, element, each)
             by_rank[keys.element_rank(element, item, "strict")] = item
         return sorted(items, key=lambda item: keys.element_rank(element, item, "strict"))
+
+    def _in_form(self, adapter: layout.Adapted, wanted: Constraints) -> Any:
+        if (strategy := values_in_form(adapter, wanted)) is not None:
+            return self._draw(strategy)
+        is_set = adapter.form is layout.Form.SET
+        for _ in range(_ATTEMPTS):
+            stored = self._choices.unit(self.value, adapter.wire, wanted._replace(is_key=is_set))
+            # Two keys or elements may be equal in Python and not when stored, or the reverse.
+            with contextlib.suppress(DecodeError, EncodeError):
+                return adapter.from_wire(adapter.to_wire(set(stored)) if is_set else stored)
+        return reject()
 
     def _adapted(self, adapter: layout.Adapted) -> Any:
         """Only `from_wire` knows which stored values are valid, so both sides are tried."""

@@ -1,0 +1,63 @@
+"""Whether two definitions are one type, declared or loaded twice."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._errors import SchemaError
+from .base import NO_ANNOTATIONS, Definition, Derived, Type, reachable
+from .containers import Adapted, Array, Vector
+from .enums import Enum
+from .fields import Nested
+from .structs import Struct
+from .tables import Table
+from .unions import Union
+
+_DESCRIPTIONS: Derived[str] = Derived()
+
+
+def same_layout(one: Definition, other: Definition) -> bool:
+    """Whether the two, and all that they lead to, have the same full names and are stored alike.
+
+    Documentation, identifiers, names in Python and the choice of containers do not count.
+    """
+    if one is other or one.full_name != other.full_name:
+        return one is other
+    try:
+        return _DESCRIPTIONS.cached(one, _describe) == _DESCRIPTIONS.cached(other, _describe)
+    except SchemaError:
+        return False
+
+
+def _describe(root: Definition) -> str:
+    numbers = {definition: number for number, definition in enumerate(reachable(root))}
+
+    def of_type(declared: Type) -> Any:
+        match declared:
+            case Definition():
+                return numbers[declared]
+            case Vector() | Nested():
+                return type(declared).__name__, *map(of_type, declared.parts())
+            case Array():
+                return declared.length, of_type(declared.element)
+            case Adapted():
+                # Values are handed over as they are in Python, so that side must match too.
+                return declared.form or str(declared.python_type), of_type(declared.wire)
+        return str(declared)
+
+    def of_item(item: Any) -> Any:
+        return item._replace(attr="", type=of_type(item.type), annotations=NO_ANNOTATIONS)
+
+    def of_definition(definition: Definition) -> Any:
+        match definition:
+            case Table():
+                return [*map(of_item, definition.fields)]
+            case Struct():
+                placement = definition.offsets, definition.size, definition.alignment
+                return placement, [*map(of_item, definition.fields)]
+            case Union():
+                return definition.tag_type, [*map(of_item, definition.members)]
+            case Enum():
+                return definition.base, definition.flags, definition.numbers
+
+    return repr([(type(each), each.full_name, of_definition(each)) for each in numbers])
