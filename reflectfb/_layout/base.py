@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, TypeVar, cast
 
 from .._errors import SchemaError
 
@@ -57,7 +58,8 @@ class Type:
     inline: ClassVar[bool] = False
     """Whether the parent holds the value itself, rather than an offset to it."""
 
-    joins_unions: ClassVar[bool] = False
+    joins_unions = False
+    """Whether it can be a member of a union."""
 
     @property
     def size(self) -> int:
@@ -124,14 +126,25 @@ class Definition(Type):
 
     def __getstate__(self) -> dict[str, Any]:
         """For cloudpickle, which copies a local class with its layout: leave the caches behind."""
-        tuple(self.parts())
-        return {**vars(self), "_derived": {}, "_source": None}
+        source = None
+        try:
+            tuple(self.parts())
+        except SchemaError as error:
+            # A generic class has no fields without its arguments, and neither will its copy.
+            if not getattr(self.cls, "__parameters__", ()):
+                raise
+            source = functools.partial(_fail, error)
+        return {**vars(self), "_derived": {}, "_source": source}
 
     def __str__(self) -> str:
         return self.full_name
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} layout {self.full_name}>"
+
+
+def _fail(error: SchemaError) -> NoReturn:
+    raise error
 
 
 class Derived(Generic[_T]):

@@ -114,6 +114,7 @@ class Adapted(Type):
         self.from_wire = from_wire
         self.python_type = python_type
         self.form = form
+        self.joins_unions = form is not None and wire.joins_unions
         self.choices = choices
         """With `Form.CHOICE`, the strings that it allows."""
 
