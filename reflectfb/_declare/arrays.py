@@ -11,6 +11,8 @@ import attrs
 from .. import _layout as layout
 from .generated import written_by_attrs
 
+_WITH_RECORD = (layout.Form.MAP, layout.Form.ITEMS)
+
 
 def is_numpy_array(cls: object) -> bool:
     numpy = sys.modules.get("numpy")
@@ -18,10 +20,14 @@ def is_numpy_array(cls: object) -> bool:
 
 
 def holds_array(declared: layout.Type) -> bool:
+    if isinstance(declared, layout.Adapted) and declared.form in _WITH_RECORD:
+        return holds_array(declared.record.fields[-1].type)
     if isinstance(declared, layout.Adapted):
         choices = (declared.python_type, *get_args(declared.python_type))
         return any(is_numpy_array(get_origin(choice) or choice) for choice in choices)
-    return getattr(declared, "container", None) is layout.Container.NUMPY
+    if isinstance(declared, layout.Vector | layout.Array):
+        return declared.container is layout.Container.NUMPY or holds_array(declared.element)
+    return False
 
 
 def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -> None:
@@ -33,8 +39,6 @@ def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -
     compared = [(a.name, a.eq_key) for a in attrs.fields(cls) if a.eq]
 
     def equals(self: object, other: object) -> Any:
-        import numpy
-
         if other.__class__ is not self.__class__:
             return NotImplemented
         for name, key in compared:
@@ -42,7 +46,7 @@ def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -
             if key:
                 same = key(ours) == key(theirs)
             elif name in array_attributes:
-                same = numpy.array_equal(ours, theirs)
+                same = _equal(ours, theirs)
             else:
                 same = ours == theirs
             if not same:
@@ -50,3 +54,14 @@ def compare_arrays_by_value(cls: type[Any], array_attributes: Collection[str]) -
         return True
 
     type.__setattr__(cls, "__eq__", equals)
+
+
+def _equal(ours: Any, theirs: Any) -> bool:
+    """Compares arrays, and lists and dicts of them."""
+    import numpy
+
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours.keys() == theirs.keys() and all(_equal(ours[k], theirs[k]) for k in ours)
+    if isinstance(ours, list | tuple) and isinstance(theirs, list | tuple):
+        return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
+    return numpy.array_equal(ours, theirs)

@@ -13,7 +13,7 @@ from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .annotations import AnnotationReader, unsupported
 from .attributes import has_attributes
-from .docstrings import documentation as documentation
+from .docstrings import documentation
 from .enums import derive_enum
 from .generics import as_base, bindings_of, concrete, is_specialized, specialized_name
 from .records import base_with_fields, struct_fields, table_fields

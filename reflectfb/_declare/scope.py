@@ -102,9 +102,7 @@ class Scope:
         with unresolved_names():
             return eval(annotation, self._globals, names)
 
-    def requoted(
-        self, hints: dict[str, Any], names: Callable[[], Names] | None = None
-    ) -> dict[str, str]:
+    def requoted(self, hints: dict[str, Any], names: Callable[[], Names]) -> dict[str, str]:
         """The text of the annotations that Python 3.14 evaluated too early.
 
         It evaluates them when attrs first looks. If a class further down has a name that is bound
@@ -114,9 +112,7 @@ class Scope:
             import annotationlib
 
             used = annotate.__code__.co_names + annotate.__code__.co_freevars
-            if early := {
-                n for n, v in (names or self.names)().items() if v is _TO_COME and n in used
-            }:
+            if early := {n for n, v in names().items() if v is _TO_COME and n in used}:
                 texts = annotationlib.get_annotations(self._cls, format=annotationlib.Format.STRING)
                 return {
                     name: texts[name]

@@ -6,6 +6,7 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .._runtime.coercion import could_hold
 from .aliases import uint8
 from .annotations import AnnotationReader
 from .derive import check_now, deferred, layout_of, scalar_named
@@ -17,16 +18,16 @@ from .scope import own_annotations
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    _Value = TypeVar("_Value", default=Any)
+    Value = TypeVar("Value", default=Any)
 else:
     # A default is only for type checkers, and typing_extensions is slow to import.
     from typing import TypeVar
 
-    _Value = TypeVar("_Value")
+    Value = TypeVar("Value")
 
 
 @attrs.frozen(init=False, repr=False)
-class Union(Generic[_Value]):
+class Union(Generic[Value]):
     """One of several tables, structs or strings. Subclass it, and annotate each member.
 
     `tag` is the name of the member that an instance holds, and `value` its value. The attribute
@@ -39,10 +40,10 @@ class Union(Generic[_Value]):
     _fb_tags: ClassVar[dict[object, str | None]] = {}
     """The tag for each class of value and each stated tag met so far. None if it is ambiguous."""
 
-    value: _Value
+    value: Value
     tag: str
 
-    def __init__(self, value: _Value, tag: str | None = None) -> None:
+    def __init__(self, value: Value, tag: str | None = None) -> None:
         known = self._fb_tags
         found = known.get(type(value) if tag is None else tag) if type(value) in known else None
         _set_value(self, value)
@@ -88,15 +89,16 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
     def read_members(reader: AnnotationReader) -> list[layout.UnionMember]:
         # By now each member's name is a property of the class. An annotation that Python evaluates
         # lazily would find that property, so such annotations are evaluated from their text.
-        annotations.update(reader.scope.requoted(annotations))
+        annotations.update(reader.requoted(annotations))
         members, tag = [], 0
         for attr, given in options.items():
             tag = tag + 1 if given.tag is None else given.tag
             with blaming(cls, attr):
                 held = reader.read_present(annotations[attr], "a union's member")
-                if isinstance(held, layout.Adapted):
+                if isinstance(held, layout.Adapted) and not held.form:
                     raise SchemaError("a union's member cannot use fb.As; wrap it in a table")
-            members.append(layout.UnionMember(given.schema_name or attr, attr, tag, held))
+            doc = documentation(cls, attr)
+            members.append(layout.UnionMember(given.schema_name or attr, attr, tag, held, doc))
         return members
 
     union = layout.Union(
@@ -124,12 +126,19 @@ def _work_out_tag(cls: type[Union[Any]], value: object, stated: str | None) -> s
     """The tag for a new instance, which is also noted so that the next such call is quick."""
     union = cast("layout.Union", layout_of(cls))
     tag = _tag_for(union, value, stated)
-    held = layout.STRING if type(value) is str else layout.attached_layout(type(value))
     # Only the members' own classes and names are noted, which bounds the dict.
-    if fitting := [member.attr for member in union.members if member.type is held]:
+    if fitting := [m.attr for m in union.members if _is_class_of(m.type, type(value))]:
         cls._fb_tags[type(value)] = fitting[0] if len(fitting) == 1 else None
         cls._fb_tags[stated or tag] = tag
     return tag
+
+
+def _is_class_of(member: layout.Type, cls: type) -> bool:
+    if isinstance(member, layout.Adapted):
+        return cls is member.python_type or (cls is str and bool(member.choices))
+    if isinstance(member, layout.Definition) and member.declared_as:
+        return cls is member.cls
+    return member is (layout.STRING if cls is str else layout.attached_layout(cls))
 
 
 def _tag_for(union: layout.Union, value: object, stated: str | None) -> str:
@@ -142,8 +151,7 @@ def _tag_for(union: layout.Union, value: object, stated: str | None) -> str:
             if member.name == stated:
                 return member.attr
         raise ValueError(f"{union.name} has no member {stated!r}: {', '.join(union.by_attr)}")
-    held = layout.STRING if isinstance(value, str) else _layout_held(value)
-    fitting = [member.attr for member in union.members if member.type is held]
+    fitting = [member.attr for member in union.members if could_hold(member.type, value)]
     if not fitting:
         raise TypeError(f"{union.name} has no member of type {type(value).__name__}")
     if len(fitting) > 1:
@@ -151,9 +159,3 @@ def _tag_for(union: layout.Union, value: object, stated: str | None) -> str:
             f"in {union.name}, this value could be {' or '.join(fitting)}; say which with tag="
         )
     return fitting[0]
-
-
-def _layout_held(value: object) -> layout.Type | None:
-    # A view says what it shows.
-    plan = getattr(value, "_fb_plan", None)
-    return plan.type if plan else layout.attached_layout(type(value))

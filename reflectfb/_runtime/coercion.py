@@ -134,9 +134,10 @@ def could_hold(declared: layout.Type, value: Any) -> bool:
     if not isinstance(declared, layout.Definition):
         return isinstance(value, str)
     if isinstance(value, Lazy):
-        shown = getattr(value, "_fb_plan", None) and value._fb_plan.type  # type: ignore[attr-defined]
+        shown = getattr(getattr(value, "_fb_plan", None), "type", None)
         return isinstance(shown, layout.Definition) and layout.same_layout(shown, declared)
-    return type(value) is declared.cls or _is_alike(value, declared)
+    # Asking every member for its class would make all the classes of a loaded schema.
+    return _is_alike(value, declared) or bool(declared.declared_as and type(value) is declared.cls)
 
 
 def _is_alike(value: object, definition: layout.Definition) -> bool:

@@ -224,3 +224,15 @@ def test_a_dataclass_adds_no_fields_to_an_attrs_class():
         x: int
 
     assert fb.encode(Mixed(x=5)) == fb.encode(holder(int)(x=5))
+
+
+def test_generic_classes_are_members_of_unions():
+    class Result(fb.Union):
+        tree: Tree[int]
+        names: Page[str]
+        counts: Page[int]
+
+    assert Result(Tree(value=1)).tag == "tree"
+    with pytest.raises(TypeError, match="could be names or counts; say which with tag="):
+        Result(Page(items=[]))
+    assert round_trips(holder(Result)(x=Result(Page(items=[1]), tag="counts")))

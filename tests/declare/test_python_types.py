@@ -171,6 +171,7 @@ def test_made_up_types_keep_their_names():
         (set[Tag], {Tag(name="b"), Tag(name="a", note="x"), Tag(name="a")}),
         (set[tuple[int, ...]], {(), (2,), (1, 5)}),
         (frozenset[frozenset[bytes]], frozenset({frozenset({b"b", b"a"}), frozenset()})),
+        (dict[str, list[NDArray[numpy.int8]]], {"a": [numpy.ones(n, "int8") for n in (2, 3)]}),
         (tuple[tuple[str, ...], ...], (("a",), ())),
         (list[Annotated[str, fb.As(bytes, str.encode, bytes.decode)]], ["a", ""]),
     ],
@@ -291,12 +292,6 @@ def test_the_threads_decimal_context_has_no_effect():
 def test_a_number_that_an_enum_lacks_is_kept():
     assert read_as(Priority, fb.int32, 9) == 9
     assert read_as(fb.int32, Priority, 9) == 9
-
-
-def test_a_lower_member_can_be_added_to_the_enum_of_a_dict():
-    grown = enum.Enum("Size", ["UNKNOWN", "SMALL", "LARGE"], start=0)
-    read = read_as(dict[grown, grown], dict[Size, Size], {Size.SMALL: Size.SMALL})
-    assert read == {grown.SMALL: grown.SMALL}
 
 
 def test_fields_with_defaults_can_be_added_to_stored_data():

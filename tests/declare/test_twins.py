@@ -20,20 +20,22 @@ SCENE = "table Scene { at: Vector3; labels: [Label]; mark: Mark; axis: Axis; } r
 
 
 def scene(cls, parts):
-    at = parts.Vector3(1, 2, 3)
-    label = parts.Label(text="b", from_=at, axis=parts.Axis.Y, next=parts.Label(text="c"))
-    labels = [label, parts.Label(text="a")]
-    return cls(at=at, labels=labels, mark=parts.Mark(label), axis=parts.Axis.Y)
+    at = parts["Vector3"](1, 2, 3)
+    label = parts["Label"](text="b", from_=at, axis=parts["Axis"].Y, next=parts["Label"](text="c"))
+    labels = [label, parts["Label"](text="a")]
+    return cls(at=at, labels=labels, mark=parts["Mark"](label), axis=parts["Axis"].Y)
 
 
 def test_two_schemas_that_include_the_same_types():
     ours, theirs = fb.parse_schema(SHARED + SCENE), fb.parse_schema(SHARED)
-    mixed, own = scene(ours.Scene, theirs), scene(ours.Scene, ours)
+    mixed, own = scene(ours["Scene"], theirs), scene(ours["Scene"], ours)
     assert fb.encode(mixed) == fb.encode(own)
     assert fb.to_json(mixed) == fb.to_json(own)
-    assert ours.Mark(theirs.Vector3(1, 2, 3)).tag == "Vector3"
-    view = fb.view(theirs.Label, fb.encode(mixed.labels[0]))
-    assert fb.encode(ours.Scene(labels=[view])) == fb.encode(ours.Scene(labels=own.labels[:1]))
+    assert ours["Mark"](theirs["Vector3"](1, 2, 3)).tag == "Vector3"
+    view = fb.view(theirs["Label"], fb.encode(mixed.labels[0]))
+    assert fb.encode(ours["Scene"](labels=[view])) == fb.encode(
+        ours["Scene"](labels=own.labels[:1])
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_two_schemas_that_include_the_same_types():
 def test_a_class_that_differs_anywhere_is_refused(old, new):
     ours, theirs = fb.parse_schema(SHARED + SCENE), fb.parse_schema(SHARED.replace(old, new))
     with pytest.raises(fb.EncodeError, match=r"labels\[0\]: expected geo.Label, got another class"):
-        fb.encode(ours.Scene(labels=[theirs.Label(text="a")]))
+        fb.encode(ours["Scene"](labels=[theirs["Label"](text="a")]))
 
 
 def test_a_class_that_is_declared_again():
