@@ -25,7 +25,7 @@ from .._inspect.excerpts import Excerpts
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import format_json
-from . import options, reading
+from . import options, reading, streams
 from .files import display_name
 from .status import Status, blamed_on
 from .terminal import Progress, say, warn
@@ -54,9 +54,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="report elements as inserted or removed, rather than compare index by index",
     )
     reading.add_arguments(parser, may_guess=True)
+    streams.add_flag(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
+    if args.stream:
+        return streams.run("diff", args)
     reader = reading.Reader(args, args.old, args.new, partial=True)
     old, new = (_open(reader, path) for path in (args.old, args.new))
     return print_differences(compare(reader, old, new, args))
@@ -105,8 +108,10 @@ def compare(
 
 def _open(reader: reading.Reader, path: str) -> Side:
     name, data = display_name(path), reader.content(path)
-    with Progress(f"Reading {name}"), blamed_on(name):
+    with Progress(f"Reading {name}"), blamed_on(name), reading.suggesting_stream(reader, data):
         side = open_side(reader, data)
+    if side.tail and (hint := streams.hint(reader, data)):
+        warn(f"{name}: {hint}")
     for unknown in side.unknown:
         warn(f"{name}: not compared: {unknown}")
     return side

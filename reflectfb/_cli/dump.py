@@ -14,7 +14,7 @@ from .._inspect.selection import EVERY, PathStep, ends, parse_path, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
-from . import flexbuffer, options, reading
+from . import flexbuffer, options, reading, streams
 from .files import display_name, is_watched, map_bytes, output
 from .status import Status, blamed_on
 from .terminal import Progress, text_writer, warn
@@ -52,9 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     flexbuffer.add_flag(parser)
     reading.add_arguments(parser, may_guess=True)
+    streams.add_dump_flags(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
+    if streams.is_wanted(args):
+        return streams.run("dump", args)
     name = display_name(args.file)
     if args.flexbuffer:
         flexbuffer.check_flags(args)
@@ -64,8 +67,10 @@ def run(args: argparse.Namespace) -> Status:
     else:
         reader = reading.Reader(args, args.file, partial=True)
         data = reader.content(args.file)
-        with Progress(f"Reading {name}"), blamed_on(name):
+        with Progress(f"Reading {name}"), blamed_on(name), reading.suggesting_stream(reader, data):
             plain, warnings = excerpt(reader, data, args)
+        if warnings and (hint := streams.hint(reader, data)):
+            warnings.append(hint)
     progress = Progress("Writing JSON", is_wanted=not is_watched(args.output))
     with progress, output(args.output) as file:
         indent = None if args.compact else 2

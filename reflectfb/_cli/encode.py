@@ -8,13 +8,15 @@ import warnings
 import reflectfb as fb
 
 from .._inspect.excerpts import FIRST_KEY
-from . import flexbuffer, options
+from . import flexbuffer, options, streams
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
 from .terminal import Progress, warn
 
 EXAMPLE = "reflectfb encode --schema schema.fbs model.json -o model.tflite"
+
+_SHORTENED = "this JSON was shortened by --max-elements; dump it again without that flag"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flexbuffer.add_flag(parser)
     options.add_schema(parser, required=False)
     options.add_buffer_options(parser)
+    streams.add_flag(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
+    if args.stream:
+        return streams.run("encode", args)
     check_one_stdin(*args.schema or (), args.file)
     refuse_terminal(args.output)
     name = display_name(args.file)
@@ -77,7 +82,7 @@ def _parse(cls: type, args: argparse.Namespace) -> object:
     try:
         return fb.from_json(cls, text, skip_unknown=args.skip_unknown, limits=limits, errors=errors)
     except fb.DecodeError as error:
-        if f'"{FIRST_KEY}"'.encode() not in text:
+        is_shortened = f'"{FIRST_KEY}"'.encode() in text
+        if not (hint := _SHORTENED if is_shortened else streams.json_hint(cls, text)):
             raise
-        hint = "this JSON was shortened by --max-elements; dump it again without that flag"
         raise CommandError(f"{display_name(args.file)}: {explain(error)}\n{hint}") from error

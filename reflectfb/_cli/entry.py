@@ -22,6 +22,7 @@ _COMMANDS = {
     "verify": "check that buffers are sound",
     "inspect": "show where a buffer's bytes go",
     "diff": "list the values that differ between two buffers",
+    "infer": "write a draft schema for buffers that came with none",
     "convert": "write a schema as .fbs, .bfbs, Python or type tables",
     "compat": "list the changes between two schemas that break stored data",
     "fuzz": "make random buffers, to keep or to test a reader with",

@@ -45,5 +45,5 @@ def write(text: bytes, args: argparse.Namespace) -> bytes:
     from .._json import flexbuffers, reader
 
     limits = options.limits(args)
-    data = reader.parse(text.decode("utf-8-sig", "surrogateescape"), limits)
+    data = reader.parse(text.decode("utf-8-sig", "surrogateescape"), limits, any_value=True)
     return flexbuffers.from_plain(data, limits, 0)

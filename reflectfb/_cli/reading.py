@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import reflectfb as fb
@@ -13,7 +15,7 @@ from .._declare import root_layout
 from .._inspect.wording import counted
 from .._runtime.place import Place
 from .._runtime.plans import table_plan
-from . import options, schemas
+from . import options, schemas, streams
 from .files import check_one_stdin, display_name, map_bytes
 from .status import CommandError, blamed_on
 from .terminal import Progress, warn
@@ -37,10 +39,9 @@ class Reader:
     def __init__(self, args: argparse.Namespace, *files: str, partial: bool = False) -> None:
         check_one_stdin(*args.schema or (), *files)
         self.options = options.buffer_options(args)
-        self.is_guess = not args.schema
         self._type_table = None
         self._contents: dict[str, Any] = {}
-        if self.is_guess:
+        if not args.schema:
             self._type_table = self._guess(args, files)
         elif schemas.names_type_tables(args.schema):
             self._type_table = schemas.load_type_table(args.schema, args.root)
@@ -100,9 +101,20 @@ class Reader:
         return guessed
 
 
-def outside_data(report: fb.Report, size: int) -> list[str]:
-    """A phrase for a sound buffer's header and one for its tail, if it has them."""
-    found = []
+@contextmanager
+def suggesting_stream(reader: Reader, data: Any) -> Iterator[None]:
+    """If a file fails to read because it is a log, say so in the error."""
+    try:
+        yield
+    except fb.DecodeError as error:
+        if hint := streams.hint(reader, data):
+            error.reason += f"; {hint}"
+        raise
+
+
+def extras(report: fb.Report, size: int) -> list[str]:
+    """What a sound buffer holds besides the values that its schema describes."""
+    found = list(report.unknown)
     if header := report.header:
         length = counted(len(header), "byte")
         found.append(f"a header of {length} before the data, at offset {header.start}")
@@ -110,11 +122,6 @@ def outside_data(report: fb.Report, size: int) -> list[str]:
         trailing = counted(size - report.end, "trailing byte")
         found.append(f"{trailing} after the data, which ends at offset {report.end}")
     return found
-
-
-def extras(report: fb.Report, size: int) -> list[str]:
-    """What a sound buffer holds besides the values that its schema describes."""
-    return [*report.unknown, *outside_data(report, size)]
 
 
 def _table_layout(type_table: fb.TypeTable, partial: bool) -> layout.Table:

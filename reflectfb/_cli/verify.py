@@ -9,10 +9,10 @@ import argparse
 
 from .._codec.calls import report_on
 from .._errors import DecodeError
-from . import reading
+from . import reading, streams
 from .files import display_name, map_bytes
 from .status import Status, explain
-from .terminal import Progress, complain, say
+from .terminal import Progress, complain, say, warn
 
 EXAMPLE = "reflectfb verify --schema schema.fbs --strict models/*.tflite"
 
@@ -27,9 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also fail on unknown fields, unknown union members, a header and trailing bytes",
     )
     reading.add_arguments(parser)
+    streams.add_flag(parser)
 
 
 def run(args: argparse.Namespace) -> Status:
+    if args.stream:
+        return streams.run("verify", args)
     reader = reading.Reader(args, *args.files)
     return max(_verify(reader, path, args.strict) for path in args.files)
 
@@ -38,7 +41,7 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     name = display_name(path)
     try:
         data = map_bytes(path)
-        with Progress(f"Verifying {name}"):
+        with Progress(f"Verifying {name}"), reading.suggesting_stream(reader, data):
             extras = reading.extras(report_on(reader.locate(data)), len(data))
             unsorted = reader.unsorted(data)
     except OSError as error:
@@ -50,4 +53,6 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     say(f"{name}: sound{', but holds more than the schema describes:' if extras else ''}")
     for finding in extras + unsorted:
         say(f"  {finding}")
+    if extras and (hint := streams.hint(reader, data)):
+        warn(f"{name}: {hint}")
     return Status.FOUND if extras and is_strict else Status.OK

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
@@ -98,5 +99,11 @@ def steps_of(route: Route) -> list[Step]:
 
 def path_text(route: Route) -> str:
     """Such as `weapons[2].damage`. The root is `$`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps_of(route))
-    return "".join(steps).removeprefix(".") or "$"
+    return "".join(map(_step_text, steps_of(route))).removeprefix(".") or "$"
+
+
+def _step_text(step: Step) -> str:
+    """A dict's key may be any text, and then goes in quotes."""
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f".{step}" if step.isidentifier() else f"[{json.dumps(step)}]"

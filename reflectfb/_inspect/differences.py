@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import math
 import operator
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
 from .._errors import EncodeError
 from .._json import flexbuffers, noting_losses
 from .._runtime.options import DEFAULT_LIMITS
+from .._views import materialize
 from .._views.records import View
 from .alignment import Pair, Traits, aligned
 from .blocks import Route
@@ -55,8 +57,8 @@ class More(NamedTuple):
 
 Difference = Change | Unpaired | Resize | More
 
-_Run = tuple[Sequence[int | Pair], bool]
-"""Indexes, or pairs of them, whose elements may differ; and whether they all certainly do."""
+_Run = tuple[Sequence[int | Pair | str], bool]
+"""Indexes, pairs of them or keys, whose elements may differ; and whether they all certainly do."""
 
 
 class Comparison(NamedTuple):
@@ -74,6 +76,8 @@ class Comparison(NamedTuple):
             yield Change(new.route, old, new)
         elif old.element_type:
             yield from self._in_vectors(old, new)
+        elif old.is_map:
+            yield from self._in_maps(old, new)
         elif old.is_record:
             fields = [f for f in old.fields if not _is_surely_same(old, new, f)]
             for (_, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
@@ -85,13 +89,29 @@ class Comparison(NamedTuple):
         if len(old.held) != len(new.held):
             yield Resize(new.route, len(old.held), len(new.held))
         runs = _aligned_runs if self.aligns and _is_worth_aligning(old, new) else _runs_by_index
+        compare = functools.partial(self._in_elements, old, new)
+        yield from self._up_to_the_most(new.route, runs(old, new), compare)
+
+    def _in_maps(self, old: Value, new: Value) -> Iterator[Difference]:
+        left, right = dict(old.items()), dict(new.items())
+
+        def compare(key: str) -> Iterator[Difference]:
+            if key in left and key in right:
+                return self.differences(left[key], right[key])
+            return iter([Unpaired(left.get(key) or right[key], key in right)])
+
+        return self._up_to_the_most(new.route, [(list(left | right), False)], compare)
+
+    def _up_to_the_most(
+        self, route: Route, runs: Iterable[_Run], compare: Callable[[Any], Iterator[Difference]]
+    ) -> Iterator[Difference]:
         listed = unlisted = 0
-        for suspects, are_certain in runs(old, new):
+        for suspects, are_certain in runs:
             for done, suspect in enumerate(suspects):
                 if listed == self.most_elements and are_certain:
                     unlisted += len(suspects) - done
                     break
-                found = self._in_elements(old, new, suspect)
+                found = compare(suspect)
                 if (first := next(found, None)) is None:
                     continue
                 if listed == self.most_elements:
@@ -101,7 +121,7 @@ class Comparison(NamedTuple):
                     yield first
                     yield from found
         if unlisted:
-            yield More(new.route, unlisted)
+            yield More(route, unlisted)
 
     def _in_elements(self, old: Value, new: Value, suspect: int | Pair) -> Iterator[Difference]:
         indexes = (suspect, suspect) if isinstance(suspect, int) else suspect
@@ -144,6 +164,8 @@ def _exact(value: Value) -> Any:
             # Its name spells out its stored bits.
             return value.as_scalar()
         return layout.FLOAT64.packer.pack(value.held)
+    if isinstance(value.type, layout.Union):
+        return repr(materialize(value.held))
     return bytes(value.held) if value.is_flexbuffer else value.held
 
 
@@ -182,6 +204,8 @@ def _traits(value: Value) -> Traits:
         return ()
     if value.is_record:
         return value.tag, *(hash(_traits(value.field(field))) for field in value.fields)
+    if value.is_map:
+        return (hash(tuple((key, _traits(item)) for key, item in value.items())),)
     if not (element := value.element_type):
         return (_exact(value),)
     starts = range(0, len(value.held), _CHUNK_LENGTH)

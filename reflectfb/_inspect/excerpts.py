@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 from .. import _engine
@@ -34,7 +34,9 @@ class Excerpts:
         """What a path selects: whole, or shortened if `most_elements` is given."""
         if isinstance(selected, Each):
             found = itertools.islice(selected.found, most_elements)
-            return self._vector([self.of(item, most_elements) for item in found], selected.length)
+            return self._marked_if_cut(
+                [self.of(item, most_elements) for item in found], selected.length
+            )
         if isinstance(selected, DeadEnd):
             return None
         return self.shortened(selected, most_elements) if most_elements else self.whole(selected)
@@ -64,7 +66,12 @@ class Excerpts:
         The caller must verify the value first, because nothing here limits the work on shared data.
         A vector that is cut becomes an object, so that no reader mistakes it for the whole vector.
         """
-        if value.held is None or value.is_flexbuffer:
+        if value.held is not None and value.is_map:
+            items = itertools.islice(value.items(), most_elements)
+            kept = {key: self._part(key, item, most_elements) for key, item in items}
+            return self._marked_if_cut(kept, len(value.held))
+        is_whole = value.is_flexbuffer or isinstance(value.type, layout.Adapted | layout.Union)
+        if value.held is None or is_whole:
             return self.whole(value)
         if value.is_record:
             entries = (e for e in value.entries(value.fields) if self._is_listed(e[1]))
@@ -73,9 +80,9 @@ class Excerpts:
             return value.as_scalar()
         elements = value.sliced(slice(most_elements)).elements()
         first = [self._part(index, item, most_elements) for index, item in enumerate(elements)]
-        return self._vector(first, len(value.held))
+        return self._marked_if_cut(first, len(value.held))
 
-    def _vector(self, first: list[Any], length: int) -> Any:
+    def _marked_if_cut(self, first: Sized, length: int) -> Any:
         if len(first) == length:
             return first
         self.cuts += 1
@@ -94,7 +101,8 @@ class Excerpts:
             return False
         if not (scalar and isinstance(field, layout.Field) and field.default is not None):
             return True
-        is_default = scalar.packer.pack(value.held) == scalar.packer.pack(field.default)
+        stored = layout.wire_value(value.type, value.held)
+        is_default = scalar.packer.pack(stored) == scalar.packer.pack(field.default)
         return not is_default or field.key or (self._force_defaults and not field.deprecated)
 
 
@@ -116,6 +124,9 @@ def _table_views(value: Value, most_elements: int | None) -> Iterator[Any]:
         return
     if isinstance(value.type, layout.Table):
         yield value.held
-    elif isinstance(value.element_type, layout.Table | layout.Union):
+    elif value.is_map:
+        for _, item in itertools.islice(value.items(), most_elements):
+            yield from _table_views(item, most_elements)
+    elif isinstance(value.element_type, layout.Table | layout.Union | layout.Adapted):
         for element in value.sliced(slice(most_elements)).elements():
-            yield from _table_views(element, None)
+            yield from _table_views(element, most_elements)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from types import EllipsisType
@@ -20,11 +21,12 @@ EVERY = ...
 PathStep: TypeAlias = Step | slice | EllipsisType
 
 _NUMBER = r"-?[0-9]{1,18}"
-_STEP = re.compile(rf"(?:^|\.)(\w+)|\[({_NUMBER})\]|\[({_NUMBER})?:({_NUMBER})?\]|\[\*\]")
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_STEP = re.compile(rf"(?:^|\.)(\w+)|\[(?:({_QUOTED})|({_NUMBER})|({_NUMBER})?:({_NUMBER})?|\*)\]")
 
 
 class Each(NamedTuple):
-    """What the rest of a path gives for the elements of a vector. It can be read once."""
+    """What the rest of a path gives for a vector's elements or a dict's values, once."""
 
     length: int
     found: Iterator[Selected]
@@ -50,10 +52,12 @@ def parse_path(text: str) -> list[PathStep]:
         found = _STEP.match(rest, position)
         if not found or (steps and isinstance(steps[-1], slice)):
             raise ValueError(f"cannot read {rest[position:]!r}; a path looks like a[0].b[*].c[2:5]")
-        name, *numbers = found.groups()
+        name, quoted, *numbers = found.groups()
         index, start, stop = (None if number is None else int(number) for number in numbers)
         if found[0] == "[*]":
             steps.append(EVERY)
+        elif quoted:
+            steps.append(json.loads(quoted))
         else:
             steps.append(name or (slice(start, stop) if index is None else index))
         position = found.end()
@@ -90,7 +94,8 @@ def _follow(value: Value, steps: list[PathStep]) -> Selected:
             return DeadEnd(len(steps) - done, value.route, error.args[0])
         if step is EVERY:
             rest = steps[done:]
-            return Each(len(value.held), (_follow(item, rest) for item in value.elements()))
+            items = (item for _, item in value.items()) if value.is_map else value.elements()
+            return Each(len(value.held), (_follow(item, rest) for item in items))
     return value
 
 
@@ -98,6 +103,8 @@ def _take(value: Value, step: PathStep) -> Value:
     """For `[*]`, this only checks that the value has elements."""
     if value.held is None:
         raise LookupError("the buffer does not store this, so the path cannot go on")
+    if value.is_map:
+        return value if isinstance(step, EllipsisType) else _keyed(value, step)
     if isinstance(step, str):
         return _named(value, step)
     if value.element_type is None:
@@ -109,6 +116,15 @@ def _take(value: Value, step: PathStep) -> Value:
     if not -len(value.held) <= step < len(value.held):
         raise LookupError(f"there is no index {step} among {counted(len(value.held), 'element')}")
     return value.element(step % len(value.held))
+
+
+def _keyed(value: Value, step: Step | slice) -> Value:
+    if isinstance(step, slice):
+        raise LookupError("this is a dict, which has no slices")
+    for key, item in value.items():
+        if key == str(step):
+            return item
+    raise LookupError(f"there is no key {step!r} among {counted(len(value.held), 'key')}")
 
 
 def _named(value: Value, name: str) -> Value:

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple, cast
 
 from .. import _layout as layout
 from .._errors import Step
-from .._json import plain_dynamic
+from .._json import plain_data, plain_dynamic
+from .._json.python_types import TEXT_FORMS, has_text_keys, key_text
 from .._runtime.coercion import to_wire
 from .._runtime.place import Place
+from .._runtime.plans import plan_for
 from .._runtime.walking import choice, field_value, stored_tag
 from .blocks import Route, steps_of
 from .stored import stored_bits
@@ -22,7 +24,10 @@ _QUIET_BIT = 1 << 22
 
 
 class Value(NamedTuple):
-    """A value with its stored type. It is shaped as JSON has it: a union is its member's value."""
+    """A value with its stored type. It is shaped as JSON has it.
+
+    So a union is its member's value, and times, UUIDs and dicts keep their Python form.
+    """
 
     held: Any
     """None if the buffer does not store it."""
@@ -55,6 +60,10 @@ class Value(NamedTuple):
         return isinstance(self.declared, layout.Field) and self.declared.flexbuffer
 
     @property
+    def is_map(self) -> bool:
+        return isinstance(self.type, layout.Adapted) and self.type.form is layout.Form.MAP
+
+    @property
     def element_type(self) -> layout.Type | None:
         """For a vector or an array, the type of its elements as it is declared."""
         if isinstance(self.type, layout.Vector | layout.Array) and not self.is_flexbuffer:
@@ -68,6 +77,17 @@ class Value(NamedTuple):
             if isinstance(declared, layout.Field) and declared.union:
                 yield declared.tag_name, value.tags()
             yield declared.name, value
+
+    def items(self) -> Iterator[tuple[str, Value]]:
+        """A dict's keys, as JSON spells them, and its values. A union among these stays whole."""
+        keys, values = cast("layout.Adapted", self.type).record.fields
+        parent = self._replace(root=None)
+        for key, held in self.held.items():
+            text = key_text(plain_data(key, keys.type))
+            if values.union:
+                yield text, Value(held, values.type, True, route=(self.route, text))
+            else:
+                yield text, parent._child(text, held, values.type, None)
 
     def field(self, declared: AnyField) -> Value:
         is_union = isinstance(declared, layout.Field) and declared.union
@@ -130,12 +150,23 @@ class Value(NamedTuple):
             chosen = choice(kind, held, tag)
             held, kind = (chosen.value, chosen.member.type) if chosen.member else (None, kind)
             tag = chosen.name if chosen.tag else None
-        if held is not None:
-            held = layout.wire_value(kind, held, _stored)
-        kind = layout.wire_type(kind)
+        root = self.root
+        while isinstance(kind, layout.Adapted) and not _has_own_json(kind):
+            if kind.form is layout.Form.ITEMS:
+                # A path skips the table around an inner list, so it no longer matches the buffer.
+                kind, root = kind.record.fields[0].type, None
+            else:
+                held, kind = None if held is None else _stored(held, kind), kind.wire
         if isinstance(kind, layout.Nested):
             kind = kind.table
-        return Value(held, kind, self.has_classes, declared, tag, self.root, (self.route, step))
+        return Value(held, kind, self.has_classes, declared, tag, root, (self.route, step))
+
+
+def _has_own_json(adapter: layout.Adapted) -> bool:
+    """Whether JSON shows the Python value, and not what it is stored as."""
+    if adapter.form is layout.Form.MAP:
+        return has_text_keys(plan_for(adapter))
+    return adapter.form in TEXT_FORMS
 
 
 def _stored(held: object, adapter: layout.Adapted) -> Any:

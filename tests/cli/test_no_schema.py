@@ -60,7 +60,7 @@ def test_a_flexbuffer_of_the_official_library_is_dumped(cli):
     assert "ötter" in cli("dump", "--flexbuffer", "--natural-utf8", "-", stdin=buffer).out
 
 
-@pytest.mark.parametrize("value", [VALUE])
+@pytest.mark.parametrize("value", [VALUE, [1, "two"], "text", 7, None])
 def test_the_official_library_reads_an_encoded_flexbuffer(cli, value):
     done = cli("encode", "--flexbuffer", "-", stdin=json.dumps(value).encode("utf-8-sig"))
     assert library("flatbuffers.flexbuffers").Loads(done.binary) == value

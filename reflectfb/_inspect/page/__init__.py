@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import json
 import string
 from importlib import resources
 
@@ -19,11 +18,11 @@ _SCRIPTS = ("common", "rows", "address", "search", "bytes", "treemap", "sizes", 
 
 def render_page(title: str, byte_map: ByteMap, sample: Sample) -> str:
     # JSON has "<" only in strings, and without it no text can end the script element.
-    content = json.dumps(page_content(byte_map, sample), separators=(",", ":"))
+    content = page_content(byte_map, sample).replace("<", "\\u003c")
     return string.Template(_read("page.html")).substitute(
         title=html.escape(printable(title)),
         style=_read("page.css"),
-        content=content.replace("<", "\\u003c"),
+        content=content,
         script="\n".join(_read(f"{name}.js") for name in _SCRIPTS),
     )
 
