@@ -1,0 +1,78 @@
+"""Old bytes that keep their distances, because unknown offsets among them cannot be corrected."""
+
+from __future__ import annotations
+
+import attrs
+
+from .._layout.wire import LARGEST_TABLE
+from .guessing import Target, guesser
+from .image import Image, Piece
+from .nodes import Node, Opaque, Table
+from .source import Source, Span, UnknownField, alignment_to_keep
+
+
+@attrs.define(eq=False)
+class Block:
+    """Some unknown fields and members, and all that they may lead to. The rest of it is zeros."""
+
+    source: Source
+    kept: list[Span]
+    reached: set[int]
+    """Where the objects start that unknown offsets may lead to. Those must not change."""
+    start: int
+    end: int
+
+    @classmethod
+    def around(cls, nodes: list[Node], source: Source) -> Block:
+        guess = guesser(source)
+        reach = guess.reach(target for node in nodes for target in unknown_targets(node))
+        spans = [guess.to_keep(extent) for extent in reach.extents]
+        for table in nodes:
+            if isinstance(table, Table) and (old := table.stored):
+                spans += [unknown_span(old, field) for field in old.unknown]
+        kept = _merged(spans)
+        return cls(source, kept, reach.objects, kept[0][0], kept[-1][1])
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
+    def alignment(self) -> int:
+        """The block may move by any multiple of this."""
+        return alignment_to_keep(self.size)
+
+    def image(self, residents: list[Piece]) -> Image:
+        """`residents` are the known objects that lie in the block, counted from its start."""
+        data = self.source.data
+        kept = [(start - self.start, data[start:end]) for start, end in self.kept]
+        return Image(self.size, kept).patched(residents)
+
+
+def unknown_targets(node: Node) -> list[Target]:
+    """Where the unknown parts of a node may lead. Without any, the node can be written anywhere."""
+    if isinstance(node, Opaque):
+        return [Target(node.position, may_be_struct=True)]
+    old = node.stored
+    if isinstance(old, Table) and old.unknown and old.source:
+        return guesser(old.source).targets(old.unknown)
+    return []
+
+
+def unknown_span(table: Table, field: UnknownField) -> Span:
+    """The bytes of an unknown field, and any padding after it."""
+    assert table.source
+    assert table.shape
+    stated_end = table.position + table.shape.stated_size
+    end = stated_end if stated_end > field.position else table.position + LARGEST_TABLE
+    return field.position, max(min(end, table.source.room(field.position)), field.position + 1)
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged

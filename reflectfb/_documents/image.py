@@ -1,0 +1,71 @@
+"""Bytes made of pieces, so that large parts of a file are never copied in memory."""
+
+from __future__ import annotations
+
+import bisect
+import operator
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+Bytes: TypeAlias = bytes | bytearray | memoryview
+Piece: TypeAlias = tuple[int, Bytes]
+"""A position, and the bytes that start there."""
+
+_position = operator.itemgetter(0)
+_ZEROS = memoryview(bytes(64 * 1024))
+
+
+class Image:
+    """`size` bytes, which are zero wherever there is no piece. Pieces do not overlap."""
+
+    def __init__(self, size: int, pieces: Iterable[Piece]) -> None:
+        self.size = size
+        self.pieces = sorted((piece for piece in pieces if piece[1]), key=_position)
+
+    def patched(self, patches: Iterable[Piece]) -> Image:
+        """A new image in which `patches` replace the bytes beneath them."""
+        above = sorted(patches, key=_position)
+        visible, index = [], 0
+        for start, data in self.pieces:
+            view, done, end = memoryview(data), start, start + len(data)
+            while index < len(above) and above[index][0] < end:
+                position, patch = above[index]
+                if position > done:
+                    visible.append((done, view[done - start : position - start]))
+                done = max(done, position + len(patch))
+                if done > end:
+                    break
+                index += 1
+            visible.append((done, view[done - start :]))
+        return Image(self.size, [*visible, *above])
+
+    def read(self, start: int, size: int) -> bytes:
+        """Raises IndexError if the range is not within the image."""
+        end = start + size
+        if not 0 <= start <= end <= self.size:
+            raise IndexError(start)
+        result = bytearray(size)
+        index = max(bisect.bisect_right(self.pieces, start, key=_position) - 1, 0)
+        while index < len(self.pieces) and self.pieces[index][0] < end:
+            position, data = self.pieces[index]
+            part = memoryview(data)[max(start - position, 0) : end - position]
+            at = max(position - start, 0)
+            result[at : at + len(part)] = part
+            index += 1
+        return bytes(result)
+
+    def number(self, start: int, size: int, *, signed: bool = False) -> int:
+        return int.from_bytes(self.read(start, size), "little", signed=signed)
+
+    def moved(self, distance: int) -> list[Piece]:
+        return [(position + distance, data) for position, data in self.pieces]
+
+    def chunks(self) -> Iterator[Bytes]:
+        """All the bytes in order, with the zeros between the pieces."""
+        done = 0
+        for position, data in (*self.pieces, (self.size, b"")):
+            for start in range(done, position, len(_ZEROS)):
+                yield _ZEROS[: position - start]
+            if data:
+                yield data
+            done = position + len(data)
