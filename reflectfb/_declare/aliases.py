@@ -1,4 +1,4 @@
-"""The scalar annotations. Type checkers see plain `int` and `float`."""
+"""The scalar annotations. Type checkers see them as `int` and `float`."""
 
 from typing import Annotated, TypeAlias
 

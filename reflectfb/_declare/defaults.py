@@ -23,7 +23,7 @@ _EMPTY_FACTORIES: dict[Form | None, tuple[type, ...]] = {
 def presence_of(
     attribute: Attribute, declared: layout.Type, optional: bool
 ) -> tuple[Presence, float | str | None]:
-    """The field's presence and its wire default."""
+    """The field's presence, and its default in the stored form."""
     default, factory = attribute.default, attribute.factory
     is_literal = default is not attrs.NOTHING
     if optional:

@@ -54,7 +54,7 @@ def type_of(annotation: Any) -> tuple[layout.Type, bool]:
 
 
 def check_now(definition: layout.Definition) -> None:
-    """Raise a declaration's mistakes at once. A forward reference waits for the first use."""
+    """Raise a declaration's mistakes now. A name that is not defined yet waits for first use."""
     with contextlib.suppress(UnresolvedName):
         for _ in layout.reachable(definition, skip=_CHECKED.__contains__):
             pass

@@ -26,7 +26,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class once(Generic[_T]):
-    """A cached property that runs in one thread only, so that all threads get the same object."""
+    """A cached property that is computed under a lock, so that all threads get the same object."""
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
@@ -43,7 +43,7 @@ class once(Generic[_T]):
 
 
 class Annotations(NamedTuple):
-    """What a schema says of a declaration that has no effect on the wire."""
+    """A declaration's doc comment and custom attributes, which do not change what is stored."""
 
     doc: Sequence[str] = ()
     attributes: tuple[tuple[str, str], ...] = ()
@@ -82,7 +82,7 @@ class Definition(Type):
         self.namespace = namespace
         self.annotations = annotations
         self.implicit = False
-        """Whether it comes from a plain class, whose author may never have meant it for us."""
+        """Whether its class is undecorated, and so may be in use for other formats too."""
         self.made_up = False
         """Whether no class declares it: it exists to store a dict, an inner list or a UUID."""
         self.declared_as: Any = None
@@ -104,7 +104,7 @@ class Definition(Type):
 
     @once
     def cls(self) -> type[Any] | None:
-        """The class of this type's values. With none bound, they are dicts and names."""
+        """The class of this type's values. If None, records decode to dicts and enums to names."""
         return self._make_class(self) if self._make_class else None
 
     @property

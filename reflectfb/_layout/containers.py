@@ -109,7 +109,7 @@ class Adapted(Type):
     ) -> None:
         self.wire = wire
         self.stored = wire_type(wire)
-        """`wire`, unless that is adapted too."""
+        """The type that is really stored: `wire`, or if that is adapted too, what it stores."""
         self.to_wire = to_wire
         self.from_wire = from_wire
         self.python_type = python_type

@@ -36,7 +36,7 @@ class Enum(Definition):
         self.flags = flags
         self.members = tuple(sorted(members, key=lambda member: (member.value, member.name)))
         self.by_value = {member.value: member for member in reversed(self.members)}
-        """Of members with one value, the first by name stands for all."""
+        """If several members have one value, it maps to the first of them by name."""
         self._check()
 
     @property

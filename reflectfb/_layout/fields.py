@@ -49,7 +49,7 @@ class Field(NamedTuple):
     """The field's name in Python."""
     type: Type
     id: int
-    """Of a union's two ids, the second."""
+    """A union field takes two ids. This is its value's, and its tag has the one before."""
     presence: Presence
     default: float | str | None = None
     """With `Presence.DEFAULT`, the wire value of a scalar or string. A vector's is always empty."""
@@ -155,9 +155,9 @@ def _option_problems(field: Field) -> Iterator[str]:
             f"not {field.force_align}"
         )
     if field.vector64 and not is_flat:
-        yield f"vector64 is for vectors of plain scalars or structs, not {stored}"
+        yield f"vector64 is for vectors of numbers, bools or structs, not {stored}"
     if field.offset64 and not (is_flat or isinstance(stored, String)):
-        yield f"offset64 is for strings and vectors of plain scalars or structs, not {stored}"
+        yield f"offset64 is for strings and vectors of numbers, bools or structs, not {stored}"
 
 
 def _check_default(owner: Definition, field: Field) -> None:

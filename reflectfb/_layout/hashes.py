@@ -18,9 +18,11 @@ def hash_text(algorithm: str, text: str, scalar: Scalar) -> int:
     bits = max(scalar.bits, 32)
     value, prime = _BASIS_AND_PRIME[bits]
     xor_first = algorithm.startswith("fnv1a")
+    # flatc hashes a C string, which ends at the first NUL.
     for byte in text.encode().partition(b"\0")[0]:
         value = ((value ^ byte) * prime if xor_first else (value * prime) ^ byte) % (1 << bits)
     if scalar.bits < bits:
+        # A 16-bit hash is the two halves of the 32-bit one, folded together.
         value = (value >> 16) ^ (value & 0xFFFF)
     return value if value <= scalar.maximum else value - (1 << scalar.bits)
 

@@ -1,4 +1,4 @@
-"""The one rule that turns a schema's names into Python's, and the name of an unused id."""
+"""How a schema's names are spelled in Python, and the name of an unused id."""
 
 from __future__ import annotations
 
@@ -42,5 +42,5 @@ def python_names(
 
 
 def gap_name(field_id: int) -> str:
-    """Stands in for an id that a class leaves out, because schemas and type tables list all."""
+    """The field name for an id that a class leaves out. Schemas and type tables allow no gaps."""
     return f"_unused_{field_id}"

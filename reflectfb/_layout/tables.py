@@ -93,7 +93,7 @@ class Table(Definition):
 
     @once
     def largest_alignment(self) -> int:
-        """The most that a buffer with this root can need."""
+        """The largest alignment that anything in a buffer with this root can need."""
         needs = [max(field.alignment, field.content_alignment) for field in self._fields_within()]
         return max(needs + [part.alignment for part in reachable(self)])
 

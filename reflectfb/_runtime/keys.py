@@ -21,6 +21,7 @@ def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
 
 
 def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> list[int] | None:
+    """The indexes of `items` in the order of their keys, or None if a key is not valid."""
     try:
         ranks = [element_rank(element, item, errors) for item in items]
     except _Unsortable as error:

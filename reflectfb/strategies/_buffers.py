@@ -23,13 +23,13 @@ def written_buffers(
     style = draw(st.binary(min_size=STYLE_SIZE, max_size=STYLE_SIZE))
     value = draw(values)
     if table.cls:
-        # Users' values come in all the forms that `encode` takes, and it explains a bad one.
+        # A round trip brings a user's value into its decoded form, or says what is wrong with it.
         value = decode(table.cls, encode(value))
     return write(table_piece(table, value), style, size_prefixed=size_prefixed)
 
 
 @st.composite
 def damaged_buffers(draw: st.DrawFn, written: st.SearchStrategy[Written]) -> Damaged:
-    # Drawn first, the damage stays the same while the value shrinks.
+    # The damage is drawn first, so that it stays the same while the value shrinks.
     numbers = [draw(st.integers(0, bound - 1)) for bound in (len(KINDS), _MOST_PLACES, _MOST_WAYS)]
     return damage(draw(written), *numbers)

@@ -1,4 +1,4 @@
-"""What drawing needs to know of the types under one root, worked out once for a strategy."""
+"""Facts about the types under one root that drawing needs, worked out once per strategy."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Catalog:
         return field.presence is layout.Presence.REQUIRED or wanted.needs_value or field.key
 
     def height(self, declared: layout.Type) -> float:
-        """How deep the tables of the smallest value nest. For a vector, those of an element."""
+        """How deep tables nest in this type's smallest value, or in a vector's smallest element."""
         match stored := layout.wire_type(declared):
             case layout.Table():
                 return self._heights.get(stored, math.inf)

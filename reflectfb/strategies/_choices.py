@@ -1,4 +1,4 @@
-"""Small decisions drawn from Hypothesis. In each, the first outcome is the one to shrink to."""
+"""Small decisions drawn from Hypothesis. Each shrinks toward its first outcome."""
 
 from __future__ import annotations
 

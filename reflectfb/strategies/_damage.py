@@ -30,7 +30,7 @@ class Damaged(NamedTuple):
 
 
 def damage(written: Written, kind: int, place: int, way: int) -> Damaged:
-    """Any three numbers choose a damage. A kind that the buffer lacks gives way to another."""
+    """Any three numbers choose a damage. If the buffer lacks that kind, another is taken."""
     data, sites = written
     chosen = KINDS[kind % len(KINDS)]
     if chosen == _TRUNCATION:
@@ -144,7 +144,7 @@ def _unlisted(listed: Collection[int], site: Site) -> Iterator[tuple[int, str]]:
 
 
 def _shifted(written: Written, distance: int) -> Damaged:
-    """Move all that follows the header, so that the offsets still agree."""
+    """Shift all the data after the header together, so that only its alignment is wrong."""
     data, sites = written
     header_size = 0
     for site in itertools.takewhile(lambda site: site.part in _HEADER, sites):

@@ -49,7 +49,7 @@ def values_in_form(adapter: layout.Adapted, wanted: Constraints) -> st.SearchStr
 
 
 def _decimals(wanted: Constraints) -> st.SearchStrategy[decimal.Decimal]:
-    """Without NaN, which a signalling one even refuses to be compared with."""
+    """Without NaN, because comparing a signalling NaN raises an error."""
     low, high = (bound and bound.number for bound in (wanted.low, wanted.high))
     return st.decimals(low, high, allow_nan=False)
 

@@ -1,18 +1,14 @@
-"""Teaches `st.from_type` and `st.builds` our classes and annotations.
-
-An installed entry point may call `register` as the last step of Hypothesis's own import, which
-the import of this package may have started. So this module imports Hypothesis only in functions.
-"""
+"""Teaches `st.from_type` and `st.builds` our classes and annotations."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, get_origin
+from typing import Annotated, Any, get_origin
+
+from hypothesis import strategies as st
 
 from .. import _layout as layout
 from .._declare import As, Length, type_of
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+from ._values import values_of
 
 
 def register() -> None:
@@ -38,10 +34,8 @@ def _register_each_class() -> None:
         pending += type.__subclasses__(cls)
 
 
-def strategy_for(annotation: Any) -> SearchStrategy[Any] | None:
+def strategy_for(annotation: Any) -> st.SearchStrategy[Any] | None:
     """None for an annotation that is not ours."""
-    from hypothesis import strategies as st
-
     if get_origin(annotation) is Annotated:
         # Further marks, such as a strategy or a bound, are the user's and come after ours.
         is_ours = isinstance(annotation.__metadata__[-1], layout.Scalar | As | Length)
@@ -50,9 +44,7 @@ def strategy_for(annotation: Any) -> SearchStrategy[Any] | None:
     if not is_ours:
         return None
 
-    def resolve() -> SearchStrategy[Any]:
-        from ._values import values_of
-
+    def resolve() -> st.SearchStrategy[Any]:
         declared, optional = type_of(annotation)
         return st.none() | values_of(declared, {}) if optional else values_of(declared, {})
 
@@ -63,12 +55,10 @@ def _is_record(cls: object) -> bool:
     attached = layout.attached_layout(cls) if isinstance(cls, type) else None
     if attached is None or isinstance(attached, layout.Enum):
         return False
-    # An undecorated dataclass is drawn as before, whether or not it has been encoded.
+    # Hypothesis draws a dataclass itself, and encoding one must not change how.
     return not (attached.implicit and hasattr(cls, "__dataclass_fields__"))
 
 
 def _register_class(cls: type, _: layout.Definition | None = None) -> None:
-    from hypothesis import strategies as st
-
     if _is_record(cls):
         st.register_type_strategy(cls, strategy_for)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Takes a value apart into the pieces that offsets join, with no decision yet on where they go."""
+"""Takes a value apart into tables, vectors and strings, which `_writer` then places."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Piece:
 
 @attrs.frozen(cache_hash=True)
 class Run(Piece):
-    """A string, a vector, or with no count a struct in a union."""
+    """Consecutive bytes or offsets: a string, a vector, or a union's struct (with no count)."""
 
     content: bytes | tuple[Piece | None, ...]
     """The elements' bytes, or what each element points to."""

@@ -30,7 +30,7 @@ _AWKWARD_STRING = r'"\u00e9 \"quoted\"\n"'
 
 
 class Feature(enum.Enum):
-    """What other tools get wrong, so that a comparison with them can leave it out."""
+    """Features that other tools get wrong. A comparison with such a tool leaves them out."""
 
     WIDE_TAGS = enum.auto()
     FAR_OFFSETS = enum.auto()
@@ -73,7 +73,7 @@ class _Author:
         self._enums: list[_Known] = []
         self._structs: list[_Known] = []
         self._unions: dict[str, list[str]] = {}
-        """With the types of their members."""
+        """The unions declared so far, with the types of their members."""
         self._tables: list[str] = []
 
     def schema(self) -> str:
@@ -116,7 +116,7 @@ class _Author:
 
         def field() -> _Field:
             known = self._inline_type()
-            held.append(known if known.holds_zero else _plain(layout.INT32))
+            held.append(known if known.holds_zero else _by_keyword(layout.INT32))
             name, scalar = held[-1].name, held[-1].scalar
             if choices.chance(1, 5):
                 array = f"[{name}:{1 + choices.below(3)}]"
@@ -214,7 +214,7 @@ class _Author:
             return _Field(f"[{choices.pick(self._tables) if kind == 'table' else kind}]", default)
         if kind == "bytes" and self._uses(Feature.FLEXBUFFERS, 3):
             return _Field("[ubyte]", "", ("flexbuffer",))
-        known = _plain(layout.UINT8) if kind == "bytes" else self._inline_type()
+        known = _by_keyword(layout.UINT8) if kind == "bytes" else self._inline_type()
         attributes = self._hash(known)
         if not known.defaults:
             attributes += self._far(choices.pick(("offset64", "vector64")))
@@ -228,7 +228,11 @@ class _Author:
         if declared:
             return choices.pick(declared)
         scalar = choices.pick(layout.SCALARS)
-        return _Known(scalar.name, scalar, scalar.size) if choices.chance(1, 4) else _plain(scalar)
+        return (
+            _Known(scalar.name, scalar, scalar.size)
+            if choices.chance(1, 4)
+            else _by_keyword(scalar)
+        )
 
     def _literal(self, scalar: layout.Scalar) -> str:
         return repr(self._choices.draw(leaves.scalars(scalar))).lower()
@@ -282,7 +286,7 @@ class _Author:
         self._lines += [head, *(f"  {line}" for line in body), "}"]
 
 
-def _plain(scalar: layout.Scalar) -> _Known:
+def _by_keyword(scalar: layout.Scalar) -> _Known:
     return _Known(scalar.keyword, scalar, scalar.size)
 
 

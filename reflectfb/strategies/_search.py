@@ -35,7 +35,7 @@ def search(
     is_over: Callable[[], bool] = lambda: False,
     most: int = sys.maxsize,
 ) -> None:
-    """Show values to `fails` until one does, and then ever simpler ones, or until `is_over`.
+    """Call `fails` on values until one fails, and then on ever simpler ones. Stop if `is_over`.
 
     Hypothesis keeps the first tenth of the `most` values small, up to 50 of them.
     """

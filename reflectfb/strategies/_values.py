@@ -83,7 +83,7 @@ class _Drawer:
         return self._catalog.height(declared) <= max(self._room, 0)
 
     def _table(self, table: layout.Table) -> Any:
-        # Holding some back keeps early fields from leaving nothing to later ones.
+        # Some room is held back, so that one deep field does not leave none for its siblings.
         held_back = 0 if self._room == _ROOM else max(self._room, 0) // 5
         self._room -= held_back + 1 + len(table.fields) // _FIELDS_OF_A_SMALL_TABLE
         result = self._record(table, is_key=False)
@@ -157,7 +157,7 @@ class _Drawer:
     def _sorted_by_key(
         self, element: layout.Type, each: Constraints, items: list[Any], least: int
     ) -> list[Any]:
-        """Keys are distinct, if a few more draws can make enough such."""
+        """`items` sorted and without repeated keys. If too few remain, more are drawn."""
         by_rank = {keys.element_rank(element, item, "strict"): item for item in items}
         for _ in range(_ATTEMPTS):
             if len(by_rank) >= least:
@@ -178,7 +178,7 @@ class _Drawer:
         return reject()
 
     def _adapted(self, adapter: layout.Adapted) -> Any:
-        """Only `from_wire` knows which stored values are valid, so both sides are tried."""
+        """A value for `fb.As`: drawn from its Python type, or if that fails, from its wire type."""
         for _ in range(_ATTEMPTS):
             try:
                 drawn = self._draw(st.from_type(adapter.python_type))

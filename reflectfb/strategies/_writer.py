@@ -23,7 +23,7 @@ from .._layout.wire import (
 from ._pieces import Entry, Inner, Piece, Run, Table
 
 STYLE_SIZE = 31
-"""A prime, so that the decisions for a vector's tables do not repeat in step."""
+"""A prime, so that the tables of one vector do not all get the same decisions."""
 
 
 class Role(enum.Enum):
@@ -53,7 +53,7 @@ class Site(NamedTuple):
     origin: int = 0
     """Where a vtable entry's table is."""
     end: int | None = None
-    """Where the nested buffer around it ends."""
+    """Where the nested buffer that holds this number ends."""
 
 
 class Written(NamedTuple):
@@ -62,7 +62,7 @@ class Written(NamedTuple):
 
 
 class _Style:
-    """Decisions read round and round from a few bytes, however large the buffer. Zero is plain."""
+    """Takes layout decisions from a few drawn bytes, in a cycle. Zero is the usual layout."""
 
     def __init__(self, style: bytes) -> None:
         self._bytes = itertools.cycle(style)
@@ -84,7 +84,7 @@ class _Vtable(Piece):
 class _Pending(NamedTuple):
     piece: Piece
     size: int
-    """The width of the offsets that wait for it."""
+    """The width of the offsets that will point to it."""
     referrers: list[int]
 
 
@@ -263,7 +263,7 @@ class _Writer:
         self._data += data
 
     def _align(self, alignment: int, upcoming: int = 0) -> int:
-        """Pad, at times more than is needed, so that `upcoming` bytes on it is aligned."""
+        """Pad so that the position is aligned after `upcoming` more bytes. It may pad extra."""
         padding = -(len(self._data) + upcoming) % alignment
         self._data += bytes(padding + alignment * self._style.one_in(8))
         return len(self._data)

@@ -90,7 +90,7 @@ def refusal(header, body):
         ("x: str = fb.field(flexbuffer=True)", "stored as bytes"),
         ("x: fb.int32 = fb.field(hashed='fnv1_64')", "fnv1_32 or fnv1a_32"),
         ("x: float = fb.field(hashed='fnv1_64')", "needs a 16, 32 or 64-bit integer"),
-        ("x: list[Tag] = fb.field(offset64=True)", "plain scalars or structs"),
+        ("x: list[Tag] = fb.field(offset64=True)", "numbers, bools or structs"),
         ("x: str = fb.field(vector64=True)", "for vectors"),
         ("x: Annotated[int, fb.field(id=3)]", "after `=`"),
         ("x: Annotated[list[int], fb.uint8]", "list[fb.int8]"),

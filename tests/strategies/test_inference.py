@@ -75,6 +75,52 @@ print(find(st.builds(Reading), lambda r: not 0 <= r.level < 255))
     ],
 )
 def test_the_entry_point_serves_any_order_of_imports(imports, tmp_path):
+    assert run_installed(_USER.format(imports=imports), tmp_path) == "Reading(level=255)\n"
+
+
+def test_a_program_that_uses_only_hypothesis_is_not_affected(tmp_path):
+    program = (
+        "import sys, hypothesis, hypothesis.strategies as st\n"
+        "hypothesis.find(st.from_type(int), bool)\n"
+        "print([name for name in sys.modules if 'reflectfb' in name])"
+    )
+    assert (
+        run_installed(program, tmp_path, REFLECTFB_ENGINE="misspelt")
+        == "['_reflectfb_hypothesis']\n"
+    )
+
+
+_WITHOUT_THE_HOOK = """
+import sys
+from hypothesis import find, strategies as st
+from hypothesis.strategies._internal import types
+
+hook = vars(types).pop("_global_extra_lookup")
+import reflectfb as fb
+
+@fb.table
+class Before:
+    level: fb.uint8
+
+import reflectfb.strategies
+
+@fb.table
+class After:
+    level: fb.int8
+
+types._global_extra_lookup = hook  # This version of Hypothesis needs it itself.
+assert "reflectfb" not in hook
+print(find(st.from_type(Before), lambda r: not 0 <= r.level < 255))
+print(find(st.from_type(After), lambda r: not -128 <= r.level < 127))
+"""
+
+
+def test_classes_are_still_known_if_the_private_hook_goes(tmp_path):
+    assert run_installed(_WITHOUT_THE_HOOK, tmp_path) == "Before(level=255)\nAfter(level=127)\n"
+
+
+def run_installed(program, tmp_path, **environment):
+    """What a program prints with the project's entry point installed."""
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
     metadata = tmp_path / "reflectfb-0.dist-info"
     metadata.mkdir()
@@ -82,10 +128,11 @@ def test_the_entry_point_serves_any_order_of_imports(imports, tmp_path):
     hook = project["entry-points"]["hypothesis"]["reflectfb"]
     (metadata / "entry_points.txt").write_text(f"[hypothesis]\nreflectfb = {hook}\n")
     done = subprocess.run(
-        [sys.executable, "-W", "error", "-c", _USER.format(imports=imports)],
+        [sys.executable, "-W", "error", "-c", program],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(PROJECT)},
+        env={**os.environ, "PYTHONPATH": str(PROJECT), **environment},
         capture_output=True,
         text=True,
     )
-    assert (done.stdout, done.stderr) == ("Reading(level=255)\n", "")
+    assert done.stderr == ""
+    return done.stdout
