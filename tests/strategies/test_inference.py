@@ -82,7 +82,7 @@ def test_a_program_that_uses_only_hypothesis_is_not_affected(tmp_path):
     program = (
         "import sys, hypothesis, hypothesis.strategies as st\n"
         "hypothesis.find(st.from_type(int), bool)\n"
-        "print([name for name in sys.modules if 'reflectfb' in name])"
+        "print([name for name in sys.modules if name.lstrip('_').startswith('reflectfb')])"
     )
     assert (
         run_installed(program, tmp_path, REFLECTFB_ENGINE="misspelt")
