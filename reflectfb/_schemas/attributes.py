@@ -41,6 +41,10 @@ STATED_DEFAULT: Final = "reflectfb_default"
 """Carries a default where the usual form cannot: a string's in a binary schema, which has no place
 for it, and a string's or a vector's in a portable `.fbs`."""
 
+STATED_KEY: Final = "reflectfb_key"
+"""Replaces `key` in a portable `.fbs` where a table's key is a struct, such as a UUID. flatc
+accepts that, but the lookup code that it generates for it does not compile."""
+
 DISTANT_NESTED_ROOT: Final = "reflectfb_nested"
 """Replaces `nested_flatbuffer` in a binary schema when the inner table is in another namespace.
 flatc looks for that table only in the field's own namespace, and would refuse the whole file."""

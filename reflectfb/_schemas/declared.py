@@ -13,9 +13,13 @@ def contents_of(cls: type[Any]) -> Contents:
     start = layout_of(cls)
     definitions: dict[str, layout.Definition] = {}
     for definition in layout.reachable(start):
-        if definitions.setdefault(definition.full_name, definition) is not definition:
+        first = definitions.setdefault(definition.full_name, definition)
+        if first is not definition:
             raise definition.error(
-                "two classes have this name; give one a namespace= or a schema_name="
+                "this name is made up for a dict, an inner list or a UUID, but is already in use; "
+                "give the other class, or the field, a schema_name="
+                if first.made_up or definition.made_up
+                else "two classes have this name; give one a namespace= or a schema_name="
             )
     root = start if isinstance(start, layout.Table) else None
     identifier = root.identifier if root else None

@@ -7,14 +7,14 @@ from .back_ends.common import used_by
 from .back_ends.fbs import write_fbs
 from .contents import Contents
 from .front_ends.fbs import Source, read_fbs
-from .portability import OFFSET_DEFAULT, obstacles
+from .portability import HAVE_SUBSTITUTES, obstacles
 
 _FIX = "in a class, schema_name= renames it for schemas alone"
 
 
 def checked_fbs(contents: Contents, *, portable: bool) -> str:
     for obstacle in obstacles(contents) if portable else ():
-        if obstacle.feature is not OFFSET_DEFAULT:
+        if obstacle.feature not in HAVE_SUBSTITUTES:
             raise obstacle.error()
     text = write_fbs(contents, portable=portable)
     try:

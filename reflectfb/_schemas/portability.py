@@ -9,34 +9,42 @@ from .. import _layout as layout
 from .._errors import SchemaError
 from .contents import Contents
 
-LANGUAGES: Final = ("C++", "C#", "Go", "Java", "Kotlin", "Python", "Rust", "Swift", "TypeScript")
+_LANGUAGES = ("C++", "C#", "Go", "Java", "Kotlin", "Python", "Rust", "Swift", "TypeScript")
 
 
 class Feature(NamedTuple):
-    name: str
-    lacking: tuple[str, ...]
-    """The languages for which flatc refuses a schema that has it."""
+    trouble: str
+    """What flatc does with a schema that has it."""
+    languages: tuple[str, ...]
     advice: str
 
 
 def _all_but(*languages: str) -> tuple[str, ...]:
-    return tuple(language for language in LANGUAGES if language not in languages)
+    return tuple(language for language in _LANGUAGES if language not in languages)
 
 
-OFFSET_DEFAULT: Final = Feature(
-    "a default on a string or a vector", _all_but("C++", "Rust", "Swift"), "add --portable"
+_OFFSET_DEFAULT = Feature(
+    "refuses a default on a string or a vector", _all_but("C++", "Rust", "Swift"), "add --portable"
+)
+_STRUCT_KEY = Feature(
+    "writes broken code to look up a struct or a UUID", ("C++", "Go", "Java"), "add --portable"
 )
 _UNION_VECTOR = Feature(
-    "a vector of unions", ("Go", "Python", "Rust"), "use a vector of tables that hold one each"
+    "refuses a vector of unions", ("Go", "Python", "Rust"), "use a vector of tables that hold one"
 )
 _UNION_OF_OTHERS = Feature(
-    "a string or a struct in a union", ("Go", "Python", "Rust"), "wrap it in a table"
+    "refuses a string or a struct in a union", ("Go", "Python", "Rust"), "wrap it in a table"
 )
 _UNION_TAG_TYPE = Feature(
-    "a union with a tag type of its own", _all_but("C++", "TypeScript"), "remove its tag type"
+    "refuses a union's own tag type", _all_but("C++", "TypeScript"), "use the usual one-byte tag"
 )
-_ARRAY = Feature("a fixed array", ("Go", "Kotlin"), "use a field for each element, or a vector")
-_WIDE_OFFSET = Feature("a 64-bit offset", _all_but("C++"), "remove offset64 and vector64")
+_ARRAY = Feature(
+    "refuses a fixed array", ("Go", "Kotlin"), "use a field for each element, or a vector"
+)
+_WIDE_OFFSET = Feature("refuses a 64-bit offset", _all_but("C++"), "remove offset64 and vector64")
+
+HAVE_SUBSTITUTES: Final = (_OFFSET_DEFAULT, _STRUCT_KEY)
+"""These change no stored byte, so a portable export states them in attributes instead."""
 
 
 class Obstacle(NamedTuple):
@@ -47,9 +55,9 @@ class Obstacle(NamedTuple):
     feature: Feature
 
     def error(self) -> SchemaError:
-        name, lacking, advice = self.feature
-        languages = f"{', '.join(lacking[:-1])} and {lacking[-1]}"
-        return self.owner.error(f"flatc refuses {name} for {languages}; {advice}", self.item)
+        trouble, (*others, last), advice = self.feature
+        reason = f"flatc {trouble} for {', '.join(others)} and {last}; {advice}"
+        return self.owner.error(reason, self.item)
 
 
 def obstacles(contents: Contents) -> Iterator[Obstacle]:
@@ -72,12 +80,18 @@ def has_offset_default(field: layout.Field) -> bool:
     return field.presence is layout.Presence.DEFAULT and not layout.scalar_of(field.type)
 
 
+def is_struct_key(field: layout.Field) -> bool:
+    return field.key and isinstance(layout.wire_type(field.type), layout.Struct)
+
+
 def _features(definition: layout.Definition) -> Iterator[tuple[str | None, Feature]]:
     match definition:
         case layout.Table():
             for field in definition.fields:
                 if has_offset_default(field):
-                    yield field.name, OFFSET_DEFAULT
+                    yield field.name, _OFFSET_DEFAULT
+                if is_struct_key(field):
+                    yield field.name, _STRUCT_KEY
                 if field.union and isinstance(layout.wire_type(field.type), layout.Vector):
                     yield field.name, _UNION_VECTOR
                 if field.far:

@@ -36,7 +36,7 @@ class Schema(Mapping[str, type[Any]]):
     def root(self) -> type[Any] | Any:
         """The class of the `root_type`, or None if the schema names none."""
         # `Any` in place of None spares type-checked callers a test that they know will pass.
-        return self._contents.root.cls if self._contents.root else None
+        return self._contents.root.hint if self._contents.root else None
 
     @property
     def services(self) -> Mapping[str, Service]:
@@ -81,7 +81,7 @@ class Schema(Mapping[str, type[Any]]):
         return write_python(self._contents)
 
     def __getitem__(self, name: str) -> type[Any]:
-        return cast("type[Any]", self._definitions[name].cls)
+        return cast("type[Any]", self._definitions[name].hint)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and name in self._definitions

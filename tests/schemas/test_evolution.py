@@ -26,6 +26,16 @@ CAUGHT_BY_FLATC = [
     ),
     ("table T { a: string = 'x'; }", "table T { a: string = 'y'; }", "T.a: its default changed"),
     ("table T { a: string; }", "table T { a: string (offset64); }", "T.a: it changed from a 32"),
+    (
+        "table T { a: [int] (offset64); }",
+        "table T { a: [int] (vector64); }",
+        "T.a: it changed from offset64 to vector64",
+    ),
+    (
+        "table T { a: [int] (vector64); }",
+        "table T { a: [int] (offset64); }",
+        "T.a: it changed from vector64 to offset64",
+    ),
     ("enum E : int { A, B }", "enum E : int { A, C, B }", "E.B: its value changed from 1 to 2"),
     ("enum E : int { A }", "enum E : byte { A }", "E: its type changed from int32 to int8"),
     (AB + "union U { A }", AB + "union U { B, A }", "U.A: its tag changed from 1 to 2"),
@@ -88,6 +98,11 @@ MISSED_BY_FLATC = [
         "table T {} root_type T;",
         "table T { a: string (offset64); } root_type T;",
         "T: 64-bit fields change its size prefix from 4 to 8 bytes",
+    ),
+    (
+        "table T { a: string (required); }",
+        "table T { a: string (required, deprecated); }",
+        "T.a: it is deprecated and no longer required, so old readers refuse",
     ),
     ("enum E : int { A, B }", "enum E : int { A }", "E.B: it was removed"),
     (AB + "union U { A, B }", AB + "union U { A }", "U.B: it was removed"),
@@ -194,6 +209,27 @@ def test_a_first_64_bit_field_does_break_size_prefixed_buffers():
     new = fb.parse_schema("table T { a: int; b: string (offset64); }")["T"]
     with pytest.raises(fb.DecodeError):
         fb.decode(new, fb.encode(old(a=1), size_prefixed=True), size_prefixed=True)
+
+
+def test_deprecating_a_required_field_does_break_old_readers():
+    old = "table T { a: string (required); } root_type T;"
+    new = fb.parse_schema(old.replace("required", "required, deprecated")).root
+    assert flatc.to_data(old, fb.encode(new())) == {}
+    with pytest.raises(fb.DecodeError, match="required"):
+        fb.decode(fb.parse_schema(old).root, fb.encode(new()))
+
+
+@pytest.mark.parametrize(
+    ("field", "advice", "as_advised"),
+    [
+        ("a: string;", "; keep it and mark it deprecated.", "a: string (deprecated);"),
+        ("a: string (required);", "; keep it.", "a: string (required);"),
+    ],
+)
+def test_the_advice_for_a_removed_field_works(field, advice, as_advised):
+    (sentence,) = changes(f"table T {{ {field} }}", "table T {}")
+    assert sentence.endswith(advice)
+    assert changes(f"table T {{ {field} }}", f"table T {{ {as_advised} }}") == []
 
 
 OLD = """enum E : byte { A } table X {} union U { X }

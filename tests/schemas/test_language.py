@@ -259,6 +259,16 @@ def test_one_tag_for_two_types_is_ambiguous():
         fb.parse_schema(text)
 
 
+@pytest.mark.parametrize(("stated", "honoured"), [(64, 64), (4096, 4096), (16384, 4096), (3, 4)])
+def test_a_vectors_alignment_is_honoured_up_to_a_page(stated, honoured):
+    text = f"table T {{ s: string; data: [ubyte] (force_align: {stated}); }} root_type T;"
+    for source in (text, compiled(text)):
+        buffer = fb.encode(fb.parse_schema(source).root(s="abcde", data=b"weights"))
+        assert buffer.index(b"weights") % honoured == 0
+        assert len(buffer) <= 2 * honoured + 64
+        assert bytes(flatc.to_data(text, buffer)["data"]) == b"weights"
+
+
 def test_a_negative_default_of_flags_keeps_its_value():
     text = "enum F : byte (bit_flags) { A, B } table T { a: F = -1; b: F = -128; } root_type T;"
     schema = fb.parse_schema(text)

@@ -1,12 +1,14 @@
 """Portable exports, with flatc as the judge for each language."""
 
 import re
+from uuid import UUID
 
 import hypothesis
 import pytest
 
 import reflectfb as fb
 from reflectfb import strategies
+from reflectfb._schemas.portability import portability_warnings
 
 from ..support import flatc
 from .judging import LANGUAGES, compiled, corpus_schema, languages_refusing, shape
@@ -45,6 +47,20 @@ def test_defaults_of_strings_and_vectors_become_attributes():
     # Other languages do not know these defaults, so they must be stored.
     assert flatc.to_data(text, fb.encode(Post()))["title"] == 'no "title" é'
     assert fb.decode(Post, flatc.to_binary(text, {})) == Post()
+
+
+def test_cpp_compiles_a_dict_whose_keys_are_uuids():
+    @fb.table
+    class Stock:
+        counts: dict[UUID, int]
+
+    schema = fb.schema_of(Stock)
+    (warning,) = portability_warnings(schema._contents)
+    assert warning.startswith("Stock_CountsEntry.key: flatc writes broken code")
+    program = '#include "schema_generated.h"\nint main() {}'
+    with pytest.raises(flatc.Refused, match="cannot convert"):
+        flatc.build(program, schema.to_fbs())
+    assert flatc.build(program, check_portable(schema)).exists()
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from .. import reflection
 from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
 from ..contents import Contents, ServiceLayout, qualify
 from ..fillers import with_fillers
+from ..forms import annotations_with_meaning
 from ..reflection import BASE_TYPES, BaseType, Features
 from ..spelling import shortest_float
 from .common import Attributes, check_ascii, definition_attributes, field_attributes
@@ -78,7 +79,7 @@ class _Writer:
                 offset=starts[index] & _LOW_16_BITS,
                 key=field.key,
                 padding=starts[index + 1] - starts[index] - field.type.size,
-                **_notes(field.annotations, field_attributes(field)),
+                **_notes(annotations_with_meaning(field), field_attributes(field)),
             )
 
     def _entries(self, field: layout.Field, table: layout.Table) -> Iterator[reflection.Field]:
@@ -95,7 +96,7 @@ class _Writer:
             key=field.key,
             optional=field.presence is Presence.OPTIONAL,
             offset64=field.far,
-            **_notes(field.annotations, _attributes(field, table)),
+            **_notes(annotations_with_meaning(field), _attributes(field, table)),
         )
         if field.presence is Presence.OPTIONAL and scalar:
             self._features |= Features.OPTIONAL_SCALARS
@@ -137,7 +138,8 @@ class _Writer:
             if enum.tag_type is layout.UINT8:
                 underlying.base_type = BaseType.UTYPE
             values = [
-                _value(m.name, m.tag, self._type(m.type), m.annotations) for m in enum.members
+                _value(m.name, m.tag, self._type(m.type), annotations_with_meaning(m))
+                for m in enum.members
             ]
             none = _value(layout.NO_MEMBER, 0, _NO_TYPE, layout.Annotations())
             values.insert(sum(member.tag < 0 for member in enum.members), none)

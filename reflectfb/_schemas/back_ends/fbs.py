@@ -9,10 +9,11 @@ from ... import _layout as layout
 from ..._layout import Presence
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import is_name, quote
-from ..attributes import BUILT_IN, NO_VALUE, STATED_DEFAULT
+from ..attributes import BUILT_IN, NO_VALUE, STATED_DEFAULT, STATED_KEY
 from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout, candidates
 from ..fillers import with_fillers
-from ..portability import has_offset_default
+from ..forms import annotations_with_meaning
+from ..portability import has_offset_default, is_struct_key
 from ..spelling import spell_default
 from .common import (
     Attributes,
@@ -92,7 +93,11 @@ class _Writer:
             case layout.Struct():
                 head = f"struct {name}"
                 items = [
-                    (f"{f.name}: {self._type(f.type)}", field_attributes(f), f.annotations)
+                    (
+                        f"{f.name}: {self._type(f.type)}",
+                        field_attributes(f),
+                        annotations_with_meaning(f),
+                    )
                     for f in definition.fields
                 ]
             case layout.Enum():
@@ -121,11 +126,13 @@ class _Writer:
             default = "null"
         text = f"{field.name}: {self._type(field.type)}"
         attributes = field_attributes(field)
+        if self._portable and is_struct_key(field):
+            attributes[STATED_KEY] = attributes.pop("key")
         if self._portable and has_offset_default(field):
             attributes[STATED_DEFAULT] = field.default if isinstance(field.default, str) else "[]"
         elif default not in (None, "0", "0.0", "false"):
             text += f" = {default}"
-        return text, attributes, field.annotations
+        return text, attributes, annotations_with_meaning(field)
 
     def _union_members(self, union: layout.Union) -> Iterator[_Item]:
         previous = 0
@@ -134,7 +141,7 @@ class _Writer:
             is_own_name = member.name == held.replace(".", "_") and held != "string"
             text = held if is_own_name else f"{member.name}: {held}"
             number = "" if member.tag == previous + 1 else f" = {member.tag}"
-            yield _item(text + number, member.annotations)
+            yield _item(text + number, annotations_with_meaning(member))
             previous = member.tag
 
     def _type(self, held: layout.Type) -> str:

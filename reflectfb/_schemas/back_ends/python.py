@@ -1,22 +1,20 @@
 """Writes layouts as a Python module of declarations.
 
-A schema's own text enters the module only through `_literal` and `_docstring`. Its names are
+A schema's own text enters the module only through `literal` and `_docstring`. Its names are
 identifiers, which the layout model has checked.
 """
 
 from __future__ import annotations
 
-import enum
-import math
 import textwrap
 from collections.abc import Iterator
-from typing import Any
 
 from ... import _layout as layout
-from ..._layout import Container, Presence
+from ..._layout import Presence
 from ..contents import Contents
-from ..spelling import shortest_float
-from .common import doc_lines, has_instance, in_definition_order, items_of
+from ..forms import hashed_types, uses_forms
+from .common import doc_lines, in_definition_order, items_of
+from .python_expressions import ENUM_ATTRIBUTES, Expressions, literal
 from .python_names import Names
 
 _LINE_LENGTH = 100
@@ -31,15 +29,17 @@ _FIELD_OPTIONS = (
     "offset64",
     "vector64",
 )
-_ENUM_ATTRIBUTES = {name for cls in enum.IntFlag.__mro__ for name in vars(cls)}
 _Options = dict[str, str | None]
 """Keyword arguments as source text. None leaves one out."""
 
 
 def write_python(contents: Contents) -> str:
-    names = Names(contents)
-    ordered = in_definition_order(contents.definitions)
-    classes = [_ClassWriter(definition, names).text() for definition in ordered]
+    # The module's own dicts, nested lists and UUIDs make up their types again.
+    declared = [definition for definition in contents.definitions if not definition.made_up]
+    names = Names(declared, contents.root, uses_forms(contents.definitions))
+    frozen = hashed_types(contents.definitions)
+    ordered = [d for d in in_definition_order(declared) if not d.made_up]
+    classes = [_ClassWriter(d, names, is_frozen=d in frozen).text() for d in ordered]
     blocks = []
     for definition, text in zip(ordered, classes, strict=True):
         blocks.append(text)
@@ -52,28 +52,33 @@ def write_python(contents: Contents) -> str:
 
 
 class _ClassWriter:
-    def __init__(self, definition: layout.Definition, names: Names) -> None:
+    def __init__(self, definition: layout.Definition, names: Names, *, is_frozen: bool) -> None:
         self._definition = definition
         self._names = names
+        self._is_frozen = is_frozen
         self._name = names.classes[definition]
         # An attribute hides a global of the same name. In a union, it does so only on later lines.
         is_union = isinstance(definition, layout.Union)
-        self._hidden = {item.attr for item in items_of(definition) if not is_union}
+        hidden = {item.attr for item in items_of(definition) if not is_union}
+        self._body = Expressions(names, hidden)
 
     def text(self) -> str:
         definition, fb = self._definition, self._names.use("fb")
         options: _Options = {
-            "namespace": _literal(definition.namespace or None),
+            "namespace": literal(definition.namespace or None),
             "schema_name": _renamed(definition.name, self._name),
         }
+        if isinstance(definition, layout.Table | layout.Struct):
+            options["frozen"] = "True" if self._is_frozen else None
+            options["gc"] = None if definition.gc else "False"
         head = f"class {self._name}:"
         match definition:
             case layout.Table():
-                options = {"identifier": _literal(definition.identifier), **options}
+                options = {"identifier": literal(definition.identifier), **options}
                 heads = [_decorator(f"@{fb}.table", options), head]
                 body = list(self._table_fields(definition))
             case layout.Struct():
-                options["force_align"] = _literal(definition.force_align)
+                options["force_align"] = literal(definition.force_align)
                 heads = [_decorator(f"@{fb}.struct", options), head]
                 body = [self._field(field, None, {}) for field in definition.fields]
             case layout.Enum():
@@ -91,7 +96,7 @@ class _ClassWriter:
     def _enum_heads(self, definition: layout.Enum, options: _Options) -> list[str]:
         fb, module = self._names.use("fb"), self._names.use("enum")
         renamed = [m for m in definition.members if m.attr != m.name]
-        pairs = ", ".join(f"{_literal(m.attr)}: {_literal(m.name)}" for m in renamed)
+        pairs = ", ".join(f"{literal(m.attr)}: {literal(m.name)}" for m in renamed)
         options["schema_names"] = f"{{{pairs}}}" if pairs else None
         return [
             _call(f"@{fb}.enum", [f"{fb}.{definition.base}"], options),
@@ -102,8 +107,8 @@ class _ClassWriter:
         fb = self._names.use("fb")
         if union.tag_type is not layout.UINT8:
             options["tag_type"] = f"{fb}.{union.tag_type}"
-        held = " | ".join(dict.fromkeys(self._hint(member.type) for member in union.members))
-        base = f'{fb}.Union["{held}"]'
+        held = " | ".join(dict.fromkeys(self._body.hint(member.type) for member in union.members))
+        base = f"{fb}.Union[{literal(held)}]"
         # A long list would say little about `.value`, and each member has its own annotation.
         if not held or len(_INDENT + base) >= _LINE_LENGTH:
             base = f"{fb}.Union"
@@ -116,11 +121,11 @@ class _ClassWriter:
                 "tag": None if member.tag == previous + 1 else str(member.tag),
                 "schema_name": _renamed(member.name, member.attr),
             }
-            text = f"{member.attr}: {self._hint(member.type)}"
+            text = f"{member.attr}: {self._body.hint(member.type)}"
             if any(options.values()):
-                text = _call(f"{text} = {self._use('fb')}.member", [], options, _INDENT)
+                text = _call(f"{text} = {self._body.use('fb')}.member", [], options, _INDENT)
             yield text
-            self._hidden.add(member.attr)
+            self._body.hidden.add(member.attr)
             previous = member.tag
 
     def _table_fields(self, table: layout.Table) -> Iterator[str]:
@@ -135,77 +140,29 @@ class _ClassWriter:
             if field.presence is Presence.OPTIONAL:
                 default = "None"
             elif field.presence is Presence.DEFAULT:
-                default = self._default(held, field.default)
-                options["factory"] = None if default else self._use("list")
+                default = self._body.default(field.type, field.default)
+                options["factory"] = self._body.factory(field.type)
             yield self._field(field, default, options)
 
     def _field(
         self, field: layout.Field | layout.StructField, default: str | None, options: _Options
     ) -> str:
-        options |= {name: _literal(getattr(field, name, None) or None) for name in _FIELD_OPTIONS}
+        options |= {name: literal(getattr(field, name, None) or None) for name in _FIELD_OPTIONS}
         options["schema_name"] = _renamed(field.name, field.attr)
         # attrs would strip the underscore from the argument's name.
-        options["alias"] = _literal(field.attr) if field.attr.startswith("_") else None
-        text = f"{field.attr}: {self._hint(field.type)}{' | None' if default == 'None' else ''}"
+        options["alias"] = literal(field.attr) if field.attr.startswith("_") else None
+        text = (
+            f"{field.attr}: {self._body.hint(field.type)}{' | None' if default == 'None' else ''}"
+        )
         if any(options.values()):
-            opening = f"{text} = {self._use('fb')}.field"
+            opening = f"{text} = {self._body.use('fb')}.field"
             return _call(opening, [], {"default": default, **options}, _INDENT)
         return f"{text} = {default}" if default else text
-
-    def _default(self, held: layout.Type, value: Any) -> str | None:
-        """None for a vector that needs a factory."""
-        match held:
-            case layout.Vector():
-                return {Container.BYTES: 'b""', Container.TUPLE: "()"}.get(held.container)
-            case layout.Enum() if not has_instance(held, value):
-                return f'{self._use("cast")}("{self._hint(held)}", {value})'
-            case layout.Enum():
-                member = held.by_value.get(value)
-                has_usable_name = member and member.attr not in _ENUM_ATTRIBUTES
-                return self._hint(held) + (
-                    f".{member.attr}" if member and has_usable_name else f"({value})"
-                )
-            case layout.Scalar(is_float=True):
-                number = shortest_float(value, held)
-                return (
-                    repr(number) if math.isfinite(number) else f'{self._use("float")}("{number}")'
-                )
-            case layout.Scalar():
-                return repr(held.python_type(value))
-        return _literal(value)
-
-    def _hint(self, held: layout.Type) -> str:
-        match held := layout.wire_type(held):
-            case layout.Definition():
-                return self._use(self._names.classes[held])
-            case layout.Nested():
-                return self._hint(held.table)
-            case layout.Scalar():
-                return self._use("bool") if held is layout.BOOL else f"{self._use('fb')}.{held}"
-            case layout.Vector():
-                return self._sequence(held)
-            case layout.Array():
-                length = f"{self._use('fb')}.Length({held.length})"
-                return f"{self._use('Annotated')}[{self._sequence(held)}, {length}]"
-        return self._use("str")
-
-    def _sequence(self, held: layout.Vector | layout.Array) -> str:
-        match held.container:
-            case Container.BYTES:
-                return self._use("bytes")
-            case Container.NUMPY:
-                return f"{self._use('NDArray')}[{self._use('numpy')}.{held.element}]"
-            case Container.TUPLE:
-                return f"{self._use('tuple')}[{self._hint(held.element)}, ...]"
-        return f"{self._use('list')}[{self._hint(held.element)}]"
-
-    def _use(self, name: str) -> str:
-        return self._names.use(name, self._hidden)
 
 
 def _enum_member(member: layout.EnumMember) -> str:
     text = f"{member.attr} = {member.value}"
-    if member.attr in _ENUM_ATTRIBUTES:
+    if member.attr in ENUM_ATTRIBUTES:
         return f"{text}  # type: ignore[assignment, misc, unused-ignore]"
     return text
 
@@ -223,13 +180,7 @@ def _call(opening: str, arguments: list[str], options: _Options, indent: str = "
 
 
 def _renamed(name: str, in_python: str) -> str | None:
-    return None if name == in_python else _literal(name)
-
-
-def _literal(value: str | int | None) -> str | None:
-    if not isinstance(value, str):
-        return None if value is None else repr(value)
-    return repr(value) if '"' in value else f'"{repr(value)[1:-1]}"'
+    return None if name == in_python else literal(name)
 
 
 def _docstring(annotations: layout.Annotations) -> list[str]:

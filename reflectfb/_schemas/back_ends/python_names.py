@@ -3,35 +3,44 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ... import _layout as layout
-from ..contents import Contents
 from .common import items_of
 
 _MODULES = {"enum": "enum", "numpy": "numpy", "fb": "reflectfb"}
+_MODULES_OF_FORMS = {name: name for name in ("datetime", "decimal", "typing", "uuid")}
 _IMPORTED_FROM = {
     "Annotated": "typing",
     "cast": "typing",
     "NDArray": "numpy.typing",
-    **dict.fromkeys(("bool", "bytes", "float", "list", "str", "tuple"), "builtins"),
+    **dict.fromkeys(
+        ("bool", "bytes", "dict", "float", "frozenset", "list", "set", "str", "tuple"), "builtins"
+    ),
 }
 _THIRD_PARTY = ("numpy", "reflectfb")
 
 
 class Names:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(
+        self,
+        definitions: Sequence[layout.Definition],
+        root: layout.Table | None,
+        uses_forms: bool,
+    ) -> None:
+        # A schema's own `struct uuid` keeps its name unless the module needs Python's.
+        self._modules = _MODULES | (_MODULES_OF_FORMS if uses_forms else {})
         # mypy takes a forward reference for the built-in of that name.
-        self._taken = {*_MODULES, *_IMPORTED_FROM, *vars(builtins), "annotations"}
+        self._taken = {*self._modules, *_IMPORTED_FROM, *vars(builtins), "annotations"}
         self._used: set[tuple[str, str]] = set()
         """Each global name that the module uses, and what it is called there."""
         self._aliases: dict[str, str] = {}
         self._attributes = {
-            item.attr for definition in contents.definitions for item in items_of(definition)
+            item.attr for definition in definitions for item in items_of(definition)
         }
         self.classes: dict[layout.Definition, str] = {}
         # Of types that share a short name, the root keeps it.
-        for definition in sorted(contents.definitions, key=lambda d: d is not contents.root):
+        for definition in sorted(definitions, key=lambda d: d is not root):
             short, long = definition.name, definition.full_name.replace(".", "_")
             (name,) = layout.python_names([long if short in self._taken else short], "type")
             self.classes[definition] = self._claim(name)
@@ -53,7 +62,7 @@ class Names:
         """The import statements for the names used so far, in groups."""
         groups: list[list[str]] = [[], []]
         for name, spelled in self._used:
-            if module := _MODULES.get(name):
+            if module := self._modules.get(name):
                 line = f"import {module}" + ("" if spelled == module else f" as {spelled}")
             elif (module := _IMPORTED_FROM.get(name)) and (module, name) != ("builtins", spelled):
                 line = f"from {module} import {name}" + (

@@ -9,7 +9,7 @@ from ..._errors import SchemaError
 from ..._layout import Presence
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import LexingError, parse_integer
-from ..attributes import STATED_DEFAULT
+from ..attributes import STATED_DEFAULT, STATED_KEY
 
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
 
@@ -53,7 +53,7 @@ def with_attributes(
     alignment = _alignment(attributes) if isinstance(field.type, layout.Vector) else None
     hashed = _hash(field.element, attributes)
     # An attribute that the layout does not hold as it was written is kept for exports.
-    modelled = [*_FLAGS, "key", "id", "nested_flatbuffer", STATED_DEFAULT]
+    modelled = [*_FLAGS, "key", "id", "nested_flatbuffer", STATED_DEFAULT, STATED_KEY]
     modelled += ["hash"] if hashed else []
     modelled += ["force_align"] if attributes.get("force_align") == str(alignment) else []
     return field._replace(
@@ -61,7 +61,7 @@ def with_attributes(
         presence=presence,
         default=default if presence is Presence.DEFAULT else None,
         deprecated="deprecated" in attributes,
-        key="key" in attributes,
+        key="key" in attributes or STATED_KEY in attributes,
         shared="shared" in attributes,
         force_align=alignment,
         flexbuffer="flexbuffer" in attributes,

@@ -1,0 +1,133 @@
+"""Writes types and defaults as Python expressions."""
+
+from __future__ import annotations
+
+import enum
+import math
+from typing import Any, Final
+
+from ... import _layout as layout
+from ..._layout import Container, Form
+from ..forms import without_user_adapters
+from ..spelling import shortest_float
+from .common import has_instance
+from .python_names import Names
+
+ENUM_ATTRIBUTES: Final = {name for cls in enum.IntFlag.__mro__ for name in vars(cls)}
+_IMPORTED: Final = {
+    Form.DATETIME: ("datetime", "datetime"),
+    Form.DATE: ("datetime", "date"),
+    Form.TIME: ("datetime", "time"),
+    Form.TIMEDELTA: ("datetime", "timedelta"),
+    Form.UUID: ("uuid", "UUID"),
+    Form.DECIMAL: ("decimal", "Decimal"),
+    Form.FLEXBUFFER: ("typing", "Any"),
+}
+
+
+class Expressions:
+    """Expressions for the body of one class, whose attributes are `hidden`."""
+
+    def __init__(self, names: Names, hidden: set[str]) -> None:
+        self._names = names
+        self.hidden = hidden
+
+    def use(self, name: str) -> str:
+        return self._names.use(name, self.hidden)
+
+    def hint(self, held: layout.Type) -> str:
+        match held := without_user_adapters(held):
+            case layout.Adapted():
+                return self._form_hint(held)
+            case layout.Definition():
+                return self.use(self._names.classes[held])
+            case layout.Nested():
+                return self.hint(held.table)
+            case layout.Scalar():
+                return self.use("bool") if held is layout.BOOL else f"{self.use('fb')}.{held}"
+            case layout.Vector():
+                return self._sequence(held)
+            case layout.Array():
+                length = f"{self.use('fb')}.Length({held.length})"
+                return f"{self.use('Annotated')}[{self._sequence(held)}, {length}]"
+        return self.use("str")
+
+    def default(self, held: layout.Type, value: Any) -> str | None:
+        """The default whose stored form is `value`. None if it needs a factory, or nothing."""
+        match held := without_user_adapters(held):
+            case layout.Adapted():
+                return self._form_default(held, value)
+            case layout.Vector():
+                return {Container.BYTES: 'b""', Container.TUPLE: "()"}.get(held.container)
+            case layout.Enum() if not has_instance(held, value):
+                return f'{self.use("cast")}("{self.hint(held)}", {value})'
+            case layout.Enum():
+                member = held.by_value.get(value)
+                if member and member.attr not in ENUM_ATTRIBUTES:
+                    return f"{self.hint(held)}.{member.attr}"
+                return f"{self.hint(held)}({value})"
+            case layout.Scalar(is_float=True):
+                number = shortest_float(value, held)
+                return repr(number) if math.isfinite(number) else f'{self.use("float")}("{number}")'
+            case layout.Scalar():
+                return repr(held.python_type(value))
+        return literal(value)
+
+    def factory(self, held: layout.Type) -> str | None:
+        """What makes the default of a field that is empty unless it is stored."""
+        match held := without_user_adapters(held):
+            case layout.Adapted(form=Form.MAP | Form.SET):
+                return self.use(held.python_type.__name__)
+            case layout.Adapted(form=Form.FLEXBUFFER):
+                return self.use(type(held.from_wire(b"")).__name__)
+            case layout.Vector(container=Container.LIST | Container.NUMPY):
+                return self.use("list")
+        return None
+
+    def _sequence(self, held: layout.Vector | layout.Array) -> str:
+        match held.container:
+            case Container.BYTES:
+                return self.use("bytes")
+            case Container.NUMPY:
+                return f"{self.use('NDArray')}[{self.use('numpy')}.{held.element}]"
+            case Container.TUPLE:
+                return f"{self.use('tuple')}[{self.hint(held.element)}, ...]"
+        return f"{self.use('list')}[{self.hint(held.element)}]"
+
+    def _form_hint(self, held: layout.Adapted) -> str:
+        match held.form, held.wire:
+            case Form.CHOICE, _:
+                choices = ", ".join(str(literal(choice)) for choice in held.choices)
+                return f"{self.use('typing')}.Literal[{choices}]"
+            case Form.MAP, _:
+                key, value = held.record.fields
+                optional = " | None" if value.presence is layout.Presence.OPTIONAL else ""
+                arguments = f"{self.hint(key.type)}, {self.hint(value.type)}{optional}"
+                return f"{self.use('dict')}[{arguments}]"
+            case Form.SET, layout.Vector(element=element):
+                return f"{self.use(held.python_type.__name__)}[{self.hint(element)}]"
+            case Form.ITEMS, _:
+                return self.hint(held.record.fields[0].type)
+        if held.form in _IMPORTED:
+            module, name = _IMPORTED[held.form]
+            return f"{self.use(module)}.{name}"
+        return self.hint(held.wire)
+
+    def _form_default(self, held: layout.Adapted, value: Any) -> str | None:
+        match held.form:
+            case Form.DATETIME | Form.DATE if value == 0:
+                # A field with no default has this one too, and 1970 is rarely what is meant.
+                return None
+            case Form.DATETIME | Form.DATE | Form.TIME | Form.TIMEDELTA:
+                return repr(held.from_wire(value)).replace("datetime.", f"{self.use('datetime')}.")
+            case Form.DECIMAL:
+                return f"{self.hint(held)}({literal(value)})"
+            case Form.CHOICE | Form.ENUM:
+                return self.default(held.wire, value)
+        return None
+
+
+def literal(value: str | int | None) -> str | None:
+    if not isinstance(value, str):
+        return None if value is None else repr(value)
+    return repr(value) if '"' in value else f'"{repr(value)[1:-1]}"'

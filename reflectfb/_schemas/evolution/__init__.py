@@ -1,0 +1,5 @@
+"""Finds the changes that make one version of a schema refuse or misread another's data."""
+
+from .comparison import compare
+
+__all__ = ["compare"]

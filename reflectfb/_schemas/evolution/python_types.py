@@ -1,0 +1,75 @@
+"""Changes between Python types that are stored alike, such as from `str` to `Decimal`."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterator
+
+from ... import _layout as layout
+from ..._layout import Form
+from ..forms import without_user_adapters
+
+_NAMES = {
+    Form.DATETIME: "datetime",
+    Form.DATE: "date",
+    Form.TIME: "time",
+    Form.TIMEDELTA: "timedelta",
+    Form.DECIMAL: "Decimal",
+    Form.CHOICE: "a choice of strings",
+    Form.MAP: "dict",
+    Form.SET: "set",
+}
+"""The forms that refuse some stored values, or give them a meaning of their own."""
+
+
+def python_type_changes(old: layout.Type, new: layout.Type) -> Iterator[str]:
+    """`old` and `new` come from classes, and are stored alike."""
+    if _is_opaque(old) or _is_opaque(new):
+        return
+    old, new = without_user_adapters(old), without_user_adapters(new)
+    before, after = _form_name(old), _form_name(new)
+    change = f"its type changed from {type_name(old)} to {type_name(new)}"
+    if before == after:
+        yield from _choice_changes(old, new)
+    elif before and after:
+        yield f"{change}, so stored values are misread or refused"
+    elif after:
+        yield f"{change}, which older values need not fit"
+    else:
+        yield f"{change}, so old readers may refuse or misread new values"
+    old, new = layout.wire_type(old), layout.wire_type(new)
+    if isinstance(old, layout.Vector | layout.Array) and isinstance(new, type(old)):
+        for inner in python_type_changes(old.element, new.element):
+            yield f"in its elements, {inner}"
+
+
+def type_name(held: layout.Type) -> str:
+    """What a message calls a type: its name in Python, where that says more than the stored one."""
+    held = without_user_adapters(held)
+    name, stored = _form_name(held), layout.wire_type(held)
+    if isinstance(stored, layout.Vector) and name != "dict":
+        return f"{name or ''}[{type_name(stored.element)}]"
+    return name or str(held)
+
+
+def _form_name(held: layout.Type) -> str | None:
+    return _NAMES.get(held.form) if isinstance(held, layout.Adapted) and held.form else None
+
+
+def _is_opaque(held: layout.Type) -> bool:
+    """Whether only a user's functions say what the stored value means."""
+    inner = without_user_adapters(held)
+    return inner is not held and not isinstance(inner, layout.Adapted)
+
+
+def _choice_changes(old: layout.Type, new: layout.Type) -> Iterator[str]:
+    if not (isinstance(old, layout.Adapted) and isinstance(new, layout.Adapted)):
+        return
+    if removed := sorted(set(old.choices) - set(new.choices)):
+        yield f"it no longer allows {_listed(removed)}, so older buffers with that are refused"
+    if added := sorted(set(new.choices) - set(old.choices)):
+        yield f"it now allows {_listed(added)}, so old readers refuse new buffers with that"
+
+
+def _listed(choices: list[str]) -> str:
+    return reprlib.repr(choices)[1:-1]

@@ -1,0 +1,72 @@
+"""What exports and comparisons need to know of the Python types that need no `fb.As`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from .. import _layout as layout
+from .._layout import Form
+from .._lexing import quote
+
+_MEANINGS: Final = {
+    Form.DATETIME: "An instant, in microseconds since 1970-01-01 UTC.",
+    Form.DATE: "A date, in days since 1970-01-01.",
+    Form.TIME: "A time of day, in microseconds since midnight.",
+    Form.TIMEDELTA: "A duration, in microseconds.",
+    Form.DECIMAL: "A decimal number, such as -12.50 or 1E+3.",
+    Form.MAP: "A map: sorted by key, and no key repeats.",
+    Form.SET: "A set: sorted, and no element repeats.",
+}
+
+
+def without_user_adapters(held: layout.Type) -> layout.Type:
+    """What an `fb.As` stores its values as, which may be a built-in form."""
+    while isinstance(held, layout.Adapted) and held.form is None:
+        held = held.wire
+    return held
+
+
+def uses_forms(definitions: Iterable[layout.Definition]) -> bool:
+    return any(True for definition in definitions for _ in _forms_in(definition))
+
+
+def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definition]:
+    """The types that a set's elements or a dict's keys are made of."""
+    hashed: set[layout.Definition] = set()
+    for definition in definitions:
+        for held in _forms_in(definition):
+            if held.form in (Form.SET, Form.MAP):
+                start = held.wire if held.form is Form.SET else held.record.fields[0].type
+                hashed.update(layout.reachable(start, skip=hashed.__contains__))
+    return hashed
+
+
+def annotations_with_meaning(
+    item: layout.Field | layout.StructField | layout.UnionMember,
+) -> layout.Annotations:
+    """The item's annotations, with comments that tell other languages what its value means."""
+    notes = [f" {meaning}" for meaning in _meanings(item.type)]
+    return item.annotations._replace(doc=(*item.annotations.doc, *notes))
+
+
+def _forms_in(user: layout.Type) -> Iterator[layout.Adapted]:
+    """The built-in forms that a type's own fields or members use."""
+    for part in user.parts():
+        if isinstance(part, layout.Adapted) and part.form:
+            yield part
+        if not isinstance(part, layout.Definition):
+            yield from _forms_in(part)
+
+
+def _meanings(held: layout.Type) -> Iterator[str]:
+    held = without_user_adapters(held)
+    if isinstance(held, layout.Adapted):
+        if held.form is Form.CHOICE:
+            yield f"One of {', '.join(map(quote, held.choices))}."
+        elif held.form in _MEANINGS:
+            yield _MEANINGS[held.form]
+    stored = layout.wire_type(held)
+    if isinstance(stored, layout.Vector | layout.Array):
+        for meaning in _meanings(stored.element):
+            yield f"Each is {meaning[0].lower()}{meaning[1:]}"
