@@ -74,6 +74,7 @@ def flexbuffer(make_absent: Callable[[], Any] | None) -> Adapted:
         return _flexbuffers.write(value, depth)
 
     def from_wire(data: bytes) -> Any:
+        # flatc's TypeScript writes an absent vector back as an empty one.
         if make_absent and not data:
             return make_absent()
         # Decoding has charged for these bytes, so a small multiple keeps the total in proportion.

@@ -141,8 +141,9 @@ def _table_field(attribute: Attribute, reader: AnnotationReader) -> layout.Field
     name = options.schema_name or attribute.name
     declared: layout.Type
     if options.flexbuffer and reader.is_any(attribute.hint):
-        declared = flexbuffer(attribute.factory if attribute.factory in (dict, list) else None)
         optional = attribute.default is None or reader.allows_none(attribute.hint)
+        empty = attribute.factory if attribute.factory in (dict, list) else None
+        declared = flexbuffer(type(None) if optional else empty)
     else:
         declared, optional = reader.read(attribute.hint, name)
     if options.nested:

@@ -358,6 +358,7 @@ def test_any_is_a_flexbuffer_that_the_official_library_reads():
     assert flexbuffers.Loads(fb.decode(raw, fb.encode(cls(x=value))).x) == value
     assert fb.decode(cls, fb.encode(raw(x=flexbuffers.Dumps(value)))).x == value
     assert round_trips(cls(x=None))
+    assert fb.decode(holder(Any, flexbuffer=True, default=None), fb.encode(raw(x=b""))).x is None
     with pytest.raises(fb.EncodeError, match=r"\$.x.a\[0\]: "):
         fb.encode(cls(x={"a": [object()]}))
     with pytest.raises(fb.DecodeError, match=r"\$.x: .*FlexBuffer"):
