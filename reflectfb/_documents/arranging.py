@@ -20,7 +20,7 @@ import math
 import attrs
 
 from .blocks import Block, unknown_targets
-from .forms import Form, form_in_place
+from .forms import form_in_place
 from .nodes import Blob, Node, Offsets, Opaque, Table, slots_by_entry
 from .patching import has_own_bytes
 from .source import Source
@@ -81,11 +81,10 @@ def _candidates(nodes: list[Node], arrangement: Arrangement, block: Block) -> se
         old, home = node.stored, arrangement.homes.get(node)
         if not old or old.source is not block.source or home not in (None, block):
             continue
-        if isinstance(node, Opaque):
+        is_within = home or block.start <= old.position < block.end
+        may_take = node is old or not (old in chosen or old.position in block.reached)
+        if is_within and may_take and _fits(node, old):
             chosen[old] = node
-        elif (home or block.start <= old.position < block.end) and _fits(node, old):
-            if node is old or (old not in chosen and old.position not in block.reached):
-                chosen[old] = node
     return set(chosen.values())
 
 
@@ -97,7 +96,7 @@ def _fits(node: Node, old: Node) -> bool:
             return node.size == old.size and node.alignment <= old.alignment and has_own_bytes(old)
         case Offsets(), Offsets():
             return node.size == old.size and has_own_bytes(old)
-    return False
+    return isinstance(node, Opaque)
 
 
 def _divide(
@@ -108,13 +107,12 @@ def _divide(
     in_front: set[Node] = set()
     for node in reversed(nodes):
         children = [child for _, child in node.links()]
-        inside = [_old_span(child)[0] for child in children if child in residents]
+        inside = [
+            child.stored.position for child in children if child in residents and child.stored
+        ]
         is_held_back = not in_front.isdisjoint(children)
-        if (
-            node in candidates
-            and not is_held_back
-            and min(inside, default=math.inf) >= _old_span(node)[1]
-        ):
+        may_stay = node in candidates and not is_held_back
+        if may_stay and min(inside, default=math.inf) >= _old_span(node)[1]:
             residents.add(node)
         elif inside or is_held_back or node in pinned:
             in_front.add(node)
@@ -125,5 +123,6 @@ def _old_span(node: Node) -> tuple[int, int]:
     """The bytes that a candidate would take."""
     old = node.stored
     assert old
-    sized: Form | Node | None = form_in_place(node) if isinstance(node, Table) else node
-    return old.position, old.position + getattr(sized, "size", 1)
+    form = form_in_place(node) if isinstance(node, Table) else None
+    size = form.size if form else node.size if isinstance(node, Blob | Offsets) else 1
+    return old.position, old.position + size

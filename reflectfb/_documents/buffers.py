@@ -10,7 +10,7 @@ from .._runtime.plans import NestedPlan
 from .image import Bytes, Image, Piece
 from .nodes import Nested, Table
 from .patching import patches
-from .source import Source, alignment_of
+from .source import Source
 from .writing import write
 
 _LEAST_TAIL_ALIGNMENT = 64
@@ -52,8 +52,8 @@ def nested_node(plan: NestedPlan, root: Table, old: Nested | None) -> Nested:
     built = build(root, inner, header, tail)
     if inner and (header or tail) and built.end != inner.end:
         raise EncodeError(
-            f"this edit changes the size of a nested buffer that has a {'header' if header else 'tail'}"
-            "; declare the field as bytes, and edit those in a Document of their own, with on_move"
+            "this edit changes the size of a nested buffer that has a header or a tail; declare "
+            "the field as bytes, and edit those in a Document of their own, with on_move"
         )
     size, alignment = built.image.size, max(built.alignment, plan.count_size)
     is_same_size = old and old.size == plan.count_size + size
@@ -76,8 +76,9 @@ def _padded(end: int, with_tail: Source | None) -> int:
     start, first = with_tail.end, bytes(with_tail.tail[:_LARGEST_TAIL_ALIGNMENT])
     # What the tail really holds may start anywhere among its leading zeros.
     last = start + len(first) - len(first.lstrip(b"\0"))
-    best = 1 << ((start - 1) ^ last).bit_length() - 1
-    alignment = max(alignment_of(best, _LARGEST_TAIL_ALIGNMENT), _LEAST_TAIL_ALIGNMENT)
+    alignment = _LARGEST_TAIL_ALIGNMENT
+    while alignment > _LEAST_TAIL_ALIGNMENT and round_up(start, alignment) > last:
+        alignment //= 2
     return start + round_up(end - start, alignment)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
@@ -12,6 +13,8 @@ from .._files import replacing
 from .._runtime.options import DEFAULT_LIMITS, Limits
 
 T = TypeVar("T")
+
+_LARGE = 2**20
 
 
 class Move(NamedTuple):
@@ -91,7 +94,7 @@ class Document(Generic[T]):
     def tail(self) -> bytes | memoryview:
         """The bytes after the data. A tail of 1 MiB or more is a read-only view of the source."""
         tail: memoryview = self._tail
-        return tail if len(tail) >= 2**20 else bytes(tail)
+        return tail if len(tail) >= _LARGE else bytes(tail)
 
     @tail.setter
     def tail(self, value: Buffer) -> None:
@@ -105,7 +108,7 @@ class Document(Generic[T]):
         Raises:
             EncodeError: A value cannot be written, or the edit cannot be saved without a loss.
         """
-        pieces = self._pieces()
+        pieces = self._pieces(target)
         if isinstance(target, str | os.PathLike):
             with replacing(target) as file:
                 write_pieces(pieces, file)
@@ -114,10 +117,21 @@ class Document(Generic[T]):
 
     def __bytes__(self) -> bytes:
         """What `save` would write."""
-        return b"".join(self._pieces())
+        pieces = self._pieces(None)
+        size = sum(map(len, pieces))
+        if size < _LARGE:
+            return b"".join(pieces)
+        # Unlike `join`, this lets other threads run. The result is not copied again.
+        result = io.BytesIO(bytes(size))
+        with result.getbuffer() as memory:
+            write_pieces(pieces, memory)
+        return result.getvalue()
 
-    def _pieces(self) -> list[Any]:
+    def _pieces(self, target: object) -> list[Any]:
         from .editor import Parts
+
+        if self._editor.file:
+            self._editor.file.check(target)
 
         def tell(old_end: int, new_end: int) -> None:
             if self._on_move:

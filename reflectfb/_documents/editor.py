@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._codec.calls import report_on
 from .._codec.roots import Identifier, contiguous, find_root, root_plan
-from .._errors import DecodeError, EncodeError
-from .._files import mapped
+from .._errors import EncodeError
 from .._runtime import messages
 from .._runtime.options import Limits
 from . import corrections
@@ -19,11 +17,9 @@ from .guessing import data_end
 from .image import Bytes, Image
 from .revising import Reviser
 from .scanning import scan
-from .source import Source
+from .source import Allowance, Source
+from .source_file import SourceFile
 from .values import SMALLEST_BORROWED, Builder, Origins
-
-_SMALLEST_MAPPED = 32 * 2**20
-"""Smaller files are read whole, so that nothing that later happens to the file can harm them."""
 
 
 class Parts(NamedTuple):
@@ -46,19 +42,20 @@ class Editor:
         errors: str,
     ) -> None:
         self._plan = plan = root_plan(cls)
-        self._content = _read(given) if isinstance(given, str | os.PathLike) else contiguous(given)
+        self.file = SourceFile(given) if isinstance(given, str | os.PathLike) else None
+        content = self.file.content if self.file else contiguous(given)
         place = find_root(
             plan,
-            self._content,
+            content,
             size_prefixed=size_prefixed,
             identifier=identifier,
             limits=limits,
             errors=errors,
         )
         padded_end = report_on(place).end
-        data = memoryview(self._content).cast("B").toreadonly()
+        data = memoryview(content).cast("B").toreadonly()
         options = place.options._replace(smallest_borrowed=SMALLEST_BORROWED)
-        self._source = source = Source(data, 0, len(data), options)
+        self._source = source = Source(data, 0, len(data), options, Allowance(len(data), options))
         source.prefix_size = plan.type.prefix_size if size_prefixed else 0
         source.limit = min(place.end, len(data))
         self._origins = Origins()
@@ -76,11 +73,6 @@ class Editor:
     def save(self, parts: Callable[[], Parts], on_move: Callable[[int, int], None] | None) -> Image:
         """`parts` is asked again after `on_move`, which gets the data's old and new ends."""
         source = self._source
-        if isinstance(self._content, mmap.mmap) and self._content.size() < len(source.data):
-            raise DecodeError(
-                "the document's file was cut short after it was opened; to replace that file, "
-                "give save() its path, and do not open it for writing"
-            )
         built = self._build(current := parts())
         has_header = bool(source.header and current.header)
         has_tail = bool(source.tail and current.tail)
@@ -129,14 +121,6 @@ class Editor:
         return after
 
 
-def _read(path: str | os.PathLike[str]) -> bytes | mmap.mmap:
-    content = mapped(path)
-    if isinstance(content, bytes) or len(content) >= _SMALLEST_MAPPED:
-        return content
-    with content:
-        return content[:]
-
-
 def _find_tail(source: Source, padded_end: int) -> None:
     """Move `source.end` from the end of the known objects to the end of all the data."""
     known_end, size = source.end, len(source.data)
@@ -150,10 +134,22 @@ def _find_tail(source: Source, padded_end: int) -> None:
     source.end = stated if stated and end > known_end else max(end, min(padded_end, source.limit))
 
 
+class UnknownPositionsError(EncodeError):
+    """The data's size changes beside a header or a tail that nothing corrects."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"{problem}; correct them in fb.Document(..., on_move=f), where f(document, move) adds "
+            "move.shift to each, or pass on_move=lambda document, move: None if there are none"
+        )
+        self.problem = problem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem,)
+
+
 def _unexplained(what: str, size: int, shift: int) -> EncodeError:
-    return EncodeError(
+    return UnknownPositionsError(
         f"this edit changes the data's size by {shift} bytes, and the file has a {what} of {size} "
-        f"bytes in an unknown format, which may depend on positions; correct them in "
-        "fb.Document(..., on_move=f), where f(document, move) adds move.shift to each, or pass "
-        "on_move=lambda document, move: None if nothing depends on them"
+        "bytes in an unknown format, which may hold or be found by positions in the file"
     )

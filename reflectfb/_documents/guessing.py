@@ -14,7 +14,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE, round_up
-from .._runtime import messages
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._runtime.unknown_fields import is_padding
 from .source import Source, Span, UnknownField
@@ -22,8 +21,8 @@ from .source import Source, Span, UnknownField
 _LARGEST_STRUCT = 256
 """How large an unknown struct is taken to be at most, where only a tail comes after it."""
 _LARGEST_SCALAR = 8
-_WORK_PER_BYTE = 4
-_LEAST_WORK = 2**16
+_TEXT_SAMPLE = 64
+_ENTRIES_PER_STEP = 64
 
 
 class Target(NamedTuple):
@@ -69,6 +68,15 @@ def guesser(source: Source) -> Guesser:
     return found
 
 
+def data_start(source: Source, known_start: int) -> int:
+    """Where the data starts. The vtables of unknown tables may lie before all that is known."""
+    start = known_start
+    for extent in sorted(guesser(source).reach_of_all().extents, reverse=True):
+        if extent.start < start and is_padding(source.data, extent.least, start):
+            start = extent.start
+    return start
+
+
 def data_end(source: Source) -> int:
     """Where the data ends, given that `source.end` is where the known objects do.
 
@@ -80,9 +88,9 @@ def data_end(source: Source) -> int:
     covered = _chain(data, source.end, [(extent.start, extent.most) for extent in extents])
     for start, least, most, count in extents:
         size = (limit - start) // count * count if count else least - start
-        if start <= covered and least <= start + size <= most:
-            if is_padding(data, start + size, limit):
-                return limit
+        is_possible = start <= covered and least <= start + size <= most
+        if is_possible and is_padding(data, start + size, limit):
+            return limit
     end = _chain(data, source.end, [(extent.start, extent.least) for extent in extents])
     padded = min(round_up(end, OFFSET_SIZE), limit)
     return padded if end > source.end and is_padding(data, end, padded) else end
@@ -101,7 +109,6 @@ class Guesser:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._data = source.data
-        self._work_left = _WORK_PER_BYTE * len(source.data) + _LEAST_WORK
         self._vtables: dict[int, _Vtable | None] = {}
         self._examined: dict[Target, tuple[list[Extent], list[Target]]] = {}
         self._all: Reach | None = None
@@ -194,7 +201,7 @@ class Guesser:
             return None
         if size < VTABLE_HEADER_SIZE or size % 2:
             return _Vtable(size, 0, {}) if is_known else None
-        self._charge(size // 64, at)
+        self._source.charge(size // _ENTRIES_PER_STEP, at)
         table_size, *entries = struct.unpack_from(f"<{size // 2 - 1}H", self._data, at + 2)
         # Readers ignore the table's size, so a writer may leave it at 0.
         if table_size and max(entries, default=0) >= table_size and not is_known:
@@ -211,11 +218,12 @@ class Guesser:
             is_likely_struct = False
             at = position - read_i32(self._data, position)[0]
             extents += [_exactly(at, vtable.size), _exactly(position, OFFSET_SIZE)]
-            self._charge(len(vtable.offsets), position)
+            self._source.charge(len(vtable.offsets), position)
             for index, offset in vtable.offsets.items():
                 if (field := position + offset) < limit:
                     end = min(position + vtable.table_size, self._source.room(field))
-                    extents.append(Extent(field, max(end, field + 1), max(end, field + 8) + 1))
+                    most = max(end, field + _LARGEST_SCALAR) + 1
+                    extents.append(Extent(field, max(end, field + 1), most))
                     before = vtable.offsets.get(index - 1)
                     further += self._targets(field, position + before if before else 0)
         if (count := self._count(position)) is not None:
@@ -243,7 +251,7 @@ class Guesser:
         end = start + count
         if not count or end >= self._source.limit or self._data[end]:
             return False
-        return str(self._data[start : min(end, start + 64)], "latin-1").isprintable()
+        return str(self._data[start : min(end, start + _TEXT_SAMPLE)], "latin-1").isprintable()
 
     def _elements(self, vector: Target, count: int) -> list[Target]:
         """Where a vector's elements lead, if all of them could be offsets."""
@@ -253,7 +261,7 @@ class Guesser:
             return []
         found = []
         for element in range(start, end, OFFSET_SIZE):
-            self._charge(1, element)
+            self._source.charge(1, element)
             position = element + read_u32(self._data, element)[0]
             if vector.may_be_unions:
                 # The offset of an element that is NONE can be anything.
@@ -264,12 +272,6 @@ class Guesser:
             else:
                 return []
         return found
-
-    def _charge(self, work: int, position: int) -> None:
-        self._work_left -= work
-        if self._work_left < 0:
-            source = self._source
-            raise messages.too_much_work(source.base + position, source.options.max_expansion)
 
 
 def _exactly(start: int, size: int) -> Extent:

@@ -1,4 +1,4 @@
-"""Revises the values that hold no offsets: scalars, structs, strings and vectors of inline values."""
+"""Revises the values that hold no offsets: scalars, structs, vectors of those, and strings."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .bits import with_stored_bits
 from .image import Bytes, Piece
 from .nodes import Blob, Table
 from .source import Source
-from .values import SMALLEST_BORROWED, read_elements, read_inline
+from .values import SMALLEST_BORROWED, read_elements, read_inline, read_string
 
 
 def inline(slot: Slot, value: Any, stored_in: Table | None) -> bytes:
@@ -33,9 +33,8 @@ def string_or_struct(plan: Plan, value: Any, old: Blob | None, errors: str) -> B
         except UnicodeEncodeError as error:
             raise messages.not_encodable(error) from None
         # A handler such as "replace" does not give back the bytes that it read.
-        if old and errors != "strict":
-            if str(old.stored_bytes(OFFSET_SIZE)[:-1], "utf-8", errors) == value:
-                return old
+        if old and errors != "strict" and read_string(old) == value:
+            return old
         return blob(encoded + b"\0", len(encoded), OFFSET_SIZE, OFFSET_SIZE, old)
     if old and old.source:
         return blob(_packed_over(plan, value, old.source, old.position), 0, 0, plan.alignment, old)
@@ -50,9 +49,7 @@ def vector(plan: VectorPlan, items: Any, old: Blob | None, errors: str) -> Blob:
     if old and old.stored_bytes(old.count_size) == payload:
         return old
     order = plan.order(items, errors) if plan.keyed else None
-    is_exact = isinstance(element, ScalarPlan) and element.type is not BOOL
-    is_exact &= isinstance(items, memoryview) or element.kind != "float32"
-    if old and not is_exact:
+    if old and not _keeps_its_bits(element, items):
         old_items: Any = plan.coerce(read_elements(plan, old))
         if not is_in_order(order) and is_in_order(plan.order(old_items, errors)):
             payload = pack_elements(items, order)
@@ -62,6 +59,13 @@ def vector(plan: VectorPlan, items: Any, old: Blob | None, errors: str) -> Blob:
     elif order:
         payload = pack_elements(items, order)
     return blob(payload, len(payload) // element.size, plan.count_size, plan.content_alignment, old)
+
+
+def _keeps_its_bits(element: Plan, items: Any) -> bool:
+    """Whether stored elements come back as they were, and need not be read again to be sure."""
+    if not isinstance(element, ScalarPlan) or element.type is BOOL:
+        return False
+    return isinstance(items, memoryview) or not element.scalar.is_float
 
 
 def is_in_order(order: list[int] | None) -> bool:

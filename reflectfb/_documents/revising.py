@@ -55,12 +55,7 @@ class Reviser:
         if depth >= self._options.max_depth:
             raise messages.value_too_deep(self._options.max_depth)
         fields = [None if s.is_tag else getattr(value, s.name, MISSING) for s in plan.slots]
-        origin = self._origins.find(plan, value)
-        if not origin and self._inherits(plan, place):
-            origin = Origin(value, place)
-            if self._is_for_baseline and not _is_frozen(plan):
-                self._baselines.remade.add(place)
-        origin = origin or self._origins.find_copied(plan, fields) or Origin(value, None)
+        origin = self._origins.find(plan, value) or self._adopted(plan, fields, place)
         old: Any = origin.node
         was, as_read = old.entries if old else {}, origin.fields
         entries: dict[int, Entry] = {}
@@ -88,6 +83,13 @@ class Reviser:
             old if old and entries == was else Table(plan=plan, entries=entries, origin=old)
         )
         return result
+
+    def _adopted(self, plan: TablePlan, fields: list[Any], place: Node | None) -> Origin:
+        """The origin of an instance that was not read from any document."""
+        if self._is_for_baseline and place:
+            self._baselines.remade.add(place)
+        inherited = place if self._inherits(plan, place) else None
+        return self._origins.find_copied(plan, fields) or Origin(None, inherited)
 
     def _inherits(self, plan: Plan, place: Node | None) -> bool:
         """Whether a new value counts as an edit of its place, because no other edit is possible."""
@@ -165,9 +167,9 @@ class Reviser:
             return old
         errors = self._options.errors
         order = plan.order(items, errors) if plan.keyed else None
-        if not leaves.is_in_order(order) and order:
-            if not old or leaves.is_in_order(plan.order(_read_again(plan, old), errors)):
-                children = [children[index] for index in order]
+        if order and not leaves.is_in_order(order):
+            was_sorted = not old or leaves.is_in_order(plan.order(_read_again(plan, old), errors))
+            children = [children[index] for index in order] if was_sorted else children
         return _offsets(plan, children, old)
 
     def _places(self, plan: VectorPlan, items: Sequence[Any], old: Offsets) -> dict[int, Node]:
@@ -182,10 +184,9 @@ class Reviser:
             return {}
         displaced = {index: child for index, child in old.links() if child not in present}
         inherited = [child for child in displaced.values() if self._inherits(element, child)]
-        if self._is_for_baseline or not any(child.has_unknown for child in inherited):
-            by_index = len(items) == len(old.children) and not (inherited and plan.keyed)
-            if by_index or not inherited:
-                return displaced if by_index else {}
+        if not (inherited and plan.keyed) and not any(child.has_unknown for child in inherited):
+            # Only alignment and the like is at stake, which is not worth reading the vector again.
+            return displaced if len(items) == len(old.children) else {}
 
         def identify(item: Any) -> Hashable:
             try:

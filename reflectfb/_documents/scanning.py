@@ -12,41 +12,30 @@ from .._runtime.compiling import per_plan
 from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._runtime.unknown_fields import is_padding
-from .guessing import data_end
+from .guessing import data_end, data_start
 from .nodes import Blob, Entry, Nested, Node, Offsets, Opaque, Shape, Table, slots_by_entry
 from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
 
 
-def scan(plan: TablePlan, source: Source, allowance: Allowance | None = None) -> Table:
-    """The root node. This also fills in `source`, whose `end` is that of the known data."""
-    offset_end = source.prefix_size + OFFSET_SIZE
-    scanner = _Scanner(source, allowance or Allowance(source))
+def scan(plan: TablePlan, source: Source) -> Table:
+    """The root node. This also fills in `source`, whose `end` is then that of the known objects."""
+    scanner = _Scanner(source)
     source.root = scanner.follow(source.prefix_size)
     root = scanner.table(plan, source.root)
-    source.spans.append((0, offset_end))
-    source.end = max(end for _, end in source.spans)
-    source.end = min(max(source.end, scanner.last_table_end), source.limit)
-    start = min(start for start, _ in source.spans if start)
-    header_start = offset_end + IDENTIFIER_SIZE
+    start = min(source.spans)[0]
+    end = max(scanner.last_table_end, *(end for _, end in source.spans))
+    source.end = min(end, source.limit)
+    identifier_start = source.prefix_size + OFFSET_SIZE
+    header_start = identifier_start + IDENTIFIER_SIZE
+    source.spans.append((0, identifier_start))
+    if root.has_unknown and any(source.data[header_start:start]):
+        start = data_start(source, start)
     if start >= header_start:
-        identifier = bytes(source.data[offset_end:header_start])
+        identifier = bytes(source.data[identifier_start:header_start])
         header = bytes(source.data[header_start:start])
         source.header = header if any(header) else b""
         source.identifier = identifier if any(identifier) or source.header else b""
     return root
-
-
-class Allowance:
-    """Bounds the number of unknown fields, which verification counts only once for each vtable."""
-
-    def __init__(self, source: Source) -> None:
-        self._options = source.options
-        self._left = source.options.budget(len(source.data)) // source.options.max_expansion
-
-    def charge(self, count: int, position: int) -> None:
-        self._left -= count
-        if self._left < 0:
-            raise messages.too_much_work(position, self._options.max_expansion)
 
 
 @per_plan
@@ -59,11 +48,10 @@ def storage_key(plan: Plan) -> Hashable:
 
 
 class _Scanner:
-    def __init__(self, source: Source, allowance: Allowance) -> None:
+    def __init__(self, source: Source) -> None:
         self.last_table_end = 0
         self._source = source
         self._data = source.data
-        self._allowance = allowance
         self._nodes: dict[Hashable, Any] = {}
         self._shapes: dict[tuple[TablePlan, int], Shape] = {}
 
@@ -77,7 +65,7 @@ class _Scanner:
         if plan.is_struct:
             return self._blob(position, 0, plan.size, plan.alignment)
         count_size = plan.count_size
-        count = self.follow(position, count_size > OFFSET_SIZE) - position
+        count = int.from_bytes(self._data[position : position + count_size], "little")
         if isinstance(plan, NestedPlan):
             return self._nested(plan, position, count)
         if not isinstance(plan, VectorPlan):
@@ -123,7 +111,7 @@ class _Scanner:
         return table
 
     def _unknown_fields(self, shape: Shape, table: int) -> tuple[UnknownField, ...]:
-        self._allowance.charge(len(shape.unknown), self._source.base + table)
+        self._source.charge(len(shape.unknown), table)
         fields: list[UnknownField] = []
         for entry in shape.unknown:
             position = table + shape.offsets[entry]
@@ -177,8 +165,8 @@ class _Scanner:
         nested: Nested | None = self._seen(key)
         if not nested:
             start = position + plan.count_size
-            inner = Source(outer.file, outer.base + start, size, outer.options)
-            root = scan(plan.element, inner, self._allowance)
+            inner = Source(outer.file, outer.base + start, size, outer.options, outer.allowance)
+            root = scan(plan.element, inner)
             inner.end = size if is_padding(inner.data, inner.end, size) else data_end(inner)
             nested = Nested(
                 source=outer,

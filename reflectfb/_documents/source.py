@@ -7,11 +7,14 @@ import itertools
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .._runtime import messages
 from .._runtime.options import ReadOptions
 
 Span = tuple[int, int]
 """The first byte of a range, and the byte after its last."""
 
+_COST_OF_A_STEP = 16
+"""A step in Python counts as this many bytes that an engine visits."""
 _ALWAYS_KEPT_ALIGNMENT = 64
 _LARGEST_KEPT_ALIGNMENT = 64 * 1024
 
@@ -29,6 +32,19 @@ class UnknownField(NamedTuple):
     """
 
 
+class Allowance:
+    """Bounds the work on a file's unknown fields, which verification does not follow."""
+
+    def __init__(self, size: int, options: ReadOptions) -> None:
+        self._max_expansion = options.max_expansion
+        self._left = 2 * size + options.budget(size) // _COST_OF_A_STEP
+
+    def charge(self, steps: int, position: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise messages.too_much_work(position, self._max_expansion)
+
+
 class Source:
     """The whole file, or a buffer nested in it. Positions count from its first byte.
 
@@ -36,15 +52,19 @@ class Source:
     All but the root offset and the data may be empty.
     """
 
-    def __init__(self, file: memoryview, base: int, size: int, options: ReadOptions) -> None:
+    def __init__(
+        self, file: memoryview, base: int, size: int, options: ReadOptions, allowance: Allowance
+    ) -> None:
         self.file = file
         self.base = base
         self.data = file[base : base + size]
         self.options = options
+        self.allowance = allowance
         self.prefix_size = 0
         self.identifier = b""
         self.header = b""
         self.root = 0
+        """Where the root table starts."""
         self.end = size
         """Where the data ends, and the tail starts."""
         self.limit = size
@@ -56,6 +76,7 @@ class Source:
         self.vtables: set[int] = set()
         self.unknown_fields: list[UnknownField] = []
         self.unknown_members: list[int] = []
+        """Where the values lie of union members that the schema lacks."""
         self.guesser: Any = None
 
     @property
@@ -66,6 +87,9 @@ class Source:
     def coverage(self) -> Coverage:
         """Only for use once the whole buffer is scanned."""
         return Coverage(self.spans)
+
+    def charge(self, steps: int, position: int) -> None:
+        self.allowance.charge(steps, self.base + position)
 
     def room(self, position: int) -> int:
         """How far something that includes `position` can go without running into a known object."""

@@ -119,6 +119,11 @@ def read_elements(plan: VectorPlan, blob: Blob) -> Any:
     return _engine.active.decode(place._replace(length=length))
 
 
+def read_string(blob: Blob) -> str:
+    assert blob.source
+    return str(blob.stored_bytes(blob.count_size)[:-1], "utf-8", blob.source.options.errors)
+
+
 def default_of(slot: Slot, position: int) -> Any:
     return slot.make_default(position) if slot.make_default else slot.default
 
@@ -150,7 +155,7 @@ class Builder:
         elif plan.is_struct:
             value = read_inline(plan, source, node.position)
         elif not isinstance(plan, VectorPlan):
-            value = str(node.stored_bytes(node.count_size)[:-1], "utf-8", source.options.errors)
+            value = read_string(node)
         elif isinstance(node, Offsets):
             value = self._vector(plan, node, None)
         else:

@@ -13,18 +13,18 @@ from .._layout.wire import (
     LARGEST_TABLE,
     OFFSET_SIZE,
     VTABLE_HEADER_SIZE,
-    WIDE_OFFSET_SIZE,
 )
 from .._runtime import messages
 from .arranging import Arrangement, arrange
 from .blocks import Block, unknown_span, unknown_targets
 from .forms import Form, form_in_place, new_form, vtable_bytes
+from .guessing import guesser
 from .image import Piece
 from .nodes import Blob, Node, Offsets, Opaque, Table, parents_first, slots_by_entry, steps_to
 from .source import Source
 
-_ALWAYS_REPEATED = 2**20
-"""Blocks for single tables may add this many bytes to a buffer, and an eighth of its size."""
+_LEAST_REPEATED, _MOST_REPEATED = 2**20, 2**26
+"""Blocks for single nodes may add as many bytes as the buffer has, within these bounds."""
 
 
 class Data(NamedTuple):
@@ -38,7 +38,7 @@ def write(root: Table, source: Source | None, start: int, pad: Callable[[int], i
     """Write the nodes from `start` on. `pad` says where data should end that could end sooner."""
     nodes = parents_first(root)
     apart: dict[Node, Block] = {}
-    allowed = _ALWAYS_REPEATED + (source.end // 8 if source else 0)
+    allowed = min(max(source.end if source else 0, _LEAST_REPEATED), _MOST_REPEATED)
     strays = [node for node in nodes if node.stored and node.stored.source is not source]
     strays = [node for node in strays if unknown_targets(node)]
     while True:
@@ -57,8 +57,8 @@ def write(root: Table, source: Source | None, start: int, pad: Callable[[int], i
 
 def _refusal(root: Table, node: Node) -> EncodeError:
     old, what = node.stored, "this union member is not in the schema, and"
-    if isinstance(old, Table):
-        field = next(field for field in old.unknown if _may_lead_somewhere(old, field.entry))
+    if isinstance(old, Table) and old.source:
+        field = next(field for field in old.unknown if guesser(old.source).targets([field]))
         field_id = (field.entry - VTABLE_HEADER_SIZE) // 2
         what = f"the field of {old.plan.type.name} with id {field_id} is not in the schema, and"
     reason = (
@@ -66,13 +66,6 @@ def _refusal(root: Table, node: Node) -> EncodeError:
         "use a schema that has it, or drop it by putting a copy.deepcopy of the table here"
     )
     return EncodeError(reason)._within(*steps_to(root, node))
-
-
-def _may_lead_somewhere(table: Table, entry: int) -> bool:
-    from .guessing import guesser
-
-    assert table.source
-    return bool(guesser(table.source).targets(f for f in table.unknown if f.entry == entry))
 
 
 class _Layout:
@@ -101,9 +94,8 @@ class _Layout:
             self.alignment = max(self.alignment, alignment)
             end = position + size
         self.end = pad(end)
-        if self.end - end > WIDE_OFFSET_SIZE:
-            # Zeros after the last object would be taken for a part of the tail.
-            self.positions[item] += (self.end - end) // alignment * alignment
+        # Padding after the last object would be taken for a part of the tail, so it goes before.
+        self.positions[item] += (self.end - end) // alignment * alignment
         for node, block in arrangement.homes.items():
             if isinstance(node, Opaque):
                 self.positions[node] = node.position + self._shift(block)
