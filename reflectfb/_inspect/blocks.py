@@ -37,6 +37,8 @@ class Branch:
     def __init__(self, name: str, type_name: str = "") -> None:
         self.name = name
         self.type_name = type_name
+        self.is_member = False
+        """Whether it is a union's member, which the path of a value does not name."""
         self.children: dict[str, Branch] = {}
         self.own: Counter[Kind] = Counter()
         """The bytes that belong to none of the children."""

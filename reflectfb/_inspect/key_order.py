@@ -16,36 +16,37 @@ def unsorted_vectors(root: Value) -> list[str]:
     Only the fields that can lead to a keyed vector are read, so most schemas cost nothing.
     """
     first_paths: dict[AnyField | None, str] = {}
-    leads_to_keys = functools.cache(_leads_to_keyed_vector)
-
-    @functools.cache
-    def fields_to_read(table: layout.Table) -> list[layout.Field]:
-        # The order of what an adapter stores, such as a dict's entries, is up to the adapter.
-        fields = (field for field in table.fields if not isinstance(field.type, layout.Adapted))
-        return [f for f in fields if _is_keyed_vector(f.type) or leads_to_keys(f.type)]
 
     def visit(value: Value) -> None:
         if value.held is None:
             return
         if isinstance(value.type, layout.Table):
-            for field in fields_to_read(value.type):
+            for field in _fields_toward_keys(value.type):
                 visit(value.field(field))
         elif element := value.element_type:
             if _is_keyed_vector(value.type) and value.declared not in first_paths:
                 order = sorted_order(element, value.held, "surrogateescape") or []
                 if order != sorted(order):
                     first_paths[value.declared] = path_text(value.route)
-            for item in value.elements() if leads_to_keys(element) else ():
+            for item in value.elements() if _leads_to_keyed_vector(element) else ():
                 visit(item)
 
     visit(root)
     return list(first_paths.values())
 
 
+@functools.lru_cache(maxsize=4096)
+def _fields_toward_keys(table: layout.Table) -> list[layout.Field]:
+    # The order of what an adapter stores, such as a dict's entries, is up to the adapter.
+    fields = (field for field in table.fields if not isinstance(field.type, layout.Adapted))
+    return [f for f in fields if _is_keyed_vector(f.type) or _leads_to_keyed_vector(f.type)]
+
+
 def _is_keyed_vector(declared: layout.Type) -> bool:
     return isinstance(declared, layout.Vector) and key_field(declared.element) is not None
 
 
+@functools.lru_cache(maxsize=4096)
 def _leads_to_keyed_vector(declared: layout.Type) -> bool:
     tables = (found for found in layout.reachable(declared) if isinstance(found, layout.Table))
     return any(_is_keyed_vector(field.type) for table in tables for field in table.fields)

@@ -21,7 +21,7 @@ EVERY = ...
 PathStep: TypeAlias = Step | slice | EllipsisType
 
 _NUMBER = r"-?[0-9]{1,18}"
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_QUOTED = r'"(?:[^"\\]|\\["\\/bfnrtu])*"'
 _STEP = re.compile(rf"(?:^|\.)(\w+)|\[(?:({_QUOTED})|({_NUMBER})|({_NUMBER})?:({_NUMBER})?|\*)\]")
 
 

@@ -129,6 +129,7 @@ class Survey:
     ) -> None:
         if member := plan.type.by_tag.get(self._region.tag(plan, tag_at)):
             child = branch.child(member.name, short_name(member.type))
+            child.is_member = True
             child.count += 1
             self.visit(plan.by_tag[member.tag].plan, self._region.follow(position), child, route)
 

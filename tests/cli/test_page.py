@@ -16,7 +16,8 @@ pytestmark = pytest.mark.one_engine
 SCHEMA = """
 enum Kind: byte { NONE, ADD, POOL }
 table Op { name: string; kind: Kind; inputs: [int]; }
-table Net { ops: [Op]; notes: [string]; weights: [float]; }
+union Choice { Op }
+table Net { choice: Choice; ops: [Op]; notes: [string]; weights: [float]; }
 root_type Net; file_identifier "NET3";
 """
 QUOTED = 'say "hi" to C:\\temp'
@@ -28,7 +29,10 @@ def address(tmp_path_factory):
     """Of a page that has only the first 200 or so of 400 operators."""
     folder, schema = tmp_path_factory.mktemp("page"), fb.parse_schema(SCHEMA)
     ops = [schema["Op"](name=f"op{n}", kind=n % 3, inputs=[n]) for n in range(400)]
-    net = schema.root(ops=ops, notes=["2024", QUOTED, MARKUP, LONG], weights=[0.5] * 5000)
+    choice = schema["Choice"](schema["Op"](name="chosen"))
+    net = schema.root(
+        choice=choice, ops=ops, notes=["2024", QUOTED, MARKUP, LONG], weights=[0.5] * 5000
+    )
     (folder / "net.fbs").write_text(SCHEMA)
     (folder / "net.bin").write_bytes(fb.encode(net))
     with pytest.MonkeyPatch.context() as patch:
@@ -93,7 +97,8 @@ def test_search_finds_paths_and_text(tab):
     for query, shown in {
         "ops[100].kind": "kind ADD (1)",
         "$.ops[7].name": '"op7"',
-        "ops.name": "].name",
+        "ops.name": "ops[0].name",
+        "choice.Op.name": '"chosen"',
         "ops[*].inputs": "].inputs",
         "ops[5].inputs[0]": "[0] 5",
         "weights[9]": "[8] 0.5",

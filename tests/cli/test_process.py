@@ -226,3 +226,12 @@ def test_natural_utf8_cannot_steer_a_terminal(write):
     name = write("in.bin", fb.encode(sample.Animal(name="ö\x9b\u202e.")))
     with on_terminal("dump", *ZOO, name, "--natural-utf8", stream="stdout") as (_, read_until):
         assert "ö\\u009b\\u202e.".encode() in read_until(b'."')
+
+
+@pytest.mark.parametrize("command", entry._COMMANDS)
+def test_the_reference_covers_every_flag(cli, command):
+    page = (PROJECT / "docs/reference/command-line.md").read_text(encoding="utf-8")
+    flags = set(re.findall(r"^  (?:-\w(?: \w+)?, )?(--[\w-]+)", cli(command, "--help").out, re.M))
+    assert f"\n## {command}\n" in page
+    assert len(flags) > 2
+    assert flags - set(re.findall(r"--[\w-]+", page)) == set()

@@ -1,5 +1,5 @@
 // The address holds all that the page shows, so Back, a reload and a shared link bring it back.
-// `at` is the chosen row, `top` the first in sight, `find` the search, and `zoom` the pictured path.
+// `at` is the chosen row, `top` the first in sight, `find` the search, `zoom` the pictured path.
 
 const scrollPause = 150;
 let scrollTimer;
@@ -12,7 +12,7 @@ function rowName(index) {
 
 function rowNamed(name) {
   const [, position, later] = /^(0x[\da-f]+)(?:\.(\d+))?$/i.exec(name) ?? [];
-  return position && Math.min(rowAt(Number(position)) + Number(later ?? 0), rows.length - 1);
+  return position && withinRows(rowAt(Number(position)) + Number(later ?? 0));
 }
 
 function readAddress() {

@@ -8,8 +8,11 @@ const rowHeight = parseFloat(getComputedStyle(listing).getPropertyValue("--row")
 const rowsAboveChosen = 2;
 let chosen = -1;
 
-const topRow = () => Math.min(Math.floor(Math.max(listing.scrollTop + 1, 0) / rowHeight), rows.length - 1);
-const topRowFor = ({ at, top }) => rowNamed(top) ?? Math.max((rowNamed(at) ?? 0) - rowsAboveChosen, 0);
+const withinRows = (index) => Math.min(Math.max(index, 0), rows.length - 1);
+// On a zoomed screen the scroll position may fall just short of the one that was set.
+const topRow = () => withinRows(Math.floor((listing.scrollTop + 1) / rowHeight));
+const topRowFor = ({ at, top }) =>
+  rowNamed(top) ?? withinRows((rowNamed(at) ?? 0) - rowsAboveChosen);
 
 function asCharacters(hex) {
   const show = (code) => (code >= 32 && code < 127 ? String.fromCharCode(code) : "·");
@@ -29,14 +32,15 @@ function linkTo(position) {
 }
 
 function rowCells(row) {
-  if (row.skipped) return [element("span", "note", `… ${inBytes(row.skipped)} left out of this page`)];
+  const noteOf = (...parts) => element("span", "note", ...parts);
+  if (row.skipped) return [noteOf(`… ${inBytes(row.skipped)} left out of this page`)];
   if (!row.hex) {
     const parts = [["b", row.kind], ["span", row.path], ["bdi", row.caption]];
     const named = parts.filter(([, text]) => text).map(([tag, text]) => element(tag, "", text));
-    return [element("span", "note", ...named, element("span", "faint", inBytes(row.size)))];
+    return [noteOf(...named, element("span", "faint", inBytes(row.size)))];
   }
   const value = row.value ?? (row.kind === "padding" ? "" : asCharacters(row.hex));
-  const note = element("span", "note", element("span", "label", row.label), element("bdi", "", value));
+  const note = noteOf(element("span", "label", row.label), element("bdi", "", value));
   if (row.target != null) note.append(linkTo(row.target));
   return [element("span", "hex", element("span", "", pairsOf(row.hex).join(" "))), note];
 }

@@ -10,7 +10,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// Redrawing replaces the element that has the focus, so hand the focus to the one that `heir` gives.
+// Redrawing replaces the element that has the focus, so `heir` names the one that gets it.
 function keepingFocus(parent, redraw, heir) {
   const focused = document.activeElement;
   const isInside = focused !== parent && parent.contains(focused);

@@ -65,6 +65,7 @@ def _tree(
     return {
         "name": branch.name,
         "type": branch.type_name,
+        "isMember": branch.is_member,
         "size": branch.size,
         "count": branch.count,
         "shared": branch.shared,

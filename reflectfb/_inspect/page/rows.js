@@ -1,4 +1,4 @@
-// The rows of the annotated bytes: a title for each block, its lines, and marks for what is left out.
+// The rows of the annotated bytes: each block's title and lines, and marks for what is left out.
 
 const rows = listRows();
 

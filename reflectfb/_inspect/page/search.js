@@ -1,7 +1,18 @@
 // Finds rows by path, by text or by offset, and says why when there is none.
 
 const withoutIndexes = (path) => path.replace(/\[[\d*]*\]/g, "");
+const byIndexes = new Intl.Collator("en", { numeric: true }).compare;
 let searchable;
+
+// The sizes have a step for a union's member, and the paths of values do not.
+function withoutMembers(path) {
+  let branch = content.tree;
+  const isKept = (step) => {
+    branch = branch?.children.find((child) => child.name.toLowerCase() === withoutIndexes(step));
+    return !branch?.isMember;
+  };
+  return path.split(".").filter(isKept).join(".");
+}
 
 // The path of the value in a row. A vtable and a length belong to no path of their own.
 function pathOf(row) {
@@ -37,14 +48,14 @@ function search(query) {
   if (/^0x[\da-f]+$/i.test(query)) return byOffset(Number(query));
   searchable ??= listSearchable();
   const text = query.toLowerCase();
-  const path = text.replace(/^\$\.?(?=.)/, "");
+  const path = withoutMembers(text.replace(/^\$\.?(?=.)/, ""));
   const general = /\[\d/.test(path) ? path : withoutIndexes(path);
   const escaped = JSON.stringify(text).slice(1, -1);
   const isInText = (entry) => entry.text.includes(text) || entry.text.includes(escaped);
   const isPath = (entry) => entry.path && (entry.path === path || entry.general === general);
   const isInPath = (entry) => entry.path.includes(path) || entry.general.includes(general || path);
   // The best matches come first. A whole path does not also find all that is under it.
-  const exact = rowsWhere(isPath);
+  const exact = rowsWhere(isPath).sort((a, b) => byIndexes(searchable[a].path, searchable[b].path));
   const inText = rowsWhere(isInText);
   const inTitles = inText.filter((index) => !rows[index].title);
   const inPaths = exact.length ? [] : rowsWhere(isInPath);
@@ -78,7 +89,11 @@ function byNearestPath(path, query) {
     if (index < 0) continue;
     const row = rows[index];
     const number = /^\[(\d+)\]/.exec(path.slice(end))?.[1];
-    if (row.title) return found(index, row.target == null ? `${pathOf(row)} has no parts` : leftOut);
+    if (row.target != null) {
+      const target = rows[rowAt(row.target)];
+      return found(index, target.path ? `${pathOf(row)} is shared with ${target.path}` : leftOut);
+    }
+    if (row.title) return found(index, `${pathOf(row)} has no parts`);
     if (!row.elementSize || !number) return found(index, `${row.path} stores no such part`);
     const position = row.start + row.lines[0].hex.length / 2 + number * row.elementSize;
     if (position >= row.start + row.size) return found(index, `${row.path} is ${row.caption}`);

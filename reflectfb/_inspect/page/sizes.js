@@ -25,7 +25,8 @@ function sizeLine(fold, name, size, depth) {
 function drawBranch(trail) {
   const branch = trail.at(-1);
   const fold = element(branch.children.length ? "button" : "span", "fold");
-  const name = element("button", "name", branch.name, " ", element("span", "faint", describe(branch)));
+  const notes = element("span", "faint", describe(branch));
+  const name = element("button", "name", branch.name, " ", notes);
   name.onclick = () => choose(trail);
   const children = element("div", "");
   const setOpen = (isOpen) => {

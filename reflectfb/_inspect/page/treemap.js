@@ -1,4 +1,4 @@
-// The sizes by field path as a treemap. A trail is the list of branches from the root to one of them.
+// The sizes by field path as a treemap. A trail lists the branches from the root to one of them.
 
 const picture = byId("picture");
 const labelHeight = 19;
@@ -48,7 +48,9 @@ function partsOf(branch) {
 function tilesIn(branch, area) {
   const parts = partsOf(branch).filter((part) => (area * part.size) / branch.size >= smallestArea);
   const rest = branch.size - sum(parts.map((part) => part.size));
-  if (parts.length && rest) parts.push({ name: "(smaller ones)", kind: "rest", size: rest, children: [] });
+  if (parts.length && rest) {
+    parts.push({ name: "(smaller ones)", kind: "rest", size: rest, children: [] });
+  }
   return parts.sort((one, other) => other.size - one.size);
 }
 
@@ -89,8 +91,9 @@ function drawPicture() {
     crumb.onclick = () => choose(pictured.slice(0, index + 1));
     return crumb;
   });
-  keepingFocus(byId("crumbs"), () => byId("crumbs").replaceChildren(...crumbs), () => crumbs.at(-1));
-  byId("crumbs").scrollLeft = byId("crumbs").scrollWidth;
+  const bar = byId("crumbs");
+  keepingFocus(bar, () => bar.replaceChildren(...crumbs), () => crumbs.at(-1));
+  bar.scrollLeft = bar.scrollWidth;
 }
 
 function showPicture(path = "") {
