@@ -33,10 +33,11 @@ def test_a_model_keeps_its_values_bit_for_bit(cli, name):
     root = fb.load_schema(schema).root
     # Equal bytes prove equal bits, which comparing floats would not.
     assert rewritten(cli, schema, model) == fb.encode(fb.decode(root, model.read_bytes()))
-    has_tail = fb.verify(root, model.read_bytes()).end < model.stat().st_size
+    report = fb.verify(root, model.read_bytes())
+    sizes = {"header": len(report.header), "trailing bytes": model.stat().st_size - report.end}
+    dropped = [f"({name}): length {size} -> 0" for name, size in sizes.items() if size]
     done = cli("diff", "-s", schema, model, "model.bin")
-    assert (done.status, done.err) == (has_tail, "")
-    assert [line.split(": ")[0] for line in done.lines] == ["(trailing bytes)"] * has_tail
+    assert (done.status, done.lines, done.err) == (bool(dropped), dropped, "")
 
 
 def test_litert_gives_the_same_outputs(cli):
