@@ -27,8 +27,8 @@ _NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
-_LONG_TEXT = 1 << 24
-_CHARACTERS_PER_QUOTE = 100
+_LONG_TEXT = 1 << 22
+_CHARACTERS_PER_QUOTE = 400
 
 
 class Bare(str):
@@ -65,7 +65,7 @@ def parse(text: str, limits: Limits, *, any_value: bool = False) -> Any:
 
 
 def _is_long_and_mostly_numbers(text: str) -> bool:
-    """Our parser is as quick on such a text, and lets other threads and Ctrl-C in between runs."""
+    """Our parser suits such a text: it packs bytes, and lets threads and Ctrl-C in between runs."""
     return len(text) > _LONG_TEXT and len(text) > _CHARACTERS_PER_QUOTE * text.count('"')
 
 
@@ -161,7 +161,7 @@ def _standard_parser(_engine: object) -> Callable[[str], Any]:
     return lambda text: (signed if has_negative_zero(text) else usual).decode(text)
 
 
-def _as_bytes(items: list[Any]) -> bytes | None:
+def _as_bytes(items: list[Any], _: int) -> bytes | None:
     # `bytes` would also take true and false.
     with contextlib.suppress(ValueError):
         return bytes(items) if {int}.issuperset(map(type, items)) else None
@@ -175,6 +175,7 @@ class _Parser:
         # Each table may be in a vector, and each struct in an array.
         self._deepest = 2 * (limits.max_depth + DEEPEST_STRUCT) + 1
         self._path: list[Step] = []
+        self._as_bytes = common_case("bytes", _as_bytes)
 
     def document(self, any_value: bool) -> Any:
         tokens = self._tokens
@@ -246,7 +247,7 @@ class _Parser:
         while not self._tokens.accept("]"):
             self._elements(items, packed.tell())
             if len(items) > LONG or packed.tell():
-                if stored := _as_bytes(items):
+                if stored := self._as_bytes(items, 0):
                     packed.write(stored)
                     items = []
                 else:

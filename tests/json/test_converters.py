@@ -10,8 +10,6 @@ import reflectfb as fb
 from ..support.sample import OTTER, Animal, Point, Toy, otter
 from .helpers import root_of
 
-pytestmark = pytest.mark.one_engine
-
 
 @attrs.define
 class Visit:

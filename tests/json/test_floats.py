@@ -10,8 +10,6 @@ import reflectfb as fb
 from ..support import flatc
 from .helpers import standard
 
-pytestmark = pytest.mark.one_engine
-
 SCHEMA = "table R { f: float; z: double; fs: [float]; zs: [double]; } root_type R;"
 DOUBLY_ROUNDED = 0x15AE43FD
 """Its shortest text, 7.038531e-26, gives the next float32 to a reader that uses a double."""

@@ -302,3 +302,14 @@ def test_classes_can_be_collected_after_use():
     del Passing
     gc.collect()
     assert alive() is None
+
+
+def test_text_without_ascii_escapes_still_escapes_controls_and_stray_bytes():
+    animal = Animal(name="é😀\n\x7f\x9b", breed="\udcff")
+    text = fb.to_json(animal, indent=None, ensure_ascii=False, errors="surrogateescape")
+    assert text == r'{"name": "é😀\n\u007f\u009b", "breed": "\udcff"}'
+    assert fb.from_json(Animal, text.encode(), errors="surrogateescape") == animal
+    animal.breed = None
+    assert (
+        fb.decode(Animal, flatc.to_binary(SCHEMA, fb.to_json(animal, ensure_ascii=False))) == animal
+    )

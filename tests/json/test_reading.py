@@ -284,3 +284,16 @@ def test_damaged_text_gives_a_value_or_an_error_with_a_place(start, removed, ins
     text = text[:start] + inserted + text[start + removed :]
     result = outcome(text)
     assert isinstance(result, str) or 0 <= result[1] <= len(text)
+
+
+def test_a_comment_must_be_utf8_too_and_saving_it_so_helps():
+    text = '{name: "x"} // café'
+    assert "at byte 18); save it as UTF-8" in str(refusal(Animal, text.encode("latin-1")))
+    assert fb.from_json(Animal, text.encode()) == Animal(name="x")
+
+
+@pytest.mark.parametrize(
+    "text", ['{name: "x"} /* open', '{name: "x", /* open legs: 1}', '{"name": "x"} /* a */ /*/']
+)
+def test_a_comment_that_is_never_closed_is_refused(text):
+    assert "a comment that is never closed" in str(refusal(Animal, text))

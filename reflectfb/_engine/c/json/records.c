@@ -1,5 +1,5 @@
 /* Tables, structs and unions, in both directions. The loops follow `_entries` in
- * _json/unstructure.py and `_RecordReader` in _json/structure.py, step for step. */
+ * _json/unstructure.py and `RecordReader` in _json/records.py, step for step. */
 #include "json.h"
 
 #include <math.h>

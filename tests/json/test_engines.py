@@ -1,0 +1,222 @@
+"""The C loops give what the Python code gives, survive code that interferes, and do not leak."""
+
+import copy
+import gc
+import json
+import math
+import random
+import threading
+import weakref
+from typing import Annotated
+
+import attrs
+import pytest
+
+import reflectfb as fb
+from reflectfb._json import format_json
+
+from ..declare.orders import Order, order
+from ..engine.test_agreement import ODD_VALUES
+from ..engine.test_leaks import assert_no_growth, attempt
+from ..support import engines
+from ..support.engines import agreed
+from ..support.sample import OTTER, Animal, Mood, Tag, Toy, otter
+from .test_floats import R, floats_with
+
+pytestmark = pytest.mark.one_engine
+
+VALUES = [
+    *ODD_VALUES,
+    *(4, 0.0, 1e-50, 2**53 + 1, Mood.CALM, '\x7f"\\\n', "😀\udcff", "x" * 70_000, "é" * 70_000),
+    *([1] * 16, [1] * 17, [Mood.CALM, 7] * 9, (0.1, math.nan) * 50, bytes(range(256)) * 2),
+]
+DATA = [
+    *VALUES,
+    *("CALM", "NONE", "note", "point", "1", "null", "SWIM DIG", ["note", "NONE"]),
+    *({"name": "t"}, {"x": 1, "y": 2}, {"x": 1}, {1: 2}, [{"x": 1, "y": 2}], [1.5, 2]),
+]
+
+
+@pytest.mark.parametrize("name", attrs.fields_dict(Animal))
+def test_any_value_in_any_field_is_written_alike(name):
+    animals = [Animal(name="", mother=attrs.evolve(otter(), **{name: v})) for v in VALUES]
+    delattr(unset := otter(), name)
+
+    def written():
+        return [
+            engines.outcome(lambda animal=animal, call=call: call(animal))
+            for animal in (*animals, unset)
+            for call in (fb.to_dict, fb.to_json)
+        ]
+
+    assert "EncodeError" in agreed(written)[1]
+
+
+@pytest.mark.parametrize("key", OTTER)
+def test_any_data_under_any_key_is_read_alike(key):
+    def read():
+        data = [{"name": "", "mother": {**OTTER, key: item}} for item in DATA]
+        return [engines.outcome(lambda one=one: fb.from_dict(Animal, one)) for one in data]
+
+    assert "DecodeError" in agreed(read)[1]
+
+
+@pytest.mark.parametrize("indent", [None, -1, 0, 1, 40])
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_text_is_laid_out_alike(indent, ensure_ascii):
+    data = {"é\n": [[], {}, [None, "a"], [None, 1], [True] * 20, [-math.inf, -(2**63), 2**70]]}
+    animal = attrs.evolve(otter(), tags=[], aliases=["é😀"] * 20_000)
+    agreed(lambda: format_json(data, indent, ensure_ascii=ensure_ascii))
+    agreed(lambda: fb.to_json(animal, indent=indent, ensure_ascii=ensure_ascii))
+
+
+@pytest.mark.parametrize("count", [5000, pytest.param(1_000_000, marks=pytest.mark.large)])
+def test_floats_get_the_same_digits(count):
+    chance = random.Random(7)
+    patterns = [chance.randrange(70 << 23, 185 << 23) for _ in range(count)]
+    few_bits = [
+        chance.getrandbits(chance.randint(1, 24)) * 2.0 ** chance.randint(-50, 30) for _ in patterns
+    ]
+    few_digits = [
+        float(f"{chance.randrange(10 ** chance.randint(1, 17))}e{chance.randint(-25, 8)}")
+        for _ in patterns
+    ]
+    numbers = [*floats_with(patterns), *few_bits, *few_digits]
+    agreed(lambda: fb.to_json(R(fs=numbers, zs=numbers)))
+    agreed(lambda: fb.from_json(R, json.dumps({"fs": numbers, "zs": numbers})))
+
+
+@pytest.mark.parametrize("levels", [3, 14, 22, 150, 300])
+def test_shared_parts_are_counted_alike(levels):
+    part = ["x" * 200, b"y" * 100, (1,), {}]
+    for _ in range(levels):
+        part = [part, part]
+    outcome = agreed(lambda: fb.from_dict(Tag, {"name": "", "other": part}, skip_unknown=True))
+    assert ("max_expansion" in outcome[1]) == (levels > 14)
+
+
+def meddling(action):
+    """A table whose one field runs `action` whenever it is converted."""
+
+    def run(number):
+        action()
+        gc.collect(0)
+        return number
+
+    return fb.table(
+        type("Item", (), {"__annotations__": {"n": Annotated[int, fb.As(int, run, run)]}})
+    )
+
+
+@pytest.mark.parametrize("call", [fb.to_dict, fb.to_json])
+def test_a_list_that_is_emptied_while_it_is_written(call):
+    item_class = meddling(lambda: (root.items.clear(), setattr(root, "items", [])))
+
+    @fb.table
+    class Root:
+        items: list[item_class]
+
+    root = Root(items=[item_class(n=1000 + n) for n in range(100)])
+    assert "1000" in str(call(root))
+
+
+def test_data_that_is_emptied_while_it_is_read():
+    item_class = meddling(lambda: [part.clear() for part in (*items, items, data)])
+
+    @fb.table
+    class Root:
+        items: list[item_class]
+
+    items = [{"n": 1000 + n} for n in range(100)]
+    data = {"items": items}
+    # Python's own loop over a dict notices the change, and the C loop goes on with what is left.
+    try:
+        assert fb.from_dict(Root, data).items[0].n == 1000
+    except RuntimeError:
+        assert fb.ENGINE == "python"
+
+
+def test_threads_share_the_first_use_of_a_class():
+    schema = "table T { n: int; kids: [T]; } root_type T;"
+    cls, data, results = fb.parse_schema(schema).root, {"kids": [{"n": 1}] * 50}, []
+    threads = [
+        threading.Thread(target=lambda: results.append(fb.to_dict(fb.from_dict(cls, data))))
+        for _ in range(8)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert results == [data] * 8
+
+
+def test_a_class_that_was_converted_can_be_collected():
+    @fb.table
+    class Local:
+        n: int = 0
+
+    assert fb.from_json(Local, fb.to_json(Local(n=1))) == fb.from_dict(
+        Local, fb.to_dict(Local(n=1))
+    )
+    alive = weakref.ref(Local)
+    del Local
+    gc.collect()
+    assert alive() is None
+
+
+def test_each_distinct_limit_leaves_nothing_behind():
+    depths = iter(range(100, 1000))
+
+    def work():
+        for _ in range(10):
+            limits = fb.Limits(max_depth=next(depths))
+            fb.from_json(Toy, fb.to_json(Toy("x"), limits=limits), limits=limits)
+
+    def count_after(rounds):
+        for _ in range(rounds):
+            work()
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert abs(count_after(2) - count_after(20)) < 50
+
+
+def test_success_does_not_leak():
+    animal, placed = attrs.evolve(otter(), meals=(0.1, 1e-30, math.nan) * 30), order()
+    shared = copy.deepcopy(OTTER) | {"tags": [{"name": "é" * 100}] * 2, "wings": 2**70}
+
+    def work():
+        for value in (animal, placed):
+            fb.from_dict(type(value), fb.to_dict(value))
+            fb.from_json(type(value), fb.to_json(value, ensure_ascii=False))
+        fb.from_dict(Animal, shared, skip_unknown=True)
+
+    watched = [
+        animal.name,
+        animal.trail,
+        animal.toy,
+        animal.toy.value,
+        shared["tags"][0],
+        Animal,
+        Order,
+    ]
+    assert_no_growth(work, watched)
+
+
+def test_errors_do_not_leak():
+    animals = [
+        attrs.evolve(otter(), **{name: v}) for name in attrs.fields_dict(Animal) for v in ODD_VALUES
+    ]
+    data = [{**OTTER, key: item} for key in OTTER for item in DATA[len(VALUES) :]]
+    cycle = Animal(name="")
+    cycle.mother = cycle
+
+    def work():
+        for animal in (*animals[::17], cycle):
+            attempt(fb.to_dict, animal)
+            attempt(fb.to_json, animal)
+        for one in data[::5]:
+            attempt(fb.from_dict, Animal, one)
+        attempt(fb.from_json, Animal, '{"name": "", "mass": 1.5, "mass": -0}')
+
+    assert_no_growth(work, [cycle, Animal, OTTER["home"], OTTER["toy"]])
