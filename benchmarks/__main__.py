@@ -18,6 +18,7 @@ PARTS = (
     "columns",
     "inference",
     "scale",
+    "commands",
     "processes",
 )
 """Modules of this package, each with a function `run(options)`."""

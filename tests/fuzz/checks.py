@@ -29,7 +29,7 @@ def check_buffer(cls, data, *, size_prefixed=False):
 
 def read_every_way(cls, given, **options):
     """The outcome of each reader on the active engine, after checking them against each other."""
-    data, decoded = _tight_copy(given), []
+    data, decoded = tight_copy(given), []
 
     def decode():
         decoded.append(fb.decode(cls, data, **options))
@@ -55,15 +55,17 @@ def read_every_way(cls, given, **options):
     return results
 
 
-def read_quickly(cls, given, **options):
+def read_quickly(cls, given, *, walk=True, **options):
     """Run each reader on the active engine, with few comparisons. Returns whether it is sound."""
-    data, errors = _tight_copy(given), []
+    data, errors = tight_copy(given), []
     for read in (fb.verify, fb.decode):
         try:
             read(cls, data, **options)
         except fb.DecodeError as error:
             errors.append(str(error))
     assert not errors or errors == [errors[0]] * 2, errors
+    if not walk:
+        return not errors
     # Type tables cannot describe a union with wide tags.
     with contextlib.suppress(fb.DecodeError, fb.SchemaError):
         fb.decode_dynamic(fb.type_table(cls), data, **options)
@@ -72,7 +74,7 @@ def read_quickly(cls, given, **options):
     return not errors
 
 
-def _tight_copy(data):
+def tight_copy(data):
     """Unlike `bytes`, it has no header or spare byte that would hide a stray read from ASan."""
     return _byte_array(len(data)).from_buffer_copy(data)
 

@@ -16,11 +16,21 @@ import traceback
 import reflectfb as fb
 
 from . import samples
-from .checks import check_buffer, read_quickly
+from .checks import check_buffer, read_quickly, tight_copy
+from .other_readers import READERS, damaged_flexbuffers, read_flexbuffer
 
 _RANDOM_SCHEMAS_A_ROUND = 50
 _VALUES = {"real": 10, "random": 3}
-_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT = 4, 150
+_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT, _CHANGES_OF_A_LAYOUT = 4, 150, 600
+_PERIODS = {
+    "views": 5,
+    "FlexBuffers": 7,
+    "logs": 23,
+    "documents": 47,
+    "columns": 53,
+    "guesses": 199,
+}
+"""`verify` and `decode` read every buffer. The slower readers get one in this many."""
 _HANG_SECONDS = 120
 _MOST_FINDINGS = 20
 _REPORT_EVERY = 50_000
@@ -39,21 +49,38 @@ def batches(seed):
             for value in values * _LAYOUTS_OF_A_VALUE:
                 size_prefixed = chance.random() < 0.2
                 layout = samples.written(value, chance, size_prefixed=size_prefixed)
-                copies = (samples.damaged(layout, chance) for _ in range(_DAMAGES_OF_A_LAYOUT))
+                copies = [samples.damaged(layout, chance) for _ in range(_DAMAGES_OF_A_LAYOUT)]
+                copies += [
+                    samples.changed(layout.data, chance) for _ in range(_CHANGES_OF_A_LAYOUT)
+                ]
                 yield kind, root, size_prefixed, list({c.data: c for c in copies}.values())
+
+
+def read(root, data, size_prefixed, turns, flexbuffers):
+    """Runs the readers whose turn it is, and says whether the buffer is sound."""
+    if "compared" in turns:
+        is_sound = check_buffer(root, data, size_prefixed=size_prefixed)
+    else:
+        is_sound = read_quickly(root, data, size_prefixed=size_prefixed, walk="views" in turns)
+    for name in turns & READERS.keys():
+        READERS[name](root, tight_copy(data), is_sound, size_prefixed)
+    if "FlexBuffers" in turns:
+        read_flexbuffer(next(flexbuffers))
+    return "sound" if is_sound else "refused"
 
 
 def run(count, seed, compare_every):
     """Returns the tallies. One buffer in `compare_every` gets all checks, on both engines."""
     tally, roots = collections.Counter(findings=0), set()
+    flexbuffers = damaged_flexbuffers(random.Random(seed))
+    periods = {**_PERIODS, "compared": compare_every}
     for kind, root, size_prefixed, batch in batches(seed):
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__)
         for data, description in batch[: count - tally["buffers"]]:
-            is_compared = tally["buffers"] % compare_every == 0
-            tally.update(("buffers", kind, *["compared"] * is_compared))
+            turns = {name for name, period in periods.items() if not tally["buffers"] % period}
+            tally.update(("buffers", kind, *turns))
             try:
-                check = check_buffer if is_compared else read_quickly
-                tally["sound" if check(root, data, size_prefixed=size_prefixed) else "refused"] += 1
+                tally[read(root, data, size_prefixed, turns, flexbuffers)] += 1
             except Exception:
                 tally["findings"] += 1
                 print(fb.schema_of(root).to_fbs()[:3000], data.hex(), description, sep="\n")
@@ -71,7 +98,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--compare-every", type=int, default=100)
+    parser.add_argument("--compare-every", type=int, default=499)
     arguments = parser.parse_args()
     faulthandler.enable()
     totals = run(arguments.count, arguments.seed, arguments.compare_every)

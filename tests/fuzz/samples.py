@@ -67,3 +67,12 @@ def damaged(original, random):
         data = data[:at] + random.randbytes(1) + data[at + 1 :]
         description += f"; byte {at} is random"
     return Damaged(data, description)
+
+
+def changed(original, random):
+    """A byte or two at random places. This knows nothing of the format, and is quick."""
+    data, bits = bytearray(original), random.getrandbits(64)
+    data[(bits >> 8 & 0xFFFFFF) % len(data)] ^= bits & 0xFF or 1
+    if bits >> 63:
+        data[(bits >> 40) % len(data)] ^= 1 << (bits >> 32 & 7)
+    return Damaged(bytes(data), "bytes are changed at random")

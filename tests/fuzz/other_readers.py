@@ -1,0 +1,84 @@
+"""The readers beyond the engines. Each is told whether `decode` accepts the buffer."""
+
+import contextlib
+
+import reflectfb as fb
+from reflectfb import arrow, flexbuffers
+
+
+def read_document(cls, data, is_sound, size_prefixed):
+    """It saves a buffer as it was. Unlike `decode`, it also checks where unknown fields lie."""
+    try:
+        document = fb.Document(cls, data, size_prefixed=size_prefixed)
+        document.root  # noqa: B018
+    except fb.DecodeError as error:
+        assert not is_sound or "unknown field" in error.reason
+    else:
+        assert is_sound
+        assert bytes(document) == bytes(data)
+
+
+def read_log(cls, data, is_sound, size_prefixed):
+    """A buffer without a prefix is read as a log too, which gives it false prefixes."""
+    errors = []
+    try:
+        records = list(fb.Log(cls, data, on_error=errors.append if size_prefixed else None))
+    except fb.DecodeError:
+        assert not size_prefixed
+    else:
+        assert records or errors or not len(data)
+        assert records or not (is_sound and size_prefixed)
+
+
+def read_columns(cls, data, is_sound, size_prefixed):
+    try:
+        table = arrow.to_table(cls, fb.Log(cls, data) if size_prefixed else [data])
+    except fb.SchemaError:
+        return  # A recursive table has no Arrow schema.
+    except fb.DecodeError:
+        assert size_prefixed or not is_sound
+    else:
+        table.validate(full=True)
+
+
+def read_guess(cls, data, is_sound, size_prefixed):
+    """A guess reads the buffer that it was made from."""
+    try:
+        guessed = fb.infer_type_table(data, size_prefixed=size_prefixed)
+    except fb.DecodeError:
+        return
+    fb.decode_dynamic(guessed, data, size_prefixed=size_prefixed)
+
+
+def damaged_flexbuffers(chance):
+    """For ever: FlexBuffers of random values, each with up to three bytes changed."""
+
+    def value(depth):
+        kind = chance.randrange(8 if depth else 6)
+        if kind == 6:
+            return [value(depth - 1) for _ in range(chance.randrange(5))]
+        if kind == 7:
+            return {f"k{chance.randrange(9)}": value(depth - 1) for _ in range(chance.randrange(5))}
+        number = chance.getrandbits(chance.randrange(1, 64))
+        return (None, True, -number, number / 7, f"é{number}", chance.randbytes(3))[kind]
+
+    while True:
+        sound = flexbuffers.dumps([value(3), value(3)])
+        for _ in range(100):
+            data = bytearray(sound)
+            for _ in range(chance.randint(1, 3)):
+                data[chance.randrange(len(data))] = chance.getrandbits(chance.choice((3, 6, 8)))
+            yield data
+
+
+def read_flexbuffer(data):
+    with contextlib.suppress(fb.DecodeError):
+        flexbuffers.loads(data)
+
+
+READERS = {
+    "documents": read_document,
+    "logs": read_log,
+    "columns": read_columns,
+    "guesses": read_guess,
+}
