@@ -1,10 +1,38 @@
-"""FlatBuffers for Python, with no code generation."""
+"""FlatBuffers for Python, with no code generation.
 
-import importlib
-import sys
-from typing import TYPE_CHECKING
+Declare a format as annotated classes, and write and read its buffers:
 
-from ._codec import Report, decode, encode, iter_decode, verify
+    >>> import reflectfb as fb
+    >>> @fb.table
+    ... class Monster:
+    ...     name: str
+    ...     hp: fb.int16 = 100
+    >>> data = fb.encode(Monster(name="orc", hp=80))
+    >>> fb.decode(Monster, data)
+    Monster(name='orc', hp=80)
+    >>> fb.view(Monster, data).hp
+    80
+
+Where to look next:
+
+    declare a format         table, struct, enum, Union, field
+    use an existing schema   load_schema, parse_schema, load_type_tables
+    write, read and check    encode, decode, verify, view
+    edit a file              Document
+    read many records        Log, iter_decode, aiter_decode, and the module reflectfb.arrow
+    convert to text and back to_json, from_json, to_dict, from_dict
+    evolve a format          schema_of, breaking_changes
+    open an unknown file     infer_type_table, decode_dynamic
+
+Bad input raises a subclass of `Error`, which names the place and the cause.
+"""
+
+# A module with `__getattr__` makes every `fb.decode` slower to look up. So all names are imported
+# here, and each part puts off its own slow imports until it is called.
+import sys as _sys
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from ._codec import Report, decode, encode, encode_into, iter_decode, verify
 from ._declare import As, Length, Union, enum, field, member, struct, table
 from ._declare.aliases import (
     float32,
@@ -19,59 +47,27 @@ from ._declare.aliases import (
     uint64,
 )
 from ._declare.display import add_display as _add_display
+from ._documents import Document
 from ._engine import ENGINE
 from ._engine import accelerated as _accelerated
 from ._engine.fast_methods import speed_up as _speed_up
 from ._errors import DecodeError, EncodeError, Error, SchemaError
+from ._inference import infer_type_table
+from ._json import configure_converter, from_dict, from_json, to_dict, to_json
 from ._layout import CLASS_LISTENERS as _CLASS_LISTENERS
 from ._layout import UnknownMember
+from ._logs import Log, aiter_decode
 from ._runtime.options import Limits
+from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
+from ._type_tables import TypeTable, decode_dynamic, format_dynamic, load_type_tables, type_table
 from ._views import find, has, is_view, materialize, view
 
 __version__ = "0.2.0"
 
 _CLASS_LISTENERS.extend((_add_display, _speed_up))
 
-# These parts load on first use, so that a program pays only for what it calls.
-_DEFERRED = {
-    "._schemas": ("Schema", "breaking_changes", "load_schema", "parse_schema", "schema_of"),
-    "._type_tables": (
-        "TypeTable",
-        "decode_dynamic",
-        "format_dynamic",
-        "load_type_tables",
-        "type_table",
-    ),
-    "._codec": ("encode_into",),
-    "._documents": ("Document",),
-    "._logs": ("Log", "aiter_decode"),
-    "._inference": ("infer_type_table",),
-    "._json": ("configure_converter", "from_dict", "from_json", "to_dict", "to_json"),
-}
-
-if TYPE_CHECKING:
-    from ._codec import encode_into
-    from ._documents import Document
-    from ._inference import infer_type_table
-    from ._json import configure_converter, from_dict, from_json, to_dict, to_json
-    from ._logs import Log, aiter_decode
-    from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
-    from ._type_tables import (
-        TypeTable,
-        decode_dynamic,
-        format_dynamic,
-        load_type_tables,
-        type_table,
-    )
-else:
+if not _TYPE_CHECKING:
     encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))
-
-    def __getattr__(name: str) -> object:
-        for module, names in _DEFERRED.items():
-            if name in names:
-                globals()[name] = getattr(importlib.import_module(module, __name__), name)
-                return globals()[name]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__
@@ -136,5 +132,7 @@ __all__ = [
 ]
 
 # Whichever of the two libraries is imported second tells Hypothesis how to draw our classes.
-if "hypothesis" in sys.modules:
-    importlib.import_module("_reflectfb_hypothesis").register()
+if "hypothesis" in _sys.modules:
+    import _reflectfb_hypothesis
+
+    _reflectfb_hypothesis.register()

@@ -14,18 +14,18 @@ from .mappings import wrapper_for
 from .records import RecordMethods, View
 from .vectors import VectorMethods
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 def view(
-    cls: type[_T],
+    cls: type[T],
     buffer: Buffer,
     *,
     size_prefixed: bool = False,
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
-) -> _T:
+) -> T:
     """Open a FlatBuffer without reading or copying it.
 
     The result has the attributes of `cls`, and `isinstance`, `match` and type checkers take it
@@ -44,7 +44,7 @@ def view(
         limits=limits,
         errors=errors,
     )
-    result: _T = _with_views(_engine.active).view(root)
+    result: T = _with_views(_engine.active).view(root)
     return result
 
 
@@ -60,7 +60,7 @@ def has(view: object, name: str) -> bool:
     return view._fb_has(name)
 
 
-def materialize(view: _T) -> _T:
+def materialize(view: T) -> T:
     """Decode a view, or a list of views, into objects that own their data. Others pass through."""
     if isinstance(view, View):
         return view._fb_materialize()  # type: ignore[no-any-return]
@@ -69,7 +69,7 @@ def materialize(view: _T) -> _T:
         result = type(view)(view.value._fb_materialize(), view.tag)
     elif type(view) in (list, tuple):
         result = type(result)(map(materialize, result))
-    decoded: _T = result
+    decoded: T = result
     return decoded
 
 

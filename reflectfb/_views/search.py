@@ -11,10 +11,10 @@ from .._layout import scalar_of
 from .._runtime import keys
 from .vectors import VectorMethods
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
-def find(vector: Sequence[_T] | None, key: object) -> _T | None:
+def find(vector: Sequence[T] | None, key: object) -> T | None:
     """The element with this key, or None, by binary search as in C++'s `LookupByKey`.
 
     `vector` is a view, or a decoded list, of keyed tables or structs in the order of their keys.

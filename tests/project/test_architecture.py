@@ -1,9 +1,14 @@
 """Imports point one way, and the public names are the ones that we keep for good."""
 
 import ast
+import doctest
+import importlib
+import inspect
+import pydoc
 import re
 import subprocess
 import sys
+import typing
 
 import pytest
 
@@ -30,6 +35,7 @@ LAYERS = [
 ]
 RANKS = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
 
+PUBLIC_MODULES = ("reflectfb.arrow", "reflectfb.flexbuffers", "reflectfb.strategies")
 PUBLIC = """
     ENGINE As DecodeError EncodeError Error Length Limits Report Schema SchemaError TypeTable Union
     UnknownMember breaking_changes configure_converter decode decode_dynamic encode enum field find
@@ -81,4 +87,35 @@ def test_importing_loads_no_extras():
     loaded = subprocess.check_output(
         [sys.executable, "-c", program], cwd=PROJECT, text=True
     ).split()
-    assert {"numpy", "hypothesis", "cattrs", "flatbuffers"}.isdisjoint(loaded)
+    assert {"numpy", "hypothesis", "cattrs", "flatbuffers", "pyarrow", "asyncio"}.isdisjoint(loaded)
+
+
+def public_objects():
+    modules = [fb, *map(importlib.import_module, PUBLIC_MODULES)]
+    found = {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
+    return {
+        name: value
+        for name, value in found.items()
+        if inspect.isclass(value) or inspect.isroutine(value)
+    }
+
+
+@pytest.mark.parametrize("name", public_objects())
+def test_help_and_inspect_work_and_show_no_private_name(name):
+    value = public_objects()[name]
+    assert inspect.getdoc(value)
+    assert name.rpartition(".")[2] in pydoc.render_doc(value, renderer=pydoc.plaintext)
+    assert name.rpartition(".")[2] in inspect.getsource(value)
+    functions = [value]
+    if inspect.isclass(value):
+        typing.get_type_hints(value)
+        members = inspect.getmembers(value, inspect.isfunction)
+        functions = [member for key, member in members if key == "__init__" or key[0] != "_"]
+    for function in functions:
+        typing.get_type_hints(function)
+        assert not re.findall(r"\b_[A-Za-z]\w*", str(inspect.signature(function))), function
+
+
+def test_the_example_in_help_runs():
+    results = doctest.testmod(fb)
+    assert (results.failed, results.attempted > 0) == (0, True)
