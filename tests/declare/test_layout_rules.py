@@ -14,7 +14,7 @@ from .helpers import holder, round_trips
 pytestmark = pytest.mark.one_engine
 
 
-@pytest.mark.parametrize("algorithm", layout.HASHES)
+@pytest.mark.parametrize("algorithm", ["fnv1_32", "fnv1a_32", "fnv1_64", "fnv1a_64"])
 def test_hashes_are_those_of_flatc_and_end_at_a_nul(algorithm):
     bits = algorithm.rpartition("_")[2]
     texts = ["", "a", "Monster", "a longer text", "ab", "ab\0cd"]
@@ -24,6 +24,13 @@ def test_hashes_are_those_of_flatc_and_end_at_a_nul(algorithm):
         hashes = fb.decode(cls, fb.encode(cls(x=texts))).x
         assert hashes == fb.decode(cls, flatc.to_binary(schema, {"x": texts})).x
         assert hashes[-1] == hashes[-2]
+
+
+@pytest.mark.parametrize("family", ["fnv1", "fnv1a"])
+def test_a_16_bit_hash_folds_the_32_bit_one(family):
+    # flatc's JSON parser does not hash into 16 bits. This is the rule in flatbuffers/hash.h.
+    wide = layout.hash_text(f"{family}_32", "Monster", layout.UINT32)
+    assert layout.hash_text(f"{family}_16", "Monster", layout.UINT16) == wide >> 16 ^ wide & 0xFFFF
 
 
 @pytest.mark.parametrize("length", [1, 65535])
