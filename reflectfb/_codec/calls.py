@@ -15,7 +15,7 @@ from .._runtime.unknown_fields import Report, UnknownFields, find_header
 from .roots import Buffer, contiguous, find_root, padded_end, root_plan
 from .targets import Writable, write_pieces
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 def encode(
@@ -106,7 +106,7 @@ def _encoding(
 
 
 def decode(
-    cls: type[_T],
+    cls: type[T],
     buffer: Buffer,
     *,
     strict: bool = False,
@@ -115,7 +115,7 @@ def decode(
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
-) -> _T:
+) -> T:
     """Check a FlatBuffer and build its objects.
 
     Args:
@@ -142,7 +142,7 @@ def decode(
         _refuse_losses(root)
     if not copy:
         root = root._replace(options=root.options._replace(smallest_borrowed=0))
-    result: _T = _engine.active.decode(root)
+    result: T = _engine.active.decode(root)
     return result
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import itertools
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +15,7 @@ from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .calls import decode
 from .roots import root_plan
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 _LARGEST_READ = 1 << 20
 
 
@@ -27,7 +26,7 @@ class Readable(Protocol):
 
 
 def iter_decode(
-    cls: type[_T],
+    cls: type[T],
     file: Readable,
     *,
     strict: bool = False,
@@ -36,7 +35,7 @@ def iter_decode(
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
     on_error: Callable[[DecodeError], object] | None = None,
-) -> Iterator[_T]:
+) -> Iterator[T]:
     """Decode the size-prefixed buffers in a binary file or a pipe, holding one at a time.
 
     It never reads past the record that it yields. The options are those of `decode`, and records
@@ -61,7 +60,7 @@ def iter_decode(
 
 
 def decode_records(
-    cls: type[_T],
+    cls: type[T],
     records: Iterable[Any],
     *,
     strict: bool = False,
@@ -71,36 +70,35 @@ def decode_records(
     on_error: Callable[[DecodeError], object] | None = None,
     number: int = 0,
     position: int = 0,
-) -> Iterator[_T]:
+) -> Iterator[T]:
     """Decode whole records, of which the first has this number and position in its stream.
 
     An error from `records` itself means that no further record can be found.
     """
     read, remaining = _engine.active.fast_call(decode), iter(records)
-    for current in itertools.count(number):
+    while True:
         record = None
         try:
-            if (record := next(remaining, None)) is None:
-                return
-            value = read(
-                cls,
-                record,
-                identifier=identifier,
-                limits=limits,
-                errors=errors,
-                size_prefixed=True,
-                strict=strict,
-            )
+            for record in remaining:
+                yield read(
+                    cls,
+                    record,
+                    identifier=identifier,
+                    limits=limits,
+                    errors=errors,
+                    size_prefixed=True,
+                    strict=strict,
+                )
+                number, position, record = number + 1, position + len(record), None
+            return
         except DecodeError as error:
-            locate(error, current, position)
+            locate(error, number, position)
             if on_error is None:
                 raise
             on_error(error)
-            if record is None:
-                return
-        else:
-            yield value
-        position += len(record)
+        if record is None:
+            return
+        number, position = number + 1, position + len(record)
 
 
 def split_file(file: Readable, prefix_size: int) -> Iterator[bytes | bytearray]:

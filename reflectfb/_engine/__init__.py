@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
 
@@ -18,22 +19,46 @@ _PARTS = {"c": "._native_", "python": ".python."}
 def load(name: str) -> Engine:
     if name not in _MODULES:
         raise ImportError(f"REFLECTFB_ENGINE must be 'c' or 'python', not {name!r}")
+    if name == "c" and (lacking := _lacking_for_c()):
+        raise ImportError(f"reflectfb's C engine needs {lacking}; unset REFLECTFB_ENGINE")
     try:
         return cast("Engine", importlib.import_module(_MODULES[name], __name__))
     except ModuleNotFoundError as error:
+        if error.name != __name__ + _MODULES[name]:
+            raise
         raise ImportError(
-            "reflectfb's C engine is not built; reinstall with a C compiler, "
-            "or unset REFLECTFB_ENGINE"
+            "reflectfb's C engine is not built; reinstall with a C compiler"
         ) from error
+
+
+def _lacking_for_c() -> str | None:
+    """Why the C engine cannot run here, even if it is built."""
+    if sys.byteorder != "little":
+        return "a little-endian machine"
+    # Importing it would turn the GIL on for the whole program, or crash if that is forbidden.
+    if not getattr(sys, "_is_gil_enabled", lambda: True)():
+        return "the GIL, which PYTHON_GIL=1 turns on"
+    return None
 
 
 def _choose() -> Engine:
     if forced := os.environ.get("REFLECTFB_ENGINE"):
         return load(forced)
+    if _lacking_for_c():
+        return load("python")
     try:
         return load("c")
-    except ImportError:
-        return load("python")
+    except ImportError as error:
+        import logging
+
+        # If a dependency is missing, this fails as well, and there is nothing to warn of.
+        engine = load("python")
+        logging.getLogger("reflectfb").warning(
+            "%s. Using the Python engine, which is many times slower. "
+            "To choose it without this warning, set REFLECTFB_ENGINE=python.",
+            error,
+        )
+        return engine
 
 
 def loops(part: str, engine: str | None = None) -> Any:

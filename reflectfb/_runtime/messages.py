@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from .._errors import DecodeError, EncodeError
-from .._layout.wire import LARGEST_TABLE, SMALLEST_BUFFER
+from .._layout import Table
+from .._layout.base import SIBLINGS
+from .._layout.wire import LARGEST_TABLE, OFFSET_SIZE, SMALLEST_BUFFER, WIDE_OFFSET_SIZE
+
+_PAST_2_GIB = "this takes the buffer past the 2 GiB that 32-bit offsets reach"
 
 
 def outside(what: str, position: int) -> DecodeError:
@@ -11,7 +15,12 @@ def outside(what: str, position: int) -> DecodeError:
 
 
 def misaligned(what: str, position: int, alignment: int) -> DecodeError:
-    return DecodeError(f"the {what} is not aligned to {alignment} bytes", position)
+    reason = f"the {what} is not aligned to {alignment} bytes"
+    # Writers align from the start of the prefix, so cutting it off moves all that follows.
+    cuts = [cut for cut in (OFFSET_SIZE, WIDE_OFFSET_SIZE) if cut < alignment]
+    if any((position + cut) % alignment == 0 for cut in cuts):
+        reason += "; if a size prefix was cut off, keep the prefix and pass size_prefixed=True"
+    return DecodeError(reason, position)
 
 
 def bad_offset(position: int, offset: int) -> DecodeError:
@@ -88,10 +97,26 @@ def value_exhausts_stack() -> EncodeError:
 
 
 def buffer_too_large() -> EncodeError:
-    return EncodeError(
-        "this takes the buffer past the 2 GiB that 32-bit offsets reach; "
-        "declare large vectors with vector64=True"
-    )
+    return EncodeError(_PAST_2_GIB)
+
+
+def add_advice(error: EncodeError, root: Table) -> EncodeError:
+    """Complete a message whose remedy depends on where the root's class came from."""
+    if error.reason != _PAST_2_GIB:
+        return error
+    if root.identifier == "TFL3":
+        advice = (
+            "write the weights after the model, and set Buffer.offset and Buffer.size, not data"
+        )
+    elif root in SIBLINGS:
+        advice = (
+            "if the schema is yours, give large vectors the attribute (vector64); "
+            "otherwise write them after the buffer, and store their positions"
+        )
+    else:
+        advice = "declare large vectors with vector64=True"
+    error.reason += f"; {advice}"
+    return error
 
 
 def table_too_large(size: int) -> EncodeError:

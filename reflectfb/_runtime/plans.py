@@ -16,10 +16,10 @@ from typing import Any, NamedTuple, cast
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .._layout import Container, Presence
+from .._layout import Container, Form, Presence
 from .._layout.base import once
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
-from . import coercion, hooks, keys
+from . import coercion, collector, hooks, keys, validators
 
 
 class Storage(NamedTuple):
@@ -197,6 +197,13 @@ class AdaptedPlan(Plan):
         super().__init__(declared, storage)
         self.element = plan_for(declared.wire, storage)
         self._adapter = declared
+        self.form = declared.form and declared.form.name
+        self.zero: object = None
+        """For the types that the C engine converts itself, the value that is stored as zeros."""
+        if declared.form is Form.DATETIME:
+            self.zero = declared.from_wire(0)
+        elif declared.form is Form.UUID:
+            self.zero = declared.python_type(int=0)
         if isinstance(self.element, VectorPlan):
             # `from_wire` always gets the type that it was declared for.
             self.element.may_borrow = False
@@ -236,6 +243,18 @@ class RecordPlan(Plan):
     def finish(self) -> Callable[[Any, int | None], None] | None:
         return hooks.finisher(self.type) if self.cls else None
 
+    @once
+    def checks(self) -> tuple[validators.Check, ...] | None:
+        """If there are checks and an instance passes them all, `finish` has nothing to do."""
+        if not (self.finish and hooks.only_validates(self.type)):
+            return None
+        return validators.quick_checks(self.cls, self.by_name)
+
+    @once
+    def is_hidden(self) -> bool:
+        """Whether decoded instances are hidden from the cyclic collector."""
+        return collector.is_hidden(self.type)
+
     def coerce(self, value: object) -> Any:
         return coercion.to_instance(value, self.type)
 
@@ -268,6 +287,7 @@ class StructPlan(RecordPlan):
 
 class UnresolvedPlan(StructPlan):
     type: layout.Unresolved
+    checks: Any = None
 
     @once
     def finish(self) -> Callable[[Any, int | None], None]:
@@ -332,7 +352,7 @@ class TablePlan(RecordPlan):
         )
         if field.presence is not Presence.DEFAULT:
             return result
-        if scalar := layout.scalar_of(field.type):
+        if (scalar := layout.scalar_of(field.type)) and not field.always_stored:
             omitted = scalar.packer.pack(field.default)
             result = result._replace(omitted=omitted, forced=not field.deprecated)
         make_default = functools.partial(_default_value, plan, field.default)

@@ -7,6 +7,7 @@ import attrs
 from .._errors import DecodeError, Step
 from .._layout.wire import IDENTIFIER_SIZE, MOST_TRAILING_ZEROS, OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .plans import NestedPlan, TablePlan, UnionPlan
+from .region import read_u32
 
 NO_HEADER = range(0)
 _SCANNED_AT_ONCE = 1 << 16
@@ -24,7 +25,7 @@ class Report:
         unknown: Each stored field or union member that the schema lacks, with the path where it
             is first met.
         header: The positions of the bytes between the identifier and the data. It is empty if
-            there are none, or only zeros.
+            there are none, or only padding.
     """
 
     end: int
@@ -45,7 +46,12 @@ def is_padding(data: memoryview, start: int, end: int, alignment: int = 1) -> bo
 def find_header(data: memoryview, root_offset: int, data_start: int) -> range:
     """`root_offset` is where that offset lies. The four bytes after it count as an identifier."""
     start = root_offset + OFFSET_SIZE + IDENTIFIER_SIZE
-    return NO_HEADER if only_zeros(data, start, data_start) else range(start, data_start)
+    rest = start
+    if start + OFFSET_SIZE <= data_start:
+        # A writer that finishes its buffer twice, as MindSpore's does, leaves a second root offset.
+        root = root_offset + read_u32(data, root_offset)[0]
+        rest += OFFSET_SIZE if start + read_u32(data, start)[0] == root else 0
+    return NO_HEADER if only_zeros(data, rest, data_start) else range(start, data_start)
 
 
 class UnknownFields:

@@ -1,7 +1,6 @@
 """Python code that gets in the engines' way by accident."""
 
 import gc
-import os
 import subprocess
 import sys
 import weakref
@@ -201,25 +200,3 @@ def test_a_raised_depth_limit_on_a_small_stack():
     command = [sys.executable, "-c", SMALL_STACK]
     printed = subprocess.check_output(command, cwd=PROJECT, text=True)
     assert printed.count("too deep for this thread's stack") == 3
-
-
-@pytest.mark.one_engine
-def test_the_engine_can_be_forced():
-    def engine_with(name, *statements):
-        program = ";".join(
-            ["import sys", *statements, "import reflectfb", "print(reflectfb.ENGINE)"]
-        )
-        environment = {**os.environ, "REFLECTFB_ENGINE": name}
-        done = subprocess.run(
-            [sys.executable, "-c", program],
-            cwd=PROJECT,
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
-        return (done.stdout + done.stderr).splitlines()[-1]
-
-    not_built = "sys.modules['reflectfb._engine._native'] = None"
-    assert engine_with("python") == engine_with("", not_built) == "python"
-    assert "C engine is not built" in engine_with("c", not_built)
-    assert "must be 'c' or 'python'" in engine_with("rust")

@@ -45,6 +45,16 @@ def test_zeros_before_the_data_are_padding():
     assert fb.decode(Animal, buffer, strict=True) == otter()
 
 
+def test_a_buffer_that_was_finished_twice_has_no_header():
+    once = fb.encode(otter())
+    buffer = with_header(once, struct.pack("<I12x", follow(once, 0) + 16 - 8))
+    assert follow(buffer, 8) == follow(buffer, 0)
+    assert fb.decode(Animal, buffer, strict=True) == otter()
+    model = fb.load_schema(corpus("mindspore/current/model.fbs")).root
+    [path] = corpus("mindspore").rglob("parallel.ms")
+    assert not fb.verify(model, path.read_bytes()).header
+
+
 def test_a_header_in_a_nested_buffer():
     @fb.table
     class Raw:

@@ -69,7 +69,10 @@ static int append_zeros(PyObject *pieces, Pos size) {
 
 static int append_payload(PyObject *pieces, Payload payload) {
     if (PyUnicode_Check(payload.owner)) return append_copy(pieces, payload.data, payload.size);
-    return append(pieces, Py_NewRef(payload.owner));
+    /* A piece's length must count bytes. */
+    bool is_typed = PyMemoryView_Check(payload.owner) && payload.size;
+    return append(pieces, is_typed ? call_method(payload.owner, "cast", "(s)", "B")
+                                   : Py_NewRef(payload.owner));
 }
 
 static int append_near_data(PyObject *pieces, const Output *out) {

@@ -68,8 +68,8 @@ INLINE int append(PyObject *list, Pos index, PyObject *item) {
         Py_DECREF(list);
         return -1;
     }
-    ((PyListObject *)list)->ob_item[index] = item;
     Py_SET_SIZE(list, (Py_ssize_t)index + 1);
+    PyList_SET_ITEM(list, (Py_ssize_t)index, item);
     return 0;
 }
 
@@ -193,10 +193,8 @@ INLINE int store(const Node *node, PyObject *record, const Slot *slot, PyObject 
 }
 
 INLINE PyObject *finish_record(const Node *node, PyObject *record, Pos position) {
-    if (!node->finish) return record;
-    PyObject *result = call_function(node->finish, "(OL)", record, position);
-    if (!result) Py_CLEAR(record);
-    Py_XDECREF(result);
+    if (node->is_hidden) PyObject_GC_UnTrack(record);
+    if (node->finish && run_finisher(node, record, position) < 0) Py_CLEAR(record);
     return record;
 }
 
@@ -282,8 +280,12 @@ PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
     if (node->kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
-    if (node->kind == KIND_ADAPTED)
-        return from_wire(node, decode_value(region, node->element, position, depth), position);
+    if (node->kind == KIND_ADAPTED) {
+        PyObject *value = node->form ? read_standard(node, region->data + position) : NULL;
+        return value ? value
+                     : from_wire(node, decode_value(region, node->element, position, depth),
+                                 position);
+    }
     if (!node->is_inline && (position = follow(region, position, node->far)) < 0) return NULL;
     return decode_content(region, node, position, depth);
 }

@@ -16,6 +16,12 @@
 #error "Big-endian machines use the Python engine."
 #endif
 
+/* values.h looks into ints and strings, whose layout CPython may change. Each such place has a
+ * fallback that uses the public API. A Python that we have not tested gets those. */
+#if PY_VERSION_HEX >= 0x03100000 && !defined(REFLECTFB_PUBLIC_API_ONLY)
+#define REFLECTFB_PUBLIC_API_ONLY
+#endif
+
 #ifdef __GNUC__
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
@@ -73,6 +79,9 @@ typedef enum {
     USUAL_TABLE
 } Usual;
 
+/* The members of `layout.Form` that standard_types.c converts. */
+typedef enum { FORM_OTHER, FORM_DATETIME, FORM_UUID } Form;
+
 typedef struct Node Node;
 
 /* A `plans.Slot`. */
@@ -118,7 +127,8 @@ struct Node {
     int64_t minimum, maximum;
     Node *element;
     PyTypeObject *cls;
-    PyObject *gathers, *finish, *members;
+    PyObject *gathers, *finish, *members, *zero;
+    Form form;
     PyObject **small_members; /* Borrowed from `members`. */
 
     Slot *slots, *slots_end, *key, *first_offset;
@@ -126,8 +136,8 @@ struct Node {
     Slot **by_number;   /* A union's members with small tags. */
     Slot **by_identity; /* A hash table on the address of the interned name. */
     size_t identity_mask;
-    PyObject *by_name;
-    bool all_in_slots;
+    PyObject *by_name, *checks;
+    bool all_in_slots, is_hidden;
     Pos known_size, widest_alignment, weight;
     CheckedMap *checked_maps;
     struct WriteMap **write_maps; /* CACHED_WRITE_MAPS of them, once a table has been written. */
@@ -163,7 +173,7 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
 /* shared.c: the way back to the Python modules. */
 typedef struct {
     PyObject *messages, *missing, *place_type, *report_type, *decode_error, *encode_error;
-    PyObject *settings, *no_header;
+    PyObject *settings, *no_header, *coerce_name;
 } Shared;
 extern Shared shared;
 int shared_load(void);
@@ -171,6 +181,7 @@ PyObject *call_function(PyObject *callable, const char *format, ...);
 PyObject *call_method(PyObject *object, const char *name, const char *format, ...);
 COLD int raise_message(const char *name, const char *format, ...);
 PyObject *take_exception(void);
+int forget_error(void);
 COLD void within_name(PyObject *error_type, PyObject *name);
 COLD void within_index(PyObject *error_type, Pos index);
 void pause_collector(void);
@@ -189,6 +200,14 @@ INLINE PyThreadState *start_bulk_copy(Pos size) {
 INLINE void end_bulk_copy(PyThreadState *thread) {
     if (thread) PyEval_RestoreThread(thread);
 }
+
+/* standard_types.c */
+int standard_types_load(Form form);
+int pack_standard(const Node *node, PyObject *value, uint8_t *target);
+PyObject *read_standard(const Node *node, const uint8_t *at);
+
+/* validate.c */
+int run_finisher(const Node *node, PyObject *record, Pos position);
 
 /* stack.c */
 #define DEPTH_THAT_ALWAYS_FITS 12

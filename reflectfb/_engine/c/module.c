@@ -93,21 +93,35 @@ static PyMethodDef functions[] = {
     {0},
 };
 
+/* The engine keeps Python objects in static variables, so it serves only the first interpreter that
+ * loads it. The others use the Python engine. */
+static int claim_interpreter(void) {
+    static int64_t owner = -1;
+    int64_t current = PyInterpreterState_GetID(PyInterpreterState_Get());
+    if (owner < 0) owner = current;
+    if (owner == current) return 0;
+    PyErr_SetString(
+        PyExc_ImportError,
+        "reflectfb's C engine serves one interpreter in a process, and another one has it");
+    return -1;
+}
+
+static int execute(PyObject *module) {
+    if (claim_interpreter() < 0 || shared_load() < 0 || fast_calls_load() < 0) return -1;
+    PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
+                             &FastCallType};
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
+        if (PyModule_AddType(module, types[i]) < 0) return -1;
+    }
+    return PyModule_AddStringConstant(module, "NAME", "c");
+}
+
+/* Without a `Py_mod_gil` slot, a free-threaded Python turns the GIL on when it loads this. */
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native",
-    .m_size = -1,
     .m_methods = functions,
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, {0}},
 };
 
-PyMODINIT_FUNC PyInit__native(void) {
-    PyObject *module =
-        shared_load() < 0 || fast_calls_load() < 0 ? NULL : PyModule_Create(&definition);
-    PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
-                             &FastCallType};
-    for (size_t i = 0; module && i < Py_ARRAY_LENGTH(types); i++) {
-        if (PyModule_AddType(module, types[i]) < 0) Py_CLEAR(module);
-    }
-    if (module && PyModule_AddStringConstant(module, "NAME", "c") < 0) Py_CLEAR(module);
-    return module;
-}
+PyMODINIT_FUNC PyInit__native(void) { return PyModuleDef_Init(&definition); }

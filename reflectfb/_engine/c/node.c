@@ -55,6 +55,13 @@ static Usual usual_for(const Node *node) {
                                       : USUAL_NOTHING;
 }
 
+static void read_form(Node *node, const Reader *plan) {
+    PyObject *name = object(plan, "form");
+    if (!name) return;
+    node->form = PyUnicode_CompareWithASCIIString(name, "UUID") == 0 ? FORM_UUID : FORM_DATETIME;
+    standard_types_load(node->form);
+}
+
 static void read_plan(Node *node) {
     Reader plan = {node->plan, node->kept};
     node->kind = kind_named(object(&plan, "kind"));
@@ -82,6 +89,7 @@ static void read_plan(Node *node) {
         node->may_borrow = number(&plan, "may_borrow");
     }
     if (node->gathers || node->kind == KIND_ADAPTED) node->finish = object(&plan, "finish");
+    if (node->kind == KIND_ADAPTED && (node->zero = object(&plan, "zero"))) read_form(node, &plan);
     if (!PyErr_Occurred()) node->usual = usual_for(node);
 }
 
@@ -203,6 +211,8 @@ static void read_record(Node *node) {
         return;
     }
     node->finish = object(&plan, "finish");
+    node->checks = object(&plan, "checks");
+    node->is_hidden = number(&plan, "is_hidden") && PyType_IS_GC(node->cls);
     if (node->kind == KIND_TABLE) read_table(node, &plan, count);
 }
 

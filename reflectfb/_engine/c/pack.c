@@ -2,7 +2,7 @@
 #include "values.h"
 
 PyObject *coerce(const Node *node, PyObject *value) {
-    return call_method(node->plan, "coerce", "(O)", value);
+    return PyObject_CallMethodOneArg(node->plan, shared.coerce_name, value);
 }
 
 bool large_integer(const Node *node, PyObject *value, uint64_t *bits) {
@@ -97,6 +97,8 @@ int pack_value(Node *node, PyObject *value, uint8_t *target) {
     if (node->kind == KIND_STRUCT) return pack_struct(node, value, target);
     if (node->kind == KIND_ARRAY) return pack_array(node, value, target);
     if (node->kind == KIND_ADAPTED) {
+        int packed = node->form ? pack_standard(node, value, target) : 0;
+        if (packed) return packed < 0 ? -1 : 0;
         PyObject *wire = coerce(node, value);
         int status = wire ? pack_value(node->element, wire, target) : -1;
         Py_XDECREF(wire);

@@ -1,7 +1,7 @@
 /* Finds what an Output has written before: an object by its address, or equal bytes. */
 #include "output.h"
 
-#define FIRST_POOL_CAPACITY 16
+#define FIRST_POOL_CAPACITY 8
 
 static bool is_same(const Pooled *known, const Pooled *wanted) {
     if (known->hash != wanted->hash || known->form != wanted->form) return false;
@@ -62,15 +62,22 @@ static bool may_reuse(Output *out, Pos size) {
     return true;
 }
 
+/* Python's own hash of bytes. It has a secret key, so nobody can choose values that collide. */
+static uint32_t hash_of(Payload payload) {
+    PyObject *owner = payload.owner;
+    bool has_it_cached =
+        PyBytes_CheckExact(owner) || (PyUnicode_CheckExact(owner) && PyUnicode_IS_ASCII(owner));
+    if (has_it_cached) return (uint32_t)PyObject_Hash(owner);
+    return (uint32_t)PyHash_GetFuncDef()->hash(payload.data, (Py_ssize_t)payload.size);
+}
+
 /* `output_payload`, unless the same bytes were written before in the same form. */
 Pos output_pooled(Output *out, const Node *node, Payload payload, Pos count, Pos alignment) {
     bool is_string = node->kind == KIND_STRING;
-    /* Python's own hash has a secret key, so nobody can choose values that collide. */
-    Py_hash_t hash = PyHash_GetFuncDef()->hash(payload.data, (Py_ssize_t)payload.size);
     uint64_t element_size = is_string ? 0 : (uint64_t)(payload.size / count);
     uint64_t form = element_size << 32 | (uint64_t)vector_alignment(node, count, alignment) << 8
                     | (uint64_t)node->count_size << 1 | node->far;
-    Pooled entry = {.payload = payload, .hash = (uint32_t)hash, .form = form};
+    Pooled entry = {.payload = payload, .hash = hash_of(payload), .form = form};
     const Pooled *known = pool_find(&out->equal_bytes, &entry);
     if (known && (is_string || may_reuse(out, payload.size))) return known->position;
     entry.position = output_payload(out, node, payload, count, alignment);

@@ -20,6 +20,7 @@ int shared_load(void) {
                   && (shared.no_header = import_from(unknown_fields, "NO_HEADER"))
                   && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
                   && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
+                  && (shared.coerce_name = PyUnicode_InternFromString("coerce"))
                   && (shared.settings = import_from("reflectfb._runtime.options", "settings"));
     return loaded ? 0 : -1;
 }
@@ -88,6 +89,14 @@ PyObject *take_exception(void) {
     Py_XDECREF(type);
     Py_XDECREF(traceback);
     return error;
+}
+
+/* After a quick path has failed: 0 to go on by the slow path, which reports the problem, or -1 if
+ * the exception is an interrupt that must pass. */
+int forget_error(void) {
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return -1;
+    PyErr_Clear();
+    return 0;
 }
 
 static void within(PyObject *error_type, PyObject *name, Pos index) {

@@ -6,8 +6,15 @@
 
 #include <float.h>
 
-/* Reads an int of one machine digit, which most are, without a call. */
+/* Reads an int that fits an int32, as most do. Unless that is ruled out, it looks into the object,
+ * which saves a call but takes only an int of one digit. */
 INLINE bool small_integer(PyObject *value, int64_t *number) {
+#ifdef REFLECTFB_PUBLIC_API_ONLY
+    int overflow;
+    *number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    return !overflow && *number == (int32_t)*number;
+#else
+    Py_BUILD_ASSERT(PyLong_SHIFT < 32);
 #if PY_VERSION_HEX >= 0x030C0000
     if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
     *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
@@ -16,6 +23,7 @@ INLINE bool small_integer(PyObject *value, int64_t *number) {
     *number = Py_SIZE(value) * (int64_t)((PyLongObject *)value)->ob_digit[0];
 #endif
     return true;
+#endif
 }
 
 /* The stored bits of a value that has the exact type and is in range, found without running Python
@@ -49,8 +57,6 @@ INLINE bool exact_scalar(const Node *node, Kind kind, PyObject *value, uint64_t 
     if (!PyLong_CheckExact(value) && !Py_IS_TYPE(value, node->cls)) return false;
     if (!small_integer(value, &number)) return large_integer(node, value, bits);
     *bits = (uint64_t)number;
-    /* One digit always fits an int32. */
-    Py_BUILD_ASSERT(PyLong_SHIFT < 32);
     return kind == KIND_INT32 || (node->minimum <= number && number <= node->maximum);
 }
 
@@ -80,29 +86,35 @@ INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
         start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
     if (!target) return FAILED;
     bool is_done =
-        pack_exact_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count;
+        pack_exact_scalars(node->element, PySequence_Fast_ITEMS(list), count, target) == count;
     return is_done || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count)
                                                                    : FAILED;
 }
 
 #define SHORT_COPY 32
 
-INLINE Pos write_ascii(Output *out, PyObject *text) {
-    /* Python ends its strings in a NUL too. */
-    const uint8_t *characters = (uint8_t *)((PyASCIIObject *)text + 1);
+/* Copies the characters and the NUL that Python ends them with. It may also write up to SHORT_COPY
+ * bytes before `target`, in reserved room that later writes cover. */
+INLINE void copy_ascii(uint8_t *target, PyObject *text) {
     Pos size = PyUnicode_GET_LENGTH(text) + 1;
-    uint8_t *target = start_vector(out, size, OFFSET_SIZE);
-    if (!target) return FAILED;
-    if (size <= SHORT_COPY) {
-        /* A copy of a fixed size needs no call, so this one starts before the text on purpose. What
-         * it reads there is the string object's own header. Those extra bytes land in the reserved
-         * room before `target`, which later writes cover. */
-        Py_BUILD_ASSERT(sizeof(PyASCIIObject) >= SHORT_COPY);
-        memcpy(target + size - SHORT_COPY, characters + size - SHORT_COPY, SHORT_COPY);
-    } else {
-        copy_bytes(target, characters, size);
+#ifndef REFLECTFB_PUBLIC_API_ONLY
+    /* A copy of a fixed size needs no call, so this one starts before the characters on purpose.
+     * What it reads there is the string object's own header. */
+    if (sizeof(PyASCIIObject) >= SHORT_COPY && size <= SHORT_COPY) {
+        const uint8_t *end = (const uint8_t *)((PyASCIIObject *)text + 1) + size;
+        memcpy(target + size - SHORT_COPY, end - SHORT_COPY, SHORT_COPY);
+        return;
     }
-    return push_count(out, size - 1);
+#endif
+    copy_bytes(target, PyUnicode_DATA(text), size);
+}
+
+INLINE Pos write_ascii(Output *out, PyObject *text) {
+    Pos length = PyUnicode_GET_LENGTH(text);
+    uint8_t *target = start_vector(out, length + 1, OFFSET_SIZE);
+    if (!target) return FAILED;
+    copy_ascii(target, text);
+    return push_count(out, length);
 }
 
 INLINE bool is_short_ascii(PyObject *value) {

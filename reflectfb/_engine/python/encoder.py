@@ -75,6 +75,9 @@ def _chunks(
     out = Output(options)
     try:
         return out.close(_writer(plan)(out, value, 0), identifier, prefix_size)
+    except EncodeError as error:
+        messages.add_advice(error, plan.type)
+        raise
     except RecursionError:
         raise messages.value_exhausts_stack() from None
     finally:

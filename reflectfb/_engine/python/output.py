@@ -70,7 +70,7 @@ class Output:
         """`vector`, unless the same bytes were written before in the same form."""
         is_string = plan.kind == "string"
         form = (is_string, plan.far, plan.count_size, _vector_alignment(plan, count, alignment))
-        key = (_fingerprint(payload), len(payload), count, form)
+        key = (bytes(payload), count, form)
         if key in self._equal_bytes and (is_string or self._may_reuse(len(payload))):
             return self._equal_bytes[key]
         position = self.vector(plan, payload, count, alignment)
@@ -126,12 +126,3 @@ class Output:
 
 def _vector_alignment(plan: Plan, count: int, alignment: int) -> int:
     return max(plan.count_size, plan.content_alignment, alignment) if count else plan.count_size
-
-
-def _fingerprint(payload: Chunk) -> bytes:
-    """What equal bytes have in common. For large ones it is a digest, which needs no copy."""
-    if len(payload) < LARGE_PAYLOAD:
-        return bytes(payload)
-    import hashlib
-
-    return hashlib.sha256(payload).digest()

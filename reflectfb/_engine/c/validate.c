@@ -1,0 +1,46 @@
+/* Runs what remains of `__init__` once a record's fields are set. */
+#include "region.h"
+
+/* The items of a `validators.Check`. */
+enum { CHECK_SLOT, CHECK_ALLOWS_NONE, CHECK_OF_LENGTH, CHECK_TEST, CHECK_OPERANDS };
+
+/* 1 if the field passes, 0 if not, and -1 with an exception. */
+static int passes(const Node *node, PyObject *record, PyObject *check) {
+    const Slot *slot = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(check, CHECK_SLOT))];
+    PyObject *value = STORAGE(record, slot->storage);
+    if (!value) return 0;
+    if (value == Py_None && PyTuple_GET_ITEM(check, CHECK_ALLOWS_NONE) == Py_True) return 1;
+    if (PyTuple_GET_ITEM(check, CHECK_OF_LENGTH) == Py_True) {
+        Py_ssize_t length = PyObject_Length(value);
+        if (length < 0 || !(value = PyLong_FromSsize_t(length))) return -1;
+    } else {
+        Py_INCREF(value);
+    }
+    PyObject *operands = PyTuple_GET_ITEM(check, CHECK_OPERANDS);
+    PyObject *arguments[] = {value,
+                             PyTuple_GET_SIZE(operands) ? PyTuple_GET_ITEM(operands, 0) : NULL};
+    PyObject *result = PyObject_Vectorcall(PyTuple_GET_ITEM(check, CHECK_TEST), arguments,
+                                           arguments[1] ? 2 : 1, NULL);
+    int status = result == Py_True ? 1 : result ? PyObject_IsTrue(result) : -1;
+    Py_XDECREF(result);
+    Py_DECREF(value);
+    return status;
+}
+
+static int passes_all(const Node *node, PyObject *record) {
+    /* A bound or a container may be of a user's class. */
+    resume_collector();
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(node->checks); i++) {
+        int status = passes(node, record, PyTuple_GET_ITEM(node->checks, i));
+        if (status <= 0) return forget_error();
+    }
+    return 1;
+}
+
+int run_finisher(const Node *node, PyObject *record, Pos position) {
+    int passed = node->checks && node->all_in_slots ? passes_all(node, record) : 0;
+    if (passed) return passed < 0 ? -1 : 0;
+    PyObject *result = call_function(node->finish, "(OL)", record, position);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
