@@ -2,9 +2,12 @@
 
 import contextlib
 import gc
+import io
 import random
 import sys
 import tracemalloc
+import uuid
+from datetime import UTC, datetime
 from typing import Annotated
 
 import attrs
@@ -12,11 +15,13 @@ import pytest
 
 import reflectfb as fb
 
-from ..support.handmade import chain, doubling
+from ..support.handmade import chain, doubling, field_position, patched
 from ..support.sample import Animal, Tag, otter
 from ..wire.test_64_bits import Big, around
+from ..wire.test_large_vectors import Store, store
 from ..wire.test_limits import Empty, Fork
 from .test_agreement import ODD_VALUES, walk
+from .test_fast_paths import Checked, Event, Loose
 
 ROUNDS = 8
 
@@ -86,6 +91,7 @@ def test_every_error_of_encoding():
 
 def test_every_error_of_reading():
     buffer, rng, damaged = fb.encode(otter()), random.Random(2), []
+    tight = fb.Limits(max_expansion=1)
     for position in range(0, len(buffer), 4 if fb.ENGINE == "c" else 28):
         damaged.append(
             buffer[:position] + bytes([rng.choice([0, 1, 255])]) + buffer[position + 1 :]
@@ -97,7 +103,7 @@ def test_every_error_of_reading():
             attempt(fb.verify, Animal, source)
             attempt(lambda source=source: walk(fb.view(Animal, source)))
         attempt(fb.decode, Fork, chain(70))
-        attempt(fb.verify, Fork, doubling(12), limits=fb.Limits(max_expansion=1))
+        attempt(fb.verify, Fork, doubling(12), limits=tight)
 
     assert_no_growth(work, [damaged[9], Animal, Tag])
 
@@ -117,3 +123,46 @@ def test_errors_of_hooks():
             attempt(fb.decode, Hooked, buffer)
 
     assert_no_growth(work, [Hooked])
+
+
+def test_options_that_are_new_in_every_call():
+    tag, identifier = Tag(name="x"), b"ABCD"
+
+    def work():
+        for depth in range(1, 20):
+            options = {"limits": fb.Limits(max_depth=depth), "identifier": identifier}
+            fb.view(Tag, fb.encode(tag, **options), **options)
+        with contextlib.suppress(LookupError):
+            fb.encode(tag, errors="unknown")
+
+    assert_no_growth(work, [identifier, Tag])
+
+
+def test_borrowing_and_targets():
+    value = store(1100)
+    value.blobs += store(1100).blobs + store(3).blobs
+    buffer = bytearray(fb.encode(value))
+
+    def work():
+        for share in (False, True):
+            fb.encode_into(value, io.BytesIO(), share=share)
+            attempt(fb.encode_into, value, bytearray(9), share=share)
+        fb.encode_into(fb.decode(Store, buffer, copy=False), buffer)
+
+    assert_no_growth(work, [buffer, value.far, value.blobs[1].weights, value.blobs[5].weights])
+
+
+def test_stock_validators_and_standard_types():
+    event = Event(at=datetime.now(UTC), id=uuid.uuid4())
+    data, naive = fb.encode(event), attrs.evolve(event, at=datetime.max)
+    far_future = patched(data, field_position(data, 0), "q", 2**62)
+    checked = [fb.encode(Loose(age=age, name="abc")) for age in (3, 4)]
+
+    def work():
+        fb.decode(Event, fb.encode(event))
+        attempt(fb.encode, naive)
+        attempt(fb.decode, Event, far_future)
+        for buffer in checked:
+            attempt(fb.decode, Checked, buffer)
+
+    assert_no_growth(work, [event.at, event.id, event.id.int, event.id.is_safe, Checked])
