@@ -149,3 +149,26 @@ def test_shared_text_counts_for_each_copy_in_the_json():
     with pytest.raises(fb.EncodeError, match="max_expansion=64"):
         fb.to_json(value)
     assert len(fb.to_dict(value, limits=fb.Limits(max_expansion=128))["flex"]) == 2_000
+
+
+@pytest.mark.parametrize("convert", [fb.to_dict, fb.to_json])
+def test_the_flexbuffers_of_one_call_share_a_budget(convert):
+    @fb.table
+    class Many:
+        all: list[R]
+
+    one = R(flex=dumps(["x" * 1500] * 400))
+    for _ in range(40):
+        assert convert(Many(all=[one]))
+    with pytest.raises(fb.EncodeError, match=r"^\$\.all\[\d\d\]\.flex: shared offsets expand"):
+        convert(Many(all=[one] * 600))
+
+
+def test_flexbuffers_that_share_nothing_within_them_pass_the_tightest_limit():
+    @fb.table
+    class Many:
+        all: list[R]
+
+    many = Many(all=[R(flex=dumps(list(range(100))))] * 1000)
+    found = fb.to_dict(many, limits=fb.Limits(max_expansion=1))
+    assert found == {"all": [{"flex": list(range(100))}] * 1000}
