@@ -84,7 +84,7 @@ def test_node_reads_and_answers_an_old_order_and_a_new_one(finished):
     ]
 
 
-@pytest.mark.parametrize("changes", [{}, {"remarks": None, "vouchers": {}}])
+@pytest.mark.parametrize("changes", [{}, {"extra": None, "remarks": None, "vouchers": {}}])
 def test_an_order_comes_back_whole(finished, changes):
     order = second.Order(**exchange.FIELDS | changes, discounts={"tea": 10})
     receipt = exchange.send(fb.encode(order), finished[0])

@@ -127,6 +127,15 @@ HARMLESS = [
     ("table T { a: int; b: byte; }", "table T { b: byte (id: 1); a: int (id: 0); }"),
     ("table T { a: float = 1.0; b: float = nan; }", "table T { a: float = 1.00; b: float = NaN; }"),
     ("table T { a: int; }", "enum E : int { A } table T { a: E; }"),
+    ("enum E : int { A } table T { a: E; }", "table T { a: int; }"),
+    (AB + "table T { n: [ubyte] (nested_flatbuffer: 'A'); }", AB + "table T { n: [ubyte]; }"),
+    (
+        "table A {} table T { n: [ubyte] (nested_flatbuffer: 'A'); }",
+        "table B {} table T { n: [ubyte] (nested_flatbuffer: 'B'); }",
+    ),
+    ("table T { a: int; }", "table T { a: int (hash: 'fnv1_32'); }"),
+    ("table T { a: int (hash: 'fnv1_32'); }", "table T { a: int; }"),
+    ("table T { a: int (hash: 'fnv1_32'); }", "table T { a: int (hash: 'fnv1_32'); b: int; }"),
     ("enum E : int { A }", "enum E : int { RENAMED, B }"),
     ("struct S { a: int; }", "struct S { renamed: int; }"),
     ("struct S { a: int (key); }", "struct S { renamed: int (key); }"),
@@ -161,6 +170,90 @@ def test_a_break_gets_one_sentence(old, new, start, tmp_path):
 @pytest.mark.parametrize(("old", "new"), HARMLESS)
 def test_what_leaves_the_wire_alone_is_no_break(old, new):
     assert changes(old, new) == []
+
+
+MISREAD = "so stored values are misread"
+GROWN = f"{MISREAD}; a struct cannot change, so add a new one."
+
+
+@pytest.mark.one_engine
+@pytest.mark.parametrize(
+    ("old", "new", "sentences"),
+    [
+        (
+            "table T { a: int; }",
+            "table T { a: int; } file_identifier 'NEW1';",
+            [
+                "The schema: the file identifier changed from none to 'NEW1', "
+                "so readers that check it refuse the other's buffers."
+            ],
+        ),
+        (
+            "table T { a: int = null; b: int (deprecated); c: [ubyte]; }",
+            "table T { a: int = 1; d: int; c: [ubyte] (flexbuffer); }",
+            [
+                "T.a: its default changed from null to 1, "
+                "so buffers that omit it change their meaning.",
+                "T.d: it takes the id of b, and that field was deprecated, "
+                "so its old values read as this one's.",
+                "T.c: it became a flexbuffer, which the stored bytes need not be.",
+            ],
+        ),
+        (
+            "struct S { a: int; }",
+            "struct S { a: int; b: int; c: int; }",
+            [f"S: its size changed from 4 to 12 bytes with b, c, {GROWN}"],
+        ),
+        (
+            "struct S { a: int; }",
+            "struct S { b: int; a: int; }",
+            [
+                f"S: its size changed from 4 to 8 bytes, {GROWN}",
+                "S.a: it moved from byte 0 to 4, so it reads other data.",
+            ],
+        ),
+        (
+            "struct S { a: int; b: int; c: int; }",
+            "struct S { a: int; }",
+            [
+                f"S: its size changed from 12 to 4 bytes, {GROWN}",
+                "S.b: it was removed, which loses its data.",
+                "S.c: it was removed, which loses its data.",
+            ],
+        ),
+        (
+            AB + "union U { A, Old: A, Last: A }",
+            AB + "union U { New: B = 2, Last: A }",
+            [
+                "U.A: it was removed, so a stored tag of 1 has no meaning.",
+                f"U.New: its type changed from A to B, {MISREAD}.",
+            ],
+        ),
+        (
+            "table A {} table B {} table T { a: A; }",
+            "table B {} table T { a: B; }",
+            [f"T.a: its type changed from A to B, {MISREAD}."],
+        ),
+        (
+            "table A {} table T { n: [ubyte] (nested_flatbuffer: 'A'); }",
+            "table A {} table T { n: [byte]; }",
+            [f"T.n: its type changed from nested A to [int8], {MISREAD}."],
+        ),
+        (
+            "enum X : int { A }",
+            "table X {}",
+            ["X: it changed from an enum to a table, which is stored otherwise."],
+        ),
+    ],
+)
+def test_every_break_is_told_in_full(old, new, sentences):
+    assert changes(old, new) == sentences
+
+
+@pytest.mark.one_engine
+def test_every_removed_field_is_reported():
+    found = changes("table T { a: int; b: int; c: int; }", "table T { a: int; }")
+    assert [sentence[:19] for sentence in found] == ["T.b: it was removed", "T.c: it was removed"]
 
 
 def test_swapped_struct_fields_and_a_change_of_kind_are_breaks():

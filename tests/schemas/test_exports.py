@@ -264,6 +264,13 @@ def test_exported_python_passes_mypy_and_catches_mistakes(tmp_path):
     )
 
 
+def test_comments_keep_the_joiners_and_spaces_of_other_scripts():
+    comment = "👩\u200d🔬 می\u200cرود 重\u3000さ 5\xa0kg"
+    schema = fb.parse_schema(f"/// {comment}\ntable T {{}}")
+    assert schema.to_fbs().startswith(f"/// {comment}\n")
+    assert run_module(schema.to_python()).T.__doc__ == comment
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -240,6 +240,7 @@ def test_structs_arrays_and_unions_are_checked_too():
 
     found = fb.breaking_changes(version(time), version(timedelta))
     assert sorted(sentence.partition(":")[0] for sentence in found) == ["S.one", "S.two", "U.text"]
+    assert any("from Decimal to string, so old readers" in sentence for sentence in found)
 
 
 def test_made_up_types_follow_their_fields():

@@ -86,7 +86,8 @@ GET = "rpc_service S { Get(Query): Answer; }"
         ),
         (
             GET.replace(";", " (streaming: 'server');"),
-            "shop.v1.S.Get: its streaming changed from none to server",
+            "shop.v1.S.Get: its streaming changed from none to server, "
+            "so the two sides disagree on how many messages there are.",
         ),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,9 @@ from ..attributes import NO_VALUE
 from ..contents import Contents
 
 Attributes = dict[str, str]
+
+# Control characters except the tab, changes of the text's direction, and surrogates.
+_CONTROL = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def in_definition_order(definitions: Iterable[layout.Definition]) -> list[layout.Definition]:
@@ -100,6 +104,6 @@ def check_ascii(contents: Contents) -> None:
 
 
 def doc_lines(annotations: layout.Annotations) -> list[str]:
-    """The documentation's lines, without the control characters that could end a comment."""
+    """The documentation's lines, with spaces for what could end or disguise a comment."""
     lines = (line for entry in annotations.doc for line in entry.splitlines() or [""])
-    return ["".join(c if c.isprintable() or c == "\t" else " " for c in line) for line in lines]
+    return [re.sub(_CONTROL, " ", line) for line in lines]
