@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .. import _layout as layout
 from .._runtime.walking import Choice, choices, field_value
+from .converters import common_case
 from .floats import plain_float
+from .long_vectors import numbers_for_text
 from .names import enum_name
 
 
@@ -19,6 +22,8 @@ def plain_dynamic(value: Any, described: layout.Type) -> Any:
             return plain_float(value, stored)
         case layout.Enum() if isinstance(value, int):
             return enum_name(stored, value)
+        case layout.Vector(element=layout.Scalar(is_float=True) as scalar):
+            return _floats(value, scalar)
         case layout.Vector() | layout.Array() if not isinstance(value, bytes):
             return [plain_dynamic(item, stored.element) for item in value]
         case layout.Nested():
@@ -26,6 +31,14 @@ def plain_dynamic(value: Any, described: layout.Type) -> Any:
         case layout.Table() | layout.Struct() if value is not None:
             return _record(value, stored)
     return value
+
+
+def _floats(numbers: Sequence[float], scalar: layout.Scalar) -> Sequence[Any]:
+    kind = "short float32" if scalar is layout.FLOAT32 else "float64"
+    spell = common_case(kind, lambda number, _: plain_float(number, scalar))
+    return numbers_for_text(
+        len(numbers), lambda start, stop: [spell(n, 0) for n in numbers[start:stop]]
+    )
 
 
 def _record(values: dict[str, Any], record: layout.Table | layout.Struct) -> dict[str, Any]:

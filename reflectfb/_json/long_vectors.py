@@ -12,30 +12,34 @@ from .._runtime.unknown_fields import UnknownFields
 from .._views.editing import blamed_on
 from .._views.records import View
 
-LONG: Final = 256
-"""The number of stored bytes above which packing saves more than it costs."""
+LONG: Final = 64
+"""The number of elements above which packing saves more than it costs."""
 
 _LARGE_BUFFER = 1 << 20
 _LEADS_TO_NUMBERS: layout.Derived[bool] = layout.Derived()
 
 
-class StoredNumbers(Sequence[Any]):
-    """A vector's numbers on their way to text. Only the slice that is asked for is unpacked."""
+def numbers_for_text(count: int, spell: Callable[[int, int], list[Any]]) -> Sequence[Any]:
+    """A vector of numbers for the writer. `spell(start, stop)` gives a slice as plain data."""
+    # A list of nothing but names such as "nan" is laid out as strings are, so it stays a list.
+    if count > LONG and not isinstance(spell(0, 1)[0], str):
+        return _Slices(count, spell)
+    return spell(0, count)
 
-    def __init__(
-        self, stored: bytes | memoryview, size: int, unpack: Callable[[Any], list[Any]]
-    ) -> None:
-        self._stored, self._size, self._unpack = stored, size, unpack
+
+class _Slices(Sequence[Any]):
+    def __init__(self, count: int, spell: Callable[[int, int], list[Any]]) -> None:
+        self._count, self._spell = count, spell
 
     def __len__(self) -> int:
-        return len(self._stored) // self._size
+        return self._count
 
     def __getitem__(self, where: Any) -> Any:
         """`where` is an index, or a slice with no step."""
-        found = range(len(self))[where]
+        found = range(self._count)[where]
         if isinstance(found, int):
-            return self[found : found + 1][0]
-        return self._unpack(self._stored[found.start * self._size : found.stop * self._size])
+            return self._spell(found, found + 1)[0]
+        return self._spell(found.start, found.stop)
 
 
 class ParsedBytes(Sequence[int]):
@@ -87,7 +91,7 @@ def _decoded(value: Any, plan: plans.Plan) -> Any:
     if isinstance(plan, plans.VectorPlan):
         items: Any = value
         if _holds_numbers(plan.type):
-            return value if len(items) * plan.element.size > LONG else value._fb_materialize()
+            return value if len(items) > LONG else value._fb_materialize()
         if _leads_to_numbers(plan.element.type):
             return [_decoded(item, plan.element) for item in items]
     # A class's validators must see what `decode` gives.

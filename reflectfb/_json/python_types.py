@@ -33,13 +33,8 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that writes its stored form."""
     form = plan.type.form
     if form in TEXT_FORMS:
-        check, spell, from_wire = checker(plan.element), _text(form).spell, plan.type.from_wire
-
-        def write_text(value: Any, _: int) -> str:
-            check(wire := plan.coerce(value))
-            return spell(from_wire(wire))
-
-        return write_text
+        spell, as_read = _text(form).spell, _round_trip(plan)
+        return lambda value, _: spell(as_read(value))
     if form is Form.ITEMS:
         return _items_writer(plan, of, max_depth)
     if form is Form.MAP and has_text_keys(plan):
@@ -89,8 +84,21 @@ def _text(form: Form) -> Text:
     return TEXTS[form]
 
 
+def _round_trip(plan: Any) -> Callable[[Any], Any]:
+    """Checks a date, time or UUID as `encode` does, and gives it as `decode` would."""
+    check, is_unchanged = checker(plan.element), _text(plan.type.form).is_unchanged
+
+    def as_read(value: Any) -> Any:
+        if is_unchanged(value):
+            return value
+        check(wire := plan.coerce(value))
+        return plan.finish(wire, None)
+
+    return as_read
+
+
 def _text_reader(plan: Any, as_stored: Convert) -> Convert:
-    check, (_, parse, expected) = checker(plan.element), _text(plan.type.form)
+    as_read, (_, parse, expected, _) = _round_trip(plan), _text(plan.type.form)
 
     def read_text(data: Any, depth: int) -> Any:
         if isinstance(data, str) and not isinstance(data, Bare):
@@ -104,10 +112,9 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
         if not isinstance(data, plan.type.python_type):
             return as_stored(data, depth)
         try:
-            check(wire := plan.coerce(data))
+            return as_read(data)
         except EncodeError as error:
             raise refusal(error) from None
-        return plan.finish(wire, None)
 
     return read_text
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Final, NamedTuple
 from uuid import UUID
 
@@ -25,6 +25,8 @@ class Text(NamedTuple):
     parse: Callable[[str], Any]
     """Raises `ValueError` or `OverflowError` for a text that it cannot read."""
     expected: str
+    is_unchanged: Callable[[Any], bool]
+    """Whether a value is surely valid, and would be read back from a buffer just as it is."""
 
 
 def _spell_datetime(value: datetime) -> str:
@@ -69,11 +71,30 @@ TEXTS: Final = {
         _spell_datetime,
         _parse_datetime,
         "a date and time with its offset from UTC, such as '2024-02-29T12:00:00Z'",
+        lambda value: type(value) is datetime and value.tzinfo is UTC,
     ),
-    Form.DATE: Text(date.isoformat, date.fromisoformat, "a date such as '2024-02-29'"),
-    Form.TIME: Text(time.isoformat, _parse_time, "a time with no zone, such as '09:30:00'"),
+    Form.DATE: Text(
+        date.isoformat,
+        date.fromisoformat,
+        "a date such as '2024-02-29'",
+        lambda value: type(value) is date,
+    ),
+    Form.TIME: Text(
+        time.isoformat,
+        _parse_time,
+        "a time with no zone, such as '09:30:00'",
+        lambda value: type(value) is time and value.tzinfo is None,
+    ),
     Form.TIMEDELTA: Text(
-        _spell_duration, _parse_duration, "a duration in days and less, such as 'P1DT2H30.5S'"
+        _spell_duration,
+        _parse_duration,
+        "a duration in days and less, such as 'P1DT2H30.5S'",
+        lambda _: False,
     ),
-    Form.UUID: Text(str, UUID, "a UUID such as '00112233-4455-6677-8899-aabbccddeeff'"),
+    Form.UUID: Text(
+        str,
+        UUID,
+        "a UUID such as '00112233-4455-6677-8899-aabbccddeeff'",
+        lambda value: type(value) is UUID,
+    ),
 }

@@ -18,7 +18,7 @@ from .._runtime.place import WHOLE_BUFFER, Place
 from . import flexbuffers, python_types
 from .converters import Convert, Direction, Field, common_case, each, or_none
 from .floats import plain_float32, plain_float64
-from .long_vectors import LONG, StoredNumbers
+from .long_vectors import numbers_for_text
 from .names import TAG_KEY, VALUE_KEY, enum_name
 from .scalars import exact_numbers, unpack_numbers
 from .settings import note_loss
@@ -104,23 +104,19 @@ class Unstructuring(Direction):
 
     def _numbers(self, plan: Any, convert: Convert) -> Convert:
         """Checks a vector's numbers all at once, by packing them."""
-        element, for_text = plan.element, self.settings.for_text
-        scalar, pack = element.scalar, elements_packer(element)
-        spell = _speller(element)
-        spell_all = _of_lists(lambda numbers, _: list(map(spell, numbers)), convert, 0)
-
-        def spelled(stored: bytes | memoryview) -> Any:
-            numbers = unpack_numbers(scalar, stored)
-            return spell_all(numbers, 0) if spell else list(numbers)
+        element, size, pack = plan.element, plan.element.size, elements_packer(plan.element)
+        may_stay_packed = self.settings.for_text and not element.enum
+        spell_all = _of_lists(lambda items, _: each(convert, items, 0, EncodeError), convert, 0)
 
         def unstructure_numbers(value: Any, _: int) -> Any:
             stored = pack(plan.coerce(value))
-            if for_text and len(stored) > LONG and not element.enum:
-                numbers = StoredNumbers(stored, scalar.size, spelled)
-                # Only a list that has a number in it is laid out as numbers are.
-                if not isinstance(numbers[0], str):
-                    return numbers
-            return spelled(stored)
+
+            def spell(start: int, stop: int) -> Any:
+                numbers = unpack_numbers(element.scalar, stored[start * size : stop * size])
+                return spell_all(numbers, 0) if _speller(element) else list(numbers)
+
+            count = len(stored) // size
+            return numbers_for_text(count, spell) if may_stay_packed else spell(0, count)
 
         return unstructure_numbers
 

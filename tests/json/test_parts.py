@@ -36,6 +36,12 @@ def test_dynamic_values_get_the_fewest_digits():
     }
 
 
+def test_a_long_dynamic_vector_of_floats_has_the_text_of_a_typed_one():
+    value = Animal(name="", meals=[n / 7 for n in range(100)] + [math.inf])
+    decoded = fb.decode_dynamic(fb.type_table(Animal), fb.encode(value))
+    assert format_json(plain_dynamic(decoded, layout_of(Animal))) == fb.to_json(value)
+
+
 def test_losses_are_noted():
     with noting_losses() as losses:
         fb.to_json(Animal(name="", meals=[math.nan, -math.nan]))
