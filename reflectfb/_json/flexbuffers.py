@@ -11,6 +11,7 @@ from .._errors import DecodeError, EncodeError
 from .._flexbuffers import Budget
 from .._lexing import LexingError, parse_float, parse_integer
 from .._runtime.options import Limits, ReadOptions
+from .long_vectors import unpacked
 from .reader import Bare
 from .scalars import read_string, wrong_kind
 from .settings import note_loss
@@ -71,6 +72,7 @@ def _plain(value: Any) -> Any:
 
 def _value(data: Any, levels: int) -> Any:
     """What plain data stands for. Below `levels` it is left as it is, for the writer to refuse."""
+    data = unpacked(data)
     if _has_only(_BLOB_KEY, data):
         return _bytes_under(_BLOB_KEY, data)
     if isinstance(data, Mapping | list | tuple) and levels <= 0:
@@ -105,7 +107,7 @@ def _bare_number(text: str) -> float:
 
 
 def _bytes_under(key: str, data: Mapping[str, Any]) -> bytes:
-    listed = data[key]
+    listed = unpacked(data[key])
     if isinstance(listed, list | tuple | bytes) and all(
         isinstance(byte, int) and layout.UINT8.holds(byte) for byte in listed
     ):
