@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 else:
     StreamReader = Any
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 def aiter_decode(
-    cls: type[_T],
+    cls: type[T],
     reader: StreamReader,
     *,
     max_size: int = 16 * 2**20,
@@ -30,7 +30,7 @@ def aiter_decode(
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
-) -> AsyncIterator[_T]:
+) -> AsyncIterator[T]:
     """Decode the size-prefixed buffers that arrive on an `asyncio.StreamReader`.
 
     Args:
@@ -46,7 +46,7 @@ def aiter_decode(
     settings(identifier, limits, errors)
     options: dict[str, Any] = {"identifier": identifier, "limits": limits, "errors": errors}
 
-    async def records() -> AsyncIterator[_T]:
+    async def records() -> AsyncIterator[T]:
         position = 0
         for number in itertools.count():
             try:

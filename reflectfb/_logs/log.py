@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .._codec.roots import Buffer, contiguous, root_plan
 from .._codec.stream import decode_records, locate, split_buffer
@@ -17,10 +17,11 @@ from .._views import view
 if TYPE_CHECKING:
     from .spans import Span
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
-class Log(Sequence[_T]):
+# This is no `Sequence` subclass, as Polars would then read objects and not the Arrow stream.
+class Log(Generic[T]):
     """The size-prefixed records of a file or a buffer, as a sequence of objects.
 
     Opening reads nothing, and iterating holds one record at a time. `len` and indexes build an
@@ -34,12 +35,12 @@ class Log(Sequence[_T]):
         on_error: Called with the `DecodeError` of each damaged record that iteration or
             `reflectfb.arrow` meets. That record is then left out. An index always raises.
 
-    The other options are those of `decode`.
+    The other options are those of `decode`. `strict` applies to objects, not to views or columns.
     """
 
     def __init__(
         self,
-        cls: type[_T],
+        cls: type[T],
         source: str | os.PathLike[str] | Buffer,
         *,
         on_error: Callable[[DecodeError], object] | None = None,
@@ -72,11 +73,11 @@ class Log(Sequence[_T]):
         }
         self._gives_views = False
 
-    def views(self) -> Log[_T]:
+    def views(self) -> Log[T]:
         """The same records as views, which check only what is read from them."""
         return self._with(_gives_views=True)
 
-    def split(self, count: int) -> list[Log[_T]]:
+    def split(self, count: int) -> list[Log[T]]:
         """`count` logs of about equal size, with all the records in order. Some may be empty.
 
         The log of a file pickles as its path and a range, so another process can read it.
@@ -95,10 +96,10 @@ class Log(Sequence[_T]):
         return bool(self._span.size if self._picks is None else self._picks)
 
     @overload
-    def __getitem__(self, key: int) -> _T: ...
+    def __getitem__(self, key: int) -> T: ...
     @overload
-    def __getitem__(self, key: slice) -> Log[_T]: ...
-    def __getitem__(self, key: int | slice) -> _T | Log[_T]:
+    def __getitem__(self, key: slice) -> Log[T]: ...
+    def __getitem__(self, key: int | slice) -> T | Log[T]:
         if isinstance(key, slice):
             return self._slice(key)
         index = operator.index(key)
@@ -110,12 +111,12 @@ class Log(Sequence[_T]):
             return record
         raise IndexError("log index out of range")
 
-    def __iter__(self) -> Iterator[_T]:
+    def __iter__(self) -> Iterator[T]:
         return itertools.chain.from_iterable(
             self._read(span, self._on_error) for span in self._spans()
         )
 
-    def __reversed__(self) -> Iterator[_T]:
+    def __reversed__(self) -> Iterator[T]:
         return iter(self[::-1])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -128,7 +129,7 @@ class Log(Sequence[_T]):
         where = f"bytes {span.origin} to {span.origin + span.size} of {span.path or 'a buffer'}"
         return f"<Log of {name}: {where}>"
 
-    def _with(self, **changes: object) -> Log[_T]:
+    def _with(self, **changes: object) -> Log[T]:
         log = object.__new__(type(self))
         vars(log).update(vars(self), **changes)
         return log
@@ -136,7 +137,7 @@ class Log(Sequence[_T]):
     def _indexes(self) -> range:
         return range(len(self)) if self._picks is None else self._picks
 
-    def _slice(self, key: slice) -> Log[_T]:
+    def _slice(self, key: slice) -> Log[T]:
         if self._picks is not None or key.step not in (None, 1):
             return self._with(_picks=self._indexes()[key])
         # Bounds that count from the start need no more of the index than they reach.
@@ -157,7 +158,7 @@ class Log(Sequence[_T]):
     def _spans(self) -> Iterator[Span]:
         return iter([self._span]) if self._picks is None else map(self._one, self._picks)
 
-    def _read(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[_T]:
+    def _read(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
         if self._gives_views:
             return self._views(span, on_error)
         return decode_records(
@@ -170,7 +171,7 @@ class Log(Sequence[_T]):
             **self._options,
         )
 
-    def _views(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[_T]:
+    def _views(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
         for record, number, position in numbered_records(span, on_error):
             try:
                 opened = view(self._cls, record, size_prefixed=True, **self._options)

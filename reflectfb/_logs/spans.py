@@ -51,7 +51,7 @@ class Span:
         return data
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {**vars(self), "_marks": array("q", [0]), "_count": None}
+        state: dict[str, Any] = {**vars(self), "_marks": array("q", [0]), "_count": None}
         if self.path is None:
             state["data"] = bytes(self.data)
         elif "data" in state:

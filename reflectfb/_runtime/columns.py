@@ -127,3 +127,13 @@ class Outcome(NamedTuple):
     buffers: list[tuple[int, Any, Any]] | None
     """The fields of each column's `Buffers`. None if the row after `rows` cannot be read."""
     budget: int
+
+
+class Target(NamedTuple):
+    """Where a writing loop puts its buffers, side by side."""
+
+    data: memoryview
+    bounds: memoryview
+    """The loop reads where its first row starts, and fills in where each row ends."""
+    prefix_size: int
+    identifier: bytes

@@ -83,9 +83,8 @@ def to_buffers(
     """
     plan = root_plan(cls)
     prefix_size = plan.prefix_size if size_prefixed else 0
-    reader = pyarrow.RecordBatchReader.from_stream(table)
-    arrays = written(plan, reader.schema, reader, prefix_size, plan.identifier)
-    return pyarrow.concat_arrays([pyarrow.array([], pyarrow.large_binary()), *arrays])
+    rows = pyarrow.RecordBatchReader.from_stream(table).read_all()
+    return written(plan, rows, prefix_size, plan.identifier)
 
 
 def to_dask(

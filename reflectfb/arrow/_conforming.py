@@ -15,12 +15,13 @@ from .._layout import Form
 from .._runtime.coercion import to_scalar
 from .._runtime.columns import Column
 from ._order import must_be_distinct, stored_order
-from ._python_types import TIMES, check_stored, split_uuids
+from ._python_types import TIMES, check_stored, durations_of, parsed_uuids, split_uuids
 from ._stored import empty, is_bytes, number_type
 from ._tree import TAG, Selection, adapter_of, form_of
 
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _BINARIES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _LISTS = (
     pa.ListType,
     pa.LargeListType,
@@ -77,7 +78,9 @@ def conform(column: Column, array: Any) -> Any:
         enum = column.plan.enum
         return _numbers(array, enum.base, lambda name: _enum_number(enum, name))
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
+        # Arrow cannot take from an array of views.
+        values = array.dictionary
+        array = values.cast(_WITHOUT_VIEWS.get(values.type, values.type)).take(array.indices)
     adapter = adapter_of(column)
     try:
         stored = _by_kind(column, array, adapter and adapter.form)
@@ -95,6 +98,8 @@ def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
     if form in TIMES:
         return _times(array, TIMES[form]).view(number_type(column.plan.scalar))
     if form is Form.UUID:
+        if kind in _TEXTS:
+            return split_uuids(parsed_uuids(array.cast(pa.large_string())))
         _expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
         return split_uuids(_as_bytes(array).cast(pa.binary(16)))
     if form is Form.ITEMS:
@@ -106,7 +111,7 @@ def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
         case "string":
             is_decimal = form is Form.DECIMAL and pa.types.is_decimal(kind)
             _expect(is_decimal or kind in _TEXTS, "str", kind)
-            return array.cast(pa.large_string())
+            return _texts(array.cast(pa.large_string()))
         case "nested":
             return conform(column.children[0], array)
         case "vector" | "array":
@@ -137,7 +142,22 @@ def _scalars(array: Any, scalar: layout.Scalar) -> Any:
     return array.cast(wanted, safe=False)
 
 
+def _texts(array: Any) -> Any:
+    # For short strings, one look at all their bytes is many times quicker than a look at each.
+    _, offsets, data = array.buffers()
+    bounds = memoryview(offsets).cast("B")[8 * array.offset :][: 8 * (len(array) + 1)].cast("q")
+    if bounds[-1] - bounds[0] < 64 * len(array) and bytes(data[bounds[0] : bounds[-1]]).isascii():
+        return array
+    try:
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        raise EncodeError("the string is not UTF-8") from None
+    return array
+
+
 def _times(array: Any, wanted: Any) -> Any:
+    if array.type == pa.month_day_nano_interval():
+        array = durations_of(array)
     kind = array.type
     families = (pa.types.is_timestamp, pa.types.is_date, pa.types.is_time, pa.types.is_duration)
     _expect(any(is_in(kind) and is_in(wanted) for is_in in families), wanted, kind)

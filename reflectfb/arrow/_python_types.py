@@ -9,6 +9,7 @@ from typing import Any, Final
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._errors import EncodeError
 from .._layout import Adapted, Form
 from .._runtime.coercion import from_wire
 
@@ -18,6 +19,8 @@ TIMES: Final = {
     Form.TIME: pa.time64("us"),
     Form.TIMEDELTA: pa.duration("us"),
 }
+_MICROSECONDS_PER_DAY = 24 * 60 * 60 * 10**6
+_UUID = r"(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 _USUAL_DECIMAL = r"^-?[0-9]+(\.[0-9]+)?(E[-+][0-9]{1,4})?$"
 
 
@@ -59,6 +62,36 @@ def split_uuids(uuids: Any) -> Any:
         for index in (0, 1)
     ]
     return pa.StructArray.from_arrays(halves, ["high", "low"], mask=uuids.is_null())
+
+
+def parsed_uuids(texts: Any) -> Any:
+    """DuckDB gives UUIDs as text."""
+    if not pc.all(pc.match_substring_regex(texts, _UUID)).as_py():
+        raise EncodeError("expected the 16 bytes of a UUID, or its usual text")
+    digits = pc.replace_substring(texts, "-", "").fill_null("0" * 32)
+    data = bytes.fromhex(bytes(digits.buffers()[2][: 32 * len(texts)]).decode())
+    uuids = pa.Array.from_buffers(pa.binary(16), len(texts), [None, pa.py_buffer(data)])
+    return pc.if_else(texts.is_valid(), uuids, pa.scalar(None, uuids.type))
+
+
+def durations_of(intervals: Any) -> Any:
+    """DuckDB gives durations as intervals: 32-bit months and days, and 64-bit nanoseconds."""
+    words = _words(intervals, 2 * len(intervals))
+    halves, validity = Array("i", words.tobytes()), pa.concat_arrays([intervals]).buffers()[0]
+    parts = (
+        (pa.int32(), halves[::4]),
+        (pa.int32(), halves[1::4]),
+        (pa.duration("ns"), words[1::2]),
+    )
+    months, days, rest = (
+        pa.Array.from_buffers(kind, len(intervals), [validity, pa.py_buffer(part)])
+        for kind, part in parts
+    )
+    if pc.any(pc.not_equal(months, 0)).as_py():
+        raise EncodeError("an interval of months has no fixed length; give it in days")
+    wanted = TIMES[Form.TIMEDELTA]
+    whole_days = pc.multiply_checked(days.cast(pa.int64()), _MICROSECONDS_PER_DAY).view(wanted)
+    return pc.add_checked(whole_days, rest.cast(wanted))
 
 
 def _words(array: Any, count: int) -> Array[int]:

@@ -24,6 +24,7 @@ class Event:
     at: datetime | None = None
     day: date | None = None
     opens: time | None = None
+    wait: timedelta | None = None
     id: UUID | None = None
     price: Decimal | None = None
     state: Literal["open", "paid"] | None = None
@@ -157,6 +158,8 @@ def test_other_units_and_orders_are_taken():
         ("at", pa.array([2**40], pa.timestamp("s", "UTC")), "outside the years 1 to 9999"),
         ("at", [1], "expected timestamp.*, got a column of int64"),
         ("id", [b"short"], "width"),
+        ("id", [str(ID)[1:]], "or its usual text"),
+        ("wait", [pa.MonthDayNano([1, 0, 0])], "months has no fixed length"),
         ("price", ["1,5"], "'1,5' is not a decimal number"),
         ("state", ["shut"], "'shut' is not one of"),
         ("labels", [["a", "b", "a"]], "twice"),
@@ -166,6 +169,13 @@ def test_other_units_and_orders_are_taken():
 def test_what_could_not_be_read_back_is_refused(column, values, message):
     with pytest.raises(fb.EncodeError, match=rf"\$\.{column}: in record 0, .*{message}"):
         written(**{column: values})
+
+
+def test_uuids_may_be_text_and_durations_intervals():
+    assert written(id=[None, str(ID).upper()], wait=[None, pa.MonthDayNano([0, -2, 3000])]) == [
+        Event(),
+        Event(id=ID, wait=timedelta(days=-2, microseconds=3)),
+    ]
 
 
 def test_naive_timestamps_are_refused_with_advice_that_works():

@@ -12,7 +12,7 @@ from typing import Any
 from ..._errors import EncodeError, Step
 from ..._runtime import messages
 from ..._runtime.coercion import wrong_type
-from ..._runtime.columns import Buffers, Column, Tree
+from ..._runtime.columns import Buffers, Column, Target, Tree
 from ..._runtime.options import DEFAULT_WRITE_OPTIONS
 from .encoder import write_offsets
 from .output import Output
@@ -20,28 +20,28 @@ from .write_maps import body_writer
 
 
 def write_records(
-    tree: Tree,
-    buffers: list[Buffers],
-    first: int,
-    prefix_size: int,
-    identifier: bytes,
-    _allocate: object,
-) -> tuple[int, Any, Any]:
-    """Write rows from `first` on. Gives how many it wrote, the bounds of their buffers, and those.
+    tree: Tree, buffers: list[Buffers], first: int, target: Target, _allocate: object
+) -> tuple[int, int]:
+    """Append the rows from `first` on. Gives the row that it stops at, and why.
 
-    It stops before a row that cannot be written, and raises its error only if it is the first.
+    That is the size that the target's data needs for this row, or 0 if the row cannot be written.
+    Its error is raised only if it is the first.
     """
-    writer, bounds, data = _Writer(tree, buffers), array("q", [0]), bytearray()
+    writer, (data, bounds, prefix_size, identifier) = _Writer(tree, buffers), target
     for row in range(first, buffers[0].length):
         out = Output(DEFAULT_WRITE_OPTIONS)
         try:
-            data += out.finish(writer.value(out, tree.root, row), identifier, prefix_size)
+            record = out.finish(writer.value(out, tree.root, row), identifier, prefix_size)
         except EncodeError:
             if row == first:
                 raise
-            break
-        bounds.append(len(data))
-    return len(bounds) - 1, bounds, data
+            return row, 0
+        end = bounds[row] + len(record)
+        if end > len(data):
+            return row, end
+        data[bounds[row] : end] = record
+        bounds[row + 1] = end
+    return buffers[0].length, 0
 
 
 @contextmanager
@@ -91,10 +91,6 @@ class _Writer:
 
     def _string(self, out: Output, column: Column, row: int) -> int:
         stored = self._scalars(column.children[0], self._items(column, row))
-        try:
-            stored.decode()
-        except UnicodeDecodeError as error:
-            raise EncodeError(f"the string is not UTF-8 ({error.reason})") from None
         write = out.pooled if column.plan.shared and not column.plan.far else out.vector
         return write(column.plan, stored + b"\0", len(stored))
 

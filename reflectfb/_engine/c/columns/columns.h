@@ -8,6 +8,10 @@
 #include "../region.h"
 #include "../utf8.h"
 
+/* The loops take this many records at a time, one field of all and then the next. That keeps each
+ * inner loop short and predictable, while the records stay in the processor's cache. */
+#define BLOCK_SIZE 32
+
 /* The inline kinds come first. */
 typedef enum {
     COLUMN_SCALAR,
@@ -31,8 +35,10 @@ typedef struct Column {
     const char *fallback, *write_order;
     Py_ssize_t fallback_size, write_order_size;
 
-    /* For writing. No column lies within itself, so it can hold the state of its current value. */
-    Pos first, position, tag_position;
+    /* For writing. No column lies within itself, so it can hold the state of its current values:
+     * for each table of a block, where this field, and its tag, lead or lie. 0 is for absent. */
+    Pos first;
+    int32_t positions[2][BLOCK_SIZE];
     Py_buffer scratch;
 } Column;
 
@@ -47,6 +53,7 @@ typedef struct {
     PyObject *allocate; /* Gives a writable buffer of a size. */
     PyThreadState *thread;
     Pos row, rows, allocated;
+    const uint8_t *source_end;
 } Job;
 
 /* `job_open` and `job_close` need the GIL. The others take it for a moment, from `thread`. */
@@ -57,6 +64,17 @@ COLD int job_grow(Job *job, Py_buffer *buffer, Pos needed);
 
 INLINE int job_reserve(Job *job, Py_buffer *buffer, Pos needed) {
     return UNLIKELY(needed > buffer->len) ? job_grow(job, buffer, needed) : 0;
+}
+
+/* The processor does not foresee which bytes come next, as records differ in size and columns are
+ * many. This covers what a usual record, or one field of a block, takes. */
+INLINE void prefetch_ahead(const uint8_t *at) {
+#ifdef __GNUC__
+    for (uintptr_t ahead = 2048; ahead < 2048 + 256; ahead += 64)
+        __builtin_prefetch((const void *)((uintptr_t)at + ahead));
+#else
+    (void)at;
+#endif
 }
 
 /* With a constant size, a copy is one instruction and not a call. */

@@ -1,7 +1,8 @@
 /* The module, the memory of its loops, and the search for a log's records. */
 #include "columns.h"
 
-#define LARGEST_GUESS (1 << 20)
+#define LARGEST_FIRST_GUESS (1 << 20)
+#define LARGEST_GUESS (16 << 20)
 
 /* The checks of region.h call this when they fail. Here there is no GIL to raise with. */
 int raise_message(const char *Py_UNUSED(name), const char *Py_UNUSED(format), ...) { return -1; }
@@ -51,7 +52,8 @@ void job_close(Job *job) {
 int job_resize(Job *job, Py_buffer *buffer, Pos size) {
     Py_buffer larger;
     PyEval_RestoreThread(job->thread);
-    PyObject *object = PyObject_CallFunction(job->allocate, "L", size);
+    /* After a failure, a loop may still go on with the earlier rows of its block. */
+    PyObject *object = PyErr_Occurred() ? NULL : PyObject_CallFunction(job->allocate, "L", size);
     int status = object ? PyObject_GetBuffer(object, &larger, PyBUF_WRITABLE) : -1;
     Py_XDECREF(object);
     if (status == 0) {
@@ -64,11 +66,12 @@ int job_resize(Job *job, Py_buffer *buffer, Pos size) {
     return status;
 }
 
-/* Guesses that the remaining rows need as much as those so far, so most buffers never move. */
+/* Guesses that the remaining rows need as much as those so far, so that a buffer seldom moves. */
 int job_grow(Job *job, Py_buffer *buffer, Pos needed) {
-    Pos guess = (Py_MIN(needed, LARGEST_GUESS) / (job->row + 1) + 1) * (job->rows + 1);
-    Pos least = needed > LARGEST_GUESS && !buffer->len ? needed : needed + needed / 2;
-    return job_resize(job, buffer, Py_MAX(least, Py_MIN(guess, LARGEST_GUESS)));
+    Pos most = buffer->len < LARGEST_FIRST_GUESS ? LARGEST_FIRST_GUESS : LARGEST_GUESS;
+    Pos guess = (Py_MIN(needed, most) / (job->row + 1) + 1) * (job->rows + 1);
+    Pos least = Py_MAX(needed, buffer->len + buffer->len / 2);
+    return job_resize(job, buffer, Py_MAX(least, Py_MIN(guess, most)));
 }
 
 static PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -84,6 +87,7 @@ static PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) 
            && data.len - position >= prefix_size) {
         uint64_t stated = scalar_bits((const uint8_t *)data.buf + position, prefix_size);
         if (stated > largest || stated > (uint64_t)(data.len - position - prefix_size)) break;
+        prefetch_ahead((const uint8_t *)data.buf + position);
         position += prefix_size + (Pos)stated;
         ends[++count] = position;
     }

@@ -1,8 +1,15 @@
 /* Appends each record to the columns, with the checks and the charges of decode.c. */
 #include "columns.h"
 
-/* A batch ends with the row that takes its buffers past this size. */
+/* A batch ends with the block of rows that takes its buffers past this size. */
 #define LARGEST_BATCH (32 << 20)
+
+/* One of the tables that are read together. */
+typedef struct {
+    Region *region;
+    Pos position, cost;
+    Vtable vtable;
+} Table;
 
 static int read_value(Job *job, Region *region, Column *column, Pos position, int depth);
 static int read_content(Job *job, Region *region, Column *column, Pos position, int depth);
@@ -71,7 +78,7 @@ INLINE int read_string(Job *job, Region *region, Column *column, Pos position) {
     /* The copy is what gets checked, as the source may change meanwhile. Most strings are short,
      * and one move of 16 bytes is quicker than a call. What it takes past their end is masked out
      * of the check, and overwritten by the next string. */
-    bool is_short = text.count < 16 && text.start + 16 <= region->end;
+    bool is_short = text.count < 16 && job->source_end - (region->data + text.start) >= 16;
     if (job_reserve(job, &bytes->values, bytes->rows + (is_short ? 16 : text.count + 1)) < 0)
         return -1;
     uint8_t *copy = (uint8_t *)bytes->values.buf + bytes->rows;
@@ -144,37 +151,76 @@ static int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Po
     return end_list(job, column);
 }
 
-static int read_table(Job *job, Region *region, Column *column, Pos table, int depth) {
-    Vtable vtable;
-    if (check_depth(region, table, depth++) < 0 || find_vtable(region, table, &vtable) < 0)
-        return -1;
-    Pos heaviest = OFFSET_SIZE * (region->options->max_expansion - 1);
-    Pos cost = OFFSET_SIZE + Py_MIN(column->weight, heaviest);
-    /* The compiler can keep a copy in registers, since no store to a column can change it. */
-    const Region bounds = *region;
-    for (EACH_CHILD(field, column)) {
-        Pos position = find_field(&bounds, &field->slot, table, vtable), tag_at = 0;
-        if (UNLIKELY(field->tag_slot.offset)) {
-            tag_at = find_field(&bounds, &field->tag_slot, table, vtable);
-            if (tag_at) cost += field->tag_slot.size;
+/* One field of several tables. A scalar's size is a constant wherever this is inlined. */
+INLINE int read_scalars(Job *job, Column *field, Table *tables, int count, Pos size) {
+    const Slot slot = {.offset = field->slot.offset, .size = size, .alignment = size};
+    if (job_reserve(job, &field->values, (field->rows + count) * size) < 0) return 0;
+    uint8_t *to = (uint8_t *)field->values.buf + field->rows * size;
+    Pos first = field->rows;
+    prefetch_ahead(to);
+    for (int i = 0; i < count; i++, to += size) {
+        Table *table = tables + i;
+        Pos position = find_field(table->region, &slot, table->position, table->vtable);
+        if (position < 0) return i;
+        const void *from =
+            position ? (const char *)table->region->data + position : field->fallback;
+        table->cost += position ? size : 0;
+        if (from) {
+            memcpy(to, from, size);
+        } else {
+            field->rows = first + i;
+            if (add_null(job, field) < 0) return i;
         }
-        if (position < 0 || tag_at < 0) return -1;
-        if (position) cost += field->slot.size;
-        int status;
-        if (!(position || tag_at))
-            status = add_absent(job, field);
-        else if (field->kind == COLUMN_SCALAR)
-            status = add_scalar(job, field, bounds.data + position);
-        else if (!field->tag_slot.offset)
-            status = read_value(job, region, field, position, depth);
-        else if (field->kind == COLUMN_UNION)
-            status = read_union(job, region, field, tag_at, position, depth);
-        else
-            status = read_unions(job, region, field, tag_at, position, depth);
-        if (status < 0) return -1;
     }
-    column->rows++;
-    return charge(region, cost, table);
+    field->rows = first + count;
+    return count;
+}
+
+INLINE int read_field(Job *job, Column *field, Table *table, int depth) {
+    Region *region = table->region;
+    Pos position = find_field(region, &field->slot, table->position, table->vtable), tag_at = 0;
+    if (field->tag_slot.offset)
+        tag_at = find_field(region, &field->tag_slot, table->position, table->vtable);
+    if (position < 0 || tag_at < 0) return -1;
+    table->cost += (position ? field->slot.size : 0) + (tag_at ? field->tag_slot.size : 0);
+    if (!(position || tag_at)) return add_absent(job, field);
+    if (field->kind == COLUMN_STRING) {
+        Pos target = follow(region, position, field->far);
+        return target < 0 ? -1 : read_string(job, region, field, target);
+    }
+    if (!field->tag_slot.offset) return read_value(job, region, field, position, depth);
+    if (field->kind == COLUMN_UNION) return read_union(job, region, field, tag_at, position, depth);
+    return read_unions(job, region, field, tag_at, position, depth);
+}
+
+/* Reads a block of tables. Gives `count`, or else
+ * the index of the first table that is not sound. The columns are then of no use. */
+static int read_tables(Job *job, Column *column, Table *tables, int count, int depth) {
+    for (int i = 0; i < count; i++) {
+        Table *table = tables + i;
+        Pos heaviest = OFFSET_SIZE * (table->region->options->max_expansion - 1);
+        table->cost = OFFSET_SIZE + Py_MIN(column->weight, heaviest);
+        if (check_depth(table->region, table->position, depth) < 0
+            || find_vtable(table->region, table->position, &table->vtable) < 0)
+            count = i;
+    }
+    for (EACH_CHILD(field, column)) {
+        switch (field->kind == COLUMN_SCALAR ? field->slot.size : 0) {
+        case 1: count = read_scalars(job, field, tables, count, 1); break;
+        case 2: count = read_scalars(job, field, tables, count, 2); break;
+        case 4: count = read_scalars(job, field, tables, count, 4); break;
+        case 8: count = read_scalars(job, field, tables, count, 8); break;
+        default:
+            for (int i = 0; i < count; i++) {
+                if (read_field(job, field, tables + i, depth + 1) < 0) count = i;
+            }
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (charge(tables[i].region, tables[i].cost, tables[i].position) < 0) count = i;
+    }
+    column->rows += count;
+    return count;
 }
 
 static int read_nested(Job *job, Region *region, Column *column, Pos position, int depth) {
@@ -198,7 +244,10 @@ static int read_content(Job *job, Region *region, Column *column, Pos position, 
     switch (column->kind) {
     case COLUMN_SCALAR: return add_scalar(job, column, region->data + position);
     case COLUMN_STRING: return read_string(job, region, column, position);
-    case COLUMN_TABLE: return read_table(job, region, column, position, depth);
+    case COLUMN_TABLE: {
+        Table table = {.region = region, .position = position};
+        return read_tables(job, column, &table, 1, depth) ? 0 : -1;
+    }
     case COLUMN_NESTED: return read_nested(job, region, column, position, depth);
     case COLUMN_ARRAY: column->rows++; return read_items(job, region, child, items, depth);
     case COLUMN_VECTOR:
@@ -253,8 +302,8 @@ static int limits_from(PyObject *tuple, void *address) {
     return ok;
 }
 
-/* The checks of `roots.find_root`, and then the root. */
-INLINE int read_record(Job *job, Region *region, Pos prefix_size, const char *identifier) {
+/* The checks of `roots.find_root`. */
+INLINE Pos find_root(Region *region, Pos prefix_size, const char *identifier) {
     if (region->end < prefix_size) return -1;
     if (prefix_size) {
         uint64_t stated = scalar_bits(region->data, prefix_size);
@@ -264,8 +313,35 @@ INLINE int read_record(Job *job, Region *region, Pos prefix_size, const char *id
     if (region->end - prefix_size < SMALLEST_BUFFER) return -1;
     if (identifier && memcmp(region->data + prefix_size + OFFSET_SIZE, identifier, IDENTIFIER_SIZE))
         return -1;
-    Pos root = follow(region, prefix_size, false);
-    return root < 0 ? -1 : read_table(job, region, job->columns, root, 0);
+    return follow(region, prefix_size, false);
+}
+
+static int read_blocks(Job *job, const Py_buffer *data, const uint8_t *bounds, Pos prefix_size,
+                       const char *identifier, const ReadOptions *options) {
+    Region regions[BLOCK_SIZE];
+    Table roots[BLOCK_SIZE];
+    Pos largest_charged_size = LLONG_MAX / options->max_expansion;
+    while (job->row < job->rows && job->allocated < LARGEST_BATCH) {
+        Pos first = job->row;
+        int wanted = (int)Py_MIN(job->rows - first, BLOCK_SIZE), count = 0;
+        for (; count < wanted; count++, bounds += sizeof(Pos)) {
+            uint64_t start = load_u64(bounds), end = load_u64(bounds + sizeof(Pos));
+            if (start > end || end > (uint64_t)data->len) break;
+            Pos size = (Pos)(end - start), charged = Py_MAX(size, options->smallest_charged_size);
+            Region *region = roots[count].region = regions + count;
+            *region = (Region){
+                .data = (const uint8_t *)data->buf + start, .end = size, .options = options};
+            region->budget = Py_MIN(charged, largest_charged_size) * options->max_expansion;
+            prefetch_ahead(region->data);
+            if ((roots[count].position = find_root(region, prefix_size, identifier)) < 0) break;
+        }
+        /* Buffers that must grow go by the rows read so far, which now include this block. */
+        job->row = first + wanted - 1;
+        count = read_tables(job, job->columns, roots, count, 0);
+        job->row = first + count;
+        if (count < wanted) return -1;
+    }
+    return 0;
 }
 
 PyObject *read_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -280,21 +356,11 @@ PyObject *read_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
                           &identifier, &identifier_size, limits_from, &options, &locate, &allocate))
         return NULL;
     if (job_open(&job, tree, allocate) == 0) {
-        int status = 0;
-        Pos largest_charged_size = LLONG_MAX / options.max_expansion;
         job.rows = bounds.len / (Pos)sizeof(Pos) - 1;
+        job.source_end = (const uint8_t *)data.buf + data.len;
         job.thread = PyEval_SaveThread();
-        for (; job.row < job.rows && job.allocated < LARGEST_BATCH; job.row++) {
-            const uint8_t *bound = (const uint8_t *)bounds.buf + job.row * sizeof(Pos);
-            uint64_t start = load_u64(bound), end = load_u64(bound + sizeof(Pos));
-            if ((status = start <= end && end <= (uint64_t)data.len ? 0 : -1) < 0) break;
-            Pos size = (Pos)(end - start), charged = Py_MAX(size, options.smallest_charged_size);
-            Region region = {.data = (const uint8_t *)data.buf + start, .end = size};
-            region.options = &options;
-            region.budget = Py_MIN(charged, largest_charged_size) * options.max_expansion;
-            status = read_record(&job, &region, prefix_size, identifier_size ? identifier : NULL);
-            if (status < 0) break;
-        }
+        int status = read_blocks(&job, &data, bounds.buf, prefix_size,
+                                 identifier_size ? identifier : NULL, &options);
         result = outcome(&job, status, 0);
     }
     job_close(&job);
@@ -320,6 +386,7 @@ PyObject *read_elements(PyObject *Py_UNUSED(module), PyObject *arguments) {
         region.data = data.buf;
         region.end = Py_MIN(region.end, data.len);
         job.rows = length;
+        job.source_end = (const uint8_t *)data.buf + data.len;
         job.thread = PyEval_SaveThread();
         for (; job.row < job.rows && job.allocated < LARGEST_BATCH; job.row++, position += stride) {
             status = require(&region, "", position, job.columns->slot.size, 1);

@@ -1,0 +1,66 @@
+"""Other libraries read a log, and what they write goes back into one."""
+
+import math
+
+import attrs
+import pytest
+
+import reflectfb as fb
+
+from ..declare.orders import ID, NOON, Order, order
+from ..logs.records import Tick, records, ticks
+from ..support import sample
+from ..support.outside import library
+from ..support.sample import Animal
+
+pa = library("pyarrow")
+arrow = library("reflectfb.arrow")
+
+pytestmark = pytest.mark.one_engine
+
+FLAT = [field.name for field in attrs.fields(Animal) if field.name != "mother"]
+ANIMALS = [attrs.evolve(sample.otter(), mother=None), Animal(name="bare", mass=math.nan, mood=9)]
+
+
+def through_parquet(table):
+    parquet, sink = library("pyarrow.parquet"), pa.BufferOutputStream()
+    parquet.write_table(table, sink, row_group_size=1)
+    return parquet.read_table(pa.BufferReader(sink.getvalue()))
+
+
+def through_polars(table):
+    return library("polars").DataFrame(table)
+
+
+def through_duckdb(table):
+    return library("duckdb").connect().from_arrow(table)
+
+
+@pytest.mark.parametrize("through", [through_parquet, through_polars, through_duckdb])
+@pytest.mark.parametrize("values", [ANIMALS, [order(), order()]], ids=["animals", "orders"])
+def test_nothing_is_lost_on_the_way_through(through, values):
+    cls = type(values[0])
+    table = arrow.to_table(cls, values, columns=FLAT if cls is Animal else None)
+    assert arrow.to_buffers(cls, through(table)).to_pylist() == list(map(fb.encode, values))
+
+
+def test_duckdb_queries_a_log_by_its_name():
+    duckdb = library("duckdb")
+    log = fb.Log(Order, fb.encode(order(), size_prefixed=True) * 3)  # noqa: F841
+    query = "select id, epoch_us(placed), counts['pear'], count(*) from log group by all"
+    assert duckdb.sql(query).fetchall() == [(ID, round(NOON.timestamp() * 1e6), 2, 3)]
+
+
+def test_polars_reads_a_log():
+    frame = library("polars").DataFrame(fb.Log(Tick, b"".join(records(ticks(3)))))
+    assert frame.rows() == [(0, ""), (1, "x"), (2, "xx")]
+
+
+def test_an_error_reaches_those_who_read_the_stream():
+    log = fb.Log(Tick, b"".join(records(ticks(3)))[:-1])
+    with pytest.raises(pa.ArrowException, match="in record 2, the stream is cut"):
+        pa.table(log)
+    with pytest.raises(Exception, match="in record 2, the stream is cut"):
+        library("duckdb").sql("select count(*) from log").fetchall()
+    with pytest.raises(BaseException, match="in record 2, the stream is cut"):
+        library("polars").DataFrame(log)
