@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -121,9 +122,8 @@ def records_of_parquet(cls: type, args: argparse.Namespace, progress: Progress) 
         with open(args.file, "rb") as source, pq.ParquetFile(source) as file:
             # pyarrow cannot join nested dictionaries from several groups in one batch.
             groups = (file.iter_batches(row_groups=[n]) for n in range(file.num_row_groups))
-            batches = (batch for group in groups for batch in group)
-            for buffers in written(plan, file.schema_arrow, batches, plan.prefix_size, marker):
-                yield buffers.buffers()[2][: buffers.total_values_length]
-                progress.advance(done := done + len(buffers), file.metadata.num_rows)
+            for batch in itertools.chain.from_iterable(groups):
+                yield written(plan, pa.table(batch), plan.prefix_size, marker, done).buffers()[2]
+                progress.advance(done := done + len(batch), file.metadata.num_rows)
     except pa.ArrowException as error:
         raise CommandError(f"{args.file}: {error}") from None

@@ -5,18 +5,24 @@ from __future__ import annotations
 import argparse
 import itertools
 from collections.abc import Callable, Iterator
+from typing import Any
+
+import reflectfb as fb
 
 from .._codec.calls import report_on
 from .._errors import DecodeError
 from .._inspect.wording import counted
-from .._json import write_json
+from .._json import noting_losses, write_json
+from .._layout import Struct, Table, reachable
 from . import reading
-from .diff import Side, compare, open_side, print_differences
+from .diff import compare, open_side, print_differences
 from .dump import excerpt
 from .files import display_name, is_watched, output
 from .status import CommandError, Status, blamed_on, explain
-from .streams import LogReader, Remarks, is_parquet, refuse
+from .streams import LogReader, Record, Remarks, is_parquet, refuse
 from .terminal import Progress, complain, say, text_writer, warn
+
+_LARGEST_USUAL_RECORD = 1 << 16
 
 
 def dump(args: argparse.Namespace) -> Status:
@@ -51,23 +57,59 @@ def _write_lines(
     refuse(args, "is for Parquet; for JSON, --path selects a value", "columns")
     log, is_live = LogReader(args.file, reader.root.prefix_size), is_watched(args.output)
     with output(args.output) as file, blamed_on(log.name):
-        write = text_writer(file)
+        write, usual_json = text_writer(file), _usual_json(reader, args)
 
-        def write_record(record: bytes) -> None:
-            plain, remarks = excerpt(reader, record, args)
-            write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
+        def write_record(record: Record) -> None:
+            if text := usual_json(record):
+                write(text)
+            else:
+                plain, remarks = excerpt(reader, record, args)
+                write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
+                for remark in remarks:
+                    warnings.add(f"record {log.number}: {remark}")
             file.write(b"\n")
             if is_live:
                 file.flush()
-            for remark in remarks:
-                warnings.add(f"record {log.number}: {remark}")
 
         _for_each(log, write_record, progress, on_error)
 
 
+def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[Record], str | None]:
+    """A quick way to the JSON of a small record that needs no warning. For others it gives None."""
+    cls, chosen = reader.root.cls, reader.options
+    records = (each for each in reachable(reader.root) if isinstance(each, Table | Struct))
+    # A keyed vector needs a warning if it is out of order.
+    if not cls or args.path or args.max_elements or any(r.key and not r.made_up for r in records):
+        return lambda _: None
+    options: dict[str, Any] = {
+        "limits": chosen["limits"],
+        "errors": chosen["errors"],
+        "indent": None,
+    }
+    options |= {"force_defaults": args.force_defaults, "ensure_ascii": not args.natural_utf8}
+
+    def usual_json(record: Record) -> str | None:
+        if len(record) > _LARGEST_USUAL_RECORD:
+            return None
+        try:
+            with noting_losses() as losses:
+                text = fb.to_json(fb.decode(cls, record, strict=True, **chosen), **options)
+        except fb.Error:
+            return None
+        return None if losses else text
+
+    return usual_json
+
+
+def _report(reader: reading.Reader, record: Record) -> fb.Report:
+    if cls := reader.root.cls:
+        return fb.verify(cls, record, **reader.options)
+    return report_on(reader.locate(record))
+
+
 def _for_each(
     log: LogReader,
-    take: Callable[[bytes], None],
+    take: Callable[[Record], None],
     progress: Progress,
     on_error: Callable[[DecodeError], None],
 ) -> None:
@@ -90,8 +132,8 @@ def verify(args: argparse.Namespace) -> Status:
 def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     log, damage, extras = LogReader(path, reader.root.prefix_size), Remarks(), Remarks()
 
-    def check(record: bytes) -> None:
-        for extra in reading.extras(report_on(reader.locate(record)), len(record)):
+    def check(record: Record) -> None:
+        for extra in reading.extras(_report(reader, record), len(record)):
             extras.add(f"record {log.number}: {extra}")
 
     try:
@@ -115,22 +157,23 @@ def diff(args: argparse.Namespace) -> Status:
     reader, warnings = reading.Reader(args, args.old, args.new, partial=True), Remarks()
     old, new = (LogReader(path, reader.root.prefix_size) for path in (args.old, args.new))
 
-    def sides(log: LogReader) -> Iterator[tuple[bytes, Side]]:
+    def verified(log: LogReader) -> Iterator[Record]:
         with blamed_on(log.name):
             try:
                 for record in log.records():
-                    side = open_side(reader, record)
-                    for unknown in side.unknown:
+                    for unknown in _report(reader, record).unknown:
                         warnings.add(f"{log.name}: record {log.number}: not compared: {unknown}")
-                    yield record, side
+                    yield record
             except DecodeError as error:
                 raise log.located(error) from None
 
     def lines() -> Iterator[str]:
-        for one, other in itertools.zip_longest(sides(old), sides(new)):
-            if one and other and one[0] != other[0]:
-                for line in compare(reader, one[1], other[1], args):
-                    yield f"record {old.number}: {line}"
+        for one, other in itertools.zip_longest(verified(old), verified(new)):
+            if one and other and one != other:
+                with blamed_on(f"record {old.number}"):
+                    sides = open_side(reader, one), open_side(reader, other)
+                    for line in compare(reader, *sides, args):
+                        yield f"record {old.number}: {line}"
         if old.number != new.number:
             yield f"(records): length {old.number} -> {new.number}"
 

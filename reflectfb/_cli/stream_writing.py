@@ -65,8 +65,8 @@ def _records_of_lines(
                     **chosen,
                 )
             except (fb.DecodeError, fb.EncodeError) as error:
-                raise CommandError(
-                    f"{display_name(args.file)}:{number}: {explain(error)}"
-                ) from None
+                # The JSON reader saw this line alone.
+                reason = explain(error).replace("line 1, column", "column")
+                raise CommandError(f"{display_name(args.file)}:{number}: {reason}") from None
             while caught:
                 remarks.add(f"line {number}: {caught.pop(0).message}")

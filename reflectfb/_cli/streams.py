@@ -23,6 +23,7 @@ from .terminal import Progress
 if TYPE_CHECKING:
     from .reading import Reader
 
+Record = bytes | bytearray
 _MOST_LISTED = 20
 
 
@@ -133,7 +134,7 @@ class LogReader:
         self._path = path
         self._prefix_size = prefix_size
 
-    def records(self, progress: Progress | None = None) -> Iterator[bytes]:
+    def records(self, progress: Progress | None = None) -> Iterator[Record]:
         """Raises a `DecodeError`, which has no place yet, where no whole record follows."""
         size = size_of(self._path)
         with opened(self._path) as file:
