@@ -8,6 +8,7 @@ those.
 from __future__ import annotations
 
 import collections
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -17,11 +18,12 @@ from .evidence import Evidence
 from .model import NO_TAG, Field, Kind, Objects
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1a\x1c-\x1f\x7f]")
+_FIRST_ELEMENTS = 8
 _OFFSET_ROOM = range(OFFSET_SIZE, 2 * OFFSET_SIZE)
 """An offset, and the padding that its own alignment can need."""
 
-# The work of each step, in the units of the budget. A field's share keeps a guess from having far
-# more fields than the buffers have bytes.
+# What each step takes from the budget. Types and fields count too, so that a guess cannot grow far
+# larger than its buffers.
 _VALUE_WORK = 8
 _FIELD_WORK = 16
 _TYPE_WORK = 128
@@ -30,14 +32,20 @@ _TYPE_WORK = 128
 def discover(evidence: Evidence, roots: list[int]) -> Objects:
     root = Objects(Kind.TABLE, roots)
     pending = [(root, 1)]
+    known: dict[frozenset[int], Objects] = {}
     for tables, depth in pending:
-        if tables.positions and depth > evidence.limits.max_depth:
+        if depth > evidence.limits.max_depth:
             raise messages.too_deep(evidence.local(tables.positions[0]), evidence.limits.max_depth)
         tables.fields = _stored_fields(evidence, tables.positions, depth)
         for field_id, field in tables.fields.items():
             _follow(evidence, field, tables.fields.get(field_id - 1))
-            members = field.members.values()
-            pending += [(member, depth + 1) for member in members if member.kind is Kind.TABLE]
+            for tag, member in field.members.items():
+                if member.kind is Kind.TABLE and member.positions:
+                    # Two paths to the same tables get one type. Examining them again could double
+                    # the work at each level.
+                    field.members[tag] = known.setdefault(frozenset(member.positions), member)
+                    if field.members[tag] is member:
+                        pending.append((member, depth + 1))
     return root
 
 
@@ -52,9 +60,9 @@ def _stored_fields(evidence: Evidence, tables: list[int], depth: int) -> dict[in
             field.places[table] = table + offset
             field.room = min(field.room, room)
         if vtable.slots:
+            # The size in a vtable may reach past the end of the buffer.
             field.room = min(field.room, evidence.end(table) - table - offset)
-    if tables:
-        evidence.charge(_TYPE_WORK + _FIELD_WORK * max(fields, default=0), tables[0])
+    evidence.charge(_TYPE_WORK + _FIELD_WORK * max(fields, default=0), tables[0])
     return dict(sorted(fields.items()))
 
 
@@ -127,9 +135,14 @@ def _objects(evidence: Evidence, targets: list[int]) -> Objects | None:
 def _elements_behind_offsets(evidence: Evidence, vectors: list[int]) -> Objects | None:
     if not all(evidence.fits_vector(vector, OFFSET_SIZE) for vector in vectors):
         return None
-    places = (place for vector in vectors for place in evidence.elements(vector, OFFSET_SIZE))
-    targets = targets_of(evidence, places)
-    return _objects(evidence, targets) if targets else None
+
+    def first(count: int | None) -> Objects | None:
+        runs = (evidence.elements(vector, OFFSET_SIZE) for vector in vectors)
+        targets = targets_of(evidence, itertools.islice(itertools.chain.from_iterable(runs), count))
+        return _objects(evidence, targets) if targets else None
+
+    # Many numbers in a row can pass for offsets, but a few already fail to lead to objects.
+    return first(_FIRST_ELEMENTS) and first(None)
 
 
 def _read_as_union(evidence: Evidence, field: Field, tags: Field) -> bool:

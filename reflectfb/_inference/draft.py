@@ -55,6 +55,7 @@ class _Draft:
         self.unions: list[str] = []
         self.pending: list[tuple[Objects, layout.Table, str]] = []
         """The tables to write, each with what holds it. Writing one adds those that it holds."""
+        self._met: set[layout.Table] = set()
         self._evidence = evidence
 
     def table(self, tables: Objects, table: layout.Table, holder: str) -> str:
@@ -91,7 +92,9 @@ class _Draft:
 
     def _element(self, objects: Objects | None, held: object, holder: str) -> str:
         if isinstance(held, layout.Table) and objects:
-            self.pending.append((objects, held, f"In {holder}"))
+            if held not in self._met:
+                self._met.add(held)
+                self.pending.append((objects, held, f"In {holder}"))
             return held.name
         if isinstance(held, layout.Struct):
             lines = [f"  {field.name}: {_in_struct(field.type)};" for field in held.fields]

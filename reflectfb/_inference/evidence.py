@@ -6,6 +6,7 @@ Each test is at least as strict as `decode`, so what passes here can be read lat
 from __future__ import annotations
 
 import bisect
+import codecs
 import struct
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ from .._runtime.options import Limits, ReadOptions
 from .._runtime.region import read_i32, read_u32
 
 _read_vtable_header = struct.Struct("<HH").unpack_from
+_FIRST_LOOK = 256
 _FREE_WORK_PER_BYTE = 32
 """Enough to examine any buffer that shares nothing, however low `max_expansion` is."""
 
@@ -96,8 +98,10 @@ class Evidence:
         end = start + self.word(position)
         if end >= self.end(position) or self.data[end]:
             return None
-        self.charge((end - start) // 8, position)
         try:
+            # Most false strings fail within a few bytes, and an error would copy all the rest.
+            codecs.utf_8_decode(self.data[start:end][:_FIRST_LOOK])
+            self.charge((end - start) // 8, position)
             return str(self.data[start:end], "utf-8")
         except UnicodeDecodeError:
             return None

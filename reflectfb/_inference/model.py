@@ -76,12 +76,15 @@ class Field:
 
 
 def all_objects(root: Objects) -> Iterator[Objects]:
-    """The root and all that it leads to, parents first."""
-    found = [root]
+    """The root and all that it leads to, once each and nearest first."""
+    found, seen = [root], {root}
     for objects in found:
         yield objects
         for field in objects.fields.values():
-            found += field.members.values()
+            for member in field.members.values():
+                if member not in seen:
+                    seen.add(member)
+                    found.append(member)
 
 
 def all_fields(root: Objects) -> Iterator[Field]:

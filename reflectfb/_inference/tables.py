@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from .. import _layout as layout
 from .._type_tables import TypeTable
 from .._type_tables.codes import BASE_TYPES, NO_REFERENCE, ElementaryType, TypeCode
@@ -13,8 +15,9 @@ _Held = layout.Scalar | layout.String | TypeTable
 def type_table_of(root: Objects) -> TypeTable:
     tables = [objects for objects in all_objects(root) if objects.kind is Kind.TABLE]
     made: dict[Objects, TypeTable] = {}
-    # Children come first, so that no depth of nesting needs recursion.
-    for number, objects in reversed(list(enumerate(tables))):
+    # Offsets point forward, so going backwards makes each type before those that hold it.
+    numbered = sorted(enumerate(tables), key=lambda pair: -min(pair[1].positions, default=math.inf))
+    for number, objects in numbered:
         made[objects] = _table(f"Table{number}" if number else "Root", objects, made)
     return made[root]
 

@@ -16,6 +16,7 @@ from ..support.sample import otter
 class Node:
     left: "Node | None" = None
     right: "Node | None" = None
+    n: fb.int32 = 0
 
 
 def chain(length, offsets=1):
@@ -75,10 +76,34 @@ def test_depth_is_limited_as_in_decode():
     assert repr(value).count("{") == 65
 
 
-@pytest.mark.one_engine
-def test_offsets_that_double_at_each_level_are_refused():
-    with pytest.raises(fb.DecodeError, match="max_expansion=1"):
-        fb.infer_type_table(chain(50, offsets=2), limits=fb.Limits(max_expansion=1))
+def test_a_tree_is_not_taken_for_shared_offsets_where_its_numbers_point_at_tables():
+    def tree(levels):
+        return Node(left=tree(levels - 1), right=tree(levels - 1), n=4 * levels) if levels else None
+
+    data = fb.encode(tree(7))
+    assert repr(fb.decode_dynamic(fb.infer_type_table(data), data)).count("{") == 2**7 - 1
+
+
+def test_offsets_that_would_double_at_each_level_do_not_multiply_the_work():
+    data = chain(50, offsets=2)
+    assert repr(fb.decode_dynamic(fb.infer_type_table(data), data)).count("{") <= 50
+
+
+def test_sharing_is_limited_as_in_decode():
+    @fb.table
+    class Blob:
+        content: bytes
+
+    @fb.table
+    class Blobs:
+        all: list[Blob]
+
+    data = fb.encode(Blobs(all=[Blob(content=b"\xff" * 50_000) for _ in range(200)]), share=True)
+    with pytest.raises(fb.DecodeError, match="max_expansion=64"):
+        fb.infer_type_table(data)
+    limits = fb.Limits(max_expansion=256)
+    found = fb.decode_dynamic(fb.infer_type_table(data, limits=limits), data, limits=limits)
+    assert found == {"field_0": [{"field_0": b"\xff" * 50_000}] * 200}
 
 
 def test_a_buffer_that_shares_nothing_passes_the_tightest_limit():
