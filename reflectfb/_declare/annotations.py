@@ -94,7 +94,11 @@ class AnnotationReader:
 
     def is_any(self, annotation: Any) -> bool:
         """Whether the annotation is `Any`, with or without `| None`."""
-        choices = _choices(self._look_up(annotation)) or (annotation,)
+        annotation = self._look_up(annotation)
+        if get_origin(annotation) is Annotated:
+            inner, *marks = get_args(annotation)
+            return self.is_any(inner) and not any(isinstance(mark, As) for mark in marks)
+        choices = _choices(annotation) or (annotation,)
         return all(self._look_up(each) in (Any, types.NoneType) for each in choices)
 
     def allows_none(self, annotation: Any) -> bool:
@@ -126,6 +130,9 @@ class AnnotationReader:
             return _literal(annotation), None in arguments
         if choices := _choices(annotation):
             others = [each for each in choices if each is not types.NoneType]
+            if len(others) > 1 and all(get_origin(self._look_up(o)) is Literal for o in others):
+                merged: Any = sum((get_args(self._look_up(each)) for each in others), ())
+                return _literal(Literal[merged]), None in merged or len(others) < len(choices)
             if len(others) > 1:
                 raise SchemaError(
                     "`A | B` does not fix the order of the tags; declare a subclass of fb.Union"
@@ -208,8 +215,11 @@ class AnnotationReader:
             name = self._owner.name if self._owner else "Page"
             raise UnresolvedName(
                 f"{annotation.__name__} is a type variable; give the class its arguments, "
-                f"as in `{name}[str]`, or derive a class from that"
+                f"as in `{name}[str]`, or derive a class from that, which a frozen or slotted "
+                "root needs"
             )
+        if annotation is Final:
+            raise SchemaError("give Final its type, as in `Final[int]`")
         if annotation is Any:
             raise SchemaError(
                 "Any is stored as a FlexBuffer, and only as a table's whole field; "

@@ -55,6 +55,19 @@ def test_without_its_arguments_the_error_gives_two_ways_that_work():
     assert fb.encode(Names(items=["a"])) == fb.encode(Page[str](items=["a"]))
 
 
+def test_a_frozen_root_needs_a_class_of_its_own():
+    @fb.table(frozen=True)
+    class Box(Generic[T]):
+        item: T
+
+    class Note(Box[str]):
+        pass
+
+    with pytest.raises(fb.SchemaError, match="which a frozen or slotted root needs"):
+        fb.encode(Box[str](item="a"))
+    assert round_trips(Note(item="a"))
+
+
 def test_a_subclass_appends_to_the_fields_of_its_base():
     @fb.table
     class Prices(Indexed[str, float]):

@@ -67,6 +67,22 @@ def test_stated_offsets_are_checked(placement, reason):
         placed(*placement).parts()
 
 
+def test_a_struct_can_be_as_large_as_an_offset_reaches():
+    fields = [layout.StructField("a", "a", layout.INT8)]
+    assert layout.Struct("S", lambda: fields, placement=(0, 2**31 - 1)).size == 2**31 - 1
+    with pytest.raises(fb.SchemaError, match="do not fit in a buffer"):
+        layout.Struct("S", lambda: fields, placement=(0, 2**31)).parts()
+
+
+@pytest.mark.parametrize(
+    ("fields", "alignment"),
+    [("a: byte;", 4), ("a: [long];", 8), ("a: [byte] (force_align: 64);", 64), ("a: U;", 32)],
+)
+def test_the_largest_alignment_under_a_root(fields, alignment):
+    schema = f"struct S (force_align: 32) {{ n: int; }} union U {{ S }} table T {{ {fields} }}"
+    assert layout.attached_layout(fb.parse_schema(schema)["T"]).largest_alignment == alignment
+
+
 def test_a_class_with_an_undefined_name_is_like_no_other():
     outer, unfinished = holder(holder(int)), holder("Undefined")
     with pytest.raises(fb.EncodeError, match="another class of that name"):

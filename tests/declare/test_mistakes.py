@@ -49,6 +49,7 @@ def refusal(header, body):
         ("x: typing.Any", "fb.field(flexbuffer=True)"),
         ("x: list[typing.Any] = fb.field(flexbuffer=True)", "whole field"),
         ("x: typing.Any = fb.field(default=1, flexbuffer=True)", "the factory dict or list"),
+        ("x: typing.Final = 1", "Final[int]"),
         ("x: typing.Literal[1, 2]", "enum.IntEnum"),
         ("x: typing.Literal['a'] = 'b'", "expected one of ['a']"),
         ("x: complex", "fb.As"),

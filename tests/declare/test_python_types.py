@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 import reflectfb as fb
 
 from ..support import flatc
+from ..support.outside import library
 from .helpers import holder, round_trips
 from .orders import ID, NOON, Currency, Order, Priority, order
 
@@ -163,6 +164,8 @@ def test_made_up_types_keep_their_names():
         (list[Decimal], [Decimal("-Infinity"), Decimal("1." + "3" * 60), Decimal("-0E-999999")]),
         (Literal["a", None], None),
         (Final[Literal["a", "b"] | None], "b"),
+        (list[Literal["a"] | Literal["b", "c"]], ["c", "a"]),
+        (Literal["a"] | Literal["b"] | None, None),
         (Unit, Unit.METRE),
         (list[Access], [Access(0), Access.READ | Access.WRITE]),
         (dict[Size, Size], {Size.LARGE: Size.SMALL, Size.SMALL: Size.LARGE}),
@@ -236,6 +239,13 @@ def test_stored_forms(hint, value, expected):
 def test_values_that_would_not_come_back_are_refused(hint, value, message):
     with pytest.raises(fb.EncodeError, match=message):
         fb.encode(holder(hint)(x=value))
+
+
+def test_nanoseconds_are_refused_until_they_are_rounded():
+    precise, cls = library("pandas").Timestamp(NOON).replace(nanosecond=1), holder(datetime)
+    with pytest.raises(fb.EncodeError, match=r"\.round\('us'\)"):
+        fb.encode(cls(x=precise))
+    assert fb.decode(cls, fb.encode(cls(x=precise.round("us")))).x == NOON
 
 
 def test_the_advice_for_a_naive_datetime_works():
@@ -358,6 +368,7 @@ def test_any_is_a_flexbuffer_that_the_official_library_reads():
     assert flexbuffers.Loads(fb.decode(raw, fb.encode(cls(x=value))).x) == value
     assert fb.decode(cls, fb.encode(raw(x=flexbuffers.Dumps(value)))).x == value
     assert round_trips(cls(x=None))
+    assert round_trips(holder(Annotated[Any, "another library's mark"], flexbuffer=True)(x=value))
     assert fb.decode(holder(Any, flexbuffer=True, default=None), fb.encode(raw(x=b""))).x is None
     with pytest.raises(fb.EncodeError, match=r"\$.x.a\[0\]: "):
         fb.encode(cls(x={"a": [object()]}))
@@ -369,3 +380,9 @@ def test_a_validator_sees_the_python_value():
     cls = holder(date, validator=attrs.validators.ge(date(2000, 1, 1)))
     with pytest.raises(fb.DecodeError, match="must be >= 2000-01-01"):
         fb.decode(cls, fb.encode(holder(date)(x=date(1999, 1, 1))))
+
+
+def test_a_lower_member_can_be_added_to_the_enum_of_a_dict():
+    grown = enum.Enum("Size", ["UNKNOWN", "SMALL", "LARGE"], start=0)
+    read = read_as(dict[grown, grown], dict[Size, Size], {Size.SMALL: Size.SMALL})
+    assert read == {grown.SMALL: grown.SMALL}
