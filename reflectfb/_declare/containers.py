@@ -110,6 +110,8 @@ def _sorts_as_stored(declared: layout.Type, values: Collection[Any]) -> bool:
     if declared is layout.STRING:
         # Code points sort as UTF-8 does, except for the surrogates that stand for raw bytes.
         return kinds <= {str} and "".join(values).isprintable()
+    if isinstance(declared, Adapted):
+        return declared.form in (Form.UUID, Form.DATE) and kinds <= {declared.python_type}
     return isinstance(declared, layout.Scalar) and declared.is_integer and kinds <= {int}
 
 

@@ -44,12 +44,13 @@ def presence_of(
 
 
 def refuse_mutable(default: Any) -> None:
-    is_array = hasattr(default, "__array__") and default.shape
-    if is_array or isinstance(default, list | bytearray | dict | set):
-        factory = type(default).__name__ if type(default) in (dict, set) else "list"
-        raise SchemaError(
-            f"all instances would share this mutable default; use `fb.field(factory={factory})`"
-        )
+    if isinstance(default, list | bytearray) or (hasattr(default, "__array__") and default.shape):
+        raise _shared_default(list)
+
+
+def _shared_default(factory: type) -> SchemaError:
+    fix = f"use `fb.field(factory={factory.__name__})`"
+    return SchemaError(f"all instances would share this mutable default; {fix}")
 
 
 def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
@@ -63,7 +64,10 @@ def _wire_default(default: Any, declared: layout.Type) -> Any:
     if default is None:
         raise SchemaError("its default is None, so add `| None` to its annotation")
     refuse_mutable(default)
-    if getattr(declared, "form", None) is Form.FLEXBUFFER:
+    form = getattr(declared, "form", None)
+    if form in (Form.MAP, Form.SET) and isinstance(default, dict | set):
+        raise _shared_default(dict if form is Form.MAP else set)
+    if form is Form.FLEXBUFFER:
         raise SchemaError("a FlexBuffer's default is None, or the factory dict or list")
     try:
         default, declared = layout.wire_value(declared, default), layout.wire_type(declared)

@@ -83,7 +83,9 @@ def to_wire(value: object, adapter: layout.Adapted) -> Any:
         if adapter.form and isinstance(error, EncodeError):
             raise
         raise EncodeError(f"to_wire fails: {explain(error)}") from error
-    # Vectors are copied out last, and by then the function may have reused its buffer.
+    if adapter.form:
+        return wire
+    # Vectors are copied out last, and by then a user's function may have reused its buffer.
     is_mutable = isinstance(wire, bytearray | array.array) or _is_numpy(wire, "ndarray")
     return copy.copy(wire) if is_mutable else wire
 

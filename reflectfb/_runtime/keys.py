@@ -21,7 +21,9 @@ def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
 
 
 def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> list[int] | None:
-    """The indexes of `items` in the order of their keys, or None if a key is not valid."""
+    """The indexes of `items` in the order of their keys, or None to keep their order."""
+    if getattr(element, "made_up", False):
+        return None  # The entries of a dict were sorted as they were made.
     try:
         ranks = [element_rank(element, item, errors) for item in items]
     except _Unsortable as error:

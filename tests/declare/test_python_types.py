@@ -3,6 +3,7 @@
 import collections
 import decimal
 import enum
+import json
 import struct
 import subprocess
 import types
@@ -324,6 +325,12 @@ def test_fields_with_defaults_can_be_added_to_stored_data():
     assert first == Grown(x=1)
     assert first.counts is not second.counts
     assert not fb.breaking_changes(old, Grown)
+
+
+def test_a_type_that_fb_as_stores_keeps_its_own_form_and_default():
+    hint = Annotated[dict, fb.As(str, json.dumps, json.loads)]
+    assert stored(hint, {"a": 1}) == '{"a": 1}'
+    assert round_trips(holder(hint, default={})())
 
 
 def test_a_datetime_can_be_a_key():
