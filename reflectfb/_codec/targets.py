@@ -33,7 +33,9 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
         if memory.readonly or not memory.c_contiguous:
             raise TypeError("the target must be writable and contiguous, as a bytearray is")
         if memory.nbytes < size:
-            raise EncodeError(f"this takes {size} bytes, and the target has {memory.nbytes}")
+            raise EncodeError(
+                f"the target is too small: this takes {size} bytes, and it has {memory.nbytes}"
+            )
         with memory.cast("B") as flat:
             _copy_to_memory(pieces, flat)
     return size
@@ -48,10 +50,10 @@ def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
         rest = piece
         while rest:
             written = file.write(rest)
-            if written is None and isinstance(file, io.RawIOBase):
-                raise BlockingIOError("the target must be a blocking file")
+            if written == 0 or (written is None and isinstance(file, io.RawIOBase)):
+                raise BlockingIOError("the file took no bytes; the target must be a blocking file")
             # An unbuffered file may take only a part. Some wrappers take all, and return nothing.
-            rest = memoryview(rest)[written:] if isinstance(written, int) else b""
+            rest = memoryview(rest)[written:] if type(written) is int else b""
 
 
 def _copy_to_memory(pieces: Sequence[Piece], target: memoryview) -> None:

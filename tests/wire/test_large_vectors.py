@@ -2,6 +2,7 @@
 
 import io
 import mmap
+import os
 import sys
 import threading
 import tracemalloc
@@ -115,10 +116,18 @@ def test_a_file_that_takes_a_little_at_a_time():
     assert file.getvalue() == fb.encode(store())
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="pipes always block there")
+def test_a_full_pipe_that_does_not_block():
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with open(reading, "rb"), open(writing, "wb", 0) as pipe, pytest.raises(BlockingIOError):
+        fb.encode_into(store(1 << 21), pipe)
+
+
 def test_a_failure_leaves_the_target_as_it_was():
     size, file = len(fb.encode(store())), io.BytesIO()
     target = bytearray(size - 1)
-    with pytest.raises(fb.EncodeError, match=f"takes {size} bytes, and the target has {size - 1}"):
+    with pytest.raises(fb.EncodeError, match=f"too small: .* {size} bytes, .* {size - 1}"):
         fb.encode_into(store(), target)
     assert not any(target)
     target.append(0)

@@ -3,6 +3,7 @@
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
@@ -80,6 +81,22 @@ def test_a_small_buffer_that_expands_enormously_is_refused_under_a_memory_cap():
     assert len(doubling(40)) < 1024
     printed = subprocess.check_output([sys.executable, "-c", BOMB], cwd=PROJECT, text=True)
     assert printed.count("Limits(max_expansion=64)") == 3
+
+
+@pytest.mark.large
+def test_the_memory_for_a_class_grows_as_its_fields_do():
+    def kept_by_first_use(count):
+        fields = "".join(f"f{n}: int;" for n in range(count))
+        cls = fb.parse_schema(f"table T {{ {fields} }} root_type T;").root
+        value = cls(f0=1, **{f"f{count - 1}": 2})
+        tracemalloc.start()
+        try:
+            assert fb.decode(cls, fb.encode(value)) == value
+            return tracemalloc.get_traced_memory()[0] / count
+        finally:
+            tracemalloc.stop()
+
+    assert kept_by_first_use(20_000) < 1.3 * kept_by_first_use(2000)
 
 
 def test_wide_tables_count_for_what_they_build():

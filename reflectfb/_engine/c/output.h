@@ -124,6 +124,11 @@ int write_options_from(PyObject *tuple, WriteOptions *options);
 PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
                       PyObject *identifier, Pos prefix_size, Assemble assemble);
 Pos write_value(Output *out, Node *node, PyObject *value, int depth);
+Pos write_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
+Pos write_bytes(Output *out, const Node *node, PyObject *bytes, Pos count, Pos alignment);
+
+/* encode_vectors.c */
+Pos write_vector(Output *out, Node *node, PyObject *value, int depth);
 Pos write_offsets(Output *out, const Node *node, const Items *items);
 
 /* encode_tables.c */

@@ -40,7 +40,7 @@ class _FieldStep(NamedTuple):
     """How to write one field of a table."""
 
     bit: int
-    """The field's bit among those that say which fields are present."""
+    """The number of the field's bit, among those that say which fields are present."""
     skipped: object
     """The value that is left out: None, a scalar's default, or `_NEVER`."""
     exact: type | None
@@ -292,7 +292,7 @@ def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
             if slot.omitted and not slot.make_default and not is_forced:
                 skipped = slot.default
             # The interpreter unpacks an exact tuple faster than a named one.
-            listed.append(tuple(_FieldStep(1 << index, skipped, *exact, write, slot)))
+            listed.append(tuple(_FieldStep(index, skipped, *exact, write, slot)))
     return steps
 
 
@@ -336,12 +336,12 @@ def _table_writer(plan: TablePlan) -> Writer:
                     error._within(slot.name)
                     raise
                 if slot.is_union:
-                    present |= bit >> 1
+                    present |= 1 << (bit - 1)
                     stored.append(item[0])
                     item = item[1]
                 if item is None:
                     continue
-            present |= bit
+            present |= 1 << bit
             stored.append(item)
         position: int = write_body(out, present, stored)
         return position
