@@ -90,15 +90,10 @@ def test_offsets_that_would_double_at_each_level_do_not_multiply_the_work():
 
 
 def test_sharing_is_limited_as_in_decode():
-    @fb.table
-    class Blob:
-        content: bytes
-
-    @fb.table
-    class Blobs:
-        all: list[Blob]
-
-    data = fb.encode(Blobs(all=[Blob(content=b"\xff" * 50_000) for _ in range(200)]), share=True)
+    # The root holds a vector of 200 offsets to one table, which holds 50,000 bytes.
+    data = struct.pack("<I4HiII", 12, 6, 8, 4, 0, 8, 4, 200)
+    data += struct.pack("<200I", *range(800, 0, -4))
+    data += struct.pack("<iII", len(data) - 4, 4, 50_000) + b"\xff" * 50_000
     with pytest.raises(fb.DecodeError, match="max_expansion=64"):
         fb.infer_type_table(data)
     limits = fb.Limits(max_expansion=256)
