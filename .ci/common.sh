@@ -5,6 +5,8 @@ tools=$PWD/.ci/tools
 mkdir -p "$tools"
 export REFLECTFB_SHARED=${REFLECTFB_SHARED:-$PWD/../shared}
 export PIP_ROOT_USER_ACTION=ignore PIP_DISABLE_PIP_VERSION_CHECK=1
+# Many tests start Python, which would otherwise compile the project each time.
+unset PYTHONDONTWRITEBYTECODE
 supported=(3.11 3.12 3.13 3.14)
 # A seeded test draws other cases under another Hypothesis.
 pinned=(hypothesis==6.177.3 mypy==2.5.0)
