@@ -30,7 +30,7 @@ Bad input raises a subclass of `Error`, which names the place and the cause.
 # A module with `__getattr__` makes every `fb.decode` slower to look up. So all names are imported
 # here, and each part puts off its own slow imports until it is called.
 import sys as _sys
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from ._codec import Report, decode, encode, encode_into, iter_decode, verify
 from ._declare import As, Length, Union, enum, field, member, struct, table
@@ -66,7 +66,7 @@ __version__ = "0.2.0"
 
 _CLASS_LISTENERS.extend((_add_display, _speed_up))
 
-if not _TYPE_CHECKING:
+if not TYPE_CHECKING:
     encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))
 
     def __dir__() -> list[str]:
