@@ -74,7 +74,7 @@ class Direction:
         def make_hook(key: Any, converter: Any) -> Hook:
             definition = _definition_of(key)
             direction = cls(settings._replace(root=definition), converter)
-            if not (isinstance(key, type) and getattr(key, "__parameters__", ())):
+            if not isinstance(key, type) or not vars(key).get("__parameters__"):
                 return Hook(direction, direction._make_record(plans.plan_for(definition)))
             # cattrs finds the hook for an instance of `Page[str]` by its class, which is `Page`.
             made = functools.cache(

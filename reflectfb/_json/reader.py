@@ -17,13 +17,14 @@ from .._lexing import END, LexingError, Tokens, is_string, locate, token_pattern
 from .._lexing.errors import shorten
 from .._lexing.strings import unquote
 from .._runtime.options import Limits
-from .converters import common_case
+from .converters import common_case, loops
 from .floats import rounds_alike
 from .long_vectors import LONG, ParsedBytes
 from .names import path_step
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
+_ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
@@ -57,7 +58,8 @@ def parse(text: str, limits: Limits, *, any_value: bool = False) -> Any:
     """The root must be an object, unless `any_value` is set."""
     if not _is_long_and_mostly_numbers(text):
         try:
-            if isinstance(data := _parse_standard(text), dict) or any_value:
+            data = _parse_standard(text)
+            if (any_value or isinstance(data, dict)) and _has_every_key(data, text):
                 return data
         except (ValueError, RecursionError):
             pass  # The text is relaxed, or has a mistake, which our parser will explain.
@@ -138,11 +140,18 @@ def _float(text: str) -> float | Bare:
     return number if rounds_alike(number) else Bare(text)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entries = dict(pairs)
-    if len(entries) < len(pairs):
-        raise ValueError("a key is repeated")
-    return entries
+def _has_every_key(data: Any, text: str) -> bool:
+    """Whether no key can have been repeated. The standard parser would keep only the last.
+
+    Each colon of the text follows a key or is in a string, so a lost key leaves one over. Counting
+    them is several times quicker than a hook for each object.
+    """
+    colons, count_colons = text.count(":"), loops().count_colons
+    if colons == count_colons(data, False):
+        return True
+    # An escaped colon is in the data and not in the text, and so could make up for a lost key.
+    has_escaped_colon = "\\u003" in text and _ESCAPED_COLON.search(text)
+    return not has_escaped_colon and colons == count_colons(data, True)
 
 
 @functools.cache
@@ -150,7 +159,6 @@ def _standard_parser(_engine: object) -> Callable[[str], Any]:
     hooks: dict[str, Any] = {
         "parse_float": common_case("float text", _float),
         "parse_constant": Bare,
-        "object_pairs_hook": common_case("pairs", _object),
     }
     usual = json.JSONDecoder(**hooks)
     # A hook for integers is slow, and only -0 needs one: a float field keeps its sign.

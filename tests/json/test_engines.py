@@ -220,3 +220,12 @@ def test_errors_do_not_leak():
         attempt(fb.from_json, Animal, '{"name": "", "mass": 1.5, "mass": -0}')
 
     assert_no_growth(work, [cycle, Animal, OTTER["home"], OTTER["toy"]])
+
+
+@pytest.mark.parametrize("name", ["x", "a:b", r"a\u003ab", r"\u003A\u003c:"])
+@pytest.mark.parametrize("first", ['"breed": "x"', '"breed": ":"', '"mother": {"name": ":"}'])
+def test_a_repeated_key_is_found_among_colons_in_strings(name, first):
+    text = f'{{"name": "{name}", {first}}}'
+    assert agreed(lambda: fb.from_json(Animal, text).name)[1] == repr(json.loads(f'"{name}"'))
+    repeated = f"{text[:-1]}, {first.partition(':')[0]}: null}}"
+    assert "is repeated" in agreed(lambda: fb.from_json(Animal, repeated))[1]

@@ -11,6 +11,7 @@ _F = TypeVar("_F")
 _NUMBERS_PER_LINE = 16
 _NUMBERS_PER_PIECE = _NUMBERS_PER_LINE * 1024
 _BYTE_TEXTS = tuple(map(str, range(256)))
+_WITH_COLONS = frozenset({dict, list, str})
 _CONSTANTS = {None: "null", True: "true", False: "false"}
 
 
@@ -25,6 +26,15 @@ def common_case(kind: str, otherwise: _F, /, **details: Any) -> _F:
 def measure(data: object) -> tuple[int, float] | None:
     """The two sizes that `_json/expansion.py` compares, or None to leave the count to it."""
     return None
+
+
+def count_colons(data: Any, in_strings: bool) -> int:
+    """The colons in the text of parsed JSON: one after each key, and if asked those in strings."""
+    if type(data) is dict:
+        return len(data) + count_colons([*data.values(), *(data if in_strings else ())], in_strings)
+    if type(data) is list:
+        return sum([count_colons(item, in_strings) for item in data if type(item) in _WITH_COLONS])
+    return data.count(":") if in_strings and type(data) is str else 0
 
 
 def write_json(

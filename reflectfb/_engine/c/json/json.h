@@ -24,6 +24,7 @@ typedef struct {
     PyObject *dropped;
     PyObject *stand_in;
     int may_be_null;
+    PyObject *recent_key; /* Owned. The object that last stood for `key` in the data. */
 } Field;
 
 typedef struct Converter Converter;
@@ -74,7 +75,7 @@ static inline PyObject *convert(PyObject *function, PyObject *value, int depth) 
 
 /* values.c */
 Attempt convert_bool, convert_integer, convert_string, convert_known, convert_list, convert_bytes;
-Attempt convert_pairs, convert_negative_zero;
+Attempt convert_negative_zero;
 bool is_common_list(const Converter *self, PyObject *value);
 
 /* floats.c */
@@ -94,6 +95,7 @@ int write_data(Writer *writer, PyObject *data);
 int write_converted(Writer *writer, PyObject *function, PyObject *value, int depth);
 
 /* measure.c */
+PyObject *count_colons(PyObject *module, PyObject *arguments);
 PyObject *measure(PyObject *module, PyObject *data);
 
 #endif

@@ -1,4 +1,5 @@
-/* The sizes that _json/expansion.py compares, for data made of the exact built-in types. */
+/* Two counts over plain data. No Python code runs and no container is allocated during either
+ * walk, so the data cannot change. */
 #include "json.h"
 
 #define CHARACTERS_PER_VALUE 64
@@ -36,7 +37,6 @@ static double first_visit(Tally *tally, PyObject *part, double size, int depth) 
     return size;
 }
 
-/* No Python code runs and no container is allocated during the walk, so the data cannot change. */
 static double expanded_size(Tally *tally, PyObject *part, int depth) {
     Py_ssize_t own;
     if (PyUnicode_CheckExact(part)) {
@@ -68,6 +68,7 @@ static double expanded_size(Tally *tally, PyObject *part, int depth) {
     return size;
 }
 
+/* The sizes that _json/expansion.py compares, for data made of the exact built-in types. */
 PyObject *measure(PyObject *Py_UNUSED(module), PyObject *data) {
     /* The data itself counts as one value. */
     Tally tally = {1, PyDict_New()};
@@ -76,4 +77,35 @@ PyObject *measure(PyObject *Py_UNUSED(module), PyObject *data) {
     Py_DECREF(tally.shared);
     if (size == UNDECIDED) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     return Py_BuildValue("(Ld)", (long long)tally.stored, 1 + size);
+}
+
+static int add_colons(PyObject *data, bool in_strings, Py_ssize_t *count) {
+    if (in_strings && PyUnicode_CheckExact(data)) {
+        Py_ssize_t end = PyUnicode_GET_LENGTH(data), at = -1;
+        while ((at = PyUnicode_FindChar(data, ':', at + 1, end, 1)) >= 0) ++*count;
+        return at == -1 ? 0 : -1;
+    }
+    bool is_dict = PyDict_CheckExact(data);
+    if (!is_dict && !PyList_CheckExact(data)) return 0;
+    if (Py_EnterRecursiveCall("")) return -1;
+    int status = 0;
+    PyObject *key, *item;
+    for (Py_ssize_t at = 0; is_dict && status == 0 && PyDict_Next(data, &at, &key, &item);
+         ++*count) {
+        status = add_colons(key, in_strings, count) < 0 ? -1 : add_colons(item, in_strings, count);
+    }
+    for (Py_ssize_t i = 0; !is_dict && status == 0 && i < PyList_GET_SIZE(data); i++) {
+        item = PyList_GET_ITEM(data, i);
+        if (!PyLong_CheckExact(item)) status = add_colons(item, in_strings, count);
+    }
+    Py_LeaveRecursiveCall();
+    return status;
+}
+
+PyObject *count_colons(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *data;
+    int in_strings;
+    Py_ssize_t count = 0;
+    if (!PyArg_ParseTuple(arguments, "Op", &data, &in_strings)) return NULL;
+    return add_colons(data, in_strings, &count) < 0 ? NULL : PyLong_FromSsize_t(count);
 }

@@ -21,7 +21,6 @@ static const struct {
     {"data to record", structure_record},
     {"data to union", structure_union},
     {"float text", convert_float_text},
-    {"pairs", convert_pairs},
     {"negative zero", convert_negative_zero},
 };
 
@@ -75,6 +74,7 @@ static void converter_dealloc(PyObject *object) {
     Py_XDECREF(self->details);
     Py_XDECREF(self->described);
     Py_XDECREF(self->index_by_key);
+    for (Py_ssize_t i = 0; i < self->field_count; i++) Py_XDECREF(self->fields[i].recent_key);
     PyMem_Free(self->fields);
     PyObject_GC_Del(self);
 }
@@ -128,6 +128,7 @@ static PyObject *common_case(PyObject *Py_UNUSED(module), PyObject *arguments, P
 
 static PyMethodDef functions[] = {
     {"common_case", (PyCFunction)(void (*)(void))common_case, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"count_colons", count_colons, METH_VARARGS, NULL},
     {"measure", measure, METH_O, NULL},
     {"write_json", write_json, METH_VARARGS, NULL},
     {0},

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <structmember.h>
 
+#define FIELDS_TRIED_FIRST 8
+#define FIELDS_ON_STACK 8
 #define STORAGE(instance, offset) (*(PyObject **)((char *)(instance) + (offset)))
 
 /* The offset of the slot that `descriptor` reads in instances of `cls`, or 0 if there is none. */
@@ -27,6 +29,7 @@ static int read_field(PyObject *source, PyObject *cls, Field *field, Py_ssize_t 
                           &field->tag_key, &field->convert, &field->usual, or_null, &field->dropped,
                           or_null, &field->stand_in, &field->may_be_null))
         return -1;
+    field->recent_key = NULL;
     field->storage = storage_of(descriptor, cls);
     PyObject *number = PyLong_FromSsize_t(index);
     bool is_added =
@@ -189,16 +192,31 @@ static PyObject *new_instance(const Converter *self) {
     return instance;
 }
 
-/* Converts one entry of `data` into its place in `values`. */
-static int read_entry(Converter *self, PyObject *data, PyObject *key, PyObject *item, int depth,
-                      PyObject **values) {
+/* The index of the field with this key; -1 if there is none, or after a failure.
+ *
+ * A parser uses one object for all equal keys, and keys mostly come in the order of the fields. So
+ * the next few fields, from `start` on, are first tried by the address of the key. */
+static Py_ssize_t index_of(Converter *self, PyObject *key, Py_ssize_t start) {
+    for (Py_ssize_t i = start; i < self->field_count && i < start + FIELDS_TRIED_FIRST; i++) {
+        if (self->fields[i].recent_key == key) return i;
+    }
     PyObject *number = PyDict_GetItemWithError(self->index_by_key, key);
-    if (!number) {
+    if (!number) return -1;
+    Py_ssize_t index = PyLong_AsSsize_t(number);
+    if (PyUnicode_CheckExact(key)) Py_XSETREF(self->fields[index].recent_key, Py_NewRef(key));
+    return index;
+}
+
+/* Converts one entry of `data` into its place in `values`, and moves `next` past its field. */
+static int read_entry(Converter *self, PyObject *data, PyObject *key, PyObject *item, int depth,
+                      PyObject **values, Py_ssize_t *next) {
+    Py_ssize_t index = index_of(self, key, *next);
+    if (index < 0) {
         PyObject *result = PyErr_Occurred() ? NULL : PyObject_CallOneArg(self->unknown_key, key);
         Py_XDECREF(result);
         return result ? 0 : -1;
     }
-    Py_ssize_t index = PyLong_AsSsize_t(number);
+    *next = index + 1;
     const Field *field = &self->fields[index];
     if (values[index] || (item == Py_None && field->may_be_null)) return 0;
     /* A union reads both of its keys, and knows which to blame. */
@@ -235,20 +253,23 @@ static PyObject *build(Converter *self, PyObject **values) {
 PyObject *structure_record(Converter *self, PyObject *data, int depth) {
     if (!PyDict_CheckExact(data) || !is_within_limit(self, depth)) return NULL;
     if (enter_record(self) < 0) return NULL;
-    PyObject **values = PyMem_Calloc((size_t)self->field_count, sizeof *values);
+    PyObject *few[FIELDS_ON_STACK] = {0}, **values = few;
+    if (self->field_count > FIELDS_ON_STACK)
+        values = PyMem_Calloc((size_t)self->field_count, sizeof *values);
     if (!values) PyErr_NoMemory();
     int status = values ? 0 : -1;
     PyObject *key, *item;
+    Py_ssize_t next = 0;
     for (Py_ssize_t position = 0; status == 0 && PyDict_Next(data, &position, &key, &item);) {
         Py_INCREF(key);
         Py_INCREF(item);
-        status = read_entry(self, data, key, item, depth + self->is_table, values);
+        status = read_entry(self, data, key, item, depth + self->is_table, values, &next);
         Py_DECREF(key);
         Py_DECREF(item);
     }
     PyObject *instance = status == 0 ? build(self, values) : NULL;
     for (Py_ssize_t i = 0; values && i < self->field_count; i++) Py_XDECREF(values[i]);
-    PyMem_Free(values);
+    if (values != few) PyMem_Free(values);
     Py_LeaveRecursiveCall();
     return instance;
 }

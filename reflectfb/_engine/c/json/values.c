@@ -102,17 +102,3 @@ PyObject *convert_negative_zero(Converter *Py_UNUSED(self), PyObject *text, int 
     }
     return at == -1 ? Py_NewRef(Py_False) : NULL;
 }
-
-/* The parser's list of keys and values, as a dict, if no key is repeated. */
-PyObject *convert_pairs(Converter *Py_UNUSED(self), PyObject *pairs, int Py_UNUSED(depth)) {
-    if (!PyList_CheckExact(pairs)) return NULL;
-    PyObject *result = PyDict_New();
-    for (Py_ssize_t i = 0; result && i < PyList_GET_SIZE(pairs); i++) {
-        PyObject *pair = PyList_GET_ITEM(pairs, i);
-        if (!PyTuple_CheckExact(pair) || PyTuple_GET_SIZE(pair) != 2
-            || PyDict_SetItem(result, PyTuple_GET_ITEM(pair, 0), PyTuple_GET_ITEM(pair, 1)) < 0
-            || PyDict_GET_SIZE(result) != i + 1)
-            Py_CLEAR(result);
-    }
-    return result;
-}
