@@ -2,7 +2,6 @@
 
 import array
 import json
-import tracemalloc
 
 import attrs
 import pytest
@@ -13,6 +12,7 @@ from reflectfb._json import format_json, plain_data, write_json
 
 from ..declare.orders import Order, order
 from ..support import flatc
+from ..wire.test_large_vectors import peak_of
 from .helpers import refusal, root_of
 
 SCHEMA = """
@@ -30,15 +30,6 @@ PADDING = bytes(1 << 20)
 
 def shown(cls, buffer, **options):
     return plain_data(fb.view(cls, buffer, **options), layout_of(cls))
-
-
-def peak_of(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("weights", [[0.1] * 17_000, [0.1], ["nan"] * 99, ["inf", *[1] * 99]])
