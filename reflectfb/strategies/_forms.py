@@ -63,8 +63,6 @@ _PLAIN_DATA = st.recursive(
     lambda inner: (
         st.lists(inner, max_size=_MOST_LEAVES)
         | st.dictionaries(leaves.strings(Constraints(is_key=True)), inner, max_size=_MOST_LEAVES)
-        # A FlexBuffer keeps its keys sorted.
-        .map(lambda drawn: dict(sorted(drawn.items())))
     ),
     max_leaves=_MOST_LEAVES,
 )
