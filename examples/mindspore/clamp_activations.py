@@ -19,16 +19,16 @@ def main() -> None:
     args = parser.parse_args()
 
     schema = fb.load_schema(args.schema)
-    graph = fb.decode(schema["MetaGraph"], args.model.read_bytes(), strict=True)
+    document = fb.Document(schema["MetaGraph"], args.model)
     activation = schema["ActivationType"]
     count = 0
     # Loaded classes are attrs classes. Each operator and version names its activation differently.
-    for operator in (node.primitive.value.value for node in graph.nodes):
+    for operator in (node.primitive.value.value for node in document.root.nodes):
         for field in attrs.fields(type(operator)):
             if getattr(operator, field.name) is activation.RELU:
                 setattr(operator, field.name, activation.RELU6)
                 count += 1
-    args.output.write_bytes(fb.encode(graph))
+    document.save(args.output)
     print(f"Clamped {count} activations.")
 
 

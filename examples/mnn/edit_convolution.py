@@ -54,10 +54,11 @@ def main() -> None:
     parser.add_argument("factor", type=float)
     args = parser.parse_args()
 
-    net = fb.decode(Net, args.model.read_bytes(), strict=True)
+    # Our classes cover only a part of MNN's format. A document keeps the rest as it is.
+    document = fb.Document(Net, args.model)
     before = run(args.model)
-    scale_convolution(net, args.layer, args.factor)
-    args.output.write_bytes(fb.encode(net))
+    scale_convolution(document.root, args.layer, args.factor)
+    document.save(args.output)
     for name, after in sorted(run(args.output).items()):
         print(f"{name}: changed by up to {abs(after - before[name]).max():.4f}")
 

@@ -18,7 +18,8 @@ def main() -> None:
     parser.add_argument("note", help="stored as the extra file note.txt")
     args = parser.parse_args()
 
-    module = fb.decode(Module, args.model.read_bytes(), strict=True)
+    document = fb.Document(Module, args.model)
+    module = document.root
     for ivalue in module.ivalues:
         if ivalue.val and isinstance(function := ivalue.val.value, Function):
             operators = sorted({operator.name or "" for operator in function.operators or ()})
@@ -26,7 +27,7 @@ def main() -> None:
 
     others = [file for file in module.extra_files or () if file.name != "note.txt"]
     module.extra_files = [*others, ExtraFile(name="note.txt", content=args.note)]
-    args.output.write_bytes(fb.encode(module))
+    document.save(args.output)
 
 
 if __name__ == "__main__":

@@ -41,10 +41,9 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
 
-    # `strict` refuses a file that has anything our classes would drop.
-    model = fb.decode(Model, args.model.read_bytes(), strict=True)
-    reverse_classes(model)
-    args.output.write_bytes(fb.encode(model))
+    document = fb.Document(Model, args.model)
+    reverse_classes(document.root)
+    document.save(args.output)
 
 
 if __name__ == "__main__":

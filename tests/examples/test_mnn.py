@@ -63,9 +63,13 @@ def test_an_edited_convolution_runs_in_mnn(tmp_path):
     assert after["boxes"].tolist() == before["boxes"].tolist()
 
 
-def test_a_model_that_uses_undeclared_parts_is_refused(tmp_path):
-    outside.runtime("MNN")
-    model, edited = outside.corpus("mnn/models/nasnet.mnn"), tmp_path / "edited.mnn"
+def test_the_parts_that_the_example_does_not_declare_are_kept():
+    data = outside.corpus("mnn/models/nasnet.mnn").read_bytes()
     with pytest.raises(fb.DecodeError, match=r"\$\.oplists\[\d+\]\.main"):
-        run("mnn.edit_convolution", model, edited, "any", 2)
-    assert not edited.exists()
+        fb.decode(graph.Net, data, strict=True)
+    document = fb.Document(graph.Net, data)
+    document.root.oplists[1].name = "a longer name than it had before, by some way"
+    schema = outside.corpus("mnn/current/MNN.fbs")
+    expected = flatc.to_data(schema, data)
+    expected["oplists"][1]["name"] = document.root.oplists[1].name
+    assert flatc.to_data(schema, bytes(document)) == expected

@@ -1,0 +1,132 @@
+"""Change some values of a buffer, and keep all else: unknown fields, the header and the tail too.
+
+Paths are those of `reflectfb dump --path`, and values are JSON as `dump` prints it. Edits apply in
+the order given. To insert into a vector, set an empty slice, as in 'tensors[3:3]=[{...}]'.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from typing import Any, NamedTuple
+
+import reflectfb as fb
+
+from .._codec.roots import root_plan
+from .._documents.editor import UnknownPositionsError
+from .._inspect.selection import PathStep, parse_path
+from . import options
+from .edit_paths import PathEditor
+from .files import STANDARD, check_one_stdin, display_name, output, read_bytes, refuse_terminal
+from .schemas import load_root_class
+from .status import CommandError, Status, blamed_on
+from .terminal import Progress
+
+EXAMPLE = """
+reflectfb edit -s schema.fbs model.tflite --set 'description="tuned"' -o tuned.tflite
+reflectfb edit -s schema.fbs model.tflite --delete 'subgraphs[*].tensors[*].name' --in-place
+"""
+
+# A dict's key in the path is quoted, and may hold an equals sign.
+_ASSIGNMENT = re.compile(r'((?:[^="]|"(?:[^"\\]|\\.)*")*)=(.*)', re.DOTALL)
+
+
+class _Edit(NamedTuple):
+    path: str
+    steps: list[PathStep]
+    text: str | None
+    """The new value as JSON, or None to delete."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the buffer, or - for standard input")
+    parser.add_argument(
+        "--set",
+        action="append",
+        dest="edits",
+        type=_assignment,
+        metavar="PATH=JSON",
+        help="give a field or an element a value; may be repeated",
+    )
+    parser.add_argument(
+        "--delete",
+        action="append",
+        dest="edits",
+        type=_edit,
+        metavar="PATH",
+        help="remove elements, or a field, which then has its default; may be repeated",
+    )
+    target = parser.add_mutually_exclusive_group(required=True)
+    target.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write to this file, which changes only on success, or with - to standard output",
+    )
+    target.add_argument("--in-place", action="store_true", help="replace FILE, only on success")
+    parser.add_argument(
+        "--move-tail",
+        action="store_true",
+        help="nothing in the file's header or tail depends on positions, so the data may resize",
+    )
+    options.add_schema(parser)
+    options.add_buffer_options(parser)
+
+
+def may_replace(args: argparse.Namespace) -> str:
+    return str(args.file)
+
+
+def run(args: argparse.Namespace) -> Status:
+    if not args.edits:
+        raise CommandError("there is nothing to do; give --set PATH=JSON or --delete PATH")
+    if args.in_place and args.file == STANDARD:
+        raise CommandError("standard input cannot be edited in place; name a file with -o")
+    target = args.file if args.in_place else args.output
+    check_one_stdin(*args.schema, args.file)
+    refuse_terminal(target)
+    cls, name = load_root_class(args), display_name(args.file)
+    chosen = options.buffer_options(args)
+    # Windows cannot replace a file that is mapped.
+    is_read = args.file == STANDARD or (sys.platform == "win32" and args.in_place)
+    with Progress(f"Reading {name}") as progress:
+        with blamed_on(name):
+            document: fb.Document[Any] = fb.Document(
+                cls,
+                read_bytes(args.file) if is_read else args.file,
+                on_move=_correct_nothing if args.move_tail else None,
+                **chosen,
+            )
+        for path, steps, text in args.edits:
+            with blamed_on(f"--delete {path}" if text is None else f"--set {path}"):
+                editor = PathEditor(text, chosen["limits"], chosen["errors"])
+                document.root = editor.changed(root_plan(cls), document.root, steps)
+        progress.begin("Saving")
+        with blamed_on(name), output(target) as file:
+            try:
+                document.save(file)
+            except UnknownPositionsError as error:
+                advice = "if it does not, add --move-tail; if it does, use fb.Document's on_move"
+                raise CommandError(f"{name}: {error.problem}; {advice}") from error
+    return Status.OK
+
+
+def _correct_nothing(*_: object) -> None:
+    """The formats that reflectfb knows are corrected all the same."""
+
+
+def _assignment(argument: str) -> _Edit:
+    if not (found := _ASSIGNMENT.fullmatch(argument)):
+        raise argparse.ArgumentTypeError(f"expected PATH=JSON, such as hp=80, got {argument!r}")
+    return _edit(found[1], found[2])
+
+
+def _edit(path: str, text: str | None = None) -> _Edit:
+    try:
+        steps = parse_path(path)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if not steps:
+        raise argparse.ArgumentTypeError("the path is empty; name a field of the root")
+    return _Edit(path, steps, text)
