@@ -63,7 +63,7 @@ class PathEditor:
     def _parsed(self, plan: Plan, *, flexbuffer: bool = False, may_be_null: bool = False) -> Any:
         assert self._text is not None
         try:
-            data = reader.parse(self._text, self._limits)
+            data = reader.parse(self._text, self._limits, any_value=True)
             if data is None and may_be_null:
                 return None
             return self._converted(plan, data, flexbuffer=flexbuffer)

@@ -100,6 +100,8 @@ class Editor:
             return build(root, self._source, parts.header, parts.tail)
         except RecursionError:
             raise messages.value_exhausts_stack() from None
+        except EncodeError as error:
+            raise messages.add_advice(error, self._plan.type) from None
 
     def _build_after(
         self, on_move: Callable[[int, int], None], before: Built, parts: Callable[[], Parts]

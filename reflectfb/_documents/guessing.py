@@ -22,6 +22,7 @@ _LARGEST_STRUCT = 256
 """How large an unknown struct is taken to be at most, where only a tail comes after it."""
 _LARGEST_SCALAR = 8
 _TEXT_SAMPLE = 64
+_SHORTEST_SURE_TEXT = 8
 _ENTRIES_PER_STEP = 64
 
 
@@ -149,7 +150,7 @@ class Guesser:
         offsets = {read_u32(self._data, field)[0]}
         if size >= WIDE_OFFSET_SIZE and not field % WIDE_OFFSET_SIZE:
             offsets.add(read_u64(self._data, field)[0])
-        for position in (field + offset for offset in offsets if offset):
+        for position in (field + offset for offset in offsets if offset >= OFFSET_SIZE):
             if self._is_object(position):
                 yield Target(position, bool(before), self._has_as_many(before, position))
             elif before and self._is_start(position):
@@ -243,6 +244,8 @@ class Guesser:
             # The count may have 64 bits.
             starts.append(position + WIDE_OFFSET_SIZE)
         most = starts[-1] + count * (_LARGEST_SCALAR if is_text else _LARGEST_STRUCT)
+        if is_text and count >= _SHORTEST_SURE_TEXT:
+            starts = []
         room = self._source.room(position)
         elements = [Extent(at, at + count, most, count) for at in starts if at < at + count <= room]
         return [Extent(position, start + count + is_text, most + 1), *elements]
@@ -251,7 +254,9 @@ class Guesser:
         end = start + count
         if not count or end >= self._source.limit or self._data[end]:
             return False
-        return str(self._data[start : min(end, start + _TEXT_SAMPLE)], "latin-1").isprintable()
+        sample = str(self._data[start : min(end, start + _TEXT_SAMPLE)], "utf-8", "surrogateescape")
+        # The sample may end within a character.
+        return (sample[:-3] if count > _TEXT_SAMPLE else sample).isprintable()
 
     def _elements(self, vector: Target, count: int) -> list[Target]:
         """Where a vector's elements lead, if all of them could be offsets."""

@@ -142,15 +142,15 @@ def are_equal(first: Entry | None, second: Entry | None) -> bool:
 def parents_first(root: Node) -> list[Node]:
     """Each node once, after all the nodes that lead to it."""
     finished: dict[Node, None] = {}
-
-    def visit(node: Node) -> None:
-        for _, child in reversed(node.links()):
-            if child not in finished:
-                visit(child)
-        finished[node] = None
-
-    visit(root)
+    _finish(root, finished)
     return list(reversed(finished))
+
+
+def _finish(node: Node, finished: dict[Node, None]) -> None:
+    for _, child in reversed(node.links()):
+        if child not in finished:
+            _finish(child, finished)
+    finished[node] = None
 
 
 def steps_to(root: Node, wanted: Node) -> Iterator[Step]:

@@ -11,7 +11,7 @@ from .._runtime import messages
 from .._runtime.compiling import per_plan
 from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
-from .._runtime.unknown_fields import is_padding
+from .._runtime.unknown_fields import find_header, is_padding
 from .guessing import data_end, data_start
 from .nodes import Blob, Entry, Nested, Node, Offsets, Opaque, Shape, Table, slots_by_entry
 from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
@@ -28,13 +28,14 @@ def scan(plan: TablePlan, source: Source) -> Table:
     identifier_start = source.prefix_size + OFFSET_SIZE
     header_start = identifier_start + IDENTIFIER_SIZE
     source.spans.append((0, identifier_start))
-    if root.has_unknown and any(source.data[header_start:start]):
+    header = find_header(source.data, source.prefix_size, start)
+    if header and root.has_unknown:
         start = data_start(source, start)
-    if start >= header_start:
-        identifier = bytes(source.data[identifier_start:header_start])
-        header = bytes(source.data[header_start:start])
-        source.header = header if any(header) else b""
-        source.identifier = identifier if any(identifier) or source.header else b""
+        header = find_header(source.data, source.prefix_size, start)
+    source.header = bytes(source.data[header.start : header.stop])
+    identifier = bytes(source.data[identifier_start:header_start])
+    if start >= header_start and (header or any(identifier)):
+        source.identifier = identifier
     return root
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import shutil
 import zipfile
 
@@ -90,7 +91,7 @@ def test_edited_weights_reverse_the_classes(tmp_path):
     [[[first, second]]] = infer(model("vww_96_int8"))
     assert first != second
     assert infer(edited) == [[[second, first]]]
-    assert_aligned(edited)
+    assert weight_positions(edited) == weight_positions(model("vww_96_int8"))
 
 
 def changed_positions(before, after):
@@ -132,14 +133,19 @@ def rewrite(original, description):
     read = flatc.to_data(outside.corpus("tflite/schema.fbs"), rewritten.read_bytes())
     assert read["description"] == description
     assert infer(rewritten) == infer(original)
-    assert_aligned(rewritten)
+    for before, after in zip(weight_positions(original), weight_positions(rewritten), strict=True):
+        assert after % math.gcd(before, 64) == 0
     return rewritten.read_bytes()
 
 
 @any_size
 def test_a_rewrite_keeps_the_zip_tail(description, tmp_path):
     original = shutil.copyfile(model(ZIP_TAIL), tmp_path / "original.tflite")
-    assert rewrite(original, description).endswith(zip_tail(original))
+    rewritten = rewrite(original, description)
+    # The archive is empty, and states its own position.
+    start = rewritten.rindex(b"PK\5\6")
+    position = start.to_bytes(4, "little")
+    assert rewritten[start:] == zip_tail(original)[:16] + position + zip_tail(original)[20:]
     with zipfile.ZipFile(original, "a") as archive:
         archive.writestr("labels.txt", "face")
     with zipfile.ZipFile(io.BytesIO(rewrite(original, description))) as archive:
