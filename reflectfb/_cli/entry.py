@@ -19,6 +19,7 @@ from .terminal import complain
 _COMMANDS = {
     "dump": "print a buffer, or a part of it, as JSON",
     "encode": "turn JSON into a buffer",
+    "edit": "change some values of a buffer, and keep all else",
     "verify": "check that buffers are sound",
     "inspect": "show where a buffer's bytes go",
     "diff": "list the values that differ between two buffers",

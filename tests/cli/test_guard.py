@@ -37,6 +37,7 @@ def inputs(otter, write):
         "encode -s top.fbs in.json -o zoo.fbs",
         "encode -s models.py:Part in.json -o models.py",
         "encode -s models:Part in.json -o parts.py",
+        "edit -s zoo.fbs otter.bin --set legs=2 -o zoo.fbs",
         "convert zoo.fbs --to python -o zoo.fbs",
         "convert top.fbs -o zoo.fbs",
         "convert models.py:Part -o models.py",

@@ -160,8 +160,9 @@ def test_dump_imports_only_what_it_needs(otter):
     environment = os.environ | {"PYTHONPATH": str(PROJECT)}
     modules = subprocess.check_output(command, env=environment, text=True).split()
     assert "reflectfb._cli.dump" in modules
-    unneeded = {"numpy", "hypothesis", "reflectfb._type_tables", "reflectfb._inspect.byte_map"}
-    assert unneeded.isdisjoint(modules)
+    parts = ("_type_tables.layouts", "_inference.guessing", "_inspect.byte_map")
+    unneeded = {"numpy", "hypothesis", "pyarrow", *(f"reflectfb.{part}" for part in parts)}
+    assert unneeded.intersection(modules) == set()
 
 
 @linux_only
