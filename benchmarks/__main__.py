@@ -18,6 +18,7 @@ PARTS = (
     "columns",
     "inference",
     "scale",
+    "loading",
     "commands",
     "processes",
 )

@@ -1,10 +1,10 @@
 """What must hold for any input at all. A foreign exception or a failed assertion is a finding."""
 
 import contextlib
-import ctypes
-import functools
 import itertools
 import operator
+
+import numpy
 
 import reflectfb as fb
 from reflectfb import _layout as layout
@@ -75,13 +75,8 @@ def read_quickly(cls, given, *, walk=True, **options):
 
 
 def tight_copy(data):
-    """Unlike `bytes`, it has no header or spare byte that would hide a stray read from ASan."""
-    return _byte_array(len(data)).from_buffer_copy(data)
-
-
-@functools.cache
-def _byte_array(size):
-    return ctypes.c_ubyte * size
+    """numpy gets exactly this many bytes from malloc, so ASan sees a read just outside them."""
+    return numpy.frombuffer(data, numpy.uint8).copy()
 
 
 def check_rewrite(value):
