@@ -63,7 +63,7 @@ def _refusal(root: Table, node: Node) -> EncodeError:
         what = f"the field of {old.plan.type.name} with id {field_id} is not in the schema, and"
     reason = (
         f"{what} may be an offset to bytes that are too far away for this edit to keep; "
-        "use a schema that has it, or drop it by putting a copy.deepcopy of the table here"
+        "use a schema that has it, or put a new table here that has only the known fields"
     )
     return EncodeError(reason)._within(*steps_to(root, node))
 
@@ -210,6 +210,9 @@ class _Layout:
                 struct.pack_into("<Q", body, at, self.positions[held] - position - at)
             else:
                 struct.pack_into("<I", body, at, self._near(position + at, held))
+        if node in self._arrangement.residents and node.stored and node.stored.shape:
+            # Unknown objects may lie between the fields of a table that an earlier save split.
+            return [(start, body[start:end]) for start, end in node.stored.shape.spans]
         return [(0, body)]
 
     def _near(self, position: int, child: Node) -> int:

@@ -1,0 +1,94 @@
+"""Documents of classes that use dicts, sets, dates, dataclasses and generics."""
+
+import datetime
+from decimal import Decimal
+from uuid import UUID
+
+import pytest
+
+import reflectfb as fb
+
+from ..declare import orders
+from ..declare.orders import Line, Order, Page, Payment
+from ..support import flatc
+
+EDITS = {
+    "uuid": lambda order: setattr(order, "id", UUID(int=7)),
+    "datetime": lambda order: setattr(order, "history", [orders.NOON.replace(year=2028)] * 2),
+    "decimal": lambda order: setattr(order, "total", Decimal("12.500001")),
+    "new key": lambda order: order.counts.update(mango=4),
+    "removed key": lambda order: order.counts.pop("apple"),
+    "dataclass in a dict": lambda order: setattr(order.lines[7], "sku", "a longer one"),
+    "union in a dict": lambda order: order.payments.update({datetime.date.min: Payment("card")}),
+    "set": lambda order: order.labels.add("a first label"),
+    "inner list": lambda order: order.grid[1].append(5),
+    "outer list": lambda order: order.grid.insert(0, [9]),
+    "set in a dict in a list": lambda order: order.groups[0]["a"].add(2),
+    "generic": lambda order: order.names.items.append("z"),
+    "flexbuffer": lambda order: order.extra["k"].append(2.5),
+    "new dict": lambda order: setattr(order, "lines", {1: Line("c", Decimal(1))}),
+}
+
+
+def test_no_edit_gives_the_same_bytes():
+    data = fb.encode(orders.order())
+    document = fb.Document(Order, data)
+    assert (document.root, bytes(document)) == (orders.order(), data)
+    data = fb.encode(Page[str](items=["a"]))
+    assert bytes(fb.Document(Page[str], data)) == data
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_an_edit_is_stored_as_encode_would_store_it(edit):
+    document = fb.Document(Order, fb.encode(expected := orders.order()))
+    edit(document.root)
+    edit(expected)
+    assert fb.decode(Order, bytes(document)) == expected != orders.order()
+    # Classes of the exported schema show the stored order of dicts and sets.
+    stored = fb.parse_schema(fb.schema_of(Order).to_fbs()).root
+    assert fb.decode(stored, bytes(document)) == fb.decode(stored, fb.encode(expected))
+
+
+NEWER = """
+table Value { n: long; more: string; }
+table Entry { key: string (key); value: Value; about: string; }
+table Row { items: [long]; label: string; }
+table Root { entries: [Entry]; rows: [Row]; }
+root_type Root;
+"""
+
+
+@fb.table
+class Value:
+    n: int = 0
+
+
+@fb.table
+class Root:
+    entries: dict[str, Value]
+    rows: list[list[int]]
+
+
+def entry(key):
+    return {"key": key, "value": {"n": 1, "more": f"more of {key}"}, "about": f"about {key}"}
+
+
+def test_entries_values_and_rows_keep_their_unknown_fields():
+    rows = [{"items": [index], "label": f"row {index}"} for index in range(2)]
+    data = flatc.to_binary(
+        NEWER, {"entries": [entry(key) for key in ("bb", "cc", "dd")], "rows": rows}
+    )
+    document = fb.Document(Root, data)
+    entries = document.root.entries
+    entries["bb"].n, entries["cc"], entries["aa"] = 2, Value(n=3), Value(n=4)
+    del entries["dd"]
+    document.root.rows[0].append(5)
+    document.root.rows.insert(0, [6])
+    assert flatc.to_data(NEWER, bytes(document)) == {
+        "entries": [
+            {"key": "aa", "value": {"n": 4}},
+            entry("bb") | {"value": {"n": 2, "more": "more of bb"}},
+            entry("cc") | {"value": {"n": 3}},
+        ],
+        "rows": [{"items": [6]}, rows[0] | {"items": [0, 5]}, rows[1]],
+    }

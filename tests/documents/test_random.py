@@ -1,0 +1,55 @@
+"""Random schemas, editors that lack parts of them, buffers in any layout, and runs of edits."""
+
+import functools
+import os
+
+import pytest
+
+import reflectfb as fb
+
+from ..fuzz import samples
+from ..support import flatc, sample
+from .trials import trials
+
+SCHEMAS = 300 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 15
+SMALL = 16 * 1024
+
+
+def refusals(outcomes):
+    return [size for _, (size, saved) in outcomes if saved is None and size < SMALL]
+
+
+@functools.cache
+def texts():
+    return samples.random_texts(SCHEMAS, seed=0)
+
+
+@pytest.mark.one_engine
+@pytest.mark.parametrize("index", range(SCHEMAS))
+def test_the_result_is_the_original_with_the_edits_and_nothing_else(index):
+    outcomes = list(trials(texts()[index], index))
+    assert outcomes
+    assert refusals(outcomes) == []
+
+
+@pytest.mark.one_engine
+def test_the_cpp_verifier_and_flatc_accept_what_is_saved():
+    outcomes = list(trials(sample.SCHEMA, 0, editors=12))
+    assert refusals(outcomes) == []
+    saved = [data for is_prefixed, (_, data) in outcomes if not is_prefixed]
+    assert len(saved) > 50
+    assert set(flatc.cpp_accepts(sample.SCHEMA, "zoo::Animal", saved)) == {True}
+    # flatc cannot print a union without a value, or NONE in a vector, whoever wrote it.
+    root, judged = fb.parse_schema(sample.SCHEMA).root, 0
+    for data in saved[::3]:
+        try:
+            expected = flatc.to_text(
+                sample.SCHEMA,
+                fb.encode(fb.decode(root, data), sort_vectors=False),
+                "--defaults-json",
+            )
+        except flatc.Refused:
+            continue
+        assert flatc.to_text(sample.SCHEMA, data, "--defaults-json") == expected
+        judged += 1
+    assert judged > 10
