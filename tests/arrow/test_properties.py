@@ -1,7 +1,7 @@
 """Random schemas. Rows are compared by `repr`, which tells -0.0 from 0.0 and lets NaN equal NaN."""
 
 import attrs
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reflectfb as fb
@@ -13,6 +13,9 @@ from .rows import row_of
 
 pa = library("pyarrow")
 arrow = library("reflectfb.arrow")
+
+HALF = settings(max_examples=settings().max_examples // 2)
+"""Each example here takes several times as long as most."""
 
 
 def finite_columns(cls):
@@ -49,6 +52,7 @@ def at(cell, path):
     return at(cell[path[0]], path[1:])
 
 
+@HALF
 @given(cases(), st.data())
 def test_columns_hold_what_decoding_gives_in_every_legal_layout(case, data):
     names = finite_columns(case.root)
@@ -71,6 +75,7 @@ def test_columns_hold_what_decoding_gives_in_every_legal_layout(case, data):
     )
 
 
+@HALF
 @given(cases(), st.booleans(), st.integers(0, 2))
 def test_the_reverse_gives_the_bytes_of_encode(case, size_prefixed, skipped):
     names = finite_columns(case.root)
@@ -84,6 +89,7 @@ def test_the_reverse_gives_the_bytes_of_encode(case, size_prefixed, skipped):
     assert buffers.to_pylist() == wanted
 
 
+@HALF
 @given(cases(), st.data())
 def test_a_damaged_log_gives_the_errors_of_decoding_and_valid_arrow(case, data):
     names = finite_columns(case.root)

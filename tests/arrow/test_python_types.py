@@ -6,7 +6,7 @@ from uuid import UUID
 
 import attrs
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import reflectfb as fb
@@ -73,7 +73,12 @@ def test_each_type_has_its_arrow_form():
     }
 
 
-@given(st.lists(strategies.values(Event), min_size=1, max_size=2))
+@settings(max_examples=settings().max_examples // 2)
+@given(
+    st.sampled_from([Event, Order]).flatmap(
+        lambda cls: st.lists(strategies.values(cls), min_size=1, max_size=2)
+    )
+)
 @example([order()])
 def test_the_reverse_gives_the_bytes_of_encode(values):
     cls, values = type(values[0]), values * 2

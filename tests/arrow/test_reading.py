@@ -188,6 +188,7 @@ def test_a_recursive_field_is_refused_unless_columns_leaves_it_out():
     assert list(row.values()) == ["mum", None, [5, 1], ["point", "note", "tag"], [-2, 4]]
 
 
+@pytest.mark.one_engine
 def test_a_schema_that_doubles_at_each_level_is_refused():
     tables = "".join(f"table T{n} {{ a: T{n + 1}; b: T{n + 1}; }}" for n in range(40))
     root = fb.parse_schema(f"{tables} table T40 {{ n: int; }} root_type T0;").root

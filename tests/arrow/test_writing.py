@@ -39,6 +39,31 @@ def test_with_prefixes_the_data_is_a_log():
     assert list(fb.Log(Tick, buffers.buffers()[2])) == ticks(30)
 
 
+def test_many_rows_of_all_sizes():
+    """They cross the loops' blocks, and outgrow the first guess at the output's size."""
+    otter = attrs.evolve(sample.otter(), mother=None)
+    values = [
+        attrs.evolve(otter, legs=n % 6, photo=bytes(n**3 % 7000)) if n % 3 else Animal(name="x" * n)
+        for n in range(100)
+    ]
+    table = arrow.to_table(Animal, values, columns=FLAT)
+    assert arrow.to_buffers(Animal, table).to_pylist() == list(map(fb.encode, values))
+
+
+@pytest.mark.parametrize("row", [0, 1, 32, 33, 50])
+def test_the_first_bad_row_is_the_one_named(row):
+    names, legs = ["a"] * 70, [1] * 70
+    legs[row] = names[row + 1] = None
+    with pytest.raises(fb.EncodeError, match=rf"\$\.legs: in record {row},"):
+        animals(name=names, legs=legs)
+
+
+def test_a_table_that_is_too_large_is_refused():
+    cls = fb.parse_schema("struct S { a: [long:9000]; } table T { s: S; } root_type T;").root
+    with pytest.raises(fb.EncodeError, match="in record 1, the table's own fields take 72004"):
+        arrow.to_buffers(cls, pa.table({"s": [None, {"a": [0] * 9000}]}))
+
+
 def test_no_rows():
     assert arrow.to_buffers(Tick, arrow.schema(Tick).empty_table()) == pa.array(
         [], pa.large_binary()

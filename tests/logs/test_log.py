@@ -130,6 +130,7 @@ def test_a_false_prefix_allocates_nothing(claim):
     assert peak < 100_000
 
 
+@pytest.mark.one_engine
 def test_the_index_is_small_and_spans_many_scans():
     count = 2**16 * 2 + 5
     data = RECORDS[1] * (count - 1) + RECORDS[2]
