@@ -10,16 +10,24 @@ import pyarrow.compute as pc
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .._json.names import name_and_nearest, named_number
+from .._json.names import name_and_nearest
 from .._layout import Form
-from .._runtime.coercion import to_scalar
 from .._runtime.columns import Column
+from ._conforming_values import (
+    TEXTS,
+    checked_texts,
+    enum_number,
+    expect,
+    holds_text,
+    numbers_named,
+    scalars_from,
+    times_from,
+)
 from ._order import must_be_distinct, stored_order
-from ._python_types import TIMES, check_stored, durations_of, parsed_uuids, split_uuids
+from ._python_types import TIMES, check_stored, parsed_uuids, split_uuids
 from ._stored import empty, is_bytes, number_type
 from ._tree import TAG, Selection, adapter_of, form_of
 
-_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _BINARIES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _LISTS = (
@@ -74,9 +82,9 @@ def conform(column: Column, array: Any) -> Any:
         array = array.storage
     if array.null_count == len(array):
         return pa.nulls(len(array), empty(column).type)
-    if column.kind == "scalar" and column.plan.enum and _holds_text(array):
+    if column.kind == "scalar" and column.plan.enum and holds_text(array):
         enum = column.plan.enum
-        return _numbers(array, enum.base, lambda name: _enum_number(enum, name))
+        return numbers_named(array, enum.base, lambda name: enum_number(enum, name))
     if pa.types.is_dictionary(array.type):
         # Arrow cannot take from an array of views.
         values = array.dictionary
@@ -96,22 +104,22 @@ def conform(column: Column, array: Any) -> Any:
 def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
     kind = array.type
     if form in TIMES:
-        return _times(array, TIMES[form]).view(number_type(column.plan.scalar))
+        return times_from(array, TIMES[form]).view(number_type(column.plan.scalar))
     if form is Form.UUID:
-        if kind in _TEXTS:
+        if kind in TEXTS:
             return split_uuids(parsed_uuids(array.cast(pa.large_string())))
-        _expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
+        expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
         return split_uuids(_as_bytes(array).cast(pa.binary(16)))
     if form is Form.ITEMS:
         items = conform(column.children[0], array)
         return pa.StructArray.from_arrays([items], ["items"], mask=array.is_null())
     match column.kind:
         case "scalar":
-            return _scalars(array, column.plan.scalar)
+            return scalars_from(array, column.plan.scalar)
         case "string":
             is_decimal = form is Form.DECIMAL and pa.types.is_decimal(kind)
-            _expect(is_decimal or kind in _TEXTS, "str", kind)
-            return _texts(array.cast(pa.large_string()))
+            expect(is_decimal or kind in TEXTS, "str", kind)
+            return checked_texts(array.cast(pa.large_string()))
         case "nested":
             return conform(column.children[0], array)
         case "vector" | "array":
@@ -120,77 +128,8 @@ def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
         is_stored = array.fill_null(False)
         validity = pa.concat_arrays([is_stored]).buffers()[1]
         return pa.Array.from_buffers(pa.struct([]), len(array), [validity], children=[])
-    _expect(pa.types.is_struct(kind), column.plan.type.name, kind)
+    expect(pa.types.is_struct(kind), column.plan.type.name, kind)
     return _union(column, array) if column.kind == "union" else _record(column, array)
-
-
-def _expect(condition: bool, expected: object, kind: Any) -> None:
-    if not condition:
-        raise EncodeError(f"expected {expected}, got a column of {kind}")
-
-
-def _scalars(array: Any, scalar: layout.Scalar) -> Any:
-    kind, wanted = array.type, number_type(scalar)
-    if scalar is layout.BOOL:
-        _expect(pa.types.is_boolean(kind), scalar, kind)
-    elif kind != wanted:
-        is_float = pa.types.is_floating(kind)
-        _expect(pa.types.is_integer(kind) or (is_float and scalar.is_float), scalar, kind)
-        finite = array.filter(pc.is_finite(array)).cast(pa.float64()) if is_float else array
-        for number in pc.min_max(finite).as_py().values():
-            to_scalar(number or 0, scalar, None, None)
-    return array.cast(wanted, safe=False)
-
-
-def _texts(array: Any) -> Any:
-    # For short strings, one look at all their bytes is many times quicker than a look at each.
-    _, offsets, data = array.buffers()
-    bounds = memoryview(offsets).cast("B")[8 * array.offset :][: 8 * (len(array) + 1)].cast("q")
-    if bounds[-1] - bounds[0] < 64 * len(array) and bytes(data[bounds[0] : bounds[-1]]).isascii():
-        return array
-    try:
-        array.validate(full=True)
-    except pa.ArrowInvalid:
-        raise EncodeError("the string is not UTF-8") from None
-    return array
-
-
-def _times(array: Any, wanted: Any) -> Any:
-    if array.type == pa.month_day_nano_interval():
-        array = durations_of(array)
-    kind = array.type
-    families = (pa.types.is_timestamp, pa.types.is_date, pa.types.is_time, pa.types.is_duration)
-    _expect(any(is_in(kind) and is_in(wanted) for is_in in families), wanted, kind)
-    if pa.types.is_timestamp(kind) and kind.tz is None:
-        raise EncodeError(
-            "these timestamps have no time zone, so they name no instants; "
-            "give them one with pyarrow.compute.assume_timezone"
-        )
-    return array.cast(wanted)
-
-
-def _holds_text(array: Any) -> bool:
-    return (array.dictionary if pa.types.is_dictionary(array.type) else array).type in _TEXTS
-
-
-def _numbers(names: Any, scalar: layout.Scalar, number_of: Callable[[str], int]) -> Any:
-    encoded = names.dictionary_encode()
-    numbers: list[int | None] = [None] * len(encoded.dictionary)
-    for index in encoded.indices.unique().drop_null().to_pylist():
-        if (name := encoded.dictionary[index].as_py()) is not None:
-            numbers[index] = to_scalar(number_of(name), scalar, None, None)
-    return pa.array(numbers, number_type(scalar)).take(encoded.indices)
-
-
-def _enum_number(enum: layout.Enum, name: str) -> int:
-    if name.removeprefix("-").isdecimal() and len(name) <= len(str(2**64)):
-        return int(name)
-    try:
-        if enum.flags or name in enum.numbers:
-            return named_number(name, enum, None)
-    except DecodeError as error:
-        raise EncodeError(error.reason) from None
-    raise EncodeError(f"{enum.name} has no member {name_and_nearest(name, enum.numbers)}")
 
 
 def _as_bytes(array: Any) -> Any:
@@ -212,7 +151,7 @@ def _lists(column: Column, array: Any) -> Any:
         if column.kind == "vector" and is_bytes(column):
             return _as_bytes(array)
         array = _as_lists(_as_bytes(array))
-    _expect(isinstance(array.type, _LISTS), "bytes" if is_bytes(column) else "a list", kind)
+    expect(isinstance(array.type, _LISTS), "bytes" if is_bytes(column) else "a list", kind)
     # An index within a list is worth its search only once the row is known.
     if len(array) == 1:
         values = conform_each(element, array.flatten(), EncodeError._within)
@@ -261,7 +200,7 @@ def _record(column: Column, array: Any) -> Any:
 def _union(column: Column, array: Any) -> Any:
     union, fields = column.plan.type, _fields(array)
     names = fields.get(TAG)
-    if names is None or names.null_count > array.null_count or not _holds_text(names):
+    if names is None or names.null_count > array.null_count or not holds_text(names):
         raise EncodeError(f"a union needs a field {TAG!r} that has the name of its member")
 
     def tag_of(name: str) -> int:
@@ -273,7 +212,7 @@ def _union(column: Column, array: Any) -> Any:
         return int(union.numbers[name])
 
     # A vector of unions stores the tag of a null, which is 0.
-    children = [_numbers(names, union.tag_type, tag_of).fill_null(0)]
+    children = [numbers_named(names, union.tag_type, tag_of).fill_null(0)]
     for member in column.children[1:]:
         children.append(_field(member, fields[member.name]))
         is_other = pc.not_equal(children[0], pa.scalar(member.slot.offset, children[0].type))

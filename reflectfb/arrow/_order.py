@@ -63,9 +63,9 @@ def _comparable(column: Column, array: Any) -> Iterator[Any]:
         places = {rank: place for place, rank in enumerate(sorted(ranks))}
         yield pa.array([places[rank] for rank in ranks], pa.int64())
     else:
-        fields = zip(column.children, children_of(column, array), strict=True)
+        fields = list(zip(column.children, children_of(column, array), strict=True))
         if column.kind == "table":
-            fields = sorted(fields, key=lambda pair: not pair[0].slot.is_key)  # type: ignore[assignment]
+            fields.sort(key=lambda pair: not pair[0].slot.is_key)
         for field, held in fields:
             yield from _comparable(field, held)
 

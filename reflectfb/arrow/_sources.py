@@ -98,7 +98,11 @@ class RecordRows:
 
 
 class ElementRows:
-    """Some elements of a vector's view. As in `decode`, they all draw on one budget."""
+    """Some elements of a vector's view.
+
+    As in `decode`, all of a vector's elements draw on one budget. What is left of it is the one
+    item of `budget`, which the vector's other runs share.
+    """
 
     def __init__(self, whole: Any, indexes: range, budget: list[int]) -> None:
         self.count = len(indexes)

@@ -75,7 +75,7 @@ class _Builder:
         plan, form = column.plan, form_of(column)
         self._count += 1
         if depth > _DEEPEST or self._count > _MOST_COLUMNS:
-            reason = f"Arrow takes {_DEEPEST} levels and we make {_MOST_COLUMNS:,} columns at most"
+            reason = f"the most is {_MOST_COLUMNS:,} columns, nested {_DEEPEST} deep"
             raise self._root.error(f"{reason}; choose fewer with columns=", ".".join(path))
         if isinstance(plan.type, layout.Unresolved):
             raise plan.type.failure()
@@ -87,7 +87,7 @@ class _Builder:
             element = Slot("", plan.element, 0)
             column.children = [self.column("item", element, selection, path, depth + 1)]
         elif form is Form.ITEMS:
-            column.children = [*self._fields(column, {"items": selection}, path, depth, False)]
+            column.children = [*self._fields(column, {"items": selection}, path, depth)]
         elif column.kind != "scalar":
             if selection is None and plan in self._open:
                 reason = (
@@ -97,13 +97,13 @@ class _Builder:
                 raise self._root.error(reason, ".".join(path))
             if selection is None:
                 self._open.add(plan)
-            column.children = [*self._fields(column, selection, path, depth, True)]
+            column.children = [*self._fields(column, selection, path, depth)]
             if selection is None:
                 self._open.remove(plan)
         return column
 
     def _fields(
-        self, parent: Column, selection: Selection, path: tuple[str, ...], depth: int, shown: bool
+        self, parent: Column, selection: Selection, path: tuple[str, ...], depth: int
     ) -> Iterator[Column]:
         plan, is_union = parent.plan, parent.kind == "union"
         declared = plan.type.members if is_union else plan.type.fields
@@ -120,7 +120,9 @@ class _Builder:
                 continue
             index = plan.by_name[field.attr]
             slot, within = plan.slots[index], selection and selection[name]
-            column = self.column(name, slot, within, (*path, name) if shown else path, depth + 1)
+            # The table around an inner list has no place in a path.
+            inner_path = path if form_of(parent) is Form.ITEMS else (*path, name)
+            column = self.column(name, slot, within, inner_path, depth + 1)
             if slot.is_union:
                 column.tag_slot = plan.slots[index - 1]
             if parent.kind == "table" and field.presence is layout.Presence.DEFAULT:

@@ -1,4 +1,5 @@
 import copy
+import gc
 import math
 import pickle
 import struct
@@ -297,6 +298,24 @@ def test_a_log_that_changes_meanwhile_gives_errors_or_valid_arrow():
     finally:
         is_done.set()
         thread.join()
+
+
+def test_nothing_stays_allocated_or_held_after_success_or_failure():
+    data = bytearray(b"".join([*RECORDS, with_bad_text(RECORDS[1])[0]]))
+
+    def work():
+        table = arrow.to_table(Tick, fb.Log(Tick, data, on_error=id))
+        arrow.to_buffers(Tick, table)
+        with pytest.raises(fb.DecodeError):
+            arrow.to_table(Tick, fb.Log(Tick, data))
+        with pytest.raises(fb.EncodeError):
+            arrow.to_buffers(Tick, pa.table({"number": [1, None], "text": ["a", "b"]}))
+        gc.collect()
+        return pa.total_allocated_bytes()
+
+    assert work() == work()
+    # A bytearray cannot shrink while its buffer is held.
+    data.clear()
 
 
 @pytest.mark.large

@@ -1,7 +1,7 @@
 """Turns records into the buffers of columns, and back.
 
-This also says what is wrong with a row that the C loops stop at, and takes the rare rows that they
-leave to it: those whose text needs an error handler, or that write behind 64-bit offsets.
+These loops also say what is wrong with a row that the C loops stop at, and take the rare rows that
+C leaves out: those whose text needs an error handler, or that write behind 64-bit offsets.
 """
 
 from __future__ import annotations

@@ -77,6 +77,15 @@ INLINE void prefetch_ahead(const uint8_t *at) {
 #endif
 }
 
+/* Most strings are short, and to move this many bytes is quicker than to call `memcpy`. */
+#define SHORT_TEXT 16
+
+/* SHORT_TEXT bytes, of which the first `count` have all their bits set. */
+INLINE const uint8_t *first_bytes_mask(Pos count) {
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    return (const uint8_t *)ones_then_zeros + SHORT_TEXT - count;
+}
+
 /* With a constant size, a copy is one instruction and not a call. */
 INLINE void copy_scalar(void *to, const void *from, Pos size) {
     switch (size) {

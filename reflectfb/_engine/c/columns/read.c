@@ -1,42 +1,8 @@
 /* Appends each record to the columns, with the checks and the charges of decode.c. */
-#include "columns.h"
+#include "read.h"
 
 /* A batch ends with the block of rows that takes its buffers past this size. */
 #define LARGEST_BATCH (32 << 20)
-
-/* One of the tables that are read together. */
-typedef struct {
-    Region *region;
-    Pos position, cost;
-    Vtable vtable;
-} Table;
-
-static int read_value(Job *job, Region *region, Column *column, Pos position, int depth);
-static int read_content(Job *job, Region *region, Column *column, Pos position, int depth);
-
-INLINE int add_scalar(Job *job, Column *column, const void *value) {
-    Pos size = column->slot.size, used = column->rows++ * size;
-    if (job_reserve(job, &column->values, used + size) < 0) return -1;
-    copy_scalar((uint8_t *)column->values.buf + used, value, size);
-    return 0;
-}
-
-INLINE int add_scalars(Job *job, Column *column, const void *values, Pos count) {
-    Pos size = column->slot.size, used = column->rows * size;
-    if (job_reserve(job, &column->values, used + count * size) < 0) return -1;
-    if (count) memcpy((uint8_t *)column->values.buf + used, values, count * size);
-    column->rows += count;
-    return 0;
-}
-
-/* Ends a string or a vector, whose bytes or elements were added to the child. */
-INLINE int end_list(Job *job, Column *column) {
-    if (job_reserve(job, &column->values, (++column->rows + 1) * (Pos)sizeof(Pos)) < 0) return -1;
-    Pos *offsets = column->values.buf;
-    offsets[0] = 0;
-    offsets[column->rows] = column[1].rows;
-    return 0;
-}
 
 /* Bits start as ones, so a row that is not null costs nothing here. */
 static int extend_validity(Job *job, Column *column) {
@@ -48,7 +14,7 @@ static int extend_validity(Job *job, Column *column) {
 }
 
 /* All that lies within a null is null too. */
-static int add_null(Job *job, Column *column) {
+int add_null(Job *job, Column *column) {
     static const uint64_t zero = 0;
     if (extend_validity(job, column) < 0) return -1;
     ((uint8_t *)column->validity.buf)[column->rows / 8] &= ~(1 << column->rows % 8);
@@ -64,36 +30,7 @@ static int add_null(Job *job, Column *column) {
     return 0;
 }
 
-INLINE int add_absent(Job *job, Column *column) {
-    if (!column->fallback) return add_null(job, column);
-    if (column->kind == COLUMN_SCALAR) return add_scalar(job, column, column->fallback);
-    if (add_scalars(job, column + 1, column->fallback, column->fallback_size) < 0) return -1;
-    return end_list(job, column);
-}
-
-INLINE int read_string(Job *job, Region *region, Column *column, Pos position) {
-    Span text;
-    Column *bytes = column + 1;
-    if (find_string(region, position, &text) < 0) return -1;
-    /* The copy is what gets checked, as the source may change meanwhile. Most strings are short,
-     * and one move of 16 bytes is quicker than a call. What it takes past their end is masked out
-     * of the check, and overwritten by the next string. */
-    bool is_short = text.count < 16 && job->source_end - (region->data + text.start) >= 16;
-    if (job_reserve(job, &bytes->values, bytes->rows + (is_short ? 16 : text.count + 1)) < 0)
-        return -1;
-    uint8_t *copy = (uint8_t *)bytes->values.buf + bytes->rows;
-    uint64_t seen = HIGH_BITS;
-    if (is_short) {
-        memcpy(copy, region->data + text.start, 16);
-        uint64_t last = load_u64(copy + (text.count & 8)) & ((1ULL << 8 * (text.count & 7)) - 1);
-        seen = last | (text.count & 8 ? load_u64(copy) : 0);
-    } else {
-        memcpy(copy, region->data + text.start, text.count);
-    }
-    if (seen & HIGH_BITS && !is_utf8(copy, text.count)) return -1;
-    bytes->rows += text.count;
-    return end_list(job, column);
-}
+static int read_content(Job *job, Region *region, Column *column, Pos position, int depth);
 
 static int read_items(Job *job, Region *region, Column *element, Span items, int depth) {
     if (element->kind == COLUMN_SCALAR)
@@ -105,8 +42,7 @@ static int read_items(Job *job, Region *region, Column *element, Span items, int
     return 0;
 }
 
-static int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos position,
-                      int depth) {
+int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos position, int depth) {
     Column *tags = column + 1;
     uint64_t tag = tag_at ? scalar_bits(region->data + tag_at, tags->slot.size) : 0;
     if (!tag) return column->slot.required ? -1 : add_null(job, column);
@@ -135,8 +71,7 @@ static int find_items(Region *region, Pos position, const Column *vector, Pos si
     return target < 0 ? -1 : find_vector(region, "", target, size, vector->count_size, items);
 }
 
-static int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Pos position,
-                       int depth) {
+int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Pos position, int depth) {
     Span tags, values;
     Pos tag_size = column[2].slot.size;
     if (find_items(region, tags_at, column, tag_size, &tags) < 0
@@ -149,78 +84,6 @@ static int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Po
             return -1;
     }
     return end_list(job, column);
-}
-
-/* One field of several tables. A scalar's size is a constant wherever this is inlined. */
-INLINE int read_scalars(Job *job, Column *field, Table *tables, int count, Pos size) {
-    const Slot slot = {.offset = field->slot.offset, .size = size, .alignment = size};
-    if (job_reserve(job, &field->values, (field->rows + count) * size) < 0) return 0;
-    uint8_t *to = (uint8_t *)field->values.buf + field->rows * size;
-    Pos first = field->rows;
-    prefetch_ahead(to);
-    for (int i = 0; i < count; i++, to += size) {
-        Table *table = tables + i;
-        Pos position = find_field(table->region, &slot, table->position, table->vtable);
-        if (position < 0) return i;
-        const void *from =
-            position ? (const char *)table->region->data + position : field->fallback;
-        table->cost += position ? size : 0;
-        if (from) {
-            memcpy(to, from, size);
-        } else {
-            field->rows = first + i;
-            if (add_null(job, field) < 0) return i;
-        }
-    }
-    field->rows = first + count;
-    return count;
-}
-
-INLINE int read_field(Job *job, Column *field, Table *table, int depth) {
-    Region *region = table->region;
-    Pos position = find_field(region, &field->slot, table->position, table->vtable), tag_at = 0;
-    if (field->tag_slot.offset)
-        tag_at = find_field(region, &field->tag_slot, table->position, table->vtable);
-    if (position < 0 || tag_at < 0) return -1;
-    table->cost += (position ? field->slot.size : 0) + (tag_at ? field->tag_slot.size : 0);
-    if (!(position || tag_at)) return add_absent(job, field);
-    if (field->kind == COLUMN_STRING) {
-        Pos target = follow(region, position, field->far);
-        return target < 0 ? -1 : read_string(job, region, field, target);
-    }
-    if (!field->tag_slot.offset) return read_value(job, region, field, position, depth);
-    if (field->kind == COLUMN_UNION) return read_union(job, region, field, tag_at, position, depth);
-    return read_unions(job, region, field, tag_at, position, depth);
-}
-
-/* Reads a block of tables. Gives `count`, or else
- * the index of the first table that is not sound. The columns are then of no use. */
-static int read_tables(Job *job, Column *column, Table *tables, int count, int depth) {
-    for (int i = 0; i < count; i++) {
-        Table *table = tables + i;
-        Pos heaviest = OFFSET_SIZE * (table->region->options->max_expansion - 1);
-        table->cost = OFFSET_SIZE + Py_MIN(column->weight, heaviest);
-        if (check_depth(table->region, table->position, depth) < 0
-            || find_vtable(table->region, table->position, &table->vtable) < 0)
-            count = i;
-    }
-    for (EACH_CHILD(field, column)) {
-        switch (field->kind == COLUMN_SCALAR ? field->slot.size : 0) {
-        case 1: count = read_scalars(job, field, tables, count, 1); break;
-        case 2: count = read_scalars(job, field, tables, count, 2); break;
-        case 4: count = read_scalars(job, field, tables, count, 4); break;
-        case 8: count = read_scalars(job, field, tables, count, 8); break;
-        default:
-            for (int i = 0; i < count; i++) {
-                if (read_field(job, field, tables + i, depth + 1) < 0) count = i;
-            }
-        }
-    }
-    for (int i = 0; i < count; i++) {
-        if (charge(tables[i].region, tables[i].cost, tables[i].position) < 0) count = i;
-    }
-    column->rows += count;
-    return count;
 }
 
 static int read_nested(Job *job, Region *region, Column *column, Pos position, int depth) {
@@ -243,7 +106,9 @@ static int read_content(Job *job, Region *region, Column *column, Pos position, 
     Span items = {position, column->length};
     switch (column->kind) {
     case COLUMN_SCALAR: return add_scalar(job, column, region->data + position);
-    case COLUMN_STRING: return read_string(job, region, column, position);
+    case COLUMN_STRING:
+        child->rows = add_text(job, region, position, child, child->rows);
+        return child->rows < 0 ? -1 : end_list(job, column);
     case COLUMN_TABLE: {
         Table table = {.region = region, .position = position};
         return read_tables(job, column, &table, 1, depth) ? 0 : -1;
@@ -267,7 +132,7 @@ static int read_content(Job *job, Region *region, Column *column, Pos position, 
 }
 
 /* Reads the value whose parent holds it, or an offset to it, at the position. */
-static int read_value(Job *job, Region *region, Column *column, Pos position, int depth) {
+int read_value(Job *job, Region *region, Column *column, Pos position, int depth) {
     if (column->kind > COLUMN_ARRAY && (position = follow(region, position, column->far)) < 0)
         return -1;
     return read_content(job, region, column, position, depth);

@@ -34,10 +34,20 @@ INLINE Pos write_string(Writer *writer, Builder *out, Column *column, Pos row) {
     Span text;
     if (items_of(column, row, &text) < 0) return -1;
     Pos before = out->size, size = OFFSET_SIZE + text.count;
-    uint8_t *at = push(writer, out, size + 1, OFFSET_SIZE);
-    if (!at) return -1;
+    if (make_room(writer, out, size + OFFSET_SIZE + SHORT_TEXT) < 0) return -1;
+    uint8_t *at = address(out, out->size = aligned(before + size + 1, OFFSET_SIZE));
+    if (text.count <= SHORT_TEXT && text.start + text.count >= SHORT_TEXT) {
+        /* This takes bytes from before the string too, and stores zeros for them. */
+        const uint8_t *from = scalar_at(column + 1, text.start + text.count - SHORT_TEXT);
+        const uint8_t *others = first_bytes_mask(SHORT_TEXT - text.count);
+        for (int i = 0; i < SHORT_TEXT; i += 8) {
+            uint64_t word = load_u64(from + i) & ~load_u64(others + i);
+            memcpy(at + size - SHORT_TEXT + i, &word, 8);
+        }
+    } else if (text.count) {
+        memcpy(at + OFFSET_SIZE, scalar_at(column + 1, text.start), text.count);
+    }
     memcpy(at, &text.count, OFFSET_SIZE);
-    if (text.count) memcpy(at + OFFSET_SIZE, scalar_at(column + 1, text.start), text.count);
     return column->shared ? share_last(writer, out, size, before, true) : out->size;
 }
 

@@ -48,7 +48,7 @@ INLINE int place_scalars(Builder *outs, Column *field, Pos row, int count, Pos s
         /* For a field that is left out, this stores zeros where zeros are. */
         uint8_t *to = outs[i].end - aligned(outs[i].size + size, size);
         field->positions[0][i] = (int32_t)place(outs + i, size, size, vtable_offset, is_present);
-        bits &= -(uint64_t)is_present;
+        bits &= (uint64_t)-(Pos)is_present;
         memcpy(to, &bits, size);
     }
     return count;
