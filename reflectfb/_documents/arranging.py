@@ -49,6 +49,8 @@ def arrange(nodes: list[Node], source: Source | None, apart: dict[Node, Block]) 
         for node in result.residents:
             old_start, old_end = _old_span(node)
             block.start, block.end = min(block.start, old_start), max(block.end, old_end)
+            if isinstance(node, Blob | Offsets):
+                block.alignment = max(block.alignment, node.alignment)
         start, end = block.start, block.end
         result.order.append((start, block))
 

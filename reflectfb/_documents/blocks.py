@@ -8,7 +8,7 @@ from .._layout.wire import LARGEST_TABLE
 from .guessing import Target, guesser
 from .image import Image, Piece
 from .nodes import Node, Opaque, Table
-from .source import Source, Span, UnknownField, alignment_to_keep
+from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
 
 
 @attrs.define(eq=False)
@@ -21,26 +21,25 @@ class Block:
     """Where the objects start that unknown offsets may lead to. Those must not change."""
     start: int
     end: int
+    alignment: int
+    """The block may move by any multiple of this."""
 
     @classmethod
     def around(cls, nodes: list[Node], source: Source) -> Block:
         guess = guesser(source)
         reach = guess.reach(target for node in nodes for target in unknown_targets(node))
         spans = [guess.to_keep(extent) for extent in reach.extents]
+        alignments = [alignment_of(start, alignment_to_keep(end - start)) for start, end in spans]
+        alignment = max([alignment_to_keep(0), *alignments])
         for table in nodes:
             if isinstance(table, Table) and (old := table.stored):
                 spans += [unknown_span(old, field) for field in old.unknown]
-        kept = _merged(spans)
-        return cls(source, kept, reach.objects, kept[0][0], kept[-1][1])
+        kept = merged(spans)
+        return cls(source, kept, reach.objects, kept[0][0], kept[-1][1], alignment)
 
     @property
     def size(self) -> int:
         return self.end - self.start
-
-    @property
-    def alignment(self) -> int:
-        """The block may move by any multiple of this."""
-        return alignment_to_keep(self.size)
 
     def image(self, residents: list[Piece]) -> Image:
         """`residents` are the known objects that lie in the block, counted from its start."""
@@ -68,11 +67,12 @@ def unknown_span(table: Table, field: UnknownField) -> Span:
     return field.position, max(min(end, table.source.room(field.position)), field.position + 1)
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def merged(spans: list[Span]) -> list[Span]:
+    """The same bytes, as sorted spans that do not touch."""
+    result: list[Span] = []
     for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
         else:
-            merged.append((start, end))
-    return merged
+            result.append((start, end))
+    return result

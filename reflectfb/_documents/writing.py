@@ -16,7 +16,7 @@ from .._layout.wire import (
 )
 from .._runtime import messages
 from .arranging import Arrangement, arrange
-from .blocks import Block, unknown_span, unknown_targets
+from .blocks import Block, merged, unknown_span, unknown_targets
 from .forms import Form, form_in_place, new_form, vtable_bytes
 from .guessing import guesser
 from .image import Piece
@@ -212,7 +212,9 @@ class _Layout:
                 struct.pack_into("<I", body, at, self._near(position + at, held))
         if node in self._arrangement.residents and node.stored and node.stored.shape:
             # Unknown objects may lie between the fields of a table that an earlier save split.
-            return [(start, body[start:end]) for start, end in node.stored.shape.spans]
+            unknown = [(at, at + len(data)) for at, data in form.unknown]
+            spans = merged([*node.stored.shape.spans, *unknown])
+            return [(start, body[start:end]) for start, end in spans]
         return [(0, body)]
 
     def _near(self, position: int, child: Node) -> int:

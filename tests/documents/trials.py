@@ -237,7 +237,9 @@ def trials(text, seed, *, values=4, editors=3):
         older = older_root(text, chance)
         fresh = [_known_part(older, fb.encode(value)) for value in drawn]
         for value in drawn:
-            prefixed = chance.random() < 0.2
+            # An editor that lacks every 64-bit field would expect a narrower prefix.
+            is_as_wide = root_layout(older).prefix_size == root_layout(full).prefix_size
+            prefixed = chance.random() < 0.2 and is_as_wide
             data, other = (
                 _stored(each, prefixed, chance) for each in (value, chance.choice(drawn))
             )

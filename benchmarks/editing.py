@@ -1,0 +1,180 @@
+"""Editing large models beside copying them, writing to shared memory, and relaying a message."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from multiprocessing import shared_memory
+from pathlib import Path
+
+import attrs
+import numpy
+
+import reflectfb as fb
+from examples.tflite.graph import Buffer, Model, Operator, SubGraph
+from examples.tflite.tensors import Tensor
+
+from . import mirrors, report, timing, workloads
+
+LAYERS = 1000
+MOST_LARGE_ROUNDS = 3
+MODELS = {"1.5 GB of weights inside": (1_500_000, False), "2.2 GB after it": (2_200_000, True)}
+
+
+def run(options):
+    large_files(min(options.rounds, MOST_LARGE_ROUNDS))
+    into_shared_memory(options.rounds)
+    relay(options.rounds)
+
+
+def large_files(rounds, models=MODELS):
+    rows = []
+    for name, (layer_size, is_outside) in models.items():
+        with tempfile.TemporaryDirectory() as folder:
+            write_model(source := Path(folder, "model.tflite"), layer_size, is_outside=is_outside)
+            runs = [_in_new_process(source) for _ in range(rounds)]
+        typical = {key: statistics.median(each[key] for each in runs) for key in runs[0]}
+        edit = typical["open"] + typical["save"]
+        copies = (report.versus(typical[key], edit) for key in ("synced copy", "copy"))
+        opening = report.duration(typical["open"])
+        rows.append(
+            [name, report.duration(edit), opening, *copies, report.size(typical["private"])]
+        )
+    report.table(
+        f"Renaming a tensor in a TFLite model of {4 * LAYERS} tables",
+        ["", "open and save", "of which open", "copy and sync", "copy alone", "private memory"],
+        rows,
+    )
+
+
+def write_model(path, layer_size, *, is_outside):
+    weights = numpy.random.default_rng(0).bytes(layer_size)
+    tensors = [Tensor(name=f"layer{n}/w", shape=[layer_size // 4], buffer=n) for n in range(LAYERS)]
+    tensors += [Tensor(name=f"layer{n}/out", shape=[1, 512]) for n in range(LAYERS)]
+    operators = [Operator(inputs=[n, LAYERS + n - 1], outputs=[LAYERS + n]) for n in range(LAYERS)]
+    buffers = [Buffer(data=weights) for _ in range(LAYERS)]
+    if is_outside:
+        buffers = [Buffer(offset=1, size=layer_size) for _ in range(LAYERS)]
+    model = Model(subgraphs=[SubGraph(tensors=tensors, operators=operators)], buffers=buffers)
+    with path.open("wb") as file:
+        if is_outside:
+            start = -(-len(fb.encode(model)) // 64) * 64
+            for index, buffer in enumerate(buffers):
+                buffer.offset = start + index * layer_size
+            file.write(fb.encode(model).ljust(start, b"\0"))
+            file.writelines([weights] * LAYERS)
+        else:
+            fb.encode_into(model, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _in_new_process(source):
+    command = [sys.executable, "-m", __name__, source]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def _measure(source):
+    """The seconds of each step, and how far the edit raises the memory that no file backs."""
+    target, figures, peak, done = source.with_name("out.tflite"), {}, [0], threading.Event()
+
+    def watch():
+        while not done.wait(0.005):
+            peak[0] = max(peak[0], timing.resident("RssAnon"))
+
+    before = timing.resident("RssAnon")
+    (watcher := threading.Thread(target=watch)).start()
+    start = time.perf_counter()
+    document = fb.Document(Model, source)
+    figures["open"] = time.perf_counter() - start
+    document.root.subgraphs[0].tensors[0].name = "a name that is a good deal longer" * 3
+    document.save(target)
+    figures["save"] = time.perf_counter() - start - figures["open"]
+    done.set()
+    watcher.join()
+    figures["private"] = peak[0] - before
+    target.unlink()
+
+    start = time.perf_counter()
+    shutil.copyfile(source, target)
+    figures["copy"] = time.perf_counter() - start
+    # A save is on the disk when it returns.
+    with target.open("rb") as file:
+        os.fsync(file.fileno())
+    figures["synced copy"] = time.perf_counter() - start
+    target.unlink()
+    return figures
+
+
+def into_shared_memory(rounds):
+    model = Model(buffers=[Buffer(data=bytes([n]) * 2**20) for n in range(48)])
+    data = fb.encode(model)
+    block = shared_memory.SharedMemory(create=True, size=len(data))
+    try:
+        names = {"model": model, "block": block, "data": data, "whole": slice(len(data))}
+        calls = {
+            "encode_into": timing.call("fb.encode_into(model, block.buf)", **names),
+            "one copy": timing.call("block.buf.__setitem__(whole, data)", **names),
+            "encode, then copy": timing.call(
+                "block.buf.__setitem__(whole, fb.encode(model))", **names
+            ),
+        }
+        seconds = timing.race(calls, rounds)
+    finally:
+        block.close()
+        block.unlink()
+    cells = [report.versus(each, seconds["encode_into"]) for each in seconds.values()]
+    report.table("Into shared memory", ["", *seconds], [[report.size(len(data)), *cells]])
+
+
+def relay(rounds):
+    message = workloads.message()
+    cls, peer = type(message), mirrors.protobuf_class(message)
+    data, serialized = fb.encode(message), peer(**mirrors.plain(message)).SerializeToString()
+    # Last month's class has only the fields up to the one that changes.
+    names = [field.name for field in attrs.fields(cls)]
+    fields = attrs.fields(cls)[: names.index("quantity") + 1]
+    namespace = {"__annotations__": {f.name: f.type for f in fields}, "__module__": cls.__module__}
+    namespace |= {f.name: f.default for f in fields if f.default is not attrs.NOTHING}
+    older = fb.table(type("Older", (), namespace))
+
+    def with_document(cls):
+        document = fb.Document(cls, data)
+        document.root.quantity += 1
+        return bytes(document)
+
+    def with_protobuf():
+        parsed = peer.FromString(serialized)
+        parsed.quantity += 1
+        return parsed.SerializeToString()
+
+    def with_view():
+        fb.view(older, copy := bytearray(data)).quantity += 1
+        return copy
+
+    def with_decode():
+        decoded = fb.decode(cls, data)
+        decoded.quantity += 1
+        return fb.encode(decoded)
+
+    assert with_document(cls) == with_document(older) == with_view() == with_decode() != data
+    calls = {
+        "protobuf: parse, set, serialize": timing.call("run()", run=with_protobuf),
+        "`Document`": timing.call("run(cls)", run=with_document, cls=cls),
+        "`Document`, older class": timing.call("run(cls)", run=with_document, cls=older),
+        "a view of a copy, older class": timing.call("run()", run=with_view),
+        "`decode`, set, `encode`": timing.call("run()", run=with_decode),
+    }
+    seconds = timing.race(calls, rounds)
+    first = next(iter(seconds.values()))
+    rows = [[name, report.versus(each, first)] for name, each in seconds.items()]
+    report.table(f"Relaying a message of {len(data)} bytes with one change", ["", "time"], rows)
+
+
+if __name__ == "__main__":
+    print(json.dumps(_measure(Path(sys.argv[1]))))
