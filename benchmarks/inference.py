@@ -25,6 +25,7 @@ FORMATS = {
     "PyTorch": ("torch/*.ptmf", "torch/mobile_bytecode.fbs"),
     "ExecuTorch": ("executorch/*.pte", "executorch/program.fbs"),
     "FlatBuffers' tests": ("flatbuffers/*.mon", "flatbuffers/monster_test.fbs"),
+    "Binary schemas": ("flatbuffers/**/*.bfbs", "flatbuffers/reflection.fbs"),
 }
 _OLD_MINDSPORE = ("lenet_train_r1.1.ms", "retinaface0924.ms")
 _RANDOM_SCHEMAS = 100

@@ -40,9 +40,10 @@ def element_sizes(tiling: Tiling, vector: int) -> range:
     """The sizes with which a vector's elements leave only padding before the next object."""
     evidence = tiling.evidence
     count, start, end = evidence.word(vector), vector + OFFSET_SIZE, tiling.next_start(vector)
+    # Zeros that are too many to be padding count as used.
     used = _used(evidence, max(start, end - _MOST_PADDING), end) - start
     if not count:
-        return range(0 if used > 0 else 1, 0 if used > 0 else _LARGEST_STRUCT + 1)
+        return range(0) if used > 0 else range(1, _LARGEST_STRUCT + 1)
     return range(max(-(-used // count), 1), min((end - start) // count, _LARGEST_STRUCT) + 1)
 
 
@@ -68,7 +69,7 @@ def _type_elements(tiling: Tiling, field: Field) -> None:
     size = _element_size(tiling, vectors) if vectors else None
     are_letters = size == OFFSET_SIZE and _are_letters(evidence, field.vectors)
     if are_letters:
-        field.doubts.append("a string of one letter is stored as an [int] of one number is")
+        field.doubts.append("this may be an [int], since one number is stored like one letter")
     if are_letters or (size in (None, 1) and _are_strings(tiling, field.vectors)):
         field.members, field.vectors = {NO_TAG: Objects(Kind.STRING, field.vectors)}, []
     elif size:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .._layout.wire import OFFSET_SIZE
 from .discovery import targets_of
@@ -19,6 +20,7 @@ _MOST_PADDING = 7
 _CONVINCING_VARIETY = 4
 """So many different numbers do not all point at the start of an object by chance."""
 _CONVINCING_LENGTH = 32
+"""A vector this long that overlaps nothing is kept, as raw bytes if need be."""
 
 
 def prune(evidence: Evidence, root: Objects) -> Tiling:
@@ -83,35 +85,40 @@ def _borrowing(tiling: Tiling) -> list[Field]:
     for first, second in itertools.pairwise(tiling.extents):
         if first.start == second.start and first.owner is not second.owner and not first.is_vtable:
             owners.setdefault(first.start, set()).update((first.owner, second.owner))
-    suspects = []
-    for field in dict.fromkeys(e.owner for e in tiling.extents if e.start in owners):
-        if field and field.depth:
-            places = list(field.places.values())
-            if field.vectors and field.members:
-                places = [at for v in field.vectors for at in evidence.elements(v, OFFSET_SIZE)]
-            offsets = set(map(evidence.word, places))
-            if len(offsets) < _CONVINCING_VARIETY:
-                suspects.append((field, offsets, [at + evidence.word(at) for at in places]))
-    # The numbers that programs store are rounder than offsets, and smaller.
-    suspects.sort(key=lambda s: (len(s[1]), max(map(int.bit_count, s[1])), -s[0].depth))
-    borrowers = []
-    for field, offsets, targets in suspects:
-        if all(len(owners.get(at, ())) > 1 for at in targets) and not (
-            _is_pooled(evidence, field, offsets)
-        ):
-            borrowers.append(field)
+    fields = dict.fromkeys(e.owner for e in tiling.extents if e.start in owners)
+    suspects = [suspect for field in fields if field for suspect in _suspects(evidence, field)]
+    borrowers: dict[Field, None] = {}
+    for _, field, targets in sorted(suspects, key=lambda suspect: suspect.credit):
+        if field not in borrowers and all(len(owners.get(at, ())) > 1 for at in targets):
+            borrowers[field] = None
             for target in targets:
                 owners[target].discard(field)
-    return borrowers
+    return list(borrowers)
 
 
-def _is_pooled(evidence: Evidence, field: Field, offsets: set[int]) -> bool:
-    """Writers do share equal strings, so a shared one is doubted only behind a round number."""
+class _Suspect(NamedTuple):
+    credit: tuple[int, ...]
+    """Of two fields that lead to one object, the one with more credit keeps it."""
+    field: Field
+    targets: list[int]
+
+
+def _suspects(evidence: Evidence, field: Field) -> Iterator[_Suspect]:
+    """The field's own offsets, and those in its vectors, if they could well be numbers."""
+    own = list(field.places.values())
+    vectors = field.vectors if field.members else []
+    elements = [at for vector in vectors for at in evidence.elements(vector, OFFSET_SIZE)]
     has_strings = any(member.kind is Kind.STRING for member in field.members.values())
     may_be_empty_strings = field.is_inline_vector and not any(map(evidence.word, field.vectors))
-    return (has_strings or may_be_empty_strings) and any(
-        offset.bit_count() > 2 for offset in offsets
-    )
+    for places in filter(None, (own, elements)):
+        offsets = set(map(evidence.word, places))
+        # The numbers that programs store are rounder than offsets, so they have fewer bits set.
+        bits = max(map(int.bit_count, offsets))
+        # Writers do share equal strings, so a shared one is doubted only behind a round number.
+        is_pooled = (has_strings or may_be_empty_strings) and bits > 2
+        if len(offsets) < _CONVINCING_VARIETY and not is_pooled:
+            targets = [at + evidence.word(at) for at in places]
+            yield _Suspect((len(offsets), bits, -field.depth), field, targets)
 
 
 def _stray(tiling: Tiling, root: Objects) -> list[Field]:

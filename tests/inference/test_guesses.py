@@ -85,7 +85,7 @@ def test_a_number_is_not_taken_for_an_offset_whatever_it_points_at():
     schema = """table Leaf { name: string; sizes: [int]; }
         table R { number: int; leaves: [Leaf]; title: string; weights: [float]; }"""
     value = {
-        "leaves": [{"name": "first", "sizes": [1, 0, 0, 3]}, {"name": "second", "sizes": [2, 1]}],
+        "leaves": [{"name": f"leaf {n}", "sizes": [1, 0, 0, 3][n:]} for n in (0, 2, 1, 0)],
         "title": "a title",
         "weights": [0.0, 0.0, 0.5, 0.25, 0.0, 1.0],
     }
