@@ -174,6 +174,9 @@ def _read_as_union_vector(evidence: Evidence, field: Field, tags: Field) -> bool
     """A vector of unions has a vector of as many tags in the slot before it."""
     if tags.room < OFFSET_SIZE or tags.places.keys() != field.places.keys() or tags.tags:
         return False
+    # A name that happens to be as long as the vector is far likelier than tags that spell one.
+    if any(member.kind is Kind.STRING for member in tags.members.values()):
+        return False
     by_tag: dict[int, list[int]] = {}
     longest = 0
     for table, place in field.places.items():

@@ -85,7 +85,8 @@ class Evidence:
         return table if table and self.vtable(table) else 0
 
     def fits_vector(self, position: int, element_size: int) -> bool:
-        return position + OFFSET_SIZE + self.word(position) * element_size <= self.end(position)
+        room = self.end(position) - position - OFFSET_SIZE
+        return room >= 0 and self.word(position) * element_size <= room
 
     def elements(self, vector: int, element_size: int = 1) -> range:
         """The position of each element."""

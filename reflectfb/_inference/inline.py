@@ -67,7 +67,7 @@ def _type_elements(tiling: Tiling, field: Field) -> None:
     evidence = tiling.evidence
     vectors = [vector for vector in field.vectors if evidence.word(vector)]
     size = _element_size(tiling, vectors) if vectors else None
-    are_letters = size == OFFSET_SIZE and _are_letters(evidence, field.vectors)
+    are_letters = bool(vectors) and _are_letters(evidence, field.vectors)
     if are_letters:
         field.doubts.append("this may be an [int], since one number is stored like one letter")
     if are_letters or (size in (None, 1) and _are_strings(tiling, field.vectors)):

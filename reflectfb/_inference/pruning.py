@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ _MOST_ROUNDS = 8
 _MOST_PADDING = 7
 _CONVINCING_VARIETY = 4
 """So many different numbers do not all point at the start of an object by chance."""
+_FAR = 128
 _CONVINCING_LENGTH = 32
 """A vector this long that overlaps nothing is kept, as raw bytes if need be."""
 
@@ -27,7 +27,7 @@ def prune(evidence: Evidence, root: Objects) -> Tiling:
     """Change the fields in place, and return the tiling of the objects that remain."""
     tiling = Tiling(evidence, root)
     for _ in range(_MOST_ROUNDS):
-        mistakes = _overlapping(tiling) or _borrowing(tiling) or _stray(tiling, root)
+        mistakes = _overlapping(tiling) or _borrowing(evidence, root) or _stray(tiling, root)
         if not mistakes:
             break
         for field in mistakes:
@@ -78,34 +78,37 @@ def _overlaps(extents: list[Extent]) -> Iterator[tuple[Extent, Extent]]:
             furthest = extent
 
 
-def _borrowing(tiling: Tiling) -> list[Field]:
-    """The fields that only lead to objects which other fields lead to, and may do so by chance."""
-    evidence = tiling.evidence
-    owners: dict[int, set[Field | None]] = {}
-    for first, second in itertools.pairwise(tiling.extents):
-        if first.start == second.start and first.owner is not second.owner and not first.is_vtable:
-            owners.setdefault(first.start, set()).update((first.owner, second.owner))
-    fields = dict.fromkeys(e.owner for e in tiling.extents if e.start in owners)
-    suspects = [suspect for field in fields if field for suspect in _suspects(evidence, field)]
+def _borrowing(evidence: Evidence, root: Objects) -> list[Field]:
+    """The fields that only lead to objects which other offsets lead to, and may do so by chance."""
+    links = [link for field in all_fields(root) for link in _links(evidence, field)]
+    # An offset counts once, though several paths reach it if its table is shared.
+    places = {place for link in links for place in link.places}
+    uses = collections.Counter(place + evidence.word(place) for place in places)
     borrowers: dict[Field, None] = {}
-    for _, field, targets in sorted(suspects, key=lambda suspect: suspect.credit):
-        if field not in borrowers and all(len(owners.get(at, ())) > 1 for at in targets):
-            borrowers[field] = None
-            for target in targets:
-                owners[target].discard(field)
+    trusted = {place for link in links if not link.is_doubtful for place in link.places}
+    suspects = [link for link in links if trusted.isdisjoint(link.places)]
+    for link in sorted(suspects, key=lambda link: link.credit):
+        own = collections.Counter(at + evidence.word(at) for at in places.intersection(link.places))
+        if link.field not in borrowers and all(uses[at] > count for at, count in own.items()):
+            borrowers[link.field] = None
+            places.difference_update(link.places)
+            uses.subtract(own)
     return list(borrowers)
 
 
-class _Suspect(NamedTuple):
-    credit: tuple[int, ...]
-    """Of two fields that lead to one object, the one with more credit keeps it."""
+class _Link(NamedTuple):
+    """The offsets that a field holds, or those that its vectors hold."""
+
     field: Field
-    targets: list[int]
+    places: list[int]
+    is_doubtful: bool
+    """Whether they could well be numbers."""
+    credit: tuple[int, ...]
+    """Of two links to one object, the one with more credit keeps it."""
 
 
-def _suspects(evidence: Evidence, field: Field) -> Iterator[_Suspect]:
-    """The field's own offsets, and those in its vectors, if they could well be numbers."""
-    own = list(field.places.values())
+def _links(evidence: Evidence, field: Field) -> Iterator[_Link]:
+    own = list(field.places.values()) if field.vectors or field.members else []
     vectors = field.vectors if field.members else []
     elements = [at for vector in vectors for at in evidence.elements(vector, OFFSET_SIZE)]
     has_strings = any(member.kind is Kind.STRING for member in field.members.values())
@@ -114,11 +117,10 @@ def _suspects(evidence: Evidence, field: Field) -> Iterator[_Suspect]:
         offsets = set(map(evidence.word, places))
         # The numbers that programs store are rounder than offsets, so they have fewer bits set.
         bits = max(map(int.bit_count, offsets))
-        # Writers do share equal strings, so a shared one is doubted only behind a round number.
-        is_pooled = (has_strings or may_be_empty_strings) and bits > 2
-        if len(offsets) < _CONVINCING_VARIETY and not is_pooled:
-            targets = [at + evidence.word(at) for at in places]
-            yield _Suspect((len(offsets), bits, -field.depth), field, targets)
+        # Writers do share objects. They often share strings, and others mostly from afar.
+        is_shared = bits > 2 and (has_strings or may_be_empty_strings or max(offsets) > _FAR)
+        is_doubtful = len(offsets) < _CONVINCING_VARIETY and not is_shared
+        yield _Link(field, places, is_doubtful, (len(offsets), bits, -field.depth))
 
 
 def _stray(tiling: Tiling, root: Objects) -> list[Field]:

@@ -128,3 +128,11 @@ def test_a_guess_reads_whatever_it_was_made_from(count):
             continue
         assert "not a FlatBuffer" in refusal or "size_prefixed" in refusal
     assert read > count / 2
+
+
+def test_a_union_that_points_at_the_last_two_bytes():
+    data = bytes.fromhex(
+        "10000000 0000 0a00 1200 0800 0700 0c00 0a000000 00000001 04000000 14000000"
+        "0000 0600 0800 0400 06000000 08000000 0700"
+    )
+    assert fb.decode_dynamic(fb.infer_type_table(data), data)["field_0"] == 4

@@ -152,3 +152,12 @@ def test_a_size_prefix_is_asked_for_and_counts_in_alignment():
     table = fb.infer_type_table(prefixed + b"next record", size_prefixed=True)
     assert table == fb.infer_type_table(bare)
     assert values(fb.decode_dynamic(table, prefixed, size_prefixed=True)) == tuple(value.values())
+
+
+def test_a_table_that_is_shared_from_afar_is_shown_in_both_places():
+    # A binary schema's root table is also one of its objects.
+    tables = "".join(f"table T{n} {{ first: int; second: string; }}" for n in range(5))
+    data = flatc.to_bfbs(f"{tables} root_type T0;")
+    found = fb.decode_dynamic(fb.infer_type_table(data), data)
+    assert found["field_4"]["field_0"] == "T0"
+    assert found["field_4"] == found["field_0"][0]
