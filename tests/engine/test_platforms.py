@@ -142,6 +142,7 @@ for name in ("c", "python"):
     results.append([written(**{field: n}) for n in numbers for field in ("age", "serial", "mass")])
     results[-1] += [written(aliases=["x" * n] * 2, breed="y" * n) for n in range(40)]
 assert results[0] == results[1]
+assert fb.decode(Animal, fb.encode(Animal(name="x"))).name == "x"
 print(fb.__file__)
 """
 

@@ -12,7 +12,8 @@ typedef struct {
 } CachedSettings;
 
 Settings default_settings;
-static PyObject *keyword_names[KEYWORDS], *default_arguments, *root_plan_name, *root_node_name;
+static PyObject *keyword_names[KEYWORDS], *default_arguments, *root_plan_name;
+PyObject *root_node_name;
 static CachedSettings cache[CACHED_SETTINGS];
 static unsigned next_replaced;
 
@@ -44,7 +45,7 @@ int call_options_load(void) {
     return resolve_settings(PySequence_Fast_ITEMS(default_arguments), &default_settings);
 }
 
-static COLD PyObject *remember_root_node(PyTypeObject *cls) {
+PyObject *remember_root_node(PyTypeObject *cls) {
     PyObject *plan = PyDict_GetItem(cls->tp_dict, root_plan_name);
     Node *node = plan && plan != Py_None ? node_of(plan) : NULL;
     if (node && node_prepare(node) == 0 && node->cls == cls
@@ -53,17 +54,6 @@ static COLD PyObject *remember_root_node(PyTypeObject *cls) {
     }
     PyErr_Clear();
     return NULL;
-}
-
-/* A new reference to the node of a class that has been a root before, or NULL. */
-Node *root_node(PyObject *object) {
-    PyTypeObject *cls = (PyTypeObject *)object;
-    if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
-    PyObject *node = PyDict_GetItemWithError(cls->tp_dict, root_node_name);
-    /* A class that was made from a copy of another's attributes has that one's node. */
-    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls))
-        node = remember_root_node(cls);
-    return (Node *)Py_XNewRef(node);
 }
 
 static COLD bool cache_settings(PyObject *const *arguments) {
@@ -124,6 +114,13 @@ bool read_keywords(Call *call, PyObject *names, PyObject *const *values, unsigne
         if (!call->node->prefix_size && !read_prefix_size(call->node)) return false;
         call->prefix_size = call->node->prefix_size;
     }
-    if (!has_settings || find_settings(arguments, &call->settings)) return true;
-    return cache_settings(arguments) && find_settings(arguments, &call->settings);
+    if (!has_settings && (call->flags & BIT(COPY))) return true;
+    if (!find_settings(arguments, &call->own)
+        && !(cache_settings(arguments) && find_settings(arguments, &call->own)))
+        return false;
+    Py_INCREF(call->own.resolved);
+    if (!(call->flags & BIT(COPY))) call->own.options.smallest_borrowed = 0;
+    if (call->own.identifier) call->identifier = call->own.identifier;
+    call->options = &call->own.options;
+    return true;
 }

@@ -16,8 +16,9 @@
 #error "Big-endian machines use the Python engine."
 #endif
 
-/* values.h looks into ints and strings, whose layout CPython may change. Each such place has a
- * fallback that uses the public API. A Python that we have not tested gets those. */
+/* The engine looks into ints and strings, and uses the cache of class attributes, all of which
+ * CPython may change. Each such place has a fallback that uses the public API. A Python that we
+ * have not tested gets those. */
 #if PY_VERSION_HEX >= 0x03100000 && !defined(REFLECTFB_PUBLIC_API_ONLY)
 #define REFLECTFB_PUBLIC_API_ONLY
 #endif

@@ -45,14 +45,14 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
         || !call_start(&call, (PyObject *)Py_TYPE(arguments[0]), keywords, arguments + 1, allowed))
         return PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
     WriteOptions options = {
-        .max_depth = call.settings.options.max_depth,
+        .max_depth = call.options->max_depth,
         .force_defaults = (call.flags & BIT(FORCE_DEFAULTS)) != 0,
         .sort_vectors = (call.flags & BIT(SORT_VECTORS)) != 0,
         .share = (call.flags & BIT(SHARE)) != 0,
-        .errors = call.settings.options.errors,
-        .max_expansion = call.settings.options.max_expansion,
+        .errors = call.options->errors,
+        .max_expansion = call.options->max_expansion,
     };
-    PyObject *result = encode_root(call.node, arguments[0], &options, call.settings.identifier,
+    PyObject *result = encode_root(call.node, arguments[0], &options, call.identifier,
                                    call.prefix_size, output_bytes);
     call_end(&call);
     return result;
@@ -81,7 +81,7 @@ INLINE bool find_root(Reading *reading) {
     Pos offset = load_u32(region->data + start);
     if (!offset || offset >= region->end - start || offset > LARGEST_OFFSET) return false;
     reading->root.position = start + offset;
-    PyObject *expected = reading->call.settings.identifier;
+    PyObject *expected = reading->call.identifier;
     const uint8_t *stored = region->data + start + OFFSET_SIZE;
     return !PyBytes_GET_SIZE(expected)
            || memcmp(stored, PyBytes_AS_STRING(expected), IDENTIFIER_SIZE) == 0;
@@ -96,7 +96,7 @@ INLINE PyObject *call_read(PyObject *(*read)(Reading *), unsigned allowed, PyObj
         && call_start(&reading.call, arguments[0], keywords, arguments + 2, allowed)) {
         reading.source = arguments[1];
         reading.root = (Place){.node = reading.call.node, .end = LLONG_MAX};
-        const ReadOptions *options = &reading.call.settings.options;
+        const ReadOptions *options = reading.call.options;
         if (region_open(&reading.region, &held, reading.source, &reading.root, options) == 0) {
             if (find_root(&reading)) result = read(&reading);
             region_close(&held);
@@ -110,7 +110,7 @@ INLINE PyObject *call_read(PyObject *(*read)(Reading *), unsigned allowed, PyObj
 }
 
 /* 1 if the buffer is sound and holds only what its schema describes, 0 if that is in doubt. */
-static int is_wholly_known(const Reading *reading) {
+INLINE int is_wholly_known(const Reading *reading) {
     Extent extent;
     if (verify_place(&reading->region, &reading->root, NULL, &extent) == 0)
         return fills_region(&reading->region, reading->call.prefix_size, extent);
@@ -121,7 +121,7 @@ static int is_wholly_known(const Reading *reading) {
     return 0;
 }
 
-static PyObject *read_report(Reading *reading) {
+INLINE PyObject *read_report(Reading *reading) {
     int is_known = is_wholly_known(reading);
     if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
@@ -138,13 +138,12 @@ INLINE PyObject *read_objects(Reading *reading) {
         int is_known = reading->region.end == reading->size ? is_wholly_known(reading) : 0;
         if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
     }
-    if (!(reading->call.flags & BIT(COPY))) reading->call.settings.options.smallest_borrowed = 0;
     return decode_place(&reading->region, reading->source, &reading->root);
 }
 
 INLINE PyObject *read_view(Reading *reading) {
     if (!record_view_class) return DECLINED;
-    return view_place(reading->source, &reading->root, &reading->call.settings.options);
+    return view_place(reading->source, &reading->root, reading->call.options);
 }
 
 static PyObject *call_verify(PyObject *self, PyObject *const *arguments, size_t count,
