@@ -161,6 +161,17 @@ def arrays():
     return pairs
 
 
+def targets():
+    data = b"\1" * (128 << 20)
+    block = memoryview(mmap.mmap(-1, len(data) + 64))
+    return {
+        "`encode_into` a shared mapping, 134 MB": (
+            call("fb.encode_into(value, block)", value=RawSamples(values=data), block=block),
+            call("block.__setitem__(slice(len(data)), data)", data=data, block=block),
+        )
+    }
+
+
 def _decoding(value, theirs):
     decoder, packed = msgspec.msgpack.Decoder(type(theirs)), msgspec.msgpack.encode(theirs)
     return (
@@ -224,5 +235,6 @@ def run(options):
     )
     compare("Streams", "msgspec", streams(), rounds, per=_RECORDS)
     compare("numpy fields", "the same as `bytes`", arrays(), rounds)
+    compare("Large vectors", "one copy", targets(), rounds)
     compare("Validators and field types", "msgspec", field_types(), rounds)
     kept_results(rounds)

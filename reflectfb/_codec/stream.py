@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
 import stat
@@ -101,21 +102,12 @@ def decode_records(
         number, position = number + 1, position + len(record)
 
 
-def split_file(file: Readable, prefix_size: int) -> Iterator[bytes | bytearray]:
+def split_file(file: Readable, prefix_size: int) -> Iterator[Any]:
     """Each record with its prefix. The file is left at the end of the last one yielded."""
-    read, to_int = file.read, int.from_bytes
-    while True:
-        start = read(prefix_size)
-        is_whole = type(start) is bytes and len(start) == prefix_size
-        if is_whole and (stated := to_int(start, "little")) <= _LARGEST_READ:
-            rest = read(stated)
-            if type(rest) is bytes and len(rest) == stated:
-                yield start + rest
-                continue
-            start += _binary(rest)
-        if not _binary(start):
-            return
-        yield _completed(bytearray(start), file, prefix_size)
+    complete = functools.partial(_completed, file, prefix_size)
+    return iter(
+        functools.partial(_engine.active.read_record, file.read, prefix_size, complete), None
+    )
 
 
 def split_buffer(
@@ -156,8 +148,10 @@ def locate(error: DecodeError, number: int, position: int) -> DecodeError:
     return error
 
 
-def _completed(record: bytearray, file: Readable, prefix_size: int) -> bytearray:
-    """The whole of a record that is large, or that arrives in pieces."""
+def _completed(file: Readable, prefix_size: int, start: object) -> bytearray | None:
+    """The whole of a record of which `start` has been read. None at the end of the stream."""
+    if not (record := bytearray(_binary(start))):
+        return None
     if not _fill(record, file, prefix_size):
         raise cut_prefix()
     stated = stated_size(record[:prefix_size])

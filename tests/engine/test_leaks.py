@@ -166,3 +166,13 @@ def test_stock_validators_and_standard_types():
             attempt(fb.decode, Checked, buffer)
 
     assert_no_growth(work, [event.at, event.id, event.id.int, event.id.is_safe, Checked])
+
+
+def test_streams():
+    record = fb.encode(Tag(name="x"), size_prefixed=True)
+
+    def work():
+        for end in (b"", record[:2], record[:9], b"\xff" * 4):
+            list(fb.iter_decode(Tag, io.BytesIO(record * 3 + end), on_error=str))
+
+    assert_no_growth(work, [Tag])

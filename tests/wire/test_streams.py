@@ -5,6 +5,7 @@ import io
 import os
 import threading
 import tracemalloc
+import types
 
 import pytest
 
@@ -116,3 +117,10 @@ def test_on_error_may_raise():
 
     with pytest.raises(fb.DecodeError, match=r"^\$: in record 1, the stream ends"):
         list(fb.iter_decode(Animal, io.BytesIO(RECORD + b"x"), on_error=give_up))
+
+
+@pytest.mark.parametrize("pieces", [[None], [RECORD[:4], None, None]])
+def test_a_file_that_does_not_block_is_the_callers_mistake(pieces):
+    remaining = iter(pieces)
+    with pytest.raises(TypeError, match="blocking file"):
+        next(fb.iter_decode(Animal, types.SimpleNamespace(read=lambda _: next(remaining))))

@@ -193,7 +193,7 @@ static void read_union(Node *node, const Reader *plan) {
     }
 }
 
-static void read_record(Node *node) {
+static void read_fields(Node *node) {
     Reader plan = {node->plan, node->kept};
     node->cls = (PyTypeObject *)object(&plan, "cls");
     node->by_name = object(&plan, "by_name");
@@ -229,7 +229,7 @@ static void free_tables(Node *node) {
 int node_fill(Node *node) {
     resume_collector();
     Node filled = *node;
-    read_record(&filled);
+    read_fields(&filled);
     if (node->ready || PyErr_Occurred()) {
         free_tables(&filled);
         return PyErr_Occurred() ? -1 : 0;

@@ -1,0 +1,32 @@
+/* Reads one size-prefixed record from a file. */
+#include "engine.h"
+
+/* `read` allocates what it is asked for, so a larger record is left to `complete`. */
+#define LARGEST_READ (1 << 20)
+
+/* Takes over `record`, which is a whole prefix. Appends what one more read gives. */
+static PyObject *read_rest(PyObject *read, PyObject *record, uint64_t stated) {
+    PyObject *size = PyLong_FromUnsignedLongLong(stated);
+    PyObject *rest = size ? PyObject_CallOneArg(read, size) : NULL;
+    Py_XDECREF(size);
+    /* A file that does not block has None when it is empty. `complete` says so. */
+    if (rest != Py_None) Py_SETREF(record, rest ? PySequence_Concat(record, rest) : NULL);
+    Py_XDECREF(rest);
+    return record;
+}
+
+/* `protocol.Engine.read_record`. */
+PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 3) return PyErr_Format(PyExc_TypeError, "read_record takes 3 arguments");
+    PyObject *read = arguments[0], *complete = arguments[2];
+    Py_ssize_t prefix_size = PyLong_AsSsize_t(arguments[1]);
+    PyObject *record = prefix_size < 0 ? NULL : PyObject_CallOneArg(read, arguments[1]);
+    if (record && PyBytes_CheckExact(record) && PyBytes_GET_SIZE(record) == prefix_size) {
+        uint64_t stated = 0;
+        memcpy(&stated, PyBytes_AS_STRING(record), Py_MIN((size_t)prefix_size, sizeof stated));
+        if (stated <= LARGEST_READ) record = read_rest(read, record, stated);
+        if (record && (uint64_t)(PyBytes_GET_SIZE(record) - prefix_size) == stated) return record;
+    }
+    if (record) Py_SETREF(record, PyObject_CallOneArg(complete, record));
+    return record;
+}
