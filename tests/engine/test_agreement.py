@@ -44,6 +44,18 @@ def test_every_option_gives_the_same_bytes(flags):
     assert agreed(lambda: fb.encode(animal, **dict(zip(names, flags, strict=True))))[0] == "value"
 
 
+@pytest.mark.parametrize("max_expansion", [1, 2, 64])
+def test_equal_vectors_are_shared_alike(max_expansion):
+    rng, animal = random.Random(5), None
+    for _ in range(60):
+        size = rng.choice([0, 3, 8, 20_000])
+        meals = rng.choice([[0.0] * (size // 4), numpy.zeros(size // 4, "f4")])
+        names = rng.choices(["", "é", "\udcc3\udca9", "a"], k=3)
+        animal = Animal(name="x", photo=bytearray(size), meals=meals, aliases=names, mother=animal)
+    options = {"limits": fb.Limits(max_expansion=max_expansion), "errors": "surrogateescape"}
+    assert agreed(lambda: fb.encode(animal, share=True, **options))[0] == "value"
+
+
 def test_every_truncation_is_refused_alike():
     buffer = fb.encode(otter())
     for size in range(len(buffer.rstrip(b"\0")) + 1):
