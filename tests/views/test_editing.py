@@ -110,3 +110,19 @@ def test_elements_cannot_be_assigned_once_the_buffer_has_shrunk():
         with pytest.raises(fb.DecodeError, match=r"\$.meals.*past the end"):
             meals[key] = value
     assert len(buffer) == 16
+
+
+def test_no_element_is_assigned_if_only_a_part_of_the_vector_is_left():
+    buffer = bytearray(flatc.to_binary(SCHEMA, {"meals": [1.5, 2.5], "name": "x"}))
+    meals = fb.view(Animal, buffer).meals
+    del buffer[buffer.index(struct.pack("<f", 2.5)) :]
+    with pytest.raises(fb.DecodeError, match=r"\$.meals: .*vector.*past the end"):
+        meals[1] = 0.0
+
+
+def test_every_second_element_is_assigned_and_read():
+    buffer = bytearray(flatc.to_binary(SCHEMA, {"name": "x", "photo": [1, 2, 3, 4, 5]}))
+    photo = fb.view(Animal, buffer).photo
+    photo[::2] = [7, 8, 9]
+    assert flatc.to_data(SCHEMA, buffer)["photo"] == [7, 2, 8, 4, 9]
+    assert bytes(photo[::2]) == bytes([7, 8, 9])

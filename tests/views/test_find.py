@@ -9,7 +9,7 @@ import pytest
 import reflectfb as fb
 
 from ..support import flatc
-from ..support.sample import Animal, otter
+from ..support.sample import Animal, Tag, otter
 
 SCHEMA = """
 enum Level : byte { LOW = -1, MID, HIGH }
@@ -109,3 +109,11 @@ def test_absent_vectors_and_misuse():
         fb.find(view.trail, 1)
     with pytest.raises(TypeError, match="expected str, got int"):
         fb.find(view.tags, 1)
+
+
+def test_a_key_that_is_not_utf8_is_found_by_its_bytes():
+    tags = [Tag(name="a"), Tag(name="caf\udce9", weight=1), Tag(name="z")]
+    buffer = fb.encode(Animal(name="", tags=tags), errors="surrogateescape")
+    assert b"caf\xe9\0" in buffer
+    view = fb.view(Animal, buffer, errors="surrogateescape")
+    assert fb.find(view.tags, "caf\udce9").weight == 1

@@ -46,6 +46,8 @@ def test_a_dict_is_a_mapping(view):
     assert repr(counts).startswith("<view of dict[4]: {'Zoo': -1, ")
     with pytest.raises(KeyError):
         counts[None]
+    with pytest.raises(KeyError, match="fig"):
+        counts["fig"]
 
 
 def test_a_decimal_key_is_found_by_its_value():
@@ -75,3 +77,18 @@ def test_errors_have_the_paths_that_decoding_gives():
     for read in (lambda: fb.view(Counts, buffer).grid[1], lambda: fb.decode(Counts, buffer)):
         with pytest.raises(fb.DecodeError, match=r"^\$.grid\[1\].items: "):
             read()
+
+
+def test_a_key_that_is_a_struct_is_decoded_so_that_it_can_be_hashed():
+    @fb.struct(frozen=True)
+    class Cell:
+        row: fb.int16
+        column: fb.int16
+
+    @fb.table
+    class Sheet:
+        cells: dict[Cell, str]
+
+    cells = {Cell(1, 2): "a", Cell(2, 1): "b"}
+    view = fb.view(Sheet, fb.encode(Sheet(cells=cells))).cells
+    assert (set(view), dict(view.items())) == (set(cells), cells)

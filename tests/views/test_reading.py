@@ -1,6 +1,11 @@
 """Reading through views."""
 
+import array
+import copy
+import itertools
 import mmap
+import pickle
+import struct
 import sys
 from collections.abc import Sequence
 
@@ -159,11 +164,17 @@ def test_the_methods_of_a_class_serve_its_views():
     class Loud(Tag):
         MARK = "!"
 
+        @classmethod
+        def kind(cls):
+            return cls
+
         @property
         def shouted(self):
             return self.name.upper() + self.MARK
 
-    assert fb.view(Loud, fb.encode(Tag(name="a"))).shouted == "A!"
+    view = fb.view(Loud, fb.encode(Tag(name="a")))
+    assert (view.shouted, view.kind()) == ("A!", Loud)
+    assert not hasattr(view, "__attrs_attrs__")
 
 
 def test_bytes_behave_like_bytes(view):
@@ -229,3 +240,82 @@ def test_arrays_take_numpys_dtype_and_copy(view):
     )
     assert numpy.array(view.meals).flags.writeable
     assert numpy.asarray(view.meals[::-1]).tolist() == [2.0, 0.5]
+
+
+@pytest.mark.parametrize("key", [None, slice(0, 1), slice(1, 0, -1), slice(None, None, -1)])
+def test_an_array_is_a_copy_only_if_numpy_asks_for_one(key):
+    buffer = bytearray(flatc.to_binary(SCHEMA, OTTER))
+    meals, memory = fb.view(Animal, buffer).meals, numpy.frombuffer(buffer, "u1")
+    meals, expected = (meals[key], OTTER["meals"][key]) if key else (meals, OTTER["meals"])
+    # numpy corrects a wrong dtype after the call, so only a direct call shows one.
+    for dtype, copies in itertools.product((None, "f8"), (None, True)):
+        result = meals.__array__(dtype, copies)
+        assert (result.tolist(), result.dtype) == (expected, dtype or "<f4")
+        assert numpy.shares_memory(result, memory) == (not dtype and not copies)
+
+
+def test_a_view_takes_the_options_of_decode():
+    prefixed = flatc.to_binary(SCHEMA, {"name": "a"}, "--size-prefixed")
+    assert fb.view(Animal, prefixed, size_prefixed=True) == Animal(name="a")
+    other = flatc.to_binary(SCHEMA.replace("ANML", "ELSE"), OTTER)
+    with pytest.raises(fb.DecodeError, match="ELSE"):
+        fb.view(Animal, other)
+    assert fb.view(Animal, other, identifier="ELSE") == otter()
+
+
+def test_misuse_is_refused_with_the_reason(view):
+    with pytest.raises(ValueError, match=r"^a view needs a contiguous buffer$"):
+        fb.view(Animal, memoryview(fb.encode(otter()))[::2])
+    with pytest.raises(TypeError, match="expected a view of a table or a struct, got Animal"):
+        fb.has(otter(), "legs")
+    with pytest.raises(TypeError, match="only vectors of scalars and structs are bytes"):
+        bytes(view.aliases)
+    with pytest.raises(AttributeError, match="Animal has no field 'leg'") as caught:
+        _ = view.leg
+    # Python suggests a field from these two.
+    assert (caught.value.name, caught.value.obj is view) == ("leg", True)
+    for duplicate in (copy.copy, copy.deepcopy, pickle.dumps):
+        with pytest.raises(TypeError, match=r"^a view cannot be copied .* fb\.materialize"):
+            duplicate(view)
+
+
+def test_views_are_equal_only_to_equal_values(view):
+    again = fb.view(Animal, fb.encode(otter()))
+    assert (view, view.tags, view.home) == (again, again.tags, again.home)
+    assert view.tags[0] != again.tags[1]
+    assert view.tags[0] != view.home
+    for other in (["a", ""], ["a", "", "bcd", "e"], ["a", "", "other"], None, 3):
+        assert view.aliases != other
+    assert view.aliases[:1] != "a"
+
+
+def test_a_slice_has_its_own_indexes(view):
+    backwards = view.aliases[:0:-1]
+    assert (backwards[0], backwards[1], backwards[-2]) == ("bcd", "", "bcd")
+    with pytest.raises(IndexError, match=r"^vector index out of range$"):
+        backwards[2]
+
+
+def test_an_error_in_a_slice_has_the_index_in_the_whole_vector():
+    buffer = flatc.to_binary(SCHEMA, OTTER).replace(b"bcd", b"bc\xff")
+    with pytest.raises(fb.DecodeError, match=r"^\$\.aliases\[2\]: "):
+        fb.materialize(fb.view(Animal, buffer).aliases[1:])
+
+
+def test_positions_count_bytes_whatever_the_items_of_the_buffer_are():
+    words = array.array("I", flatc.to_binary(SCHEMA, OTTER))
+    assert bytes(fb.view(Animal, words).meals) == struct.pack("<2f", 0.5, 2.0)
+
+
+def test_numbers_are_a_buffer_over_the_stored_bytes(view, monkeypatch):
+    if sys.byteorder == "little":
+        numbers = view.meals[:1].__buffer__(0)
+        assert (numbers.format, numbers.tolist()) == ("f", [0.5])
+    monkeypatch.setattr(sys, "byteorder", "big")
+    assert view.photo.__buffer__(0) == b"\1\2\3"
+
+
+def test_numbers_are_encoded_from_a_view_with_their_stored_bits():
+    marker, signalling = struct.pack("<f", 1234.5), struct.pack("<I", 0x7F800001)
+    buffer = flatc.to_binary(SCHEMA, {"name": "", "meals": [1234.5]}).replace(marker, signalling)
+    assert signalling in fb.encode(Animal(name="", meals=fb.view(Animal, buffer).meals))
