@@ -87,6 +87,9 @@ def _measure(source):
         while not done.wait(0.005):
             peak[0] = max(peak[0], timing.resident("RssAnon"))
 
+    # A virtual machine is slow to fill pages that it has not used lately, whoever comes first.
+    shutil.copyfile(source, target)
+    target.unlink()
     before = timing.resident("RssAnon")
     (watcher := threading.Thread(target=watch)).start()
     start = time.perf_counter()

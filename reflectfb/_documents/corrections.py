@@ -51,7 +51,7 @@ Format = Callable[[Image, Source, int], Positions | None]
 
 def find(image: Image, source: Source, end: int) -> dict[Format, Positions]:
     """What each format that the file has says of it."""
-    found = {}
+    found: dict[Format, Positions] = {}
     for read in (_tflite, _executorch, _zip):
         try:
             if positions := read(image, source, end):

@@ -13,16 +13,22 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE, round_up
+from .._layout.wire import (
+    LARGEST_TABLE,
+    OFFSET_SIZE,
+    VTABLE_HEADER_SIZE,
+    WIDE_OFFSET_SIZE,
+    round_up,
+)
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
-from .._runtime.unknown_fields import is_padding
+from .._runtime.unknown_fields import is_padding, only_zeros
 from .source import Source, Span, UnknownField
 
 _LARGEST_STRUCT = 256
 """How large an unknown struct is taken to be at most, where only a tail comes after it."""
 _LARGEST_SCALAR = 8
 _TEXT_SAMPLE = 64
-_SHORTEST_SURE_TEXT = 8
+_SHORTEST_TEXT, _SHORTEST_SURE_TEXT = 3, 8
 _ENTRIES_PER_STEP = 64
 
 
@@ -43,8 +49,8 @@ class Extent(NamedTuple):
     """Where they end at the least."""
     most: int
     """Where they end at the most, if no known object comes after them."""
-    count: int = 0
-    """The number of equal elements that they would consist of, or 0 if their size is known."""
+    elements: int = 0
+    """How many equal elements they would consist of, or 0 if they are not a vector or a struct."""
 
 
 class Reach(NamedTuple):
@@ -87,20 +93,26 @@ def data_end(source: Source) -> int:
     data, limit = source.data, source.limit
     extents = sorted(guesser(source).reach_of_all().extents)
     covered = _chain(data, source.end, [(extent.start, extent.most) for extent in extents])
-    for start, least, most, count in extents:
-        size = (limit - start) // count * count if count else least - start
-        is_possible = start <= covered and least <= start + size <= most
-        if is_possible and is_padding(data, start + size, limit):
+    for extent in extents:
+        if extent.start <= covered and _fills_the_rest(source, extent, extent.most):
             return limit
     end = _chain(data, source.end, [(extent.start, extent.least) for extent in extents])
     padded = min(round_up(end, OFFSET_SIZE), limit)
     return padded if end > source.end and is_padding(data, end, padded) else end
 
 
+def _fills_the_rest(source: Source, extent: Extent, most: int) -> bool:
+    """Whether the extent could go on to the buffer's last padding, but not past `most`."""
+    start, end, _, count = extent
+    if count:
+        end = start + (source.limit - start) // count * count
+    return extent.least <= end <= most and is_padding(source.data, end, source.limit)
+
+
 def _chain(data: memoryview, end: int, spans: list[Span]) -> int:
-    """How far sorted spans go on from `end`, with nothing but padding between them."""
+    """How far sorted spans go on from `end`, with nothing but zeros between them."""
     for start, stop in spans:
-        if start > end and not is_padding(data, end, start):
+        if start > end and not only_zeros(data, end, start):
             break
         end = max(end, stop)
     return end
@@ -139,10 +151,14 @@ class Guesser:
 
     def to_keep(self, extent: Extent) -> Span:
         """The bytes to keep so that an unknown object stays whole, whatever its type."""
-        if extent.least == extent.most and not extent.count:
+        if extent.least == extent.most and not extent.elements:
             return extent.start, extent.least
         room = max(self._source.room(extent.start), extent.least)
-        return extent.start, room if room <= self._source.end else min(room, extent.most)
+        # What was taken for a tail may be the rest of a vector of large structs after all.
+        farthest = extent.start + extent.elements * LARGEST_TABLE
+        if room <= self._source.end or _fills_the_rest(self._source, extent, farthest):
+            return extent.start, room
+        return extent.start, min(room, extent.most)
 
     def _targets(self, field: int, before: int) -> Iterator[Target]:
         if field % OFFSET_SIZE or (size := self._source.room(field) - field) < OFFSET_SIZE:
@@ -244,15 +260,14 @@ class Guesser:
             # The count may have 64 bits.
             starts.append(position + WIDE_OFFSET_SIZE)
         most = starts[-1] + count * (_LARGEST_SCALAR if is_text else _LARGEST_STRUCT)
-        if is_text and count >= _SHORTEST_SURE_TEXT:
-            starts = []
-        room = self._source.room(position)
-        elements = [Extent(at, at + count, most, count) for at in starts if at < at + count <= room]
+        widest = start + count if is_text and count >= _SHORTEST_SURE_TEXT else most
+        fitting = [at for at in starts if at < at + count <= self._source.room(position)]
+        elements = [Extent(at, at + count, widest, count) for at in fitting]
         return [Extent(position, start + count + is_text, most + 1), *elements]
 
     def _is_text(self, start: int, count: int) -> bool:
         end = start + count
-        if not count or end >= self._source.limit or self._data[end]:
+        if count < _SHORTEST_TEXT or end >= self._source.limit or self._data[end]:
             return False
         sample = str(self._data[start : min(end, start + _TEXT_SAMPLE)], "utf-8", "surrogateescape")
         # The sample may end within a character.

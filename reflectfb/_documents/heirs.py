@@ -8,7 +8,7 @@ into on each save.
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
 from .._errors import EncodeError
@@ -33,9 +33,11 @@ def match(
     return places
 
 
-def match_by_index(fresh: dict[int, Any], displaced: dict[int, Node]) -> dict[int, Node]:
+def match_by_index(
+    fresh: Collection[int], displaced: dict[int, Node], *, is_same_length: bool
+) -> dict[int, Node]:
     """Pair what is left by index. Refuses if unknown fields are left that may have an owner."""
-    places = {index: displaced.pop(index) for index in fresh if index in displaced}
+    places = {i: displaced.pop(i) for i in fresh if is_same_length and i in displaced}
     orphans = [index for index, node in displaced.items() if node.has_unknown]
     if orphans and len(places) < len(fresh):
         raise EncodeError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .guessing import guesser
-from .image import Piece
+from .image import Image, Piece
 from .nodes import Blob, Node, Offsets, Table
 from .source import Source
 
@@ -36,7 +36,11 @@ def _patch(new: Node | None, old: Node | None, source: Source, found: list[Piece
         return False
     match new, old:
         case Blob(), Blob() if new.size == old.size and new.alignment <= old.alignment:
-            found += [(old.position + at, data) for at, data in new.content()]
+            # The zeros between a nested buffer's pieces must replace old bytes too.
+            position = old.position
+            for chunk in Image(new.size, new.content()).chunks():
+                found.append((position, chunk))
+                position += len(chunk)
             return True
         case Offsets(), Offsets() if len(new.children) == len(old.children):
             pairs = zip(new.children, old.children, strict=True)

@@ -54,7 +54,7 @@ class Reviser:
             value = plan.coerce(value)
         if depth >= self._options.max_depth:
             raise messages.value_too_deep(self._options.max_depth)
-        fields = [None if s.is_tag else getattr(value, s.name, MISSING) for s in plan.slots]
+        fields = _fields_of(plan, value)
         origin = self._origins.find(plan, value) or self._adopted(plan, fields, place)
         old: Any = origin.node
         was, as_read = old.entries if old else {}, origin.fields
@@ -115,7 +115,7 @@ class Reviser:
         if isinstance(plan, TablePlan):
             return self.table(plan, value, place, depth)
         origin = self._origins.find(plan, value)
-        old = (origin and origin.node) or place
+        old: Any = (origin and origin.node) or place
         node: Node
         if origin and origin.is_borrowed:
             node = old
@@ -172,21 +172,29 @@ class Reviser:
             children = [children[index] for index in order] if was_sorted else children
         return _offsets(plan, children, old)
 
+    def _node_behind(self, plan: Plan, value: Any) -> Node | None:
+        """The node that a value, or the table that it is a copy of, was read from."""
+        origin = self._origins.find(plan, value)
+        if not origin and isinstance(plan, TablePlan) and type(value) is plan.cls:
+            origin = self._origins.find_copied(plan, _fields_of(plan, value))
+        return origin.node if origin else None
+
     def _places(self, plan: VectorPlan, items: Sequence[Any], old: Offsets) -> dict[int, Node]:
         """For each element that was not read from a node, the stored one that it replaces."""
         element, fresh, present = plan.element, {}, set()
         for index, item in enumerate(items):
-            if (origin := self._origins.find(element, item)) and origin.node:
-                present.add(origin.node)
+            if node := self._node_behind(element, item):
+                present.add(node)
             else:
                 fresh[index] = item
         if not fresh:
             return {}
         displaced = {index: child for index, child in old.links() if child not in present}
         inherited = [child for child in displaced.values() if self._inherits(element, child)]
+        is_same_length = len(items) == len(old.children)
         if not (inherited and plan.keyed) and not any(child.has_unknown for child in inherited):
             # Only alignment and the like is at stake, which is not worth reading the vector again.
-            return displaced if len(items) == len(old.children) else {}
+            return displaced if is_same_length else {}
 
         def identify(item: Any) -> Hashable:
             try:
@@ -200,7 +208,7 @@ class Reviser:
         if plan.keyed and inherited[0] in self._baselines.remade:
             # Another key makes another entry of a dict.
             return places
-        return places | heirs.match_by_index(fresh, displaced)
+        return places | heirs.match_by_index(fresh, displaced, is_same_length=is_same_length)
 
     def _union_field(
         self, slot: Slot, value: Any, was: dict[int, Any], depth: int
@@ -214,12 +222,12 @@ class Reviser:
             place = (numbers[0] if numbers else 0, old)
             tag, node = self._member(union, value, place, depth, may_be_empty=not slot.required)
             return struct.pack(f"<{code}", tag), node
-        places = list(zip(numbers, old.children if old else (), strict=True))
         chosen: list[tuple[int, Node | None]] = []
         items = plan.coerce(value)
+        places = self._union_places(union, items, numbers, old) if old else {}
         try:
             for index, item in enumerate(items):
-                place = places[index] if len(items) == len(places) else (0, None)
+                place = (numbers[index], places[index]) if index in places else (0, None)
                 chosen.append(
                     (0, None) if item is None else self._member(union, item, place, depth)
                 )
@@ -231,6 +239,26 @@ class Reviser:
         packed = struct.pack(f"<{len(chosen)}{code}", *(tag for tag, _ in chosen))
         tags = leaves.blob(packed, len(chosen), OFFSET_SIZE, union.element.size, old_tags)
         return tags, _offsets(plan, [node for _, node in chosen], old)
+
+    def _union_places(
+        self, union: UnionPlan, items: Sequence[Any], tags: list[int], old: Offsets
+    ) -> dict[int, Node]:
+        """`_places` for a vector of unions."""
+        fresh, present = [], set()
+        for index, item in enumerate(items):
+            if type(item) is union.cls and item.tag in union.by_name:
+                node = self._node_behind(union.slots[union.by_name[item.tag]].plan, item.value)
+                present.add(node)
+                fresh += [] if node else [index]
+        displaced = {index: child for index, child in old.links() if child not in present}
+        inherited = {
+            index: child
+            for index, child in displaced.items()
+            if tags[index] in union.by_tag and self._inherits(union.by_tag[tags[index]].plan, child)
+        }
+        is_same_length = len(items) == len(tags)
+        heirs.match_by_index(fresh, inherited, is_same_length=is_same_length)
+        return displaced if is_same_length else {}
 
     def _member(
         self,
@@ -256,6 +284,10 @@ class Reviser:
             error._within(member.name)
             raise
         return member.offset, None
+
+
+def _fields_of(plan: TablePlan, instance: Any) -> list[Any]:
+    return [None if slot.is_tag else getattr(instance, slot.name, MISSING) for slot in plan.slots]
 
 
 def _is_frozen(plan: Plan) -> bool:

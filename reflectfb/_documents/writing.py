@@ -87,8 +87,13 @@ class _Layout:
         self.alignment = OFFSET_SIZE
         # The sort is stable, so a vtable comes before the table whose key it has.
         order = sorted([*self._plan_tables(source), *arrangement.order], key=operator.itemgetter(0))
+        items = [item for _, item in order]
+        if isinstance(items[-1], Block):
+            # With a known object last, whoever opens this need not guess where the data ends.
+            items.remove(vtable := next(iter(self._vtables.values())))
+            items.append(vtable)
         end = start
-        for _, item in order:
+        for item in items:
             size, alignment, skew = self._measure(item)
             self.positions[item] = position = end + -(end + skew) % alignment
             self.alignment = max(self.alignment, alignment)

@@ -275,3 +275,13 @@ def test_damage_and_limits_are_checked_on_opening():
     assert bytes(fb.Document(chain, data, limits=fb.Limits(max_depth=65))) == data
     with pytest.raises(fb.DecodeError, match="stack"):
         fb.Document(chain, handmade.chain(3000), limits=fb.Limits(max_depth=3000))
+
+
+def test_a_nested_buffer_that_is_laid_out_anew_at_the_same_size_keeps_no_old_bytes():
+    text = 'table I { a: string; b: string; } table O { i: [ubyte] (nested_flatbuffer: "I"); }'
+    schema = fb.parse_schema(text)
+    data = fb.encode(schema["O"](i=schema["I"](a="SS", b="")))
+    for length in range(16):
+        document = fb.Document(schema["O"], data)
+        document.root.i.a, document.root.i.b = None, "y" * length
+        assert b"S" not in bytes(document)

@@ -209,3 +209,15 @@ def test_a_zip_does_not_explain_what_comes_before_it():
     document.root.name *= 100
     with pytest.raises(fb.EncodeError, match="has a tail"):
         bytes(document)
+
+
+@pytest.mark.parametrize(("count", "size"), [(1, 24), (3, 24), (9, 24), (2, 400)])
+def test_unknown_structs_at_the_end_stay_whole_even_if_they_pass_for_a_tail(count, size):
+    newer = f"struct S {{ b: [ubyte:{size}]; }} table T {{ name: string (id: 0); v: [S] (id: 4); "
+    newer += "a: ulong (id: 1); b: int (id: 2); c: int (id: 3); } root_type T;"
+    # These bytes start as a string of `count` characters would.
+    structs = [{"b": [65] * count + [0] + [7] * (size - count - 1)}] * count
+    data = flatc.to_binary(newer, {"v": structs, "name": "a"})
+    document = fb.Document(File, data, identifier=None, on_move=lambda document, move: None)
+    document.root.name *= 100
+    assert flatc.to_data(newer, bytes(document)) == {"v": structs, "name": "a" * 100}

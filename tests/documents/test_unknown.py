@@ -271,6 +271,28 @@ def test_a_frozen_table_is_edited_by_putting_another_in_its_place():
         bytes(document)
 
 
+def test_frozen_members_in_a_vector_of_unions_are_never_confused():
+    class FrozenLoad(fb.Union):
+        item: FrozenItem
+
+    @fb.table
+    class Loads:
+        loads: list[FrozenLoad] = fb.field(id=7)
+
+    value = {"loads_type": ["Item", "Item"], "loads": [item("first"), item("second")]}
+    document = fb.Document(Loads, flatc.to_binary(NEWER, value))
+    first, second = document.root.loads
+    new = FrozenLoad(FrozenItem(name="new"))
+    document.root.loads = [first, new]
+    assert read(document)["loads"] == [item("first"), item("second") | {"name": "new"}]
+    document.root.loads = [new, first, second]
+    assert read(document)["loads"] == [{"name": "new"}, *value["loads"]]
+    for unclear in ([second, new], [new, second, new]):
+        document.root.loads = unclear
+        with pytest.raises(fb.EncodeError, match=r"\$\.loads: stored element 0 has fields"):
+            bytes(document)
+
+
 @dataclasses.dataclass
 class Counted:
     label: str
