@@ -20,9 +20,9 @@ import math
 import attrs
 
 from .blocks import Block, unknown_targets
-from .forms import form_in_place
 from .nodes import Blob, Node, Offsets, Opaque, Table, slots_by_entry
 from .patching import has_own_bytes
+from .placements import old_placement
 from .source import Source
 
 
@@ -93,7 +93,7 @@ def _candidates(nodes: list[Node], arrangement: Arrangement, block: Block) -> se
 def _fits(node: Node, old: Node) -> bool:
     match node, old:
         case Table(), Table():
-            return form_in_place(node) is not None
+            return old_placement(node) is not None
         case Blob(), Blob():
             return node.size == old.size and node.alignment <= old.alignment and has_own_bytes(old)
         case Offsets(), Offsets():
@@ -125,6 +125,6 @@ def _old_span(node: Node) -> tuple[int, int]:
     """The bytes that a candidate would take."""
     old = node.stored
     assert old
-    form = form_in_place(node) if isinstance(node, Table) else None
-    size = form.size if form else node.size if isinstance(node, Blob | Offsets) else 1
+    placement = old_placement(node) if isinstance(node, Table) else None
+    size = placement.size if placement else node.size if isinstance(node, Blob | Offsets) else 1
     return old.position, old.position + size

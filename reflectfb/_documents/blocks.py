@@ -61,8 +61,8 @@ def unknown_targets(node: Node) -> list[Target]:
 def unknown_span(table: Table, field: UnknownField) -> Span:
     """The bytes of an unknown field, and any padding after it."""
     assert table.source
-    assert table.shape
-    stated_end = table.position + table.shape.stated_size
+    assert table.stored_map
+    stated_end = table.position + table.stored_map.stated_size
     end = stated_end if stated_end > field.position else table.position + LARGEST_TABLE
     return field.position, max(min(end, table.source.room(field.position)), field.position + 1)
 

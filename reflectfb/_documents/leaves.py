@@ -20,9 +20,9 @@ from .values import SMALLEST_BORROWED, read_elements, read_inline, read_string
 
 def inline(slot: Slot, value: Any, stored_in: Table | None) -> bytes:
     """The bytes of a table's scalar or struct field."""
-    if not (stored_in and stored_in.source and stored_in.shape):
+    if not (stored_in and stored_in.source and stored_in.stored_map):
         return pack(slot.plan, value)
-    position = stored_in.position + stored_in.shape.offsets[slot.offset]
+    position = stored_in.position + stored_in.stored_map.offsets[slot.offset]
     return _packed_over(slot.plan, value, stored_in.source, position)
 
 

@@ -87,7 +87,7 @@ class Opaque(Node):
     """The value of a union member that the schema lacks. Only its start is known."""
 
 
-class Shape(NamedTuple):
+class StoredMap(NamedTuple):
     """Where the fields lie in all the stored tables that have one plan and one vtable."""
 
     vtable: Blob
@@ -109,7 +109,7 @@ class Table(Node):
     plan: TablePlan
     entries: dict[int, Entry]
     """The known fields, by their entries in the vtable. Unknown ones stay with the stored node."""
-    shape: Shape | None = None
+    stored_map: StoredMap | None = None
     unknown: tuple[UnknownField, ...] = ()
 
     def links(self) -> list[tuple[int, Node]]:

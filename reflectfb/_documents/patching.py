@@ -20,8 +20,11 @@ def has_own_bytes(node: Node) -> bool:
     """Whether a stored node lies in one piece, which no other known object overlaps."""
     assert node.source
     start, count = node.position, 1
-    if isinstance(node, Table) and node.shape:
-        count, end = len(node.shape.spans), start + max(end for _, end in node.shape.spans)
+    if isinstance(node, Table) and node.stored_map:
+        count, end = (
+            len(node.stored_map.spans),
+            start + max(end for _, end in node.stored_map.spans),
+        )
     elif isinstance(node, Blob | Offsets):
         end = start + node.size
     else:
@@ -45,12 +48,12 @@ def _patch(new: Node | None, old: Node | None, source: Source, found: list[Piece
         case Offsets(), Offsets() if len(new.children) == len(old.children):
             pairs = zip(new.children, old.children, strict=True)
             return all(_patch(child, before, source, found) for child, before in pairs)
-        case Table(), Table() if old.shape and new.entries.keys() == old.entries.keys():
+        case Table(), Table() if old.stored_map and new.entries.keys() == old.entries.keys():
             for entry, held in new.entries.items():
                 before = old.entries[entry]
                 if isinstance(held, bytes):
                     if held != before:
-                        found.append((old.position + old.shape.offsets[entry], held))
+                        found.append((old.position + old.stored_map.offsets[entry], held))
                 elif not (isinstance(before, Node) and _patch(held, before, source, found)):
                     return False
             return True
@@ -59,8 +62,10 @@ def _patch(new: Node | None, old: Node | None, source: Source, found: list[Piece
 
 def _is_seen_otherwise(node: Node, source: Source) -> bool:
     """Whether a change to a node's bytes could show in another object, or in an unknown field."""
-    if isinstance(node, Table) and node.shape:
-        spans = [(node.position + start, node.position + end) for start, end in node.shape.spans]
+    if isinstance(node, Table) and node.stored_map:
+        spans = [
+            (node.position + start, node.position + end) for start, end in node.stored_map.spans
+        ]
         is_alone = all(source.coverage.holds_only(*span, 1) for span in spans)
     else:
         is_alone = has_own_bytes(node)

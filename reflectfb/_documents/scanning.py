@@ -13,7 +13,7 @@ from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, Vecto
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._runtime.unknown_fields import find_header, is_padding
 from .guessing import data_end, data_start
-from .nodes import Blob, Entry, Nested, Node, Offsets, Opaque, Shape, Table, slots_by_entry
+from .nodes import Blob, Entry, Nested, Node, Offsets, Opaque, StoredMap, Table, slots_by_entry
 from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
 
 
@@ -54,7 +54,7 @@ class _Scanner:
         self._source = source
         self._data = source.data
         self._nodes: dict[Hashable, Any] = {}
-        self._shapes: dict[tuple[TablePlan, int], Shape] = {}
+        self._stored_maps: dict[tuple[TablePlan, int], StoredMap] = {}
 
     def follow(self, position: int, far: bool = False) -> int:
         offset: int = (read_u64 if far else read_u32)(self._data, position)[0]
@@ -82,11 +82,11 @@ class _Scanner:
             return table
         data, source = self._data, self._source
         vtable = position - read_i32(data, position)[0]
-        shape = self._shapes.get((plan, vtable)) or self._shape(plan, vtable)
+        stored_map = self._stored_maps.get((plan, vtable)) or self._stored_map(plan, vtable)
         entries: dict[int, Entry] = {}
-        has_unknown = bool(shape.unknown)
-        for slot in shape.known:
-            at = position + shape.offsets[slot.offset]
+        has_unknown = bool(stored_map.unknown)
+        for slot in stored_map.known:
+            at = position + stored_map.offsets[slot.offset]
             if slot.plan.inline:
                 entries[slot.offset] = bytes(data[at : at + slot.plan.size])
                 continue
@@ -102,20 +102,20 @@ class _Scanner:
             position=position,
             plan=plan,
             entries=entries,
-            shape=shape,
+            stored_map=stored_map,
             has_unknown=has_unknown,
-            unknown=self._unknown_fields(shape, position) if shape.unknown else (),
+            unknown=self._unknown_fields(stored_map, position) if stored_map.unknown else (),
         )
-        source.spans += [(position + start, position + end) for start, end in shape.spans]
-        self.last_table_end = max(self.last_table_end, position + shape.stated_size)
+        source.spans += [(position + start, position + end) for start, end in stored_map.spans]
+        self.last_table_end = max(self.last_table_end, position + stored_map.stated_size)
         self._keep((position, plan), table)
         return table
 
-    def _unknown_fields(self, shape: Shape, table: int) -> tuple[UnknownField, ...]:
-        self._source.charge(len(shape.unknown), table)
+    def _unknown_fields(self, stored_map: StoredMap, table: int) -> tuple[UnknownField, ...]:
+        self._source.charge(len(stored_map.unknown), table)
         fields: list[UnknownField] = []
-        for entry in shape.unknown:
-            position = table + shape.offsets[entry]
+        for entry in stored_map.unknown:
+            position = table + stored_map.offsets[entry]
             if position >= self._source.limit:
                 raise messages.outside("unknown field", self._source.base + position)
             follows = fields and fields[-1].entry == entry - 2
@@ -123,7 +123,7 @@ class _Scanner:
         self._source.unknown_fields += fields
         return tuple(fields)
 
-    def _shape(self, plan: TablePlan, position: int) -> Shape:
+    def _stored_map(self, plan: TablePlan, position: int) -> StoredMap:
         size = max(read_u16(self._data, position)[0], 2)
         numbers = struct.unpack_from(f"<{size // 2}H", self._data, position)
         entries = range(VTABLE_HEADER_SIZE, size, 2)
@@ -141,9 +141,9 @@ class _Scanner:
             self._source.spans.append((position, position + size))
             self._source.vtables.add(position)
         stated_size = numbers[1] if size >= VTABLE_HEADER_SIZE else 0
-        shape = Shape(vtable, offsets, known, unknown, spans, stated_size)
-        self._shapes[plan, position] = shape
-        return shape
+        stored_map = StoredMap(vtable, offsets, known, unknown, spans, stated_size)
+        self._stored_maps[plan, position] = stored_map
+        return stored_map
 
     def _blob(self, position: int, count_size: int, size: int, alignment: int) -> Node:
         key = (position, count_size, size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import weakref
 from collections.abc import Hashable, Iterator
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from .. import _engine
 from .._errors import DecodeError
 from .._runtime.place import Place
-from .._runtime.plans import AdaptedPlan, Plan, ScalarPlan, Slot, UnionPlan, VectorPlan
+from .._runtime.plans import AdaptedPlan, Plan, ScalarPlan, Slot, TablePlan, UnionPlan, VectorPlan
 from .nodes import Blob, Nested, Node, Offsets, Table
 from .scanning import storage_key, stored_tags
 from .source import Source
@@ -19,6 +20,7 @@ SMALLEST_BORROWED = 4096
 """Byte and numpy vectors of this many bytes are left in the source, and not copied."""
 
 _LARGEST_CACHED_INT = 256
+_CONSTANTS = (int, float, str, bytes, enum.Enum, type(None))
 
 
 class Origin(NamedTuple):
@@ -60,12 +62,13 @@ class Origins:
             return Origin(value, _IN_ANY_DOCUMENT.get(key))
         return self._known.get(key)
 
-    def find_copied(self, plan: Plan, fields: list[Any]) -> Origin | None:
+    def find_copied(self, plan: TablePlan, fields: list[Any]) -> Origin | None:
         """The table that a new instance is a shallow copy of, as `attrs.evolve` makes.
 
         In at least half of that table's stored fields, a copy holds the very object that was read.
         """
-        for index, held in enumerate(fields):
+        # A dict's entry is made anew on each save, and goes by its key.
+        for index, held in enumerate([] if plan.type.made_up else fields):
             origin = self._holders.get((id(held), index))
             if origin and isinstance(origin.node, Table) and origin.node.plan is plan:
                 triples = zip(plan.slots, fields, origin.fields, strict=True)
@@ -148,6 +151,9 @@ class Builder:
             value = plan.finish(wire, source.base + node.position)
             if value is wire:
                 return value
+            # Python shares its constants, so they cannot stand for one node in every document.
+            if node.has_unknown and self._is_for_user and not isinstance(value, _CONSTANTS):
+                self._origins.publish(plan, value, node)
         elif isinstance(node, Table):
             return self._table(node)
         elif isinstance(node, Nested):
@@ -199,8 +205,8 @@ class Builder:
             return default_of(slot, source.base + table.position)
         if isinstance(entry, Node):
             return self.value(plan, entry)
-        assert table.shape
-        return read_inline(plan, source, table.position + table.shape.offsets[slot.offset])
+        assert table.stored_map
+        return read_inline(plan, source, table.position + table.stored_map.offsets[slot.offset])
 
     def _vector(self, plan: VectorPlan, offsets: Offsets, tags: list[int] | None) -> Any:
         element: Any = plan.element

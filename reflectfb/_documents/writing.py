@@ -17,10 +17,10 @@ from .._layout.wire import (
 from .._runtime import messages
 from .arranging import Arrangement, arrange
 from .blocks import Block, merged, unknown_span, unknown_targets
-from .forms import Form, form_in_place, new_form, vtable_bytes
 from .guessing import guesser
 from .image import Piece
 from .nodes import Blob, Node, Offsets, Opaque, Table, parents_first, slots_by_entry, steps_to
+from .placements import Placement, new_placement, old_placement, vtable_bytes
 from .source import Source
 
 _LEAST_REPEATED, _MOST_REPEATED = 2**20, 2**26
@@ -79,7 +79,7 @@ class _Layout:
     ) -> None:
         self._nodes = nodes
         self._arrangement = arrangement
-        self._forms: dict[Table, Form] = {}
+        self._placements: dict[Table, Placement] = {}
         self._vtables: dict[Table, Blob] = {}
         self._split: list[Table] = []
         """The tables whose unknown fields lie in a block, apart from their known ones."""
@@ -111,12 +111,12 @@ class _Layout:
 
     def out_of_reach(self) -> list[Node]:
         """The tables whose vtables cannot point at their unknown fields."""
-        return [table for table in self._split if self._split_form(table).size > LARGEST_TABLE]
+        return [table for table in self._split if self._split_placement(table).size > LARGEST_TABLE]
 
     def pieces(self, root: Table) -> list[Piece]:
         for table in self._split:
-            form = self._split_form(table)
-            self._vtables[table].pieces = [(0, vtable_bytes(form.offsets, form.size))]
+            placement = self._split_placement(table)
+            self._vtables[table].pieces = [(0, vtable_bytes(placement.offsets, placement.size))]
         main, residents = self._arrangement.block, self._arrangement.residents
         outside: list[Piece] = []
         inside: list[Piece] = []
@@ -137,7 +137,7 @@ class _Layout:
         return outside
 
     def _plan_tables(self, source: Source | None) -> list[tuple[float, Node | Block]]:
-        """Choose each table's form. Gives the vtables, with the keys to sort them by."""
+        """Choose each table's placement. Gives the vtables, with the keys to sort them by."""
         arrangement, block = self._arrangement, self._arrangement.block
         keys = {item: key for key, item in arrangement.order}
         shared: dict[bytes, Blob] = {}
@@ -147,19 +147,21 @@ class _Layout:
                 continue
             old = table.stored
             is_split = table in arrangement.homes and table not in arrangement.residents
-            form = None if is_split else form_in_place(table)
-            form = self._forms[table] = form or new_form(table, with_unknown=not is_split)
-            offsets = form.offsets
+            placement = None if is_split else old_placement(table)
+            placement = self._placements[table] = placement or new_placement(
+                table, with_unknown=not is_split
+            )
+            offsets = placement.offsets
             if is_split and old:
                 self._split.append(table)
                 offsets = offsets | {field.entry: 0 for field in old.unknown}
-            content = vtable_bytes(offsets, form.size)
+            content = vtable_bytes(offsets, placement.size)
             vtable = None if is_split else shared.get(content)
             if not vtable:
                 vtable = Blob(size=len(content), count_size=0, alignment=2, pieces=[(0, content)])
                 key = keys.get(table, block.end if block else 0)
-                if old and old.shape and old.source is source and not is_split:
-                    key = old.shape.vtable.position
+                if old and old.stored_map and old.source is source and not is_split:
+                    key = old.stored_map.vtable.position
                     key = block.end if block and block.start <= key < block.end else key
                 order.append((key, vtable))
                 if not is_split:
@@ -171,8 +173,8 @@ class _Layout:
         """Its size, its alignment, and how far before an aligned position it starts."""
         match item:
             case Table():
-                form = self._forms[item]
-                return form.size, form.alignment, form.skew
+                placement = self._placements[item]
+                return placement.size, placement.alignment, placement.skew
             case Blob():
                 return item.size, item.alignment, item.count_size
             case Offsets():
@@ -183,13 +185,13 @@ class _Layout:
     def _shift(self, block: Block) -> int:
         return self.positions[block] - block.start
 
-    def _split_form(self, table: Table) -> Form:
-        old, form = table.stored, self._forms[table]
+    def _split_placement(self, table: Table) -> Placement:
+        old, placement = table.stored, self._placements[table]
         assert old
         shift = self._shift(self._arrangement.homes[table]) - self.positions[table]
-        offsets = form.offsets | {field.entry: field.position + shift for field in old.unknown}
+        offsets = placement.offsets | {field.entry: field.position + shift for field in old.unknown}
         size = max(unknown_span(old, field)[1] for field in old.unknown) + shift
-        return form._replace(offsets=offsets, size=size)
+        return placement._replace(offsets=offsets, size=size)
 
     def _content(self, node: Node, position: int) -> list[Piece]:
         if isinstance(node, Blob):
@@ -200,25 +202,25 @@ class _Layout:
                 numbers[1 + index] = self._near(position + OFFSET_SIZE * (1 + index), child)
             return [(0, struct.pack(f"<{len(numbers)}I", *numbers))]
         assert isinstance(node, Table)
-        form, slots = self._forms[node], slots_by_entry(node.plan)
-        body = bytearray(form.size)
+        placement, slots = self._placements[node], slots_by_entry(node.plan)
+        body = bytearray(placement.size)
         if abs(to_vtable := position - self.positions[self._vtables[node]]) > LARGEST_OFFSET:
             raise messages.buffer_too_large()
         struct.pack_into("<i", body, 0, to_vtable)
-        for at, data in form.unknown:
+        for at, data in placement.unknown:
             body[at : at + len(data)] = data
         for entry, held in node.entries.items():
-            at = form.offsets[entry]
+            at = placement.offsets[entry]
             if isinstance(held, bytes):
                 body[at : at + len(held)] = held
             elif slots[entry].plan.far:
                 struct.pack_into("<Q", body, at, self.positions[held] - position - at)
             else:
                 struct.pack_into("<I", body, at, self._near(position + at, held))
-        if node in self._arrangement.residents and node.stored and node.stored.shape:
+        if node in self._arrangement.residents and node.stored and node.stored.stored_map:
             # Unknown objects may lie between the fields of a table that an earlier save split.
-            unknown = [(at, at + len(data)) for at, data in form.unknown]
-            spans = merged([*node.stored.shape.spans, *unknown])
+            unknown = [(at, at + len(data)) for at, data in placement.unknown]
+            spans = merged([*node.stored.stored_map.spans, *unknown])
             return [(start, body[start:end]) for start, end in spans]
         return [(0, body)]
 

@@ -92,3 +92,15 @@ def test_entries_values_and_rows_keep_their_unknown_fields():
         ],
         "rows": [{"items": [6]}, rows[0] | {"items": [0, 5]}, rows[1]],
     }
+
+
+def test_a_dict_brings_its_entries_to_another_document_and_they_go_by_key():
+    first = fb.Document(
+        Root, flatc.to_binary(NEWER, {"entries": [entry("bb"), entry("cc")], "rows": []})
+    )
+    second = fb.Document(Root, fb.encode(Root(entries={}, rows=[])))
+    second.root.entries = entries = first.root.entries
+    entries["dd"] = entries.pop("cc")
+    expected = [entry("bb"), {"key": "dd", "value": entry("cc")["value"]}]
+    for document in (first, second):
+        assert flatc.to_data(NEWER, bytes(document))["entries"] == expected

@@ -16,7 +16,7 @@ from .source import alignment_of
 _WIDEST_UNKNOWN_FIELD = 64
 
 
-class Form(NamedTuple):
+class Placement(NamedTuple):
     offsets: dict[int, int]
     """Each field's offset in the table, by its entry in the vtable."""
     size: int
@@ -27,28 +27,28 @@ class Form(NamedTuple):
     """The offset and the bytes of each unknown field."""
 
 
-def form_in_place(table: Table) -> Form | None:
-    """The form that the table is stored in, if its fields still fit that."""
+def old_placement(table: Table) -> Placement | None:
+    """The table's stored placement, if its fields still fit that."""
     old = table.stored
-    if not (old and old.source and old.shape and table.entries.keys() <= old.entries.keys()):
+    if not (old and old.source and old.stored_map and table.entries.keys() <= old.entries.keys()):
         return None
     if not has_own_bytes(old):
         return None
-    shape, start, slots = old.shape, old.position, slots_by_entry(table.plan)
-    offsets = {entry: shape.offsets[entry] for entry in (*table.entries, *shape.unknown)}
+    stored_map, start, slots = old.stored_map, old.position, slots_by_entry(table.plan)
+    offsets = {entry: stored_map.offsets[entry] for entry in (*table.entries, *stored_map.unknown)}
     unknown = _unknown_fields(old)
     alignments = [slots[entry].plan.alignment for entry in table.entries]
     alignment = max([OFFSET_SIZE, *alignments, *(field.alignment for field in unknown)])
-    last = start + shape.spans[-1][1] - 1
-    ends = [shape.spans[-1][1], min(shape.stated_size, old.source.room(last) - start)]
+    last = start + stored_map.spans[-1][1] - 1
+    ends = [stored_map.spans[-1][1], min(stored_map.stated_size, old.source.room(last) - start)]
     ends += [offsets[field.entry] + field.size for field in unknown]
     if max(ends) > LARGEST_TABLE:
         return None
     kept = [(offsets[field.entry], field.data) for field in unknown]
-    return Form(offsets, max(ends), alignment, -start % alignment, kept)
+    return Placement(offsets, max(ends), alignment, -start % alignment, kept)
 
 
-def new_form(table: Table, *, with_unknown: bool) -> Form:
+def new_placement(table: Table, *, with_unknown: bool) -> Placement:
     """The fields from the most aligned to the least, which needs the least padding."""
     plans = {entry: slots_by_entry(table.plan)[entry].plan for entry in table.entries}
     fields = [_Field(entry, plan.size, plan.alignment, b"") for entry, plan in plans.items()]
@@ -64,7 +64,7 @@ def new_form(table: Table, *, with_unknown: bool) -> Form:
         raise messages.table_too_large(OFFSET_SIZE + size)
     alignment = max(fields[0].alignment if fields else 1, OFFSET_SIZE)
     unknown = [(offsets[field.entry], field.data) for field in fields if field.data]
-    return Form(offsets, OFFSET_SIZE + size, alignment, OFFSET_SIZE, unknown)
+    return Placement(offsets, OFFSET_SIZE + size, alignment, OFFSET_SIZE, unknown)
 
 
 def vtable_bytes(offsets: dict[int, int], table_size: int) -> bytes:
