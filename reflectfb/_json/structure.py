@@ -28,7 +28,7 @@ from .scalars import (
 )
 from .settings import check_depth
 
-_BYTES = plans.VectorPlan(layout.Vector.loaded(layout.UINT8))
+_BYTES = plans.VectorPlan(layout.Vector.loaded(layout.UINT8), plans.plan_for(layout.UINT8))
 _PIECE_LENGTH = 1 << 20
 
 

@@ -217,7 +217,7 @@ def _refused_fields(record: Record, instance: Any) -> list[AnyField]:
 
 
 def _contained(declared: layout.Vector | layout.Array, items: list[Any]) -> Any:
-    plan = VectorPlan(declared)
+    plan = VectorPlan(declared, plan_for(declared.element))
     gathered: Any = items
     if plan.gathers is not list:
         scalar = cast("layout.Scalar", declared.element)

@@ -1,63 +1,33 @@
-"""Plans: the flat description of a layout that drives both engines.
-
-A plan says how one kind of value is stored and which Python object stands for it. Its methods
-handle the uncommon cases for both engines.
-"""
+"""The plans of structs, tables and unions, and `plan_for`, which makes a plan of any type."""
 
 from __future__ import annotations
 
-import enum
 import functools
 import inspect
-import operator
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
-from .. import _layout as layout
-from .._errors import DecodeError, EncodeError
-from .._layout import Container, Form, Presence
-from .._layout.base import once
-from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
-from . import coercion, collector, hooks, keys, validators
+from ... import _layout as layout
+from ..._errors import DecodeError
+from ..._layout import Presence
+from ..._layout.base import once
+from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
+from .. import coercion, collector, hooks, validators
+from .values import (
+    NO_OPTIONS,
+    AdaptedPlan,
+    NestedPlan,
+    Plan,
+    ScalarPlan,
+    Storage,
+    StringPlan,
+    TagPlan,
+    VectorPlan,
+)
 
-
-class Storage(NamedTuple):
-    """A field's options that change how its string or vector is stored."""
-
-    far: bool = False
-    count_size: int = OFFSET_SIZE
-    content_alignment: int = 1
-    shared: bool = False
-    hashed: str | None = None
-
-
-_NO_OPTIONS = Storage()
 _FRESH_DEFAULT_WEIGHT = 8
 _PLANS: layout.Derived[Plan] = layout.Derived()
-
-
-class Plan:
-    kind: str
-
-    def __init__(self, declared: layout.Type, storage: Storage = _NO_OPTIONS) -> None:
-        self.type = declared
-        self.far, self.count_size, self.content_alignment, self.shared, self.hashed = storage
-        self.size = WIDE_OFFSET_SIZE if self.far else declared.size
-        self.alignment = WIDE_OFFSET_SIZE if self.far else declared.alignment
-        self.inline = layout.wire_type(declared).inline
-        self.is_struct = isinstance(layout.wire_type(declared), layout.Struct)
-        self.compiled: dict[object, Any] = {}
-        """What each engine has built from this plan."""
-
-    @property
-    def stored(self) -> Plan:
-        """The plan of what is really stored: this one, unless the type is adapted."""
-        return self
-
-    def __reduce__(self) -> tuple[type[None], tuple[()]]:
-        """A class that cloudpickle copies gets None here, and makes its own plan."""
-        return type(None), ()
 
 
 class Slot(NamedTuple):
@@ -82,141 +52,6 @@ class Slot(NamedTuple):
     """The stored form of a scalar's default."""
     forced: bool = False
     """Whether `force_defaults` writes the default."""
-
-
-class ScalarPlan(Plan):
-    def __init__(self, declared: layout.Type, storage: Storage = _NO_OPTIONS) -> None:
-        super().__init__(declared, storage)
-        self.scalar = cast("layout.Scalar", layout.scalar_of(declared))
-        self.kind = self.scalar.name
-        self.enum = declared if isinstance(declared, layout.Enum) else None
-        self.cls = self.enum.cls if self.enum else None
-        self.members: dict[int, Any] | None = {} if self.enum else None
-        """The results of `member` so far, except numbers that the enum does not list."""
-
-    def coerce(self, value: object) -> Any:
-        return coercion.to_scalar(value, self.scalar, self.enum, self.hashed)
-
-    def member(self, number: int) -> Any:
-        """What a stored number decodes to."""
-        if self.members is None:
-            return number
-        if number not in self.members and (found := self._look_up(number)) is not None:
-            self.members[number] = found
-        return self.members.get(number, number)
-
-    def _look_up(self, number: int) -> Any:
-        listed = cast("layout.Enum", self.enum).by_value
-        if self.cls is None:
-            return listed[number].name if number in listed else None
-        if issubclass(self.cls, enum.Flag):
-            return None if number & ~functools.reduce(operator.or_, listed, 0) else self.cls(number)
-        return self.cls(number) if number in listed else None
-
-
-class TagPlan(ScalarPlan):
-    """A union's tag, which decoding without classes shows as a field of its own."""
-
-    def __init__(self, union: layout.Union) -> None:
-        super().__init__(union.tag_type)
-        self.members = {0: layout.NO_MEMBER}
-        self._union = union
-
-    def _look_up(self, number: int) -> Any:
-        member = self._union.by_tag.get(number)
-        return member.name if member else None
-
-
-class StringPlan(Plan):
-    kind = "string"
-    coerce = staticmethod(coercion.to_string)
-
-
-class VectorPlan(Plan):
-    """A vector, or with a `length` a fixed array."""
-
-    def __init__(
-        self, declared: layout.Vector | layout.Array, storage: Storage = _NO_OPTIONS
-    ) -> None:
-        super().__init__(declared, storage)
-        self.length = declared.length if isinstance(declared, layout.Array) else 0
-        self.kind = "array" if self.length else "vector"
-        self.element = plan_for(declared.element, Storage(hashed=storage.hashed))
-        self.container = declared.container
-        self.gathers: type = {Container.BYTES: bytes, Container.NUMPY: bytearray}.get(
-            self.container, list
-        )
-        """What the engine collects the elements in, before `finish`."""
-        finishers: dict[Container, Callable[[Any], Any]] = {
-            Container.TUPLE: tuple,
-            Container.NUMPY: self._to_numpy,
-        }
-        self.finish = finishers.get(self.container)
-        self.may_borrow = self.gathers is not list and not self.length
-        """Whether `copy=False` makes it a slice of the buffer."""
-
-    def coerce(self, value: object) -> tuple[Any, ...] | memoryview:
-        elements = coercion.to_elements(value, self.element.type)
-        count = len(elements) if isinstance(elements, tuple) else len(elements) // self.element.size
-        if self.length and count != self.length:
-            raise EncodeError(f"expected {self.length} elements, got {count}")
-        return elements
-
-    @once
-    def keyed(self) -> bool:
-        return not self.length and keys.key_field(self.element.type) is not None
-
-    def order(self, elements: tuple[Any, ...], errors: str) -> list[int] | None:
-        """The indexes in the order of their keys, or None to keep the order."""
-        return keys.sorted_order(self.element.type, elements, errors)
-
-    def _to_numpy(self, data: bytearray | memoryview) -> Any:
-        import numpy
-
-        if self.element.type is layout.BOOL:
-            return numpy.frombuffer(data, numpy.uint8) != 0
-        return numpy.frombuffer(data, self._dtype)
-
-    @once
-    def _dtype(self) -> Any:
-        return coercion.numpy_dtype(self.element.type)
-
-
-class NestedPlan(Plan):
-    kind = "nested"
-
-    def __init__(self, declared: layout.Nested, storage: Storage) -> None:
-        super().__init__(declared, storage)
-        self.element = table_plan(cast("layout.Table", declared.table))
-
-
-class AdaptedPlan(Plan):
-    kind = "adapted"
-
-    def __init__(self, declared: layout.Adapted, storage: Storage) -> None:
-        super().__init__(declared, storage)
-        self.element = plan_for(declared.wire, storage)
-        self._adapter = declared
-        self.form = declared.form and declared.form.name
-        self.zero: object = None
-        """For the types that the C engine converts itself, the value that is stored as zeros."""
-        if declared.form is Form.DATETIME:
-            self.zero = declared.from_wire(0)
-        elif declared.form is Form.UUID:
-            self.zero = declared.python_type(int=0)
-        if isinstance(self.element, VectorPlan):
-            # `from_wire` always gets the type that it was declared for.
-            self.element.may_borrow = False
-
-    @property
-    def stored(self) -> Plan:
-        return self.element.stored
-
-    def coerce(self, value: object) -> Any:
-        return coercion.to_wire(value, self._adapter)
-
-    def finish(self, stored: object, position: int | None) -> Any:
-        return coercion.from_wire(stored, self._adapter, position)
 
 
 class RecordPlan(Plan):
@@ -318,7 +153,7 @@ class TablePlan(RecordPlan):
 
     @once
     def weight(self) -> int:
-        """What building an object costs even if nothing is stored, in the units of `Limits`."""
+        """What building an object is charged to the budget, even if no field is stored."""
         return sum(_FRESH_DEFAULT_WEIGHT if slot.make_default else 1 for slot in self.slots)
 
     @once
@@ -404,16 +239,17 @@ def table_plan(table: layout.Table) -> TablePlan:
     return cast("TablePlan", _PLANS.get(table) or plan_for(table))
 
 
-def plan_for(declared: layout.Type, storage: Storage = _NO_OPTIONS) -> Plan:
+def plan_for(declared: layout.Type, storage: Storage = NO_OPTIONS) -> Plan:
     match declared:
         case layout.Scalar() | layout.Enum():
             return ScalarPlan(declared, Storage(hashed=storage.hashed))
         case layout.Vector() | layout.Array():
-            return VectorPlan(declared, storage)
+            element = plan_for(declared.element, Storage(hashed=storage.hashed))
+            return VectorPlan(declared, element, storage)
         case layout.Nested():
-            return NestedPlan(declared, storage)
+            return NestedPlan(declared, table_plan(cast("layout.Table", declared.table)), storage)
         case layout.Adapted():
-            return AdaptedPlan(declared, storage)
+            return AdaptedPlan(declared, plan_for(declared.wire, storage), storage)
         case layout.Definition():
             return _PLANS.cached(declared, _RECORD_PLANS[type(declared)])
     return StringPlan(declared, storage)
@@ -431,8 +267,7 @@ def _tag_slot(slot: layout.VtableSlot) -> Slot:
     union = cast("layout.Union", slot.field.union)
     plan: Plan = TagPlan(union)
     if isinstance(slot.field.type, layout.Vector):
-        tags = VectorPlan(layout.Vector(union.tag_type))
-        tags.element, plan = plan, tags
+        plan = VectorPlan(layout.Vector(union.tag_type), plan)
     return Slot(slot.name, plan, slot.vtable_offset, is_tag=True)
 
 
