@@ -21,6 +21,6 @@ def register() -> None:
 
 
 def _strategy_for(annotation: Any) -> Any:
-    from reflectfb.strategies._inference import strategy_for
+    from reflectfb.strategies._from_type import strategy_for
 
     return strategy_for(annotation)

@@ -47,29 +47,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def may_replace(args: argparse.Namespace) -> str | None:
     """The input that the output may replace: a schema that is written again in its own format."""
-    form = _FORMATS.get(Path(args.schema[0]).suffix)
-    return args.schema[0] if form and args.to in (None, form) else None
+    format_name = _FORMATS.get(Path(args.schema[0]).suffix)
+    return args.schema[0] if format_name and args.to in (None, format_name) else None
 
 
 def run(args: argparse.Namespace) -> Status:
-    form = args.to or _FORMATS.get(Path(args.output).suffix)
-    if form is None:
+    format_name = args.to or _FORMATS.get(Path(args.output).suffix)
+    if format_name is None:
         raise CommandError(f"choose a format with --to: {', '.join(_FORMATS.values())}")
-    if args.portable and form != "fbs":
+    if args.portable and format_name != "fbs":
         raise CommandError("--portable applies only to a .fbs; remove it, or use --to fbs")
-    if form == "bfbs":
+    if format_name == "bfbs":
         refuse_terminal(args.output)
-    content = _type_tables(args) if form == "type-tables" else _schema(args, form)
+    content = _type_tables(args) if format_name == "type-tables" else _schema(args, format_name)
     with output(args.output) as file:
         file.write(content)
     return Status.OK
 
 
-def _schema(args: argparse.Namespace, form: str) -> bytes:
+def _schema(args: argparse.Namespace, format_name: str) -> bytes:
     schema = schemas.load_narrowed(args.schema, args.include, args.root)
-    if form == "bfbs":
+    if format_name == "bfbs":
         return schema.to_bfbs()
-    if form == "python":
+    if format_name == "python":
         return schema.to_python().encode()
     text = schema.to_fbs(portable=args.portable)
     if not args.portable:

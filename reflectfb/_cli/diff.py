@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._codec.calls import report_on
-from .._inspect.blocks import path_text
 from .._inspect.differences import (
     Change,
     Comparison,
@@ -22,6 +21,7 @@ from .._inspect.differences import (
     first_difference,
 )
 from .._inspect.excerpts import Excerpts
+from .._inspect.routes import path_text
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import format_json

@@ -23,9 +23,11 @@ reflectfb inspect --schema schema.fbs model.tflite --html -o model.html
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the buffer, or - for standard input")
     options.add_output(parser)
-    form = parser.add_mutually_exclusive_group()
-    form.add_argument("--all", action="store_true", help="also list paths under 0.1%% of the file")
-    form.add_argument(
+    exclusive = parser.add_mutually_exclusive_group()
+    exclusive.add_argument(
+        "--all", action="store_true", help="also list paths under 0.1%% of the file"
+    )
+    exclusive.add_argument(
         "--html",
         action="store_true",
         help="write one self-contained page, with a picture of the sizes and annotated bytes; "

@@ -95,10 +95,10 @@ def _text_or_binary(data: bytes) -> str | bytes:
 
 
 def _included_files(data: bytes, source: str, include: Sequence[str]) -> Iterator[str]:
-    from .._schemas.front_ends.fbs import Source, gather
+    from .._schemas.front_ends.fbs import SchemaFile, gather
 
     if isinstance(text := _text_or_binary(data), str):
-        top = Source(text, None if source == STANDARD else source)
+        top = SchemaFile(text, None if source == STANDARD else source)
         yield from (included.path for included in gather(top, include) if included.path)
 
 

@@ -9,7 +9,7 @@ from .._declare import class_of, is_record
 from .._errors import DecodeError
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
-from .._runtime.place import WHOLE_BUFFER, Place
+from .._runtime.place import Place, prefix_size_of
 from .._runtime.plans import TablePlan
 from .._runtime.unknown_fields import Report, UnknownFields, find_header
 from .roots import Buffer, contiguous, find_root, padded_end, root_plan
@@ -178,9 +178,7 @@ def report_on(root: Place) -> Report:
 
 def _survey(root: Place) -> tuple[range, range, list[DecodeError]]:
     """Where the header and the tail lie, and what the schema lacks."""
-    plan: Any = root.plan
-    # `find_root` fixes the end only where a size prefix states it.
-    root_offset = 0 if root.end == WHOLE_BUFFER else plan.prefix_size
+    root_offset = prefix_size_of(root)
     with memoryview(root.source) as whole, whole.cast("B") as data:
         unknown = UnknownFields(data)
         data_end, alignment, data_start = _engine.active.verify(root, unknown)

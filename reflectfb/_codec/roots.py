@@ -15,7 +15,7 @@ from .._layout.wire import (
     WIDE_OFFSET_SIZE,
     round_up,
 )
-from .._runtime.options import DECLARED, Identifier, Limits, check_errors, settings
+from .._runtime.options import DECLARED, Identifier, Limits, settings
 from .._runtime.place import WHOLE_BUFFER, Place
 from .._runtime.plans import TablePlan, table_plan
 from .._runtime.unknown_fields import is_padding, only_zeros
@@ -32,14 +32,13 @@ __all__ = [
     "DECLARED",
     "Buffer",
     "Identifier",
-    "check_errors",
     "contiguous",
     "find_root",
     "padded_end",
     "root_plan",
 ]
 
-_HEADER_SIZE = OFFSET_SIZE + IDENTIFIER_SIZE
+_IDENTIFIER_END = OFFSET_SIZE + IDENTIFIER_SIZE
 _read_offset = struct.Struct("<I").unpack_from
 _ROOT_PLAN = "__reflectfb_root__"
 
@@ -70,22 +69,22 @@ def find_root(
     limits: Limits,
     errors: str,
 ) -> Place:
-    """Check the header of a contiguous buffer, and locate its root table."""
+    """Check a contiguous buffer's size prefix, root offset and identifier, and locate its root."""
     options, given = settings(identifier, limits, errors)
     expected = plan.identifier if given is None else given
     start = plan.prefix_size if size_prefixed else 0
-    size, header = (len(source), source) if type(source) is bytes else _size_and_header(source)
-    end = _stated_end(header[:start], start, size) if size_prefixed else size
-    offset = _read_offset(header, start)[0] if end - start >= SMALLEST_BUFFER else size
+    size, front = (len(source), source) if type(source) is bytes else _size_and_front(source)
+    end = _stated_end(front[:start], start, size) if size_prefixed else size
+    offset = _read_offset(front, start)[0] if end - start >= SMALLEST_BUFFER else size
     if offset >= end - start or offset > LARGEST_OFFSET:
         raise DecodeError(
             f"the root offset is outside the buffer, which has {end - start} bytes; "
             "this is not a FlatBuffer, or only the start of one",
             start,
         )
-    if expected and (found := header[start + OFFSET_SIZE : start + _HEADER_SIZE]) != expected:
+    if expected and (found := front[start + OFFSET_SIZE : start + _IDENTIFIER_END]) != expected:
         reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
-        if not start and header[_HEADER_SIZE : _HEADER_SIZE + IDENTIFIER_SIZE] == expected:
+        if not start and front[_IDENTIFIER_END : _IDENTIFIER_END + IDENTIFIER_SIZE] == expected:
             reason += "; it comes 4 bytes later, so this buffer seems to be size-prefixed"
         raise DecodeError(reason, start + OFFSET_SIZE)
     if not offset:
@@ -104,9 +103,9 @@ def padded_end(data: memoryview, data_end: int, alignment: int, limit: int) -> i
     return end
 
 
-def _size_and_header(source: Any) -> tuple[int, bytes]:
+def _size_and_front(source: Any) -> tuple[int, bytes]:
     with memoryview(source) as whole, whole.cast("B") as data:
-        return len(data), bytes(data[: WIDE_OFFSET_SIZE + _HEADER_SIZE])
+        return len(data), bytes(data[: WIDE_OFFSET_SIZE + _IDENTIFIER_END])
 
 
 def _stated_end(prefix: bytes, prefix_size: int, size: int) -> int:

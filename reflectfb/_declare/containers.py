@@ -17,7 +17,7 @@ from .made_up import Naming
 
 
 def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
-    """What a vector holds for `declared`. It cannot hold a vector, so that gets a table."""
+    """`declared` as a vector's element. Vectors cannot nest, so an inner one goes in a table."""
     if not isinstance(layout.wire_type(declared), layout.Vector):
         return declared
     table: Any = naming.table(_field("items", 0, declared))

@@ -17,7 +17,7 @@ _CACHED_MODULES = 8
 
 
 def documentation(cls: type, attribute: str | None = None) -> layout.Annotations:
-    """That of a class, or of one of its fields or members."""
+    """The doc comment of a class, or with `attribute` that of one of its fields or members."""
     if attribute:
         return layout.Annotations(_AttributeDoc(cls.__module__, cls.__qualname__, attribute))
     doc = vars(cls).get("__doc__")

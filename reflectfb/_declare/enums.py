@@ -35,7 +35,7 @@ def derive_enum(
     members = [
         layout.EnumMember(renamed.get(attr, attr), attr, int(value), documentation(cls, attr))
         for attr, value in _values(cls).items()
-        # A schema has no place for Python's names for no flags, or for several.
+        # A schema's flags are single bits, so members with no bit or with several are left out.
         if not flags or value.bit_count() == 1
     ]
     result = layout.Enum(

@@ -69,7 +69,7 @@ _GONE = _Hidden(
 )
 
 
-class Names(dict[str, Any]):
+class LocalNames(dict[str, Any]):
     """Local names for `eval`, of which the hidden ones raise their error."""
 
     def __getitem__(self, name: str) -> Any:
@@ -98,11 +98,11 @@ class Scope:
                 enclosing.setdefault(frame.f_code.co_qualname, frame)
         self._frames: list[FrameType] = [enclosing[name] for name in sorted(enclosing, key=len)]
 
-    def evaluate(self, annotation: str, names: Names) -> Any:
+    def evaluate(self, annotation: str, names: LocalNames) -> Any:
         with unresolved_names():
             return eval(annotation, self._globals, names)
 
-    def requoted(self, hints: dict[str, Any], names: Callable[[], Names]) -> dict[str, str]:
+    def requoted(self, hints: dict[str, Any], names: Callable[[], LocalNames]) -> dict[str, str]:
         """The text of the annotations that Python 3.14 evaluated too early.
 
         It evaluates them when attrs first looks. If a class further down has a name that is bound
@@ -127,12 +127,12 @@ class Scope:
         """Let go of the enclosing functions' variables."""
         self._frames = []
 
-    def names(self) -> Names:
+    def names(self) -> LocalNames:
         """The names as they stand now, without globals and built-ins.
 
         They are added from the outermost scope to the innermost, so that the nearest one wins.
         """
-        names, running = Names(), list(running_frames())
+        names, running = LocalNames(), list(running_frames())
         for frame in self._frames:
             # Python itself does not look in an enclosing class, so that is only a last resort.
             if not is_function(frame.f_code):

@@ -67,7 +67,7 @@ def loops(part: str, engine: str | None = None) -> Any:
 
 
 def accelerated(function: _F) -> _F:
-    """The form in which `encode`, `decode`, `verify` and `view` are exported."""
+    """What is exported for `encode`, `decode`, `verify` or `view`: its fast call, if it has one."""
     function.__module__ = "reflectfb"
     stand_in: _F = active.fast_call(function)
     if stand_in is not function:

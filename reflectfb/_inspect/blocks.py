@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import enum
-import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from .. import _layout as layout
-from .._errors import Step
-
-Route: TypeAlias = "tuple[Route, Step] | None"
-"""A path as a linked list of (parent's route, last step), so that children share the prefix."""
+from .routes import Route
 
 
 class Kind(enum.StrEnum):
@@ -89,23 +85,3 @@ class Block(NamedTuple):
     """The size of a vector's or string's count, or of a header's size prefix."""
     parts: tuple[StoredField, ...] = ()
     """A table's fields, in the order of their offsets."""
-
-
-def steps_of(route: Route) -> list[Step]:
-    steps = []
-    while route:
-        route, step = route
-        steps.append(step)
-    return steps[::-1]
-
-
-def path_text(route: Route) -> str:
-    """Such as `weapons[2].damage`. The root is `$`."""
-    return "".join(map(_step_text, steps_of(route))).removeprefix(".") or "$"
-
-
-def _step_text(step: Step) -> str:
-    """A dict's key may be any text, and then goes in quotes."""
-    if isinstance(step, int):
-        return f"[{step}]"
-    return f".{step}" if step.isidentifier() else f"[{json.dumps(step)}]"

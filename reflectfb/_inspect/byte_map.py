@@ -12,7 +12,7 @@ from typing import Any
 from .. import _layout as layout
 from .._codec.calls import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
-from .._runtime.place import WHOLE_BUFFER, Place
+from .._runtime.place import Place, prefix_size_of
 from .._runtime.region import opened
 from .block_store import BlockStore
 from .blocks import Block, Branch, Kind
@@ -40,7 +40,7 @@ class ByteMap:
         self._arrivals = itertools.count()
         self._offset_bytes = 0
 
-        prefix = 0 if root.end == WHOLE_BUFFER else plan.type.prefix_size
+        prefix = prefix_size_of(root)
         branch = self.root.child("(header)")
         self._store.add(Block(0, prefix + OFFSET_SIZE, Kind.HEADER, branch, head=prefix))
         if custom := self.report.header:

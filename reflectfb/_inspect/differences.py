@@ -17,8 +17,8 @@ from .._json import flexbuffers, noting_losses
 from .._runtime.options import DEFAULT_LIMITS
 from .._views import materialize
 from .._views.records import View
-from .alignment import Pair, Traits, aligned
-from .blocks import Route
+from .pairing import Pair, Traits, aligned
+from .routes import Route
 from .values import AnyField, Value
 
 _CHUNK_LENGTH = 1 << 16
@@ -161,7 +161,7 @@ def _is_surely_same(old: Value, new: Value, field: AnyField) -> bool:
 def _exact(value: Value) -> Any:
     if isinstance(value.held, float):
         if math.isnan(value.held):
-            # Its name spells out its stored bits.
+            # A NaN's name in JSON spells out its stored bits.
             return value.as_scalar()
         return layout.FLOAT64.packer.pack(value.held)
     if isinstance(value.type, layout.Union):

@@ -6,7 +6,7 @@ import functools
 
 from .. import _layout as layout
 from .._runtime.keys import key_field, sorted_order
-from .blocks import path_text
+from .routes import path_text
 from .values import AnyField, Value
 
 

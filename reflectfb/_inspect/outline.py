@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .blocks import Branch, path_text
+from .blocks import Branch
 from .byte_map import ByteMap
+from .routes import path_text
 from .wording import counted
 
 _SMALLEST_SHARE = 0.001

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from .. import _layout as layout
 from .._errors import DecodeError, Step
 from .._json.names import name_and_nearest
-from .blocks import Route, steps_of
+from .routes import Route, steps_of
 from .values import Value
 from .wording import counted, short_name
 
@@ -26,7 +26,7 @@ _STEP = re.compile(rf"(?:^|\.)(\w+)|\[(?:({_QUOTED})|({_NUMBER})|({_NUMBER})?:({
 
 
 class Each(NamedTuple):
-    """What the rest of a path gives for a vector's elements or a dict's values, once."""
+    """What the rest of a path gives for each element or dict value. It can be read only once."""
 
     length: int
     found: Iterator[Selected]

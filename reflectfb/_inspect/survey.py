@@ -10,7 +10,8 @@ from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
 from .._runtime.region import Region
-from .blocks import Block, Branch, Kind, Route, StoredField
+from .blocks import Block, Branch, Kind, StoredField
+from .routes import Route
 from .wording import short_name
 
 _BYTES_PER_MASK = 1024

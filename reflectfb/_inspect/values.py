@@ -15,7 +15,7 @@ from .._runtime.coercion import to_wire
 from .._runtime.place import Place
 from .._runtime.plans import plan_for
 from .._runtime.walking import choice, field_value, stored_tag
-from .blocks import Route, steps_of
+from .routes import Route, steps_of
 from .stored import stored_bits
 
 AnyField = layout.Field | layout.StructField
@@ -24,9 +24,9 @@ _QUIET_BIT = 1 << 22
 
 
 class Value(NamedTuple):
-    """A value with its stored type. It is shaped as JSON has it.
+    """A value with its stored type. It has the structure that it has in JSON.
 
-    So a union is its member's value, and times, UUIDs and dicts keep their Python form.
+    So a union is its member's value, and times, UUIDs and dicts stay Python objects.
     """
 
     held: Any

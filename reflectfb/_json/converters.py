@@ -170,7 +170,7 @@ def or_none(convert: Convert) -> Convert:
     return lambda value, depth: None if value is None else convert(value, depth)
 
 
-class Field(NamedTuple):
+class FieldConversion(NamedTuple):
     """How one field of a table or a struct is converted. The C loops read these by position."""
 
     attr: str

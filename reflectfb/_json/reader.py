@@ -197,7 +197,7 @@ class _Parser:
         except LexingError as fault:
             failure = fault
         except RecursionError:
-            failure = tokens.fault("the text nests too deep for this thread's stack")
+            failure = tokens.error("the text nests too deep for this thread's stack")
         error = DecodeError(failure.reason)._within(*self._path)
         raise placed(error, tokens.text, failure.offset or 0)
 
@@ -206,7 +206,7 @@ class _Parser:
         token = tokens.items[tokens.index]
         if token in _CLOSERS:
             if len(self._path) == self._deepest:
-                raise tokens.fault(
+                raise tokens.error(
                     f"the text nests deeper than Limits(max_depth={self._max_depth})"
                 )
             tokens.index += 1
@@ -214,7 +214,7 @@ class _Parser:
         if is_string(token):
             return self._string()
         if _is_run(token):
-            raise tokens.fault("expected '[' before these numbers")
+            raise tokens.error("expected '[' before these numbers")
         if token in _CONSTANTS:
             return _CONSTANTS[tokens.take()]
         if _SHORT_INTEGER.fullmatch(token):
@@ -240,7 +240,7 @@ class _Parser:
         while not tokens.accept("}"):
             key = self._string() if is_string(tokens.peek()) else tokens.name("a key or '}'")
             if key in entries:
-                raise tokens.fault(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
+                raise tokens.error(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
             tokens.expect(":")
             path.append(path_step(key))
             entries[key] = self._value()

@@ -10,7 +10,7 @@ from .. import _layout as layout
 from .._errors import DecodeError, Step
 from .._layout.base import once
 from .._runtime import messages, plans
-from .converters import Convert, Field, common_case
+from .converters import Convert, FieldConversion, common_case
 from .long_vectors import unpacked
 from .names import TAG_KEY, VALUE_KEY, name_and_nearest, path_step
 from .scalars import allowing_quoted_null, wrong_kind
@@ -44,15 +44,15 @@ class RecordReader:
         )
 
     @once
-    def _fields(self) -> list[Field]:
+    def _fields(self) -> list[FieldConversion]:
         """Made on first use, because a table may lead back to itself."""
         return [self._field(field) for field in self._plan.type.fields]
 
     @once
-    def _by_key(self) -> dict[str, Field]:
+    def _by_key(self) -> dict[str, FieldConversion]:
         return {key: field for field in self._fields for key in (field.tag_key, field.key) if key}
 
-    def _field(self, field: Any) -> Field:
+    def _field(self, field: Any) -> FieldConversion:
         slot, of = self._plan.slots[self._plan.by_name[field.attr]], self._reader_of
         tag_key = field.tag_name if slot.is_union else None
         if tag_key:
@@ -63,7 +63,7 @@ class RecordReader:
             convert = of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
             if slot.optional and self._settings.for_text:
                 convert = allowing_quoted_null(convert, slot.plan)
-        return Field(
+        return FieldConversion(
             slot.name,
             slot.descriptor,
             field.name,
@@ -100,7 +100,7 @@ class RecordReader:
             try:
                 values[attr] = convert(data if tag_key else item, depth)
             except DecodeError as error:
-                # A union reads both of its keys, and knows which to blame.
+                # A union reads both of its keys, and itself adds the one at fault to the path.
                 if not tag_key:
                     error._within(key)
                 raise

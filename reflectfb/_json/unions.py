@@ -38,7 +38,7 @@ class UnionReader:
         """By its name, the attribute and the function of each member that has been met."""
 
     def reader(self) -> Convert:
-        """The function gives the field's value, given all of its table's data."""
+        """A function that reads the field's value, given all of its table's data."""
         if self._vector:
             return self._read
         return common_case(

@@ -16,7 +16,7 @@ from .._runtime.options import Limits, ReadOptions
 from .._runtime.packing import attribute_reader, checker, elements_packer
 from .._runtime.place import WHOLE_BUFFER, Place
 from . import flexbuffers, python_types
-from .converters import Convert, Direction, Field, common_case, each, or_none
+from .converters import Convert, Direction, FieldConversion, common_case, each, or_none
 from .floats import plain_float32, plain_float64
 from .long_vectors import numbers_for_text
 from .names import TAG_KEY, VALUE_KEY, enum_name
@@ -152,12 +152,14 @@ class Unstructuring(Direction):
         )
         return convert
 
-    def _field(self, plan: plans.RecordPlan, field: Any) -> Field:
+    def _field(self, plan: plans.RecordPlan, field: Any) -> FieldConversion:
         slot = plan.slots[plan.by_name[field.attr]]
         usual = None if slot.optional else _NEVER
         if slot.is_union:
             split = self._union_field(slot)
-            return Field(slot.name, slot.descriptor, field.name, field.tag_name, split, usual)
+            return FieldConversion(
+                slot.name, slot.descriptor, field.name, field.tag_name, split, usual
+            )
         convert = self.of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
         dropped = None
         # flatc prints a key even when it is the default.
@@ -165,7 +167,9 @@ class Unstructuring(Direction):
         if slot.omitted and not is_kept:
             usual = _NEVER if slot.make_default else slot.default
             dropped = self._plain_default(slot.plan, slot.omitted)
-        return Field(slot.name, slot.descriptor, field.name, None, convert, usual, dropped)
+        return FieldConversion(
+            slot.name, slot.descriptor, field.name, None, convert, usual, dropped
+        )
 
     def _plain_default(self, plan: Any, stored: bytes) -> Any:
         """It comes from the stored number, so that no function of a user's `fb.As` runs."""
@@ -219,7 +223,7 @@ class Unstructuring(Direction):
         )
 
 
-def _entries(fields: Sequence[Field], items: Sequence[Any], depth: int) -> dict[str, Any]:
+def _entries(fields: Sequence[FieldConversion], items: Sequence[Any], depth: int) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for field, item in zip(fields, items, strict=True):
         attr, _, key, tag_key, convert, usual, dropped, _, _ = field

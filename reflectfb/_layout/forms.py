@@ -1,4 +1,4 @@
-"""The Python types that need no `fb.As`, each named for back ends that have a form of their own."""
+"""Names the Python types that need no `fb.As`, so that a back end can treat each its own way."""
 
 import enum
 

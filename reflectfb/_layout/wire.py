@@ -9,7 +9,7 @@ VTABLE_HEADER_SIZE: Final = 4
 SMALLEST_BUFFER: Final = 12
 LARGEST_OFFSET: Final = 2**31 - 1
 LARGEST_PAYLOAD: Final = LARGEST_OFFSET - 128
-"""What 32-bit data may add up to, leaving room for a header and its padding."""
+"""What 32-bit data may add up to, leaving room for what precedes it and for padding."""
 LARGEST_TABLE: Final = 0xFFFF
 LARGEST_ID: Final = (LARGEST_TABLE - VTABLE_HEADER_SIZE) // 2 - 1
 LONGEST_ARRAY: Final = 0xFFFF

@@ -109,7 +109,7 @@ class Tokens:
         try:
             return unquote(self.take(), errors)
         except LexingError as fault:
-            raise self.fault(fault.reason, self.index - 1) from None
+            raise self.error(fault.reason, self.index - 1) from None
 
     def literal(self, *, calls: bool = False) -> str:
         """The text of a bare or quoted value. With `calls`, `rad(90)` gives its result's text."""
@@ -120,7 +120,7 @@ class Tokens:
                     break  # In a schema, attributes follow.
                 raise self.unexpected(f"a number, or one of the functions {', '.join(FUNCTIONS)}")
             if len(functions) == _DEEPEST_CALL:
-                raise self.fault(f"functions nest more than {_DEEPEST_CALL} deep")
+                raise self.error(f"functions nest more than {_DEEPEST_CALL} deep")
             functions.append(self.take())
             self.take()
         start, token = self.index, self.peek()
@@ -135,7 +135,7 @@ class Tokens:
             try:
                 text = call(function, parse_float(text))
             except LexingError as fault:
-                raise self.fault(fault.reason, start) from None
+                raise self.error(fault.reason, start) from None
         return text
 
     def scalar(self, scalar: Scalar) -> float:
@@ -145,7 +145,7 @@ class Tokens:
         try:
             return parse_scalar(text, scalar)
         except LexingError as fault:
-            raise self.fault(fault.reason, start) from None
+            raise self.error(fault.reason, start) from None
 
     def doc_comments(self) -> dict[int, tuple[str, ...]]:
         """The lines of `///` comments, by the index of the token that they precede."""
@@ -170,9 +170,9 @@ class Tokens:
         """Where a token starts. It scans the text again."""
         return next(itertools.islice(self.pattern.finditer(self.text), index, None)).start(1)
 
-    def fault(self, reason: str, index: int | None = None) -> LexingError:
-        """A fault at the token with this index, or else at the next token."""
+    def error(self, reason: str, index: int | None = None) -> LexingError:
+        """An error at the token with this index, or else at the next token."""
         return LexingError(reason, self.offset(self.index if index is None else index))
 
     def unexpected(self, wanted: str) -> LexingError:
-        return self.fault(f"expected {wanted}, not {describe(self.peek())}")
+        return self.error(f"expected {wanted}, not {describe(self.peek())}")

@@ -54,7 +54,7 @@ def exact_range(plan: ScalarPlan) -> tuple[Any, float, float]:
 
 @per_plan
 def elements_packer(element: Plan) -> Callable[..., bytes | memoryview]:
-    """The function takes what `VectorPlan.coerce` gives, and the order to write it in."""
+    """A function that packs what `VectorPlan.coerce` gives, optionally in another order."""
     code, check = format_code(element), checker(element)
     exact = {exact_range(element)[0]} if isinstance(element, ScalarPlan) else set()
 

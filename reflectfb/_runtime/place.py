@@ -27,3 +27,10 @@ class Place(NamedTuple):
     """The number of a vector's elements."""
     tags: int = 0
     """Where the tags of a vector of unions start."""
+
+
+def prefix_size_of(root: Place) -> int:
+    """The width of the size prefix that a root table was found behind, or 0 if there was none."""
+    plan: Any = root.plan
+    # `find_root` fixes the end only where a size prefix states it.
+    return 0 if root.end == WHOLE_BUFFER else int(plan.prefix_size)

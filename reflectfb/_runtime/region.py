@@ -178,7 +178,7 @@ class Region:
         return target
 
     def union_vectors(self, union: UnionPlan, tags: int, values: int) -> tuple[int, int, int]:
-        """From two fields of which one is stored: where tags and values start, and their number."""
+        """Where the tags and the values start, and their number. Call it if either is stored."""
         if not (tags and values):
             raise messages.unpaired_union_vector(tags or values)
         first_tag, tag_count = self.vector(self.follow(tags), union.element.size)

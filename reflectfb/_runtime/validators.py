@@ -1,4 +1,4 @@
-"""Restates attrs' stock validators as calls of built-in functions, which C makes without a frame.
+"""Restates attrs' standard validators as calls of built-in functions, which are quick from C.
 
 These checks can only let a value pass. If one fails, the validators themselves run and say why.
 """
@@ -25,7 +25,7 @@ class Check(NamedTuple):
 
 
 def quick_checks(cls: type[Any], slots: Mapping[str, int]) -> tuple[Check, ...] | None:
-    """All that the validators of `cls` demand, or None if one of them is not a stock validator."""
+    """All that the validators of `cls` demand, or None unless each is a standard validator."""
     try:
         return tuple(
             check
@@ -40,7 +40,7 @@ def quick_checks(cls: type[Any], slots: Mapping[str, int]) -> tuple[Check, ...] 
 
 def _checks(validator: Any, slot: int, *, allows_none: bool) -> Iterator[Check]:
     check = functools.partial(Check, slot, allows_none)
-    match _stock_kinds()[type(validator)]:
+    match _standard_kinds()[type(validator)]:
         case "and":
             for part in validator._validators:
                 yield from _checks(part, slot, allows_none=allows_none)
@@ -61,17 +61,17 @@ def _checks(validator: Any, slot: int, *, allows_none: bool) -> Iterator[Check]:
 
 
 @functools.cache
-def _stock_kinds() -> dict[type, str]:
+def _standard_kinds() -> dict[type, str]:
     """attrs does not export these classes, so each is found from an instance."""
-    stock = attrs.validators
+    standard = attrs.validators
     samples: dict[str, object] = {
-        "and": stock.and_(),
-        "optional": stock.optional(stock.lt(0)),
-        "number": stock.lt(0),
-        "instance_of": stock.instance_of(int),
-        "in": stock.in_(()),
-        "matches_re": stock.matches_re(""),
-        "min_len": stock.min_len(0),
-        "max_len": stock.max_len(0),
+        "and": standard.and_(),
+        "optional": standard.optional(standard.lt(0)),
+        "number": standard.lt(0),
+        "instance_of": standard.instance_of(int),
+        "in": standard.in_(()),
+        "matches_re": standard.matches_re(""),
+        "min_len": standard.min_len(0),
+        "max_len": standard.max_len(0),
     }
     return {type(sample): kind for kind, sample in samples.items()}

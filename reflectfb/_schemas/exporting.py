@@ -6,7 +6,7 @@ from .._errors import SchemaError
 from .back_ends.common import used_by
 from .back_ends.fbs import write_fbs
 from .contents import Contents
-from .front_ends.fbs import Source, read_fbs
+from .front_ends.fbs import SchemaFile, read_fbs
 from .portability import HAVE_SUBSTITUTES, obstacles
 
 _FIX = "in a class, schema_name= renames it for schemas alone"
@@ -18,7 +18,7 @@ def checked_fbs(contents: Contents, *, portable: bool) -> str:
             raise obstacle.error()
     text = write_fbs(contents, portable=portable)
     try:
-        read_back = {d.full_name: d for d in read_fbs([Source(text)]).definitions}
+        read_back = {d.full_name: d for d in read_fbs([SchemaFile(text)]).definitions}
     except SchemaError as error:
         hint = f" ({_FIX})" if "name" in error.reason else ""
         reason = f"flatc would refuse this: {error.reason}{hint}"

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from .._layout.base import FIRST_USE
 from .back_ends.classes import ClassMaker
 from .contents import Contents
-from .front_ends.fbs import Source, gather, read_fbs, read_text
+from .front_ends.fbs import SchemaFile, gather, read_fbs, read_text
 from .schema import Schema
 
 _Content = tuple[str, ...] | bytes
@@ -27,7 +27,7 @@ def load_file(path: str, folders: list[str], numpy: bool) -> Schema:
 
 
 def load_text(text: str, folders: list[str], numpy: bool) -> Schema:
-    return _load_sources(gather(Source(text), folders), numpy)
+    return _load_sources(gather(SchemaFile(text), folders), numpy)
 
 
 def load_binary(data: bytes, path: str | None, numpy: bool) -> Schema:
@@ -36,7 +36,7 @@ def load_binary(data: bytes, path: str | None, numpy: bool) -> Schema:
     return _shared(data, numpy, lambda: read_bfbs(data, path, numpy=numpy))
 
 
-def _load_sources(sources: list[Source], numpy: bool) -> Schema:
+def _load_sources(sources: list[SchemaFile], numpy: bool) -> Schema:
     texts = tuple(source.text for source in sources)
     return _shared(texts, numpy, lambda: read_fbs(sources, numpy=numpy))
 
@@ -62,4 +62,4 @@ def _shared(content: _Content, numpy: bool, read: Callable[[], Contents]) -> Sch
 def _unpickle(content: _Content, numpy: bool) -> Schema:
     if isinstance(content, bytes):
         return load_binary(content, None, numpy)
-    return _load_sources([Source(text) for text in content], numpy)
+    return _load_sources([SchemaFile(text) for text in content], numpy)

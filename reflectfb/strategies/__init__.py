@@ -17,7 +17,7 @@ from .._schemas import Schema, parse_schema
 from .._type_tables import TypeTable
 from ._buffers import damaged_buffers, written_buffers
 from ._damage import Damaged
-from ._inference import register
+from ._from_type import register
 from ._values import values_of
 from ._writer import Written
 

@@ -18,7 +18,7 @@ Record = layout.Table | layout.Struct
 AnyField = layout.Field | layout.StructField
 
 
-class Catalog:
+class TypeFacts:
     def __init__(self, root: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]) -> None:
         self._records = [part for part in layout.reachable(root) if isinstance(part, Record)]
         self.overrides = {self._locate(root, name): given for name, given in overrides.items()}

@@ -35,7 +35,7 @@ class Run(Piece):
 class Inner(Piece):
     """A nested buffer."""
 
-    root: Table
+    root: TablePiece
     alignment: int
     count_size: int
 
@@ -48,19 +48,19 @@ class Entry(NamedTuple):
 
 
 @attrs.frozen(cache_hash=True)
-class Table(Piece):
+class TablePiece(Piece):
     type: layout.Table
     entries: tuple[Entry, ...]
 
 
-def table_piece(table: layout.Table, value: Any, path: str = "$") -> Table:
+def table_piece(table: layout.Table, value: Any, path: str = "$") -> TablePiece:
     """`value` is in the form that decoding gives: an object, or without a class a dict."""
     entries = []
     for slot in table.vtable_slots:
         held = _union_part(slot, value) if slot.field.union else field_value(value, slot.field)
         if held is not None:
             entries.append(_entry(slot, held, f"{path}.{slot.name}"))
-    return Table(path, table, tuple(entries))
+    return TablePiece(path, table, tuple(entries))
 
 
 def _entry(slot: layout.VtableSlot, value: Any, path: str) -> Entry:

@@ -18,7 +18,7 @@ from .._runtime import keys
 from .._runtime.hooks import unchecked_instance
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _leaves as leaves
-from ._catalog import AnyField, Catalog, Record
+from ._catalog import AnyField, Record, TypeFacts
 from ._choices import Choices
 from ._constraints import FREE, Constraints
 from ._forms import values_in_form
@@ -33,18 +33,18 @@ _ATTEMPTS = 12
 def values_of(
     declared: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]
 ) -> st.SearchStrategy[Any]:
-    return _drawn(declared, Catalog(declared, overrides))
+    return _drawn(declared, TypeFacts(declared, overrides))
 
 
 @st.composite
-def _drawn(draw: st.DrawFn, declared: layout.Type, catalog: Catalog) -> Any:
+def _drawn(draw: st.DrawFn, declared: layout.Type, catalog: TypeFacts) -> Any:
     return _Drawer(draw, catalog).value(declared, FREE)
 
 
 class _Drawer:
     """Draws one value."""
 
-    def __init__(self, draw: st.DrawFn, catalog: Catalog) -> None:
+    def __init__(self, draw: st.DrawFn, catalog: TypeFacts) -> None:
         self._draw = draw
         self._choices = Choices(draw)
         self._catalog = catalog

@@ -20,7 +20,7 @@ from .._layout.wire import (
     WIDE_OFFSET_SIZE,
     vtable_offset,
 )
-from ._pieces import Entry, Inner, Piece, Run, Table
+from ._pieces import Entry, Inner, Piece, Run, TablePiece
 
 STYLE_SIZE = 31
 """A prime, so that the tables of one vector do not all get the same decisions."""
@@ -88,7 +88,7 @@ class _Pending(NamedTuple):
     referrers: list[int]
 
 
-def write(root: Table, style: bytes, *, size_prefixed: bool = False) -> Written:
+def write(root: TablePiece, style: bytes, *, size_prefixed: bool = False) -> Written:
     prefix_size = root.type.prefix_size if size_prefixed else 0
     return _Writer(_Style(style)).buffer(root, root.type.identifier, prefix_size)
 
@@ -103,7 +103,7 @@ class _Writer:
         self._unplaced: dict[tuple[Piece, int], _Pending] = {}
         self._vtables: dict[Piece, int] = {}
 
-    def buffer(self, root: Table, identifier: str | None, prefix_size: int) -> Written:
+    def buffer(self, root: TablePiece, identifier: str | None, prefix_size: int) -> Written:
         if prefix_size:
             self._append(bytes(prefix_size), Role.SIZE_PREFIX, root.path)
         self._append_offset(root, OFFSET_SIZE)
@@ -125,7 +125,7 @@ class _Writer:
 
     def _place(self, pending: _Pending) -> int:
         match piece := pending.piece:
-            case Table():
+            case TablePiece():
                 return self._table(piece)
             case Run():
                 return self._run(piece)
@@ -134,7 +134,7 @@ class _Writer:
         assert isinstance(piece, _Vtable)
         return self._vtable(piece, pending.referrers[0])
 
-    def _table(self, table: Table) -> int:
+    def _table(self, table: TablePiece) -> int:
         entries = [e for e in table.entries if not e.is_default or self._style.one_in(3)]
         if self._style.one_in(2):
             entries = [entries.pop(self._style.below(len(entries))) for _ in range(len(entries))]
@@ -178,7 +178,7 @@ class _Writer:
             return field_id, b""
         return field_id, b"\xee" * (1 << self._style.below(3))
 
-    def _describe(self, table: Table, offsets: dict[int, int], size: int) -> _Vtable:
+    def _describe(self, table: TablePiece, offsets: dict[int, int], size: int) -> _Vtable:
         count = min(max(offsets, default=-1) + 1 + self._style.one_in(4), LARGEST_ID + 1)
         entries = [offsets.get(field_id, 0) for field_id in range(count)]
         content = struct.pack(f"<{2 + count}H", vtable_offset(count), size, *entries)

@@ -4,7 +4,7 @@ import hypothesis
 import pytest
 from hypothesis import strategies as st
 
-from reflectfb._inspect.alignment import aligned
+from reflectfb._inspect.pairing import aligned
 
 from ..support import flatc
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import reflectfb as fb
 from reflectfb._codec.roots import DECLARED, find_root, root_plan
-from reflectfb._inspect.annotations import annotate, caption
 from reflectfb._inspect.byte_map import ByteMap
+from reflectfb._inspect.hex_lines import annotate, caption
 
 from ..support import flatc, sample
 from ..support.outside import corpus

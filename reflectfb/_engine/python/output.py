@@ -67,10 +67,10 @@ class Output:
         return self.size
 
     def pooled(self, plan: Plan, payload: Chunk, count: int, alignment: int = 1) -> int:
-        """`vector`, unless the same bytes were written before in the same form."""
+        """`vector`, unless the same bytes were written before, and stored in the same way."""
         is_string = plan.kind == "string"
-        form = (is_string, plan.far, plan.count_size, _vector_alignment(plan, count, alignment))
-        key = (bytes(payload), count, form)
+        storage = (is_string, plan.far, plan.count_size, _vector_alignment(plan, count, alignment))
+        key = (bytes(payload), count, storage)
         if key in self._equal_bytes and (is_string or self._may_reuse(len(payload))):
             return self._equal_bytes[key]
         position = self.vector(plan, payload, count, alignment)
@@ -108,7 +108,8 @@ class Output:
     def _may_reuse(self, size: int) -> bool:
         """Whether one more use of a written vector leaves the buffer readable under its limits.
 
-        A reader is charged for each use. These get seven eighths of its budget.
+        A reader is charged for each use. Repeated uses may take seven eighths of its budget, and
+        the rest is left for reading everything once.
         """
         written = max(self.size + self._far_size, SMALLEST_CHARGED_SIZE)
         if (self._reused + size) // written >= self.options.max_expansion * 7 // 8:

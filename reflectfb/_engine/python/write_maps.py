@@ -36,7 +36,7 @@ class _WriteMap(NamedTuple):
 
 
 def body_writer(plan: TablePlan) -> Callable[[Output, int, list[Any]], int]:
-    """The function takes a bit for each slot that is present, and those slots' values."""
+    """A table's writer, which takes a bit for each slot that is present, and their values."""
     write_maps: dict[tuple[int, int], _WriteMap] = {}
     widest = plan.widest_alignment
 

@@ -47,9 +47,9 @@ function rowCells(row) {
 
 function drawRow(index) {
   const row = rows[index];
-  const form = row.skipped ? " skipped" : row.hex ? "" : " title";
+  const variant = row.skipped ? " skipped" : row.hex ? "" : " title";
   const place = element("span", "place", inHex(row.start));
-  const made = element("div", `row ${row.kind}${form}`, place, ...rowCells(row));
+  const made = element("div", `row ${row.kind}${variant}`, place, ...rowCells(row));
   made.classList.toggle("chosen", index === chosen);
   made.dataset.index = index;
   made.tabIndex = -1;

@@ -10,9 +10,10 @@ from typing import Any
 
 from ... import _layout as layout
 from ..._layout.wire import OFFSET_SIZE
-from ..annotations import Line, annotate, caption
-from ..blocks import Block, Branch, Kind, path_text
+from ..blocks import Block, Branch, Kind
 from ..byte_map import ByteMap
+from ..hex_lines import Line, annotate, caption
+from ..routes import path_text
 from ..wording import printable
 from .sample import Sample, fair_share
 

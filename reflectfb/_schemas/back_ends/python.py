@@ -34,7 +34,7 @@ _Options = dict[str, str | None]
 
 
 def write_python(contents: Contents) -> str:
-    # The module's own dicts, nested lists and UUIDs make up their types again.
+    # Made-up types are left out: the module's annotations give rise to them again.
     declared = [definition for definition in contents.definitions if not definition.made_up]
     names = Names(declared, contents.root, uses_forms(contents.definitions))
     frozen = hashed_types(contents.definitions)

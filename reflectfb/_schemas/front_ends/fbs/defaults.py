@@ -7,7 +7,7 @@ from ...._errors import SchemaError
 from ...._layout import Presence
 from ...._lexing import is_name, parse_scalar
 from .lookup import TypeLookup
-from .tree import Declaration, Item, Value
+from .tree import Declaration, Item, WrittenValue
 
 
 def presence_of(
@@ -34,7 +34,7 @@ def presence_of(
         return Presence.DEFAULT, number
 
 
-def _offset_default(held: layout.Type, value: Value) -> str | None:
+def _offset_default(held: layout.Type, value: WrittenValue) -> str | None:
     if value.text == "null" and not value.quoted:
         raise SchemaError("only scalars take `= null`; remove it, as this field is optional anyway")
     if held is layout.STRING:
@@ -47,7 +47,7 @@ def _offset_default(held: layout.Type, value: Value) -> str | None:
 
 
 def _member_value(
-    word: str, held: layout.Type, value: Value, owner: Declaration, lookup: TypeLookup
+    word: str, held: layout.Type, value: WrittenValue, owner: Declaration, lookup: TypeLookup
 ) -> int:
     if not isinstance(held, layout.Enum):
         enum_name, _, word = word.rpartition(".")

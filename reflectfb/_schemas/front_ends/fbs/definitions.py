@@ -106,7 +106,7 @@ def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.
         next_id = field.id + 1
         owners |= {field.id - 1 if field.union else field.id: item, field.id: item}
         yield field
-    # Ids that collide or are negative are the layout model's to explain.
+    # The layout model reports ids that collide or are negative.
     for expected, found in enumerate(sorted(owners)):
         if found > expected:
             reason = f"ids count up from 0 without gaps, but no field has id {expected}"

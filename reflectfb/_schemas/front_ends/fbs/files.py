@@ -12,7 +12,7 @@ from ...._lexing import LexingError, Tokens, locate
 _DEEPEST_INCLUDE = 128
 
 
-class Source(NamedTuple):
+class SchemaFile(NamedTuple):
     text: str
     path: str | None = None
 
@@ -26,9 +26,9 @@ class Source(NamedTuple):
         )
 
 
-def read_text(data: bytes, path: str) -> Source:
+def read_text(data: bytes, path: str) -> SchemaFile:
     # As in flatc, only comments may hold bytes that are not UTF-8.
-    return Source(data.decode("utf-8-sig", "surrogateescape"), path)
+    return SchemaFile(data.decode("utf-8-sig", "surrogateescape"), path)
 
 
 def read_includes(tokens: Tokens) -> list[tuple[str, int]]:
@@ -44,12 +44,12 @@ def read_includes(tokens: Tokens) -> list[tuple[str, int]]:
     return includes
 
 
-def gather(top: Source, folders: Sequence[str]) -> list[Source]:
+def gather(top: SchemaFile, folders: Sequence[str]) -> list[SchemaFile]:
     """`top` and all that it includes, each once, in the order in which they declare their types."""
     gathered = []
     seen = set()
 
-    def visit(source: Source, depth: int) -> None:
+    def visit(source: SchemaFile, depth: int) -> None:
         identity = (os.path.basename(source.path or ""), source.text)
         if identity in seen:
             return
@@ -58,11 +58,11 @@ def gather(top: Source, folders: Sequence[str]) -> list[Source]:
         try:
             for name, at in read_includes(tokens):
                 if depth == _DEEPEST_INCLUDE:
-                    raise tokens.fault(f"includes nest more than {_DEEPEST_INCLUDE} deep", at)
+                    raise tokens.error(f"includes nest more than {_DEEPEST_INCLUDE} deep", at)
                 try:
                     included = _find(name, [*_folder_of(source), *folders, *_folder_of(top)])
                 except OSError as error:
-                    raise tokens.fault(f"cannot include {name!r}: {error}", at) from None
+                    raise tokens.error(f"cannot include {name!r}: {error}", at) from None
                 visit(included, depth + 1)
         except LexingError as fault:
             raise source.error(fault) from None
@@ -72,11 +72,11 @@ def gather(top: Source, folders: Sequence[str]) -> list[Source]:
     return gathered
 
 
-def _folder_of(source: Source) -> list[str]:
+def _folder_of(source: SchemaFile) -> list[str]:
     return [os.path.dirname(source.path)] if source.path else []
 
 
-def _find(name: str, folders: Sequence[str]) -> Source:
+def _find(name: str, folders: Sequence[str]) -> SchemaFile:
     for folder in folders:
         if os.path.isfile(path := os.path.join(folder, name)):
             with open(path, "rb") as file:

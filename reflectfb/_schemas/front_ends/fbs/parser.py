@@ -9,8 +9,8 @@ from ...._layout.wire import IDENTIFIER_SIZE
 from ...._lexing import END, LexingError, Tokens, is_name, is_string
 from ...attributes import BUILT_IN, NO_VALUE
 from ...contents import BUILT_IN_TYPES
-from .files import Source, read_includes
-from .tree import Declaration, Item, TypeName, Value
+from .files import SchemaFile, read_includes
+from .tree import Declaration, Item, TypeName, WrittenValue
 
 _MOST_NAME_PARTS = 128
 _FLOATS = {name for name, held in BUILT_IN_TYPES.items() if getattr(held, "is_float", False)}
@@ -19,7 +19,7 @@ _FLOATS = {name for name, held in BUILT_IN_TYPES.items() if getattr(held, "is_fl
 class Parser:
     """Parses one file, after the files that it includes."""
 
-    def __init__(self, source: Source, earlier: Parser | None) -> None:
+    def __init__(self, source: SchemaFile, earlier: Parser | None) -> None:
         self.declarations: list[Declaration] = earlier.declarations if earlier else []
         self.identifier: str | None = None
         self.extension: str | None = None
@@ -36,7 +36,7 @@ class Parser:
     def _file(self) -> None:
         tokens = self._tokens
         if tokens.peek() == END:
-            raise tokens.fault("this schema is empty")
+            raise tokens.error("this schema is empty")
         read_includes(tokens)
         while tokens.peek() not in (END, "{"):
             self._statement()
@@ -67,9 +67,9 @@ class Parser:
             case "file_identifier":
                 self.identifier = tokens.string()
                 if len(self.identifier.encode()) != IDENTIFIER_SIZE:
-                    raise tokens.fault("an identifier has exactly 4 bytes", tokens.index - 1)
+                    raise tokens.error("an identifier has exactly 4 bytes", tokens.index - 1)
             case "include" | "native_include":
-                raise tokens.fault("includes come first; move it to the top", tokens.index - 1)
+                raise tokens.error("includes come first; move it to the top", tokens.index - 1)
             case _:
                 tokens.index -= 1
                 raise tokens.unexpected("a declaration, such as a table or an enum")
@@ -131,14 +131,16 @@ class Parser:
         tokens.expect(":")
         return self._item(name, at, (request, self._type()), None)
 
-    def _item(self, name: str, at: int, types: tuple[TypeName, ...], value: Value | None) -> Item:
+    def _item(
+        self, name: str, at: int, types: tuple[TypeName, ...], value: WrittenValue | None
+    ) -> Item:
         return Item(name, at, self._docs.get(at, ()), types, value, self._attributes())
 
     def _type(self) -> TypeName:
         tokens = self._tokens
         repeats = tokens.accept("[")
         if tokens.peek() == "[":
-            raise tokens.fault("vectors and arrays do not nest; wrap the inner one in a table")
+            raise tokens.error("vectors and arrays do not nest; wrap the inner one in a table")
         at, name = tokens.index, self._dotted_name("a type")
         if not repeats:
             return TypeName(name, at)
@@ -146,20 +148,20 @@ class Parser:
         tokens.expect("]")
         return TypeName(name, at, True, length)
 
-    def _value(self, *, calls: bool = False) -> Value | None:
+    def _value(self, *, calls: bool = False) -> WrittenValue | None:
         tokens = self._tokens
         if not tokens.accept("="):
             return None
         at = tokens.index
         if tokens.accept("["):
             if not tokens.accept("]"):
-                raise tokens.fault("a vector's only default is []")
-            return Value("[]", at)
+                raise tokens.error("a vector's only default is []")
+            return WrittenValue("[]", at)
         if is_string(tokens.peek()):
-            return Value(tokens.string(), at, quoted=True)
+            return WrittenValue(tokens.string(), at, quoted=True)
         if is_name(tokens.peek()) and not calls:
-            return Value(self._dotted_name("a value"), at)
-        return Value(tokens.literal(calls=calls), at)
+            return WrittenValue(self._dotted_name("a value"), at)
+        return WrittenValue(tokens.literal(calls=calls), at)
 
     def _attributes(self) -> dict[str, str]:
         tokens = self._tokens
@@ -170,7 +172,7 @@ class Parser:
             at, name = tokens.index, self._attribute_name()
             if name not in self._attribute_names:
                 reason = f'unknown attribute; to use your own, first write `attribute "{name}";`'
-                raise tokens.fault(reason, at)
+                raise tokens.error(reason, at)
             value = NO_VALUE
             if tokens.accept(":"):
                 value = tokens.string() if is_string(tokens.peek()) else str(self._integer())
@@ -191,7 +193,7 @@ class Parser:
         parts = [self._tokens.name(wanted)]
         while self._tokens.accept("."):
             if len(parts) == _MOST_NAME_PARTS:
-                raise self._tokens.fault(f"namespaces nest more than {_MOST_NAME_PARTS} deep")
+                raise self._tokens.error(f"namespaces nest more than {_MOST_NAME_PARTS} deep")
             parts.append(self._tokens.name())
         return ".".join(parts)
 
@@ -199,7 +201,7 @@ class Parser:
         """A schema may end with a JSON object, which says nothing about its types."""
         tokens = self._tokens
         if not any(declared.keyword == "root_type" for declared in self.declarations):
-            raise tokens.fault("expected a declaration; this looks like JSON data, not a schema")
+            raise tokens.error("expected a declaration; this looks like JSON data, not a schema")
         depth = 0
         while depth := depth + {"{": 1, "}": -1}.get(tokens.take(), 0):
             if tokens.peek() == END:

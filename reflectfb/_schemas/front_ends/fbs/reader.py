@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from .... import _layout as layout
 from ...contents import Contents
 from .definitions import define, define_service
-from .files import Source
+from .files import SchemaFile
 from .flatc_rules import check_flatc_rules
 from .lookup import TypeLookup
 from .parser import Parser
 from .tree import Declaration
 
 
-def read_fbs(sources: Sequence[Source], *, numpy: bool = False) -> Contents:
+def read_fbs(sources: Sequence[SchemaFile], *, numpy: bool = False) -> Contents:
     """`sources` are in the order that `gather` gives. Only the last names the root."""
     parsed = Parser(sources[0], None)
     for source in sources[1:]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...._errors import SchemaError
 from ...._lexing import LexingError, Tokens
 from ...contents import qualify
-from .files import Source
+from .files import SchemaFile
 
 
 class TypeName(NamedTuple):
@@ -19,7 +19,7 @@ class TypeName(NamedTuple):
     length: int | None = None
 
 
-class Value(NamedTuple):
+class WrittenValue(NamedTuple):
     text: str
     at: int
     quoted: bool = False
@@ -33,7 +33,7 @@ class Item(NamedTuple):
     doc: tuple[str, ...]
     types: tuple[TypeName, ...]
     """A field and a union's member have one. A method has its request and its response."""
-    value: Value | None
+    value: WrittenValue | None
     attributes: dict[str, str]
 
 
@@ -43,7 +43,7 @@ class Declaration(NamedTuple):
     namespace: str
     order: int
     """How many declarations precede it, in this file and in those read earlier."""
-    source: Source
+    source: SchemaFile
     tokens: Tokens
     at: int
     doc: tuple[str, ...]
@@ -56,7 +56,7 @@ class Declaration(NamedTuple):
         return qualify(self.namespace, self.name)
 
     def error(self, reason: str, item: Item | None = None, at: int | None = None) -> SchemaError:
-        fault = self.tokens.fault(reason, (item or self).at if at is None else at)
+        fault = self.tokens.error(reason, (item or self).at if at is None else at)
         owner = None if self.keyword == "root_type" else self.full_name
         return self.source.error(fault, owner, item.name if item else None)
 

@@ -1,4 +1,4 @@
-"""Says what each few bytes of a block mean."""
+"""The lines of the hex view, each of which says what a few bytes of a block mean."""
 
 from __future__ import annotations
 
