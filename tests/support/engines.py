@@ -18,6 +18,8 @@ _FAST_CALLS = ("encode", "decode", "verify", "view")
 @contextlib.contextmanager
 def using(name):
     """Run reflectfb, and the processes started meanwhile, on the named engine."""
+    if name == "c" and (lacking := _engine._lacking_for_c()):
+        pytest.skip(f"the C engine needs {lacking}")
     if name == "c" and not importlib.util.find_spec("reflectfb._engine._native"):
         absent("the C engine")
     with pytest.MonkeyPatch.context() as patch:
