@@ -20,7 +20,7 @@ def documentation(cls: type, attribute: str | None = None) -> layout.Annotations
     """The doc comment of a class, or with `attribute` that of one of its fields or members."""
     if attribute:
         return layout.Annotations(_AttributeDoc(cls.__module__, cls.__qualname__, attribute))
-    doc = vars(cls).get("__doc__")
+    doc = cls.__doc__ if "__doc__" in vars(cls) else None
     # A dataclass with no docstring gets its signature as one.
     is_signature = hasattr(cls, "__dataclass_fields__") and str(doc).startswith(f"{cls.__name__}(")
     return layout.Annotations(() if doc == _STOCK_ENUM_DOC or is_signature else _comment(doc))
