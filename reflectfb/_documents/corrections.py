@@ -118,6 +118,7 @@ def _zip(image: Image, source: Source, end: int) -> Positions | None:
         return None
     gap = archive.start - end
     is_whole_tail = gap <= zips.LONGEST_COMMENT and not any(image.read(end, gap))
+    is_whole_tail &= not any(image.read(archive.end, image.size - archive.end))
     if archive.origin == end - source.end:
         return Positions(archive.sites, archive.start - archive.origin, is_whole_tail)
     return Positions([], None, is_whole_tail)

@@ -61,10 +61,10 @@ class Editor:
         self._origins = Origins()
         try:
             self._root = scan(plan, source)
+            _find_tail(source, padded_end)
             root = Builder(self._origins, is_for_user=True).value(plan, self._root)
         except RecursionError:
             raise messages.stack_exhausted(place.position) from None
-        _find_tail(source, padded_end)
         self.opened = Parts(root, source.header, source.tail)
         self._believed_end = source.end
         """Where the data ends according to the positions that `on_move` has stored so far."""
@@ -129,6 +129,7 @@ def _find_tail(source: Source, padded_end: int) -> None:
     if known_end == size:
         return
     found = corrections.find(Image(size, [(0, source.data)]), source, known_end)
+    source.stored_positions = {at for each in found.values() for at, _ in each.sites}
     starts = [each.tail_start for each in found.values() if each.tail_start]
     stated = min((start for start in starts if known_end <= start <= source.limit), default=None)
     source.limit = stated or source.limit

@@ -115,6 +115,13 @@ class Table(Node):
     def links(self) -> list[tuple[int, Node]]:
         return [(entry, held) for entry, held in self.entries.items() if isinstance(held, Node)]
 
+    def file_positions(self) -> list[int]:
+        """The entries of a stored table that hold a position in its file, in a known format."""
+        if not (self.source and self.stored_map and self.source.stored_positions):
+            return []
+        sites, offsets = self.source.stored_positions, self.stored_map.offsets
+        return [entry for entry, offset in offsets.items() if self.position + offset in sites]
+
 
 @per_plan
 def slots_by_entry(plan: TablePlan) -> dict[int, Slot]:

@@ -77,6 +77,8 @@ class Source:
         self.unknown_fields: list[UnknownField] = []
         self.unknown_members: list[int] = []
         """Where the values lie of union members that the schema lacks."""
+        self.stored_positions: set[int] = set()
+        """Where a known format stores positions in this file."""
         self.guesser: Any = None
 
     @property

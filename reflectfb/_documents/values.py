@@ -34,7 +34,7 @@ class Origin(NamedTuple):
 
 
 _IN_ANY_DOCUMENT: dict[tuple[int, Hashable], Node | None] = {}
-"""The nodes of living objects that have something unknown, in case they go to another document."""
+"""The nodes of living objects that another document could not save from their values alone."""
 
 
 class Origins:
@@ -188,7 +188,7 @@ class Builder:
         if plan.finish:
             plan.finish(instance, source.base + table.position)
         self._origins.add(plan, Origin(instance, table, tuple(fields)))
-        if table.has_unknown and self._is_for_user:
+        if self._is_for_user and (table.has_unknown or table.file_positions()):
             self._origins.publish(plan, instance, table)
         return instance
 

@@ -40,6 +40,11 @@ def write(root: Table, source: Source | None, start: int, pad: Callable[[int], i
     apart: dict[Node, Block] = {}
     allowed = min(max(source.end if source else 0, _LEAST_REPEATED), _MOST_REPEATED)
     strays = [node for node in nodes if node.stored and node.stored.source is not source]
+    if lost := next(filter(_points_into_its_file, strays), None):
+        raise EncodeError(
+            "this table stores a position in the file that it came from; "
+            "put a new table here that holds the data itself"
+        )._within(*steps_to(root, lost))
     strays = [node for node in strays if unknown_targets(node)]
     while True:
         for node in strays:
@@ -53,6 +58,14 @@ def write(root: Table, source: Source | None, start: int, pad: Callable[[int], i
         layout = _Layout(nodes, arrange(nodes, source, apart), source, start, pad)
         if not (strays := layout.out_of_reach()):
             return Data(layout.pieces(root), layout.positions[root], layout.end, layout.alignment)
+
+
+def _points_into_its_file(node: Node) -> bool:
+    """Whether a table still has a position as it was read, such as that of outside weights."""
+    old = node.stored
+    if not (isinstance(node, Table) and isinstance(old, Table)):
+        return False
+    return any(node.entries.get(entry) == old.entries.get(entry) for entry in old.file_positions())
 
 
 def _refusal(root: Table, node: Node) -> EncodeError:

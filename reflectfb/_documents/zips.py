@@ -20,17 +20,19 @@ class Archive(NamedTuple):
     start: int
     origin: int
     """The position that its offsets count from."""
+    end: int
     sites: list[tuple[int, int]]
     """Where each offset is stored, and its size."""
 
 
 def find(image: Image, earliest: int) -> Archive | None:
-    """The archive that ends the image, if it lies wholly after `earliest`."""
+    """The last archive near the image's end, if it lies wholly after `earliest`."""
     searched = max(earliest, image.size - _END_SIZE - LONGEST_COMMENT)
     found = image.read(searched, image.size - searched).rfind(_END)
     if found < 0:
         return None
     directory_end = searched + found
+    end = directory_end + _END_SIZE + image.number(directory_end + 20, 2)
     size, sites = image.number(directory_end + 12, 4), [(directory_end + 16, 4)]
     locator = directory_end - _LOCATOR_64_SIZE
     if locator >= earliest and image.read(locator, 4) == _LOCATOR_64:
@@ -49,7 +51,7 @@ def find(image: Image, earliest: int) -> Archive | None:
         sites.append(_file_offset(image, position, position + _ENTRY_SIZE + name))
         start = min(start, origin + image.number(*sites[-1]))
         position += _ENTRY_SIZE + name + extra + comment
-    return Archive(start, origin, sites) if start >= earliest else None
+    return Archive(start, origin, end, sites) if start >= earliest else None
 
 
 def _file_offset(image: Image, entry: int, extra: int) -> tuple[int, int]:

@@ -139,6 +139,27 @@ def test_outside_weights_follow_under_a_class_that_knows_one_field():
     numpy.testing.assert_equal(litert_outputs(bytes(document)), litert_outputs(data))
 
 
+@pytest.mark.parametrize("schema", TFLITE)
+def test_outside_weights_are_not_left_behind_in_another_file(schema):
+    data, document = (
+        tflite_bytes(OUTSIDE_WEIGHTS),
+        opened("tflite/models/sparse_tensor.tflite", schema),
+    )
+    buffers = fb.decode(corpus_schema(TFLITE[0]).root, data).buffers
+    index, stored = next((index, each) for index, each in enumerate(buffers) if each.size)
+    document.root.buffers.append(
+        brought := opened(OUTSIDE_WEIGHTS, schema, data).root.buffers[index]
+    )
+    with pytest.raises(fb.EncodeError, match=r"\$\.buffers\[\d+\]: .* that holds the data itself"):
+        bytes(document)
+    document.root.buffers[-1] = type(brought)(
+        data=(weights := data[stored.offset :][: stored.size])
+    )
+    assert flatc.to_data(corpus(TFLITE[0]), bytes(document))["buffers"][-1] == {
+        "data": list(weights)
+    }
+
+
 def test_positions_that_on_move_corrects_are_not_corrected_twice():
     def correct(document, move):
         for buffer in document.root.buffers:

@@ -204,8 +204,10 @@ def test_a_zip_whose_offsets_count_from_its_own_start_is_only_moved():
     assert bytes(document).endswith(archive)
 
 
-def test_a_zip_does_not_explain_what_comes_before_it():
-    document = fb.Document(File, with_archive(with_payload()))
+@pytest.mark.parametrize("is_before", [True, False])
+def test_a_zip_does_not_explain_the_rest_of_a_tail(is_before):
+    after = with_archive(fb.encode(File(name="a"))) + PAYLOAD
+    document = fb.Document(File, with_archive(with_payload()) if is_before else after)
     document.root.name *= 100
     with pytest.raises(fb.EncodeError, match="has a tail"):
         bytes(document)
