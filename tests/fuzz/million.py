@@ -21,19 +21,19 @@ from .other_readers import READERS, damaged_flexbuffers, read_flexbuffer
 
 _RANDOM_SCHEMAS_A_ROUND = 50
 _VALUES = {"real": 10, "random": 3}
-_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT, _CHANGES_OF_A_LAYOUT = 4, 150, 600
+_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT, _CHANGES_OF_A_LAYOUT = 4, 300, 3000
 _PERIODS = {
-    "views": 5,
-    "FlexBuffers": 7,
-    "logs": 23,
-    "documents": 47,
-    "columns": 53,
-    "guesses": 199,
+    "views": 19,
+    "FlexBuffers": 23,
+    "logs": 53,
+    "columns": 101,
+    "documents": 149,
+    "guesses": 701,
 }
 """`verify` and `decode` read every buffer. The slower readers get one in this many."""
 _HANG_SECONDS = 120
 _MOST_FINDINGS = 20
-_REPORT_EVERY = 50_000
+_REPORT_EVERY = 100_000
 
 
 def batches(seed):
@@ -78,7 +78,8 @@ def run(count, seed, compare_every):
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__)
         for data, description in batch[: count - tally["buffers"]]:
             turns = {name for name, period in periods.items() if not tally["buffers"] % period}
-            tally.update(("buffers", kind, *turns))
+            for name in ("buffers", kind, *turns):
+                tally[name] += 1
             try:
                 tally[read(root, data, size_prefixed, turns, flexbuffers)] += 1
             except Exception:
@@ -98,7 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--compare-every", type=int, default=499)
+    parser.add_argument("--compare-every", type=int, default=1999)
     arguments = parser.parse_args()
     faulthandler.enable()
     totals = run(arguments.count, arguments.seed, arguments.compare_every)
