@@ -18,6 +18,8 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [style.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -26,6 +28,8 @@ markdown_extensions:
 
 plugins:
   - search
+  - autorefs:
+      link_titles: false # they would name private modules
   - mkdocstrings:
       handlers:
         python:
@@ -46,7 +50,7 @@ plugins:
               warn_missing_types: false
 
 nav:
-  - index.md
+  - Home: index.md
   - tutorial.md
   - Guides:
       - guides/declaring.md
@@ -74,8 +78,9 @@ nav:
       - reference/logs.md
       - reference/no-schema.md
       - reference/type-tables.md
-      - reference/command-line.md
+      - The command line: reference/command-line.md
       - reference/fuzzing.md
+      - reference/from-flatc.md
   - The project:
       - performance.md
       - platforms.md
