@@ -44,11 +44,11 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
             if position and packed is not None:
                 region.data[position : position + len(packed)] = packed
             elif position:
-                raise EncodeError("a stored field cannot be removed in place; decode and encode")
+                raise EncodeError("a stored field cannot be removed in place; use fb.Document")
             elif packed != slot.omitted:
                 raise EncodeError(
                     "the buffer does not store this field, so there are no bytes to change; "
-                    "encode it with a value, or with force_defaults=True"
+                    "use fb.Document, or encode it with a value or with force_defaults=True"
                 )
 
 
@@ -72,7 +72,7 @@ def check_editable(plan: Plan) -> None:
     if not plan.inline:
         raise EncodeError(
             f"only scalars, enums and structs can be assigned in place, not {plan.type}; "
-            "assign to its own fields or elements, or decode and encode"
+            "assign to its own fields or elements, or use fb.Document"
         )
 
 
