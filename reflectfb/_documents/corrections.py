@@ -30,6 +30,7 @@ class Positions(NamedTuple):
     """Where the format says that the tail's content starts."""
     explains_tail: bool
     explains_header: bool = False
+    is_archive: bool = False
 
     def values(self, image: Image) -> list[int]:
         return [image.number(*site) for site in self.sites]
@@ -120,5 +121,7 @@ def _zip(image: Image, source: Source, end: int) -> Positions | None:
     is_whole_tail = gap <= zips.LONGEST_COMMENT and not any(image.read(end, gap))
     is_whole_tail &= not any(image.read(archive.end, image.size - archive.end))
     if archive.origin == end - source.end:
-        return Positions(archive.sites, archive.start - archive.origin, is_whole_tail)
-    return Positions([], None, is_whole_tail)
+        return Positions(
+            archive.sites, archive.start - archive.origin, is_whole_tail, is_archive=True
+        )
+    return Positions([], None, is_whole_tail, is_archive=True)

@@ -75,6 +75,7 @@ class Document(Generic[T]):
             identifier=identifier,
             limits=limits,
             errors=errors,
+            has_on_move=on_move is not None,
         )
         self._on_move = on_move
         self.root: T = self._editor.opened.root

@@ -40,6 +40,7 @@ class Editor:
         identifier: Identifier,
         limits: Limits,
         errors: str,
+        has_on_move: bool,
     ) -> None:
         self._plan = plan = root_plan(cls)
         self.file = SourceFile(given) if isinstance(given, str | os.PathLike) else None
@@ -61,7 +62,7 @@ class Editor:
         self._origins = Origins()
         try:
             self._root = scan(plan, source)
-            _find_tail(source, padded_end)
+            _find_tail(source, padded_end, has_on_move=has_on_move)
             root = Builder(self._origins, is_for_user=True).value(plan, self._root)
         except RecursionError:
             raise messages.stack_exhausted(place.position) from None
@@ -123,7 +124,7 @@ class Editor:
         return after
 
 
-def _find_tail(source: Source, padded_end: int) -> None:
+def _find_tail(source: Source, padded_end: int, *, has_on_move: bool) -> None:
     """Move `source.end` from the end of the known objects to the end of all the data."""
     known_end, size = source.end, len(source.data)
     if known_end == size:
@@ -133,7 +134,8 @@ def _find_tail(source: Source, padded_end: int) -> None:
     starts = [each.tail_start for each in found.values() if each.tail_start]
     stated = min((start for start in starts if known_end <= start <= source.limit), default=None)
     source.limit = stated or source.limit
-    end = known_end if padded_end >= source.limit else data_end(source)
+    expects_tail = has_on_move or any(each.is_archive for each in found.values())
+    end = known_end if padded_end >= source.limit else data_end(source, expects_tail=expects_tail)
     source.end = stated if stated and end > known_end else max(end, min(padded_end, source.limit))
 
 

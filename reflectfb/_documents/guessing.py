@@ -51,6 +51,8 @@ class Extent(NamedTuple):
     """Where they end at the most, if no known object comes after them."""
     elements: int = 0
     """How many equal elements they would consist of, or 0 if they are not a vector or a struct."""
+    is_doubtful: bool = False
+    """Whether they are read as a vector, where a table or a struct could lie as well."""
 
 
 class Reach(NamedTuple):
@@ -84,26 +86,31 @@ def data_start(source: Source, known_start: int) -> int:
     return start
 
 
-def data_end(source: Source) -> int:
+def data_end(source: Source, *, expects_tail: bool = False) -> int:
     """Where the data ends, given that `source.end` is where the known objects do.
 
     If unknown objects can explain every byte after that, there is no tail. Otherwise the tail
     starts as early as it can, so that none of it is left behind when it moves.
+
+    With `expects_tail`, only the bytes that surely belong to an object count as explained. If the
+    rest was a part of a vector after all, `Guesser.to_keep` still keeps that vector whole.
     """
     data, limit = source.data, source.limit
     extents = sorted(guesser(source).reach_of_all().extents)
     covered = _chain(data, source.end, [(extent.start, extent.most) for extent in extents])
-    for extent in extents:
-        if extent.start <= covered and _fills_the_rest(source, extent, extent.most):
+    sure = [extent for extent in extents if not extent.is_doubtful]
+    for extent in sure if expects_tail else extents:
+        most = extent.least if expects_tail else extent.most
+        if extent.start <= covered and _fills_the_rest(source, extent, most):
             return limit
-    end = _chain(data, source.end, [(extent.start, extent.least) for extent in extents])
+    end = _chain(data, source.end, [(extent.start, extent.least) for extent in sure])
     padded = min(round_up(end, OFFSET_SIZE), limit)
     return padded if end > source.end and is_padding(data, end, padded) else end
 
 
 def _fills_the_rest(source: Source, extent: Extent, most: int) -> bool:
     """Whether the extent could go on to the buffer's last padding, but not past `most`."""
-    start, end, _, count = extent
+    start, end, count = extent.start, extent.least, extent.elements
     if count:
         end = start + (source.limit - start) // count * count
     return extent.least <= end <= most and is_padding(source.data, end, source.limit)
@@ -246,7 +253,9 @@ class Guesser:
         if (count := self._count(position)) is not None:
             is_text = self._is_text(position + OFFSET_SIZE, count)
             is_likely_struct &= not is_text
-            extents += self._vector_extents(position, count, is_text=is_text)
+            is_doubtful = bool(vtable) or is_likely_struct
+            vectors = self._vector_extents(position, count, is_text=is_text)
+            extents += [extent._replace(is_doubtful=is_doubtful) for extent in vectors]
             further += self._elements(target, count)
         if target.may_be_struct:
             most = position + _LARGEST_STRUCT

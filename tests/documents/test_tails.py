@@ -223,3 +223,65 @@ def test_unknown_structs_at_the_end_stay_whole_even_if_they_pass_for_a_tail(coun
     document = fb.Document(File, data, identifier=None, on_move=lambda document, move: None)
     document.root.name *= 100
     assert flatc.to_data(newer, bytes(document)) == {"v": structs, "name": "a" * 100}
+
+
+@pytest.mark.parametrize("sizes", [[-1], [-1] * 4])
+def test_on_move_finds_a_tail_that_could_pass_for_more_of_an_unknown_vector(sizes):
+    tail, value = b"sixteen bytes..." * 4, {"sizes": sizes, "name": "a"}
+    at = len(flatc.to_binary(NEWER, value | {"at": 1}))
+    data = flatc.to_binary(NEWER, value | {"at": at}) + tail
+    document = fb.Document(File, data, identifier=None, on_move=follow_the_tail)
+    document.root.name *= 100
+    saved = bytes(document)
+    expected = value | {"name": "a" * 100, "at": len(saved) - len(tail)}
+    assert (flatc.to_data(NEWER, saved), saved[-len(tail) :]) == (expected, tail)
+
+
+def test_an_unknown_table_that_reads_as_a_vector_too_takes_nothing_from_the_tail():
+    newer = "table U {} table T { name: string; at: ulong; n: int; u: U; } root_type T;"
+    # The root's vtable, the root and its name. Then U's vtable and U, which starts with a 4.
+    data = struct.pack("<I4s6HiIIQ", 20, b"FILE", 12, 20, 4, 12, 0, 8, 12, 16, 24, 56)
+    data += struct.pack("<I4s2Hi", 1, b"a", 4, 4, 4)
+    document = fb.Document(File, data + PAYLOAD, on_move=follow_the_tail)
+    document.root.name *= 100
+    assert payload_of(saved := bytes(document)) == PAYLOAD
+    assert flatc.to_data(newer, saved)["u"] == {}
+
+
+@pytest.mark.parametrize("sizes", [[-1], [-1, -2, -3], list(range(1000, 1100))], ids=len)
+def test_with_on_move_an_unknown_vector_that_ends_the_file_stays_whole(sizes):
+    data = flatc.to_binary(NEWER, value := {"sizes": sizes, "name": "a"})
+    document = fb.Document(File, data, identifier=None, on_move=lambda *_: None)
+    assert bytes(document) == data
+    document.root.name *= 100
+    assert flatc.to_data(NEWER, bytes(document)) == value | {"name": "a" * 100}
+
+
+@pytest.mark.parametrize("counts_from_the_file", [True, False])
+def test_a_zip_does_not_pass_for_more_of_an_unknown_vector(counts_from_the_file):
+    def appended(front):
+        return with_archive(front) if counts_from_the_file else front + with_archive(b"")
+
+    # Padded so that the rest of the file would make ten equal elements.
+    front = flatc.to_binary(NEWER, value := {"sizes": [-1] * 10, "name": "a"})
+    front += bytes(-len(with_archive(b"")) % 10)
+    document = fb.Document(File, appended(front), identifier=None)
+    document.root.name *= 100
+    if not counts_from_the_file:
+        with pytest.raises(fb.EncodeError, match="has a tail"):
+            bytes(document)
+        document = fb.Document(File, appended(front), identifier=None, on_move=lambda *_: None)
+        document.root.name *= 100
+    saved = bytes(document)
+    assert flatc.to_data(NEWER, saved) == value | {"name": "a" * 100}
+    assert saved.endswith(b"a comment")
+    assert zipfile.ZipFile(io.BytesIO(saved)).read("labels.txt") == b"cat\ndog\n" * 9
+
+
+def test_a_zip_within_an_unknown_vector_is_no_tail():
+    newer = NEWER.replace("sizes: [int]", "archive: [ubyte]")
+    value = {"archive": list(with_archive(b"")), "name": "a"}
+    document = fb.Document(File, flatc.to_binary(newer, value), identifier=None)
+    document.root.name *= 100
+    assert document.tail == b""
+    assert flatc.to_data(newer, bytes(document)) == value | {"name": "a" * 100}
