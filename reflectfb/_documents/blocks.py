@@ -5,10 +5,10 @@ from __future__ import annotations
 import attrs
 
 from .._layout.wire import LARGEST_TABLE
-from .guessing import Target, guesser
 from .image import Image, Piece
 from .nodes import Node, Opaque, Table
 from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
+from .tracing import Target, tracer
 
 
 @attrs.define(eq=False)
@@ -26,9 +26,9 @@ class Block:
 
     @classmethod
     def around(cls, nodes: list[Node], source: Source) -> Block:
-        guess = guesser(source)
-        reach = guess.reach(target for node in nodes for target in unknown_targets(node))
-        spans = [guess.to_keep(extent) for extent in reach.extents]
+        trace = tracer(source)
+        reach = trace.reach(target for node in nodes for target in unknown_targets(node))
+        spans = [trace.to_keep(extent) for extent in reach.extents]
         alignments = [alignment_of(start, alignment_to_keep(end - start)) for start, end in spans]
         alignment = max([alignment_to_keep(0), *alignments])
         for table in nodes:
@@ -54,7 +54,7 @@ def unknown_targets(node: Node) -> list[Target]:
         return [Target(node.position, may_be_struct=True)]
     old = node.stored
     if isinstance(old, Table) and old.unknown and old.source:
-        return guesser(old.source).targets(old.unknown)
+        return tracer(old.source).targets(old.unknown)
     return []
 
 

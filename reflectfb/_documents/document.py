@@ -82,6 +82,9 @@ class Document(Generic[T]):
         self._header = self._editor.opened.header
         self._tail: Any = self._editor.opened.tail
 
+    def __repr__(self) -> str:
+        return f"<Document of {type(self.root).__name__}>"
+
     @property
     def header(self) -> bytes:
         """The bytes between the identifier and the data. Most files have none."""

@@ -13,12 +13,12 @@ from .._runtime import messages
 from .._runtime.options import Limits
 from . import corrections
 from .buffers import Built, build
-from .guessing import data_end
 from .image import Bytes, Image
 from .revising import Reviser
 from .scanning import scan
 from .source import Allowance, Source
 from .source_file import SourceFile
+from .tracing import data_end
 from .values import SMALLEST_BORROWED, Builder, Origins
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .guessing import guesser
 from .image import Image, Piece
 from .nodes import Blob, Node, Offsets, Table
 from .source import Source
+from .tracing import tracer
 
 
 def patches(root: Table, source: Source) -> list[Piece] | None:
@@ -72,4 +72,4 @@ def _is_seen_otherwise(node: Node, source: Source) -> bool:
     if not is_alone:
         return True
     # Offsets point forward, so none leads to the root.
-    return node.position != source.root and node.position in guesser(source).reach_of_all().objects
+    return node.position != source.root and node.position in tracer(source).reach_of_all().objects

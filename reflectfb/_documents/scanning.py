@@ -12,9 +12,9 @@ from .._runtime.compiling import per_plan
 from .._runtime.plans import NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._runtime.unknown_fields import find_header, is_padding
-from .guessing import data_end, data_start
 from .nodes import Blob, Entry, Nested, Node, Offsets, Opaque, StoredMap, Table, slots_by_entry
 from .source import Source, Span, UnknownField, alignment_of, alignment_to_keep
+from .tracing import data_end, data_start
 
 
 def scan(plan: TablePlan, source: Source) -> Table:

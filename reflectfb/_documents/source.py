@@ -79,7 +79,7 @@ class Source:
         """Where the values lie of union members that the schema lacks."""
         self.stored_positions: set[int] = set()
         """Where a known format stores positions in this file."""
-        self.guesser: Any = None
+        self.tracer: Any = None
 
     @property
     def tail(self) -> memoryview:

@@ -17,11 +17,11 @@ from .._layout.wire import (
 from .._runtime import messages
 from .arranging import Arrangement, arrange
 from .blocks import Block, merged, unknown_span, unknown_targets
-from .guessing import guesser
 from .image import Piece
 from .nodes import Blob, Node, Offsets, Opaque, Table, parents_first, slots_by_entry, steps_to
 from .placements import Placement, new_placement, old_placement, vtable_bytes
 from .source import Source
+from .tracing import tracer
 
 _LEAST_REPEATED, _MOST_REPEATED = 2**20, 2**26
 """Blocks for single nodes may add as many bytes as the buffer has, within these bounds."""
@@ -71,7 +71,7 @@ def _points_into_its_file(node: Node) -> bool:
 def _refusal(root: Table, node: Node) -> EncodeError:
     old, what = node.stored, "this union member is not in the schema, and"
     if isinstance(old, Table) and old.source:
-        field = next(field for field in old.unknown if guesser(old.source).targets([field]))
+        field = next(field for field in old.unknown if tracer(old.source).targets([field]))
         field_id = (field.entry - VTABLE_HEADER_SIZE) // 2
         what = f"the field of {old.plan.type.name} with id {field_id} is not in the schema, and"
     reason = (

@@ -285,3 +285,7 @@ def test_a_nested_buffer_that_is_laid_out_anew_at_the_same_size_keeps_no_old_byt
         document = fb.Document(schema["O"], data)
         document.root.i.a, document.root.i.b = None, "y" * length
         assert b"S" not in bytes(document)
+
+
+def test_repr_names_the_class_of_the_root():
+    assert repr(fb.Document(Animal, otter())) == "<Document of Animal>"

@@ -68,19 +68,19 @@ class _Vtable(NamedTuple):
     offsets: dict[int, int]
 
 
-def guesser(source: Source) -> Guesser:
-    """The one guesser of a source, which remembers what it has worked out."""
-    if source.guesser is None:
+def tracer(source: Source) -> Tracer:
+    """The one tracer of a source, which remembers what it has worked out."""
+    if source.tracer is None:
         # A cycle would hold the user's buffer until the next collection.
-        source.guesser = Guesser(weakref.proxy(source))
-    found: Guesser = source.guesser
+        source.tracer = Tracer(weakref.proxy(source))
+    found: Tracer = source.tracer
     return found
 
 
 def data_start(source: Source, known_start: int) -> int:
     """Where the data starts. The vtables of unknown tables may lie before all that is known."""
     start = known_start
-    for extent in sorted(guesser(source).reach_of_all().extents, reverse=True):
+    for extent in sorted(tracer(source).reach_of_all().extents, reverse=True):
         if extent.start < start and is_padding(source.data, extent.least, start):
             start = extent.start
     return start
@@ -93,10 +93,10 @@ def data_end(source: Source, *, expects_tail: bool = False) -> int:
     starts as early as it can, so that none of it is left behind when it moves.
 
     With `expects_tail`, only the bytes that surely belong to an object count as explained. If the
-    rest was a part of a vector after all, `Guesser.to_keep` still keeps that vector whole.
+    rest was a part of a vector after all, `Tracer.to_keep` still keeps that vector whole.
     """
     data, limit = source.data, source.limit
-    extents = sorted(guesser(source).reach_of_all().extents)
+    extents = sorted(tracer(source).reach_of_all().extents)
     covered = _chain(data, source.end, [(extent.start, extent.most) for extent in extents])
     sure = [extent for extent in extents if not extent.is_doubtful]
     for extent in sure if expects_tail else extents:
@@ -125,7 +125,7 @@ def _chain(data: memoryview, end: int, spans: list[Span]) -> int:
     return end
 
 
-class Guesser:
+class Tracer:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._data = source.data
