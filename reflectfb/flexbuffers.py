@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _flexbuffers
 from ._codec.roots import Buffer
-from ._runtime.options import DEFAULT_LIMITS, Limits, ReadOptions
+from ._runtime.options import DEFAULT_LIMITS, Limits, budget_under
 
 __all__ = ["dumps", "loads"]
 
@@ -33,7 +33,7 @@ def loads(buffer: Buffer, *, limits: Limits = DEFAULT_LIMITS) -> Any:
         DecodeError: The buffer is damaged or past a limit, its text is not UTF-8, or a map has
             the same key twice.
     """
-    least = ReadOptions(max_expansion=limits.max_expansion).budget(0)
+    least = budget_under(limits, 0)
     data = buffer if type(buffer) is bytes else memoryview(buffer).tobytes()  # type: ignore[arg-type,unused-ignore]
     return _flexbuffers.read(
         data, _flexbuffers.Budget(limits.max_expansion, least), limits.max_depth

@@ -6,6 +6,8 @@ The steps, which `guessing` takes in turn:
 2. `pruning` gives up the offsets that the other objects leave no room for.
 3. `inline` gives types to scalars and structs, from the room that they have and from their values.
 4. `tables` makes a type table of the result, and `draft` a schema.
+
+A *site* is the position of a field or of a vector's element, which may or may not hold an offset.
 """
 
 from .calls import infer_type_table

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from .._layout.wire import OFFSET_SIZE
 from .._runtime import messages
 from .evidence import Evidence
-from .model import NO_TAG, Field, Kind, Objects
+from .model import NO_TAG, FoundField, ObjectKind, Objects
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1a\x1c-\x1f\x7f]")
 _FIRST_ELEMENTS = 8
@@ -30,7 +30,7 @@ _TYPE_WORK = 128
 
 
 def discover(evidence: Evidence, roots: list[int]) -> Objects:
-    root = Objects(Kind.TABLE, roots)
+    root = Objects(ObjectKind.TABLE, roots)
     pending = [(root, 1)]
     known: dict[frozenset[int], Objects] = {}
     for tables, depth in pending:
@@ -40,7 +40,7 @@ def discover(evidence: Evidence, roots: list[int]) -> Objects:
         for field_id, field in tables.fields.items():
             _follow(evidence, field, tables.fields.get(field_id - 1))
             for tag, member in field.members.items():
-                if member.kind is Kind.TABLE and member.positions:
+                if member.kind is ObjectKind.TABLE and member.positions:
                     # Two paths to the same tables get one type. Examining them again could double
                     # the work at each level.
                     field.members[tag] = known.setdefault(frozenset(member.positions), member)
@@ -49,15 +49,15 @@ def discover(evidence: Evidence, roots: list[int]) -> Objects:
     return root
 
 
-def _stored_fields(evidence: Evidence, tables: list[int], depth: int) -> dict[int, Field]:
-    fields: dict[int, Field] = {}
+def _stored_fields(evidence: Evidence, tables: list[int], depth: int) -> dict[int, FoundField]:
+    fields: dict[int, FoundField] = {}
     for table in tables:
         vtable = evidence.vtable(table)
         assert vtable is not None
         evidence.charge(_VALUE_WORK * (len(vtable.slots) + 1), table)
         for field_id, offset, room in vtable.slots:
-            field = fields.get(field_id) or fields.setdefault(field_id, Field(depth, room))
-            field.places[table] = table + offset
+            field = fields.get(field_id) or fields.setdefault(field_id, FoundField(depth, room))
+            field.sites[table] = table + offset
             field.room = min(field.room, room)
         if vtable.slots:
             # The size in a vtable may reach past the end of the buffer.
@@ -66,13 +66,13 @@ def _stored_fields(evidence: Evidence, tables: list[int], depth: int) -> dict[in
     return dict(sorted(fields.items()))
 
 
-def _follow(evidence: Evidence, field: Field, before: Field | None) -> None:
+def _follow(evidence: Evidence, field: FoundField, before: FoundField | None) -> None:
     """Fill in what the field leads to, if it is an offset. The surest readings are tried first."""
     if field.room < OFFSET_SIZE:
         return
     if before and _read_as_union(evidence, field, before):
         return
-    targets = targets_of(evidence, field.places.values())
+    targets = targets_of(evidence, field.sites.values())
     if not targets or (field.room not in _OFFSET_ROOM and not _has_padding(evidence, field)):
         return
     if before and _read_as_union_vector(evidence, field, before):
@@ -80,32 +80,30 @@ def _follow(evidence: Evidence, field: Field, before: Field | None) -> None:
     elif elements := _elements_behind_offsets(evidence, targets):
         field.vectors, field.members = targets, {NO_TAG: elements}
     elif _are_words(evidence, targets):
-        field.members = {NO_TAG: Objects(Kind.STRING, targets)}
+        field.members = {NO_TAG: Objects(ObjectKind.STRING, targets)}
     elif all(map(evidence.vtable, targets)):
-        field.members = {NO_TAG: Objects(Kind.TABLE, targets)}
+        field.members = {NO_TAG: Objects(ObjectKind.TABLE, targets)}
     elif all(evidence.fits_vector(target, 1) for target in targets):
         field.vectors = targets
 
 
-def targets_of(
-    evidence: Evidence, places: Iterable[int], alignment: int = OFFSET_SIZE
-) -> list[int]:
-    """Where the offsets at these places point. Empty unless all of them can be offsets."""
+def targets_of(evidence: Evidence, sites: Iterable[int], alignment: int = OFFSET_SIZE) -> list[int]:
+    """Where the offsets at these sites point. Empty unless all of them can be offsets."""
     targets: dict[int, None] = {}
-    for place in places:
-        evidence.charge(_VALUE_WORK, place)
-        if not (target := evidence.target(place, alignment)):
+    for site in sites:
+        evidence.charge(_VALUE_WORK, site)
+        if not (target := evidence.target(site, alignment)):
             return []
         targets[target] = None
     return list(targets)
 
 
-def _has_padding(evidence: Evidence, field: Field) -> bool:
+def _has_padding(evidence: Evidence, field: FoundField) -> bool:
     """Whether only zeros follow the field's first four bytes, and no `long` explains them."""
-    places = field.places.values()
-    if any(evidence.word(place + OFFSET_SIZE) for place in places):
+    sites = field.sites.values()
+    if any(evidence.word(site + OFFSET_SIZE) for site in sites):
         return False
-    return any(place % (2 * OFFSET_SIZE) for place in places)
+    return any(site % (2 * OFFSET_SIZE) for site in sites)
 
 
 def _are_words(evidence: Evidence, targets: list[int]) -> bool:
@@ -126,9 +124,9 @@ def _are_words(evidence: Evidence, targets: list[int]) -> bool:
 def _objects(evidence: Evidence, targets: list[int]) -> Objects | None:
     """The strings or the tables at positions that surely hold one of the two."""
     if not _are_words(evidence, targets) and all(map(evidence.vtable, targets)):
-        return Objects(Kind.TABLE, targets)
+        return Objects(ObjectKind.TABLE, targets)
     if all(evidence.text(target) is not None for target in targets):
-        return Objects(Kind.STRING, targets)
+        return Objects(ObjectKind.STRING, targets)
     return None
 
 
@@ -145,22 +143,20 @@ def _elements_behind_offsets(evidence: Evidence, vectors: list[int]) -> Objects 
     return first(_FIRST_ELEMENTS) and first(None)
 
 
-def _read_as_union(evidence: Evidence, field: Field, tags: Field) -> bool:
+def _read_as_union(evidence: Evidence, field: FoundField, tags: FoundField) -> bool:
     """A union's value always has a byte in the slot before it, and that byte is not 0."""
-    if tags.room != 1 and not any(place % 2 for place in tags.places.values()):
+    if tags.room != 1 and not any(site % 2 for site in tags.sites.values()):
         return False
-    by_tag: dict[int, list[int]] = {evidence.data[place]: [] for place in tags.places.values()}
-    for table, place in field.places.items():
-        if table not in tags.places:
+    by_tag: dict[int, list[int]] = {evidence.data[site]: [] for site in tags.sites.values()}
+    for table, site in field.sites.items():
+        if table not in tags.sites:
             return False
-        by_tag[evidence.data[tags.places[table]]].append(place)
+        by_tag[evidence.data[tags.sites[table]]].append(site)
     if by_tag.pop(NO_TAG, None):
         return False
-    lone_tags = {
-        evidence.data[at] for table, at in tags.places.items() if table not in field.places
-    }
+    lone_tags = {evidence.data[at] for table, at in tags.sites.items() if table not in field.sites}
     members = _members(evidence, by_tag)
-    if not members or any(members[tag].kind is Kind.STRUCT for tag in lone_tags - {NO_TAG}):
+    if not members or any(members[tag].kind is ObjectKind.STRUCT for tag in lone_tags - {NO_TAG}):
         return False
     if len(members) == 1:
         if lone_tags - {NO_TAG}:
@@ -170,17 +166,17 @@ def _read_as_union(evidence: Evidence, field: Field, tags: Field) -> bool:
     return True
 
 
-def _read_as_union_vector(evidence: Evidence, field: Field, tags: Field) -> bool:
+def _read_as_union_vector(evidence: Evidence, field: FoundField, tags: FoundField) -> bool:
     """A vector of unions has a vector of as many tags in the slot before it."""
-    if tags.room < OFFSET_SIZE or tags.places.keys() != field.places.keys() or tags.tags:
+    if tags.room < OFFSET_SIZE or tags.sites.keys() != field.sites.keys() or tags.tags:
         return False
     # A name that happens to be as long as the vector is far likelier than tags that spell one.
-    if any(member.kind is Kind.STRING for member in tags.members.values()):
+    if any(member.kind is ObjectKind.STRING for member in tags.members.values()):
         return False
     by_tag: dict[int, list[int]] = {}
     longest = 0
-    for table, place in field.places.items():
-        tag_vector, vector = evidence.target(tags.places[table]), evidence.target(place)
+    for table, site in field.sites.items():
+        tag_vector, vector = evidence.target(tags.sites[table]), evidence.target(site)
         if not (tag_vector and evidence.word(tag_vector) == evidence.word(vector)):
             return False
         if not (evidence.fits_vector(tag_vector, 1) and evidence.fits_vector(vector, OFFSET_SIZE)):
@@ -190,28 +186,28 @@ def _read_as_union_vector(evidence: Evidence, field: Field, tags: Field) -> bool
         pairs = zip(
             evidence.elements(tag_vector), evidence.elements(vector, OFFSET_SIZE), strict=True
         )
-        for tag_place, element in pairs:
-            by_tag.setdefault(evidence.data[tag_place], []).append(element)
+        for tag_site, element in pairs:
+            by_tag.setdefault(evidence.data[tag_site], []).append(element)
     # The bytes of a vector of wider numbers are mostly 0, beside offsets that lead somewhere.
     if any(map(evidence.word, by_tag.pop(NO_TAG, ()))) or (longest < 2 and len(by_tag) < 2):
         return False
     members = _members(evidence, by_tag)
     if members:
         field.members, field.tags = members, tags
-        tags.vectors, tags.members = targets_of(evidence, tags.places.values()), {}
+        tags.vectors, tags.members = targets_of(evidence, tags.sites.values()), {}
     return bool(members)
 
 
 def _members(evidence: Evidence, by_tag: dict[int, list[int]]) -> dict[int, Objects]:
-    """The members of a union with offsets at these places. Empty if it seems to be no union."""
+    """The members of a union with offsets at these sites. Empty if it seems to be no union."""
     members: dict[int, Objects] = {}
-    for tag, places in sorted(by_tag.items()):
-        if not places:
-            members[tag] = Objects(Kind.TABLE, [])
-        elif (targets := targets_of(evidence, places)) and (found := _objects(evidence, targets)):
+    for tag, sites in sorted(by_tag.items()):
+        if not sites:
+            members[tag] = Objects(ObjectKind.TABLE, [])
+        elif (targets := targets_of(evidence, sites)) and (found := _objects(evidence, targets)):
             members[tag] = found
-        elif targets := targets_of(evidence, places, alignment=1):
-            members[tag] = Objects(Kind.STRUCT, targets)
+        elif targets := targets_of(evidence, sites, alignment=1):
+            members[tag] = Objects(ObjectKind.STRUCT, targets)
         else:
             return {}
     seen = [member for member in members.values() if member.positions]
@@ -221,20 +217,20 @@ def _members(evidence: Evidence, by_tag: dict[int, list[int]]) -> dict[int, Obje
 def _are_union_members(evidence: Evidence, members: list[Objects]) -> bool:
     """Whether a union explains these better than one type does, with a number beside it."""
     kinds = collections.Counter(member.kind for member in members)
-    if kinds[Kind.STRUCT]:
+    if kinds[ObjectKind.STRUCT]:
         # Any number can pass for an offset to a struct, and so can an offset to a vector.
         structs = [
-            at for member in members if member.kind is Kind.STRUCT for at in member.positions
+            at for member in members if member.kind is ObjectKind.STRUCT for at in member.positions
         ]
         if all(at % OFFSET_SIZE == 0 and evidence.fits_vector(at, 1) for at in structs):
-            return kinds[Kind.TABLE] >= kinds[Kind.STRUCT]
+            return kinds[ObjectKind.TABLE] >= kinds[ObjectKind.STRUCT]
         return len(kinds) > 1
-    return bool(kinds[Kind.TABLE]) and not _have_one_shape(evidence, members)
+    return bool(kinds[ObjectKind.TABLE]) and not _have_one_shape(evidence, members)
 
 
 def _have_one_shape(evidence: Evidence, members: list[Objects]) -> bool:
     """Whether several tags all go with tables of the same several fields, as an enum's would."""
-    if len(members) < 2 or any(member.kind is not Kind.TABLE for member in members):
+    if len(members) < 2 or any(member.kind is not ObjectKind.TABLE for member in members):
         return False
     vtables = {evidence.vtable(table) for member in members for table in member.positions}
     shapes = {tuple(slot[:2] for slot in vtable.slots) for vtable in vtables if vtable}

@@ -12,7 +12,7 @@ from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
 from .._type_tables import layout_of_table
 from .evidence import Evidence
 from .guessing import Guess
-from .model import NO_TAG, Field, Inline, Kind, Objects, Struct
+from .model import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects
 
 _INTRODUCTION = """\
 // A guess: a buffer stores neither names nor types. Rename what you like, but keep the order.
@@ -42,8 +42,8 @@ def write_draft(guess: Guess, size_prefixed: bool) -> str:
 
 def _identifier(guess: Guess, size_prefixed: bool) -> str:
     evidence, offset = guess.evidence, OFFSET_SIZE * (1 + size_prefixed)
-    places = [start + offset for start in evidence.starts]
-    found = {bytes(evidence.data[place : place + IDENTIFIER_SIZE]) for place in places}
+    sites = [start + offset for start in evidence.starts]
+    found = {bytes(evidence.data[site : site + IDENTIFIER_SIZE]) for site in sites}
     if len(found) > 1 or not _IDENTIFIER.fullmatch(identifier := found.pop()):
         return ""
     return f'file_identifier "{identifier.decode()}";\n'
@@ -74,12 +74,12 @@ class _Draft:
                 spelled += " = null"
                 doubts.append("0 is stored, so the default may be another number")
             lines += [f"  // Doubt: {doubt}." for doubt in doubts]
-            stored = f"in {len(field.places)} of {count}" if count > 1 else ""
+            stored = f"in {len(field.sites)} of {count}" if count > 1 else ""
             comment = ": ".join(filter(None, (stored, self._samples(field))))
             lines.append(f"  {declared.name}: {spelled};{comment and f'  // {comment}'}")
         return "\n".join([*lines, "}\n"])
 
-    def _type(self, field: Field, held: object, holder: str) -> str:
+    def _type(self, field: FoundField, held: object, holder: str) -> str:
         if not isinstance(held, layout.Union):
             return self._element(field.members.get(NO_TAG), held, holder)
         lines = [f"union {held.name} {{"]
@@ -103,13 +103,13 @@ class _Draft:
             return held.name
         return held.keyword if isinstance(held, layout.Scalar) else "string"
 
-    def _stores_zero(self, field: Field) -> bool:
+    def _stores_zero(self, field: FoundField) -> bool:
         if field.vectors or not isinstance(field.inline, layout.Scalar):
             return False
         read = field.inline.packer.unpack_from
-        return not all(read(self._evidence.data, place)[0] for place in field.places.values())
+        return not all(read(self._evidence.data, site)[0] for site in field.sites.values())
 
-    def _nested_buffer(self, field: Field) -> Iterator[str]:
+    def _nested_buffer(self, field: FoundField) -> Iterator[str]:
         evidence = self._evidence
         if field.inline is layout.UINT8 and field.vectors:
             run = evidence.elements(field.vectors[0])
@@ -117,15 +117,15 @@ class _Draft:
             if len(run) >= SMALLEST_BUFFER and inner.root(0):
                 yield "these bytes seem to be a FlatBuffer of their own (nested_flatbuffer)"
 
-    def _samples(self, field: Field) -> str:
+    def _samples(self, field: FoundField) -> str:
         evidence, inline, member = self._evidence, field.inline, field.members.get(NO_TAG)
         samples: Iterable[str] = ()
-        if member and member.kind is Kind.STRING:
+        if member and member.kind is ObjectKind.STRING:
             samples = (_quoted(evidence, string) for string in member.positions)
         elif inline and field.vectors:
             samples = (_vector(evidence, vector, inline) for vector in field.vectors)
         elif inline:
-            samples = (_value(evidence, place, inline) for place in field.places.values())
+            samples = (_value(evidence, site, inline) for site in field.sites.values())
         distinct = list(dict.fromkeys(itertools.islice(samples, _MOST_EXAMINED)))
         return _listed(distinct, len(distinct), _MOST_SAMPLES)
 
@@ -145,18 +145,18 @@ def _quoted(evidence: Evidence, string: int) -> str:
 
 
 def _vector(evidence: Evidence, vector: int, element: Inline) -> str:
-    places = evidence.elements(vector, element.size)
-    values = (_value(evidence, place, element) for place in places)
-    most = 1 if isinstance(element, Struct) else _MOST_ELEMENTS
-    return f"[{_listed(values, len(places), most)}]"
+    sites = evidence.elements(vector, element.size)
+    values = (_value(evidence, site, element) for site in sites)
+    most = 1 if isinstance(element, FoundStruct) else _MOST_ELEMENTS
+    return f"[{_listed(values, len(sites), most)}]"
 
 
-def _value(evidence: Evidence, place: int, inline: Inline) -> str:
-    if isinstance(inline, Struct):
+def _value(evidence: Evidence, site: int, inline: Inline) -> str:
+    if isinstance(inline, FoundStruct):
         parts = inline.words or (layout.UINT8,) * inline.size
-        values = (_value(evidence, place + i * part.size, part) for i, part in enumerate(parts))
+        values = (_value(evidence, site + i * part.size, part) for i, part in enumerate(parts))
         return f"{{{_listed(values, len(parts), _MOST_ELEMENTS)}}}"
-    (number,) = inline.packer.unpack_from(evidence.data, place)
+    (number,) = inline.packer.unpack_from(evidence.data, site)
     return f"{number:.6g}" if inline.is_float else str(number)
 
 

@@ -14,7 +14,7 @@ import attrs
 
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import messages
-from .._runtime.options import Limits, ReadOptions
+from .._runtime.options import Limits, budget_under
 from .._runtime.region import read_i32, read_u32
 
 _read_vtable_header = struct.Struct("<HH").unpack_from
@@ -51,7 +51,7 @@ class Evidence:
             self.ends.append(size + len(buffer))
             size += len(buffer) + len(padding)
         self.data = buffers[0] if len(buffers) == 1 else memoryview(b"".join(pieces))
-        budget = ReadOptions(max_expansion=limits.max_expansion).budget(size)
+        budget = budget_under(limits, size)
         self._work_left = budget + _FREE_WORK_PER_BYTE * size
         self._vtables: dict[int, Vtable | None] = {}
 
@@ -72,16 +72,16 @@ class Evidence:
         number: int = read_u32(self.data, position)[0]
         return number
 
-    def target(self, place: int, alignment: int = OFFSET_SIZE) -> int:
-        """Where the four bytes at `place` point, or 0 if they cannot be an offset."""
-        offset = self.word(place)
-        if place % OFFSET_SIZE or offset % alignment or not OFFSET_SIZE <= offset <= LARGEST_OFFSET:
+    def target(self, site: int, alignment: int = OFFSET_SIZE) -> int:
+        """Where the four bytes at `site` point, or 0 if they cannot be an offset."""
+        offset = self.word(site)
+        if site % OFFSET_SIZE or offset % alignment or not OFFSET_SIZE <= offset <= LARGEST_OFFSET:
             return 0
-        return place + offset if place + offset + alignment <= self.end(place) else 0
+        return site + offset if site + offset + alignment <= self.end(site) else 0
 
-    def root(self, place: int) -> int:
-        """Where the root offset at `place` points, or 0 if no table lies there."""
-        table = self.target(place)
+    def root(self, site: int) -> int:
+        """Where the root offset at `site` points, or 0 if no table lies there."""
+        table = self.target(site)
         return table if table and self.vtable(table) else 0
 
     def fits_vector(self, position: int, element_size: int) -> bool:

@@ -46,7 +46,8 @@ def guess(buffers: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Gue
     root = discover(evidence, [start + place.position for start, place in starts])
     assign_types(prune(evidence, root), root)
     type_table = type_table_of(root)
-    # Only a limit can fail here: reading counts each use of a shared object, and guessing one.
+    # Only a limit can fail here: reading is charged for each use of a shared object, while
+    # guessing was charged for it once.
     plan = table_plan(layout.as_root(layout_of_table(type_table)))
     trailing = sum(evidence.ends) - sum(evidence.starts)
     for number, place in enumerate(places, 1):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from .. import _layout as layout
 from .._layout.wire import FORCED_ALIGNMENTS, OFFSET_SIZE
 from .evidence import Evidence
-from .model import NO_TAG, Field, Inline, Kind, Objects, Struct, all_fields
+from .model import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects, all_fields
 from .tiling import Tiling
 
 _INTEGERS = {8: layout.INT64, 4: layout.INT32, 2: layout.INT16, 1: layout.UINT8}
@@ -27,12 +27,12 @@ def assign_types(tiling: Tiling, root: Objects) -> None:
         if field.is_inline_vector:
             _type_elements(tiling, field)
         elif not field.members:
-            places = list(field.places.values())
+            sites = list(field.sites.values())
             field.inline = _type_of(
-                tiling.evidence, places, _size(tiling.evidence, places, field.room)
+                tiling.evidence, sites, _size(tiling.evidence, sites, field.room)
             )
         for member in field.members.values():
-            if member.kind is Kind.STRUCT:
+            if member.kind is ObjectKind.STRUCT:
                 member.inline = _union_struct(tiling, member.positions)
 
 
@@ -52,18 +52,18 @@ def _used(evidence: Evidence, start: int, end: int) -> int:
     return start + len(bytes(evidence.data[start:end]).rstrip(b"\0"))
 
 
-def _size(evidence: Evidence, places: list[int], room: int) -> int:
+def _size(evidence: Evidence, sites: list[int], room: int) -> int:
     """The size of an inline value. What follows it within `room` is padding, which is zeros."""
-    alignment = math.gcd(8, *places)
+    alignment = math.gcd(8, *sites)
     if room in _INTEGERS and room <= alignment:
         return room
-    used = max(_used(evidence, place, place + room) - place for place in places)
+    used = max(_used(evidence, site, site + room) - site for site in sites)
     # A writer pads only to align the value, so the padding is shorter than the alignment.
     size = room - room % alignment or next(size for size in _INTEGERS if size <= room)
     return size if size >= used else room
 
 
-def _type_elements(tiling: Tiling, field: Field) -> None:
+def _type_elements(tiling: Tiling, field: FoundField) -> None:
     evidence = tiling.evidence
     vectors = [vector for vector in field.vectors if evidence.word(vector)]
     size = _element_size(tiling, vectors) if vectors else None
@@ -71,11 +71,11 @@ def _type_elements(tiling: Tiling, field: Field) -> None:
     if are_letters:
         field.doubts.append("this may be an [int], since one number is stored like one letter")
     if are_letters or (size in (None, 1) and _are_strings(tiling, field.vectors)):
-        field.members, field.vectors = {NO_TAG: Objects(Kind.STRING, field.vectors)}, []
+        field.members, field.vectors = {NO_TAG: Objects(ObjectKind.STRING, field.vectors)}, []
     elif size:
-        places = [evidence.elements(vector, size) for vector in _spread(vectors, _MOST_SAMPLES)]
-        each = max(_MOST_SAMPLES // len(places), 4)
-        sample = list(itertools.chain.from_iterable(_spread(run, each) for run in places))
+        sites = [evidence.elements(vector, size) for vector in _spread(vectors, _MOST_SAMPLES)]
+        each = max(_MOST_SAMPLES // len(sites), 4)
+        sample = list(itertools.chain.from_iterable(_spread(run, each) for run in sites))
         is_aligned = all((vector + OFFSET_SIZE) % size == 0 for vector in vectors)
         field.inline = _type_of(evidence, sample, size, is_aligned)
     else:
@@ -118,27 +118,27 @@ def _are_strings(tiling: Tiling, vectors: list[int]) -> bool:
 def _union_struct(tiling: Tiling, positions: list[int]) -> Inline:
     room = min(_LARGEST_STRUCT, *(tiling.next_start(at) - at for at in positions))
     found = _type_of(tiling.evidence, positions, _size(tiling.evidence, positions, room))
-    return found if isinstance(found, Struct) else Struct(found.size, (found,))
+    return found if isinstance(found, FoundStruct) else FoundStruct(found.size, (found,))
 
 
-def _type_of(evidence: Evidence, places: list[int], size: int, is_aligned: bool = True) -> Inline:
-    alignment = math.gcd(8 if is_aligned else OFFSET_SIZE, *places)
-    sample = _spread(places, _MOST_SAMPLES)
+def _type_of(evidence: Evidence, sites: list[int], size: int, is_aligned: bool = True) -> Inline:
+    alignment = math.gcd(8 if is_aligned else OFFSET_SIZE, *sites)
+    sample = _spread(sites, _MOST_SAMPLES)
     if size in _INTEGERS and size <= alignment:
         return _scalar(evidence, sample, size)
     if size % OFFSET_SIZE or alignment < OFFSET_SIZE or size > _LARGEST_STRUCT:
-        return Struct(size)
-    columns = ([place + offset for place in sample] for offset in range(0, size, OFFSET_SIZE))
-    return Struct(size, tuple(_scalar(evidence, column, OFFSET_SIZE) for column in columns))
+        return FoundStruct(size)
+    columns = ([site + offset for site in sample] for offset in range(0, size, OFFSET_SIZE))
+    return FoundStruct(size, tuple(_scalar(evidence, column, OFFSET_SIZE) for column in columns))
 
 
-def _scalar(evidence: Evidence, places: Iterable[int], size: int) -> layout.Scalar:
+def _scalar(evidence: Evidence, sites: Iterable[int], size: int) -> layout.Scalar:
     """A float if most values are of a usual size as floats. The bits of an integer seldom are."""
     if size not in _FLOATS:
         return _INTEGERS[size]
     low, high = _USUAL_FLOATS
     read = _FLOATS[size].packer.unpack_from
-    values = [value for place in places if (value := abs(read(evidence.data, place)[0]))]
+    values = [value for site in sites if (value := abs(read(evidence.data, site)[0]))]
     usual = sum(low < value < high or value in (math.inf, _LARGEST_FLOAT32) for value in values)
     return _FLOATS[size] if 2 * usual > len(values) else _INTEGERS[size]
 

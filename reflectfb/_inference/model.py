@@ -13,7 +13,7 @@ from .. import _layout as layout
 NO_TAG = 0
 
 
-class Kind(enum.Enum):
+class ObjectKind(enum.Enum):
     """What lies behind an offset, if it is not a vector."""
 
     STRING = enum.auto()
@@ -22,30 +22,30 @@ class Kind(enum.Enum):
     """Only a union puts a struct behind an offset."""
 
 
-class Struct(NamedTuple):
+class FoundStruct(NamedTuple):
     """Inline bytes that are more than one scalar. With no `words` they are shown as raw bytes."""
 
     size: int
     words: tuple[layout.Scalar, ...] = ()
 
 
-Inline = layout.Scalar | Struct
+Inline = layout.Scalar | FoundStruct
 
 
 @attrs.define(eq=False)
 class Objects:
     """The strings, tables or structs that one field, or one member of its union, leads to."""
 
-    kind: Kind
+    kind: ObjectKind
     positions: list[int]
-    fields: dict[int, Field] = attrs.Factory(dict)
+    fields: dict[int, FoundField] = attrs.Factory(dict)
     """Those of the tables, by id."""
     inline: Inline | None = None
     """The type of the structs."""
 
 
 @attrs.define(eq=False)
-class Field:
+class FoundField:
     """One vtable slot of all the tables at one path.
 
     | It is                          | `vectors` | `members`            |
@@ -60,13 +60,13 @@ class Field:
     depth: int
     room: int
     """The least number of bytes that any table has between this field and the next."""
-    places: dict[int, int] = attrs.Factory(dict)
+    sites: dict[int, int] = attrs.Factory(dict)
     """For each table that stores the field: the table's position, and the field's."""
     vectors: list[int] = attrs.Factory(list)
     members: dict[int, Objects] = attrs.Factory(dict)
     inline: Inline | None = None
     """The type of the scalar or struct, or of the vector's elements."""
-    tags: Field | None = None
+    tags: FoundField | None = None
     """The field before a union, which holds its tags."""
     doubts: list[str] = attrs.Factory(list)
 
@@ -87,6 +87,6 @@ def all_objects(root: Objects) -> Iterator[Objects]:
                     found.append(member)
 
 
-def all_fields(root: Objects) -> Iterator[Field]:
+def all_fields(root: Objects) -> Iterator[FoundField]:
     for objects in all_objects(root):
         yield from objects.fields.values()

@@ -7,13 +7,13 @@ import math
 from .. import _layout as layout
 from .._type_tables import TypeTable
 from .._type_tables.codes import BASE_TYPES, NO_REFERENCE, ElementaryType, TypeCode
-from .model import NO_TAG, Field, Inline, Kind, Objects, Struct, all_objects
+from .model import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects, all_objects
 
 _Held = layout.Scalar | layout.String | TypeTable
 
 
 def type_table_of(root: Objects) -> TypeTable:
-    tables = [objects for objects in all_objects(root) if objects.kind is Kind.TABLE]
+    tables = [objects for objects in all_objects(root) if objects.kind is ObjectKind.TABLE]
     made: dict[Objects, TypeTable] = {}
     # Offsets point forward, so going backwards makes each type before those that hold it.
     numbered = sorted(enumerate(tables), key=lambda pair: -min(pair[1].positions, default=math.inf))
@@ -36,7 +36,7 @@ def _table(name: str, tables: Objects, made: dict[Objects, TypeTable]) -> TypeTa
     return TypeTable(name, "TABLE", codes, type_refs=references)
 
 
-def _held(name: str, field: Field, made: dict[Objects, TypeTable]) -> _Held:
+def _held(name: str, field: FoundField, made: dict[Objects, TypeTable]) -> _Held:
     if field.inline:
         return _inline(name, field.inline)
     if not field.tags:
@@ -50,11 +50,11 @@ def _held(name: str, field: Field, made: dict[Objects, TypeTable]) -> _Held:
 def _member(name: str, member: Objects, made: dict[Objects, TypeTable]) -> _Held:
     if member.inline:
         return _inline(name, member.inline)
-    return made[member] if member.kind is Kind.TABLE else layout.STRING
+    return made[member] if member.kind is ObjectKind.TABLE else layout.STRING
 
 
 def _inline(name: str, inline: Inline) -> _Held:
-    if not isinstance(inline, Struct):
+    if not isinstance(inline, FoundStruct):
         return inline
     if not inline.words:
         raw = TypeCode(ElementaryType.UCHAR, is_repeating=True)

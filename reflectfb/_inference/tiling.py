@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 from .._layout.wire import OFFSET_SIZE
 from .evidence import Evidence
-from .model import Field, Kind, Objects, all_fields
+from .model import FoundField, ObjectKind, Objects, all_fields
 
 
-class Extent(NamedTuple):
+class Footprint(NamedTuple):
     """The bytes that an object takes at least."""
 
     start: int
     end: int
     padded_end: int
     """Where a table or a string says that it ends. For other objects it is `end`."""
-    owner: Field | None
+    owner: FoundField | None
     """The field that leads to it. None for a root."""
     is_vtable: bool = False
 
@@ -30,40 +30,40 @@ class Extent(NamedTuple):
 class Tiling:
     def __init__(self, evidence: Evidence, root: Objects) -> None:
         self.evidence = evidence
-        self.extents = list(self._objects(root, None))
+        self.footprints = list(self._objects(root, None))
         for field in all_fields(root):
             element_size = OFFSET_SIZE if field.members else 1
             for vector in field.vectors:
                 end = evidence.elements(vector, element_size).stop
-                self.extents.append(Extent(vector, end, end, field))
+                self.footprints.append(Footprint(vector, end, end, field))
             for member in field.members.values():
-                self.extents += self._objects(member, field)
-        self.extents.sort(key=lambda extent: extent.start)
-        self._starts = [extent.start for extent in self.extents]
+                self.footprints += self._objects(member, field)
+        self.footprints.sort(key=lambda footprint: footprint.start)
+        self._starts = [footprint.start for footprint in self.footprints]
 
     def next_start(self, position: int) -> int:
         """Where the first object after `position` starts, or else where its buffer ends."""
         index, end = bisect.bisect_right(self._starts, position), self.evidence.end(position)
         return min(self._starts[index], end) if index < len(self._starts) else end
 
-    def before(self, position: int) -> Extent | None:
+    def before(self, position: int) -> Footprint | None:
         index = bisect.bisect_left(self._starts, position)
-        return self.extents[index - 1] if index else None
+        return self.footprints[index - 1] if index else None
 
     def is_padding(self, start: int, end: int, most: int) -> bool:
         return 0 <= end - start <= most and not any(self.evidence.data[start:end])
 
-    def _objects(self, objects: Objects, owner: Field | None) -> Iterator[Extent]:
+    def _objects(self, objects: Objects, owner: FoundField | None) -> Iterator[Footprint]:
         evidence = self.evidence
         vtables = {}
         for start in objects.positions:
-            if objects.kind is Kind.STRING:
+            if objects.kind is ObjectKind.STRING:
                 end = evidence.elements(start).stop
-                yield Extent(start, end, end + 1, owner)
-            elif objects.kind is Kind.STRUCT:
-                yield Extent(start, start + 1, start + 1, owner)
+                yield Footprint(start, end, end + 1, owner)
+            elif objects.kind is ObjectKind.STRUCT:
+                yield Footprint(start, start + 1, start + 1, owner)
             elif vtable := evidence.vtable(start):
-                yield Extent(start, start + vtable.used, start + vtable.table_size, owner)
+                yield Footprint(start, start + vtable.used, start + vtable.table_size, owner)
                 vtables[vtable.position] = vtable.position + vtable.size
         for start, end in vtables.items():
-            yield Extent(start, end, end, owner, is_vtable=True)
+            yield Footprint(start, end, end, owner, is_vtable=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._errors import DecodeError
-from .._runtime.options import Limits, ReadOptions
+from .._runtime.options import Limits, budget_under
 from .converters import loops
 
 _NUMBERS = frozenset({int, float, bool, type(None)})
@@ -25,7 +25,7 @@ def check_expansion(data: object, limits: Limits) -> None:
     """
     stored, size = loops().measure(data) or _measure(data)
     most = limits.max_expansion
-    if size > stored and size > ReadOptions(max_expansion=most).budget(stored):
+    if size > stored and size > budget_under(limits, stored):
         raise DecodeError(f"shared parts expand the data past Limits(max_expansion={most})")
 
 

@@ -10,7 +10,7 @@ from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._flexbuffers import Budget
 from .._lexing import LexingError, parse_float, parse_integer
-from .._runtime.options import Limits, ReadOptions
+from .._runtime.options import Limits, budget_under
 from .long_vectors import unpacked
 from .reader import Bare
 from .scalars import read_string, wrong_kind
@@ -22,7 +22,7 @@ _RAW_KEY = "$flexbuffer"
 
 def new_budget(limits: Limits) -> Budget:
     """One budget for all the FlexBuffers that a call turns into plain data."""
-    least = ReadOptions(max_expansion=limits.max_expansion).budget(0)
+    least = budget_under(limits, 0)
     return Budget(limits.max_expansion, least, copies_text=True)
 
 

@@ -51,6 +51,11 @@ class ReadOptions(NamedTuple):
         return self.max_expansion * (size if size > smallest else smallest)
 
 
+def budget_under(limits: Limits, size: int) -> int:
+    """`ReadOptions.budget`, for readers of FlexBuffers and other data that need no options."""
+    return ReadOptions(max_expansion=limits.max_expansion).budget(size)
+
+
 class WriteOptions(NamedTuple):
     max_depth: int = DEFAULT_LIMITS.max_depth
     force_defaults: bool = False

@@ -92,7 +92,7 @@ def _members(table: TypeTable) -> Iterable[tuple[str, int, TypeCode]]:
     values = table.values or range(len(table.type_codes))
     names = table.names or [f"member_{value}".replace("-", "minus_") for value in values]
     members = zip(names, values, table.type_codes, strict=True)
-    # Members with the same value would get the same made-up name, so only one of them is kept.
+    # Members with the same value would get the same generated name, so only one of them is kept.
     return members if table.names else dict.fromkeys(members)
 
 
