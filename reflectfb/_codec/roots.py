@@ -56,7 +56,14 @@ def contiguous(buffer: Buffer) -> Any:
     """The buffer itself, or a copy if its bytes are not in one piece."""
     if type(buffer) is bytes:
         return buffer
-    with memoryview(buffer) as data:  # type: ignore[arg-type,unused-ignore]
+    try:
+        data = memoryview(buffer)  # type: ignore[arg-type,unused-ignore]
+    except TypeError:
+        raise TypeError(
+            f"expected a buffer, such as bytes or an mmap, got {type(buffer).__name__}; "
+            "for a file, give Path(name).read_bytes()"
+        ) from None
+    with data:
         return buffer if data.c_contiguous and data.nbytes else data.tobytes()
 
 

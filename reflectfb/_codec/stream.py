@@ -49,6 +49,11 @@ def iter_decode(
     Raises:
         DecodeError: A record is damaged or cut short. `offset` counts from where reading began.
     """
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
+        raise TypeError(
+            f"expected a file that is open in binary mode, got {type(file).__name__}; "
+            "for a path or a buffer, use fb.Log"
+        )
     return decode_records(
         cls,
         split_file(file, root_plan(cls).prefix_size),

@@ -31,7 +31,10 @@ def layout_of(cls: Any, referrer: Scope | None = None) -> layout.Definition:
     if not isinstance(cls, type):
         if is_specialized(cls):
             return _specialized(cls, referrer)
-        raise TypeError(f"expected a class, got {type(cls).__name__}")
+        raise TypeError(
+            f"expected a class, got {type(cls).__name__}; "
+            "for a schema's root class, give fb.load_schema(path).root"
+        )
     if known := layout.attached_layout(cls):
         return known
     with FIRST_USE:

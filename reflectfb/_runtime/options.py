@@ -25,9 +25,10 @@ class Limits:
     """Bounds on the work that a buffer can cause.
 
     Args:
-        max_depth: How deep tables may nest, the root being 1. Nested buffers count on.
+        max_depth: How deep tables may nest, the root being 1; 64 by default. The tables of a
+            nested buffer add to the depth of the table that holds it.
         max_expansion: How many times its own size a buffer may expand to when its offsets
-            share data. A buffer under 32 KiB counts as 32 KiB.
+            share data; 64 by default. A buffer under 32 KiB counts as 32 KiB.
     """
 
     max_depth: int = attrs.field(default=64, validator=_check_limit)

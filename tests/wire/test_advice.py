@@ -1,6 +1,7 @@
 """Errors whose advice is followed."""
 
 import types
+from pathlib import Path
 
 import numpy
 import pytest
@@ -17,6 +18,42 @@ NOWHERE = types.SimpleNamespace(write=len)
 @pytest.fixture
 def weights():
     return [numpy.zeros(GIGABYTE, "u1") for _ in range(2)]
+
+
+@fb.table
+class Reading:
+    level: fb.int32 = 0
+
+
+@pytest.mark.parametrize("call", [fb.decode, fb.view, fb.verify])
+@pytest.mark.parametrize("spelled", [str, Path])
+def test_a_path_in_place_of_a_buffer(call, spelled, tmp_path):
+    name = spelled(tmp_path / "reading.bin")
+    Path(name).write_bytes(fb.encode(Reading(level=3)))
+    with pytest.raises(TypeError, match=r"expected a buffer.*give Path\(name\).read_bytes\(\)"):
+        call(Reading, name)
+    assert call(Reading, Path(name).read_bytes())
+
+
+def test_a_schema_in_place_of_its_root(tmp_path):
+    path = tmp_path / "reading.fbs"
+    path.write_text("table Reading { level: int; } root_type Reading;")
+    data = fb.encode(Reading(level=3))
+    with pytest.raises(TypeError, match=r"got Schema; .*give fb.load_schema\(path\).root"):
+        fb.decode(fb.load_schema(path), data)
+    assert fb.decode(fb.load_schema(path).root, data).level == 3
+
+
+def test_a_path_or_a_text_file_in_place_of_a_stream(tmp_path):
+    path = tmp_path / "readings.log"
+    path.write_bytes(fb.encode(Reading(level=3), size_prefixed=True))
+    with path.open(encoding="utf-8") as text:
+        for wrong in (path, text):
+            with pytest.raises(TypeError, match=r"binary mode.*use fb\.Log"):
+                fb.iter_decode(Reading, wrong)
+    with path.open("rb") as file:
+        assert list(fb.iter_decode(Reading, file)) == [Reading(level=3)]
+    assert list(fb.Log(Reading, path)) == [Reading(level=3)]
 
 
 def test_a_size_prefix_that_was_cut_off():
