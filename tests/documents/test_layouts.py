@@ -7,25 +7,10 @@ import pytest
 
 import reflectfb as fb
 
-from ..support import flatc, handmade
+from ..support import handmade
+from .small_schemas import LENGTHS, read, root_of, stored
 
 pytestmark = pytest.mark.one_engine
-
-LENGTHS = range(0, 40, 4)
-"""Strings of these lengths push what follows them to every multiple of four."""
-
-
-def root_of(text):
-    return fb.parse_schema(f"{text} root_type T;").root
-
-
-def stored(text, value):
-    return flatc.to_binary(f"{text} root_type T;", value)
-
-
-def read(text, document):
-    fb.verify(root_of(text), saved := bytes(document))
-    return flatc.to_data(f"{text} root_type T;", saved)
 
 
 def assert_decodes_as(text, document, value):
@@ -53,14 +38,32 @@ def test_shared_tables_and_vectors_of_strings_stay_shared():
 
 
 @pytest.mark.parametrize("name", [None, "new"], ids=["same size", "another size"])
-def test_an_edit_does_not_show_in_an_object_that_overlaps(name):
+@pytest.mark.parametrize("field", ["outer", "inner"])
+def test_an_edit_does_not_show_in_an_object_that_overlaps(field, name):
     text = "table T { outer: [uint]; inner: [uint]; name: string; }"
     # The last two elements of `outer` are the whole of `inner`.
     data = struct.pack("<I4Hi2I4I", 12, 8, 12, 4, 8, 8, 8, 12, 3, 5, 1, 6)
-    document = fb.Document(root_of(text), data)
-    document.root.inner[0], document.root.name = 9, name
-    named = {"name": name} if name else {}
-    assert read(text, document) == {"outer": [5, 1, 6], "inner": [9]} | named
+    document, expected = fb.Document(root_of(text), data), {"outer": [5, 1, 6], "inner": [6]}
+    getattr(document.root, field)[-1] = expected[field][-1] = 9
+    document.root.name = name
+    assert read(text, document) == expected | ({"name": name} if name else {})
+
+
+def test_a_vector_that_lies_between_unknown_objects_can_grow():
+    newer = "table T { words: [string]; before: string; after: string; }"
+    value = {"after": "unknown", "words": ["one"], "before": "unknown too"}
+    document = fb.Document(root_of("table T { words: [string]; }"), stored(newer, value))
+    document.root.words += ["word"] * 20
+    assert read(newer, document) == value | {"words": ["one"] + ["word"] * 20}
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+def test_a_vector_of_strings_keeps_its_forced_alignment(length):
+    root = root_of("table T { words: [string] (force_align: 32); name: string; }")
+    document = fb.Document(root, fb.encode(root(words=["a"], name="b")))
+    document.root.name = "n" * length
+    document.root.words.append("more")
+    assert handmade.first_element(bytes(document), 0) % 32 == 0
 
 
 def test_vectors_behind_wide_offsets_are_edited():
