@@ -10,10 +10,10 @@ from .._errors import DecodeError, Step
 from .._inspect.selection import EVERY, PathStep
 from .._inspect.wording import counted, short_name
 from .._json import plain_data, reader
-from .._json.names import name_and_nearest
 from .._json.python_types import key_text
 from .._json.structure import Structuring
 from .._layout import Container, Form, UnknownMember
+from .._lexing.errors import name_and_nearest
 from .._runtime.options import Limits
 from .._runtime.plans import (
     AdaptedPlan,

@@ -115,7 +115,7 @@ def _look_up(types: Mapping[str, _T], source: str, name: str) -> _T:
     try:
         return types[name]
     except KeyError:
-        from .._json.names import name_and_nearest
+        from .._lexing.errors import name_and_nearest
 
         if namesakes := [known for known in types if known.endswith(f".{name}")]:
             raise CommandError(f"--root {name} could be {' or '.join(namesakes)}") from None

@@ -65,7 +65,10 @@ def run(command: str, args: argparse.Namespace) -> Status:
 
     refuse(args, "does not go with --stream", "flexbuffer")
     if not args.schema:
-        raise CommandError("--stream needs --schema")
+        raise CommandError(
+            "--stream needs --schema; `reflectfb infer --size-prefixed FILE -o draft.fbs` "
+            "guesses one from the first record"
+        )
     args.size_prefixed = True
     return {
         "diff": stream_reading.diff,

@@ -149,6 +149,8 @@ def cut_short(got: int, stated: int) -> DecodeError:
 def locate(error: DecodeError, number: int, position: int) -> DecodeError:
     """Make an error about one record say where in the stream it is."""
     error.offset = position + (error.offset or 0)
+    if number == 0 and error.reason.startswith(("the root offset", "the identifier")):
+        error.reason += "; were the records written with size_prefixed=True?"
     error.reason = f"in record {number}, {error.reason}"
     return error
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from .. import _layout as layout
 from .._errors import DecodeError, Step
-from .._json.names import name_and_nearest
+from .._lexing.errors import name_and_nearest
 from .routes import Route, steps_of
 from .values import Value
 from .wording import counted, short_name

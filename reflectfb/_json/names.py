@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Final
 
 from .. import _layout as layout
 from .._errors import DecodeError
 from .._lexing import is_name
-from .._lexing.errors import shorten
+from .._lexing.errors import name_and_nearest, shorten
 
 TAG_KEY: Final = "type"
 VALUE_KEY: Final = "value"
 """A union outside a table has no field name, so it is written under these two keys."""
-
-_LONGEST_COMPARED_NAME = 200
 
 
 def enum_name(enum: layout.Enum, number: int) -> str | int:
@@ -46,17 +43,6 @@ def named_number(
             raise DecodeError(f"{named.name} has no member {name_and_nearest(name, numbers)}")
         number |= numbers[name]
     return number
-
-
-def name_and_nearest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
-    import difflib
-
-    by_lowercase = {candidate.lower(): candidate for candidate in known}
-    start = name[:_LONGEST_COMPARED_NAME]
-    nearest = difflib.get_close_matches(start.lower(), by_lowercase, n=1, cutoff=0)
-    hint = f"; the nearest is {by_lowercase[nearest[0]]!r}" if nearest else ""
-    return f"{shorten(name)!r}{hint}"
 
 
 def path_step(key: str) -> str:

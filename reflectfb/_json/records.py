@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 from .. import _layout as layout
 from .._errors import DecodeError, Step
 from .._layout.base import once
+from .._lexing.errors import name_and_nearest
 from .._runtime import messages, plans
 from .converters import Convert, FieldConversion, common_case
 from .long_vectors import unpacked
-from .names import TAG_KEY, VALUE_KEY, name_and_nearest, path_step
+from .names import TAG_KEY, VALUE_KEY, path_step
 from .scalars import allowing_quoted_null, wrong_kind
 from .settings import Settings, check_depth
 from .unions import UnionReader

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _EXCERPT_REACH = 80
 _LONGEST_QUOTATION = 40
+_LONGEST_COMPARED_NAME = 200
 
 
 class LexingError(Exception):
@@ -36,3 +38,14 @@ def locate(text: str, offset: int) -> Location:
 def shorten(text: str) -> str:
     """As much of a user's text as a message should repeat."""
     return text if len(text) <= _LONGEST_QUOTATION else f"{text[:_LONGEST_QUOTATION]}..."
+
+
+def name_and_nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    import difflib
+
+    by_lowercase = {candidate.lower(): candidate for candidate in known}
+    start = name[:_LONGEST_COMPARED_NAME]
+    nearest = difflib.get_close_matches(start.lower(), by_lowercase, n=1, cutoff=0)
+    hint = f"; the nearest is {by_lowercase[nearest[0]]!r}" if nearest else ""
+    return f"{shorten(name)!r}{hint}"

@@ -18,12 +18,22 @@ class ByName(Mapping[str, _T]):
             self._full_names.setdefault(name.rpartition(".")[2], []).append(name)
 
     def __getitem__(self, name: str) -> _T:
-        found = [name] if name in self._items else self._full_names.get(name, [])
+        found = self._matches(name)
         if len(found) > 1:
             raise KeyError(f"{name} could be {' or '.join(found)}; give its full name")
         if not found:
-            raise KeyError(name)
+            from .._lexing.errors import name_and_nearest
+
+            error = KeyError(name)
+            error.add_note(f"The schema has no {name_and_nearest(str(name), self._full_names)}.")
+            raise error
         return self._items[found[0]]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and len(self._matches(name)) == 1
+
+    def _matches(self, name: str) -> list[str]:
+        return [name] if name in self._items else self._full_names.get(name, [])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._items)

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .._json.names import name_and_nearest
 from .._layout import Form
+from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column
 from ._conforming_values import (
     TEXTS,

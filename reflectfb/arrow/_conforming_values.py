@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .._json.names import name_and_nearest, named_number
+from .._json.names import named_number
+from .._lexing.errors import name_and_nearest
 from .._runtime.coercion import to_scalar
 from ._python_types import durations_of
 from ._stored import number_type

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from .. import _layout as layout
-from .._json.names import name_and_nearest
 from .._layout import Form
+from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column, Tree
 from .._runtime.plans import AdaptedPlan, Plan, Slot, plan_for
 

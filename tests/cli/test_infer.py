@@ -109,3 +109,13 @@ def test_the_draft_does_not_replace_an_input(cli, otter):
     before = Path(otter).read_bytes()
     assert otter in cli("infer", otter, "-o", otter).error
     assert Path(otter).read_bytes() == before
+
+
+def test_a_log_without_a_schema_is_dumped_as_the_error_advises(cli, tmp_path):
+    note = fb.parse_schema("table Note { text: string; } root_type Note;").root
+    records = [fb.encode(note(text=text), size_prefixed=True) for text in ("first", "second")]
+    log, draft = tmp_path / "notes.log", tmp_path / "draft.fbs"
+    log.write_bytes(b"".join(records))
+    assert "infer --size-prefixed" in cli("dump", "--stream", log).error
+    cli("infer", "--size-prefixed", log, "-o", draft)
+    assert '"second"' in cli("dump", "--stream", "--schema", draft, log).out

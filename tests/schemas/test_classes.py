@@ -194,3 +194,8 @@ def test_instances_classes_and_schemas_cross_a_spawn_pool(tmp_path):
         returned = pool.apply(list, [animals + parts])
     assert returned == animals + parts
     assert [type(value) for value in returned] == [type(value) for value in animals + parts]
+
+
+def test_a_mistyped_name_gets_the_nearest():
+    with pytest.raises(KeyError, match="the nearest is 'Tensor'"):
+        fb.parse_schema("namespace a; table Tensor {} table Model {}")["Tensr"]
