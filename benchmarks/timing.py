@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import functools
 import gc
 import operator
 import os
@@ -28,7 +27,7 @@ class Call(NamedTuple):
 
     run: Callable
     """Does it once, and returns the result."""
-    repeat: Callable
+    repeat: Callable | None
     """Does it `count` times, and returns the seconds for each."""
     engine: str | None = None
 
@@ -66,17 +65,25 @@ def call(expression, *, engine=None, **names):
 
 def self_timed(run):
     """Another process, which returns its own seconds for each call."""
-    return Call(run, lambda _: run() + _loop_overhead())
+    return Call(run, None)
 
 
-@functools.cache
-def _loop_overhead():
-    return min(call("None").repeat(100_000) for _ in range(5))
+_EMPTY_LOOP = call("None")
 
 
 def dropping(timed, count):
-    """Each result is freed before the next call. The time of the loop itself is taken off."""
-    return timed.repeat(count) - _loop_overhead()
+    """Each result is freed before the next call.
+
+    The loop's own time is taken off. It is measured anew each time, as the machine's speed drifts.
+    """
+    if timed.repeat is None:
+        return timed.run()
+    before, seconds, after = (
+        _EMPTY_LOOP.repeat(5000),
+        timed.repeat(count),
+        _EMPTY_LOOP.repeat(5000),
+    )
+    return seconds - min(before, after)
 
 
 def keeping(timed, count):
@@ -126,6 +133,8 @@ def _move_official_classes_in_the_method_cache():
 
 
 def _count_for(timed):
+    if timed.repeat is None:
+        return 1
     count = 1
     while (seconds := timed.repeat(count)) * count < 0.002:
         count *= 10

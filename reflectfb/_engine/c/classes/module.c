@@ -38,15 +38,34 @@ static COLD bool is_unchanged(PyTypeObject *cls, FastMethods *methods) {
     return true;
 }
 
-/* A new reference, or NULL without an exception if the class is not as it was described.
- * CPython changes a class's version with each change to it, and uses 0 for an unknown version. */
-INLINE FastMethods *methods_of(PyTypeObject *cls) {
+/* CPython gives a class a new version with each change to it, never gives one out twice, and uses 0
+ * for none. So while a class has a version listed here, it still owns the methods beside it. */
+#define RECENT_CLASSES 64
+static struct {
+    unsigned int version;
+    FastMethods *methods;
+} recent[RECENT_CLASSES];
+
+static COLD FastMethods *look_up_methods(PyTypeObject *cls) {
     FastMethods *methods = (FastMethods *)PyDict_GetItemWithError(cls->tp_dict, attribute_name);
-    if (UNLIKELY(!methods || !Py_IS_TYPE(methods, &FastMethodsType))) return NULL;
+    if (!methods || !Py_IS_TYPE(methods, &FastMethodsType)) return NULL;
     Py_INCREF(methods);
-    bool is_checked = cls->tp_version_tag && cls->tp_version_tag == methods->checked_version;
-    if (UNLIKELY(!is_checked) && !is_unchanged(cls, methods)) Py_CLEAR(methods);
+    unsigned int version = cls->tp_version_tag;
+    if (version && version == methods->checked_version) {
+        recent[version % RECENT_CLASSES].version = version;
+        recent[version % RECENT_CLASSES].methods = methods;
+    } else if (!is_unchanged(cls, methods)) {
+        Py_CLEAR(methods);
+    }
     return methods;
+}
+
+/* A new reference, or NULL without an exception if the class is not as it was described. */
+INLINE FastMethods *methods_of(PyTypeObject *cls) {
+    unsigned int version = cls->tp_version_tag;
+    if (UNLIKELY(!version || recent[version % RECENT_CLASSES].version != version))
+        return look_up_methods(cls);
+    return (FastMethods *)Py_NewRef(recent[version % RECENT_CLASSES].methods);
 }
 
 static COLD PyObject *call_by_methods(PyObject *cls, PyObject *const *arguments, Py_ssize_t count,
@@ -136,7 +155,7 @@ static PyObject *construct(PyObject *callable, PyObject *const *arguments, size_
         if (!is_stored) {
             Py_DECREF(instance);
             instance = call_by_methods(callable, arguments, count, names);
-        } else if (store_defaults(methods, instance) < 0) {
+        } else if (methods->tags == Py_None && store_defaults(methods, instance) < 0) {
             Py_CLEAR(instance);
         }
     }
@@ -289,6 +308,7 @@ static PyModuleDef definition = {
 };
 
 PyMODINIT_FUNC PyInit__native_classes(void) {
+    memset(recent, 0, sizeof recent);
     attribute_name = PyUnicode_InternFromString("__reflectfb_methods__");
     if (!attribute_name || PyType_Ready(&FastMethodsType) < 0) return NULL;
     return PyModule_Create(&definition);
