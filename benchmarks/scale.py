@@ -4,6 +4,7 @@ import mmap
 import tempfile
 
 import reflectfb as fb
+from reflectfb import arrow, flexbuffers
 
 from . import mirrors, workloads
 from .codecs import msgspec_peer, traced_peak
@@ -24,11 +25,12 @@ class Weights:
 
 def tenfold(rounds):
     """For each case, how ten times the data multiplies our time, our memory and msgspec's time."""
-    for name, make, units in (
-        ("graph", workloads.graph, 50),
-        ("distinct vtables", workloads.distinct_vtables, 5000),
+    for name, make, units, calls in (
+        ("graph", workloads.graph, 50, _calls),
+        ("distinct vtables", workloads.distinct_vtables, 5000, _calls),
+        ("small graph", workloads.graph, 10, _further_calls),
     ):
-        small, large = _calls(make(units)), _calls(make(10 * units))
+        small, large = calls(make(units)), calls(make(10 * units))
         for task in small:
             seconds = list(race(dict(enumerate((*small[task], *large[task]))), rounds).values())
             count = len(small[task])
@@ -45,6 +47,35 @@ def _calls(value):
         "encode": [call("fb.encode(value)", value=value), peer.encode],
         "verify": [call("fb.verify(cls, buffer)", cls=cls, buffer=buffer)],
     }
+
+
+def _edited(cls, buffer):
+    document = fb.Document(cls, buffer)
+    document.root.layers[0].name = "a name that needs more room than the old one"
+    return bytes(document)
+
+
+def _further_calls(graph):
+    """Arrow allocates where tracemalloc does not see, so its memory figure covers only ours."""
+    nodes = [node for layer in graph.layers for node in layer.nodes] * 20
+    log = b"".join(fb.encode(node, size_prefixed=True) for node in nodes)
+    data = fb.to_dict(graph)
+    names = {"Graph": workloads.Graph, "Node": workloads.Node, "graph": graph, "edited": _edited}
+    names |= {"buffer": fb.encode(graph), "text": fb.to_json(graph), "data": data, "log": log}
+    names |= {"arrow": arrow, "flexbuffers": flexbuffers, "flex": flexbuffers.dumps(data)}
+    names["table"] = arrow.to_table(workloads.Node, nodes)
+    expressions = {
+        "edit a document": "edited(Graph, buffer)",
+        "to_json": "fb.to_json(graph)",
+        "from_json": "fb.from_json(Graph, text)",
+        "read a log": "sum(1 for _ in fb.Log(Node, log))",
+        "to_table": "arrow.to_table(Node, fb.Log(Node, log))",
+        "to_buffers": "arrow.to_buffers(Node, table)",
+        "guess the schema": "fb.infer_type_table(buffer)",
+        "write a FlexBuffer": "flexbuffers.dumps(data)",
+        "read a FlexBuffer": "flexbuffers.loads(flex)",
+    }
+    return {task: [call(expression, **names)] for task, expression in expressions.items()}
 
 
 def gigabyte(rounds):

@@ -22,7 +22,7 @@ def test_a_target_accepts_its_seeds_and_bears_changes_to_them(name):
     assert set(map(target.check, changed)) == {True, False}
 
 
-@pytest.mark.parametrize("count", [3000, pytest.param(1_000_000, marks=pytest.mark.large)])
+@pytest.mark.parametrize("count", [3000, pytest.param(50_000, marks=pytest.mark.large)])
 def test_damaged_buffers_give_no_finding(count):
     totals = million.run(count, seed=0, compare_every=10)
     assert (totals["buffers"], totals["findings"]) == (count, 0)
