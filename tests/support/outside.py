@@ -11,6 +11,8 @@ PROJECT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("REFLECTFB_SHARED", PROJECT.parent / "shared"))
 CORPUS = SHARED / "corpus"
 TOOLS = PROJECT / ".ci" / "tools"
+# The examples that the tests start look for flatc on the path too.
+os.environ["PATH"] = f"{TOOLS / 'flatc' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 _ADVICE = {
     "flatc": "micromamba create -y -p .ci/tools/flatc -c conda-forge flatbuffers=25.12.19",
     "corpus": "see 'The corpus' in CONTRIBUTING.md",
@@ -43,7 +45,7 @@ def fact(name):
 
 
 def program(name):
-    return shutil.which(name, path=TOOLS / name / "bin") or shutil.which(name) or absent(name)
+    return shutil.which(name) or absent(name)
 
 
 def library(module):
