@@ -315,6 +315,7 @@ def test_numbers_are_a_buffer_over_the_stored_bytes(view, monkeypatch):
     assert view.photo.__buffer__(0) == b"\1\2\3"
 
 
+@pytest.mark.skipif(sys.byteorder == "big", reason="a big-endian machine converts each number")
 def test_numbers_are_encoded_from_a_view_with_their_stored_bits():
     marker, signalling = struct.pack("<f", 1234.5), struct.pack("<I", 0x7F800001)
     buffer = flatc.to_binary(SCHEMA, {"name": "", "meals": [1234.5]}).replace(marker, signalling)
