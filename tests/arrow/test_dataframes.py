@@ -40,6 +40,8 @@ def through_duckdb(table):
 @pytest.mark.parametrize("values", [ANIMALS, [order(), order()]], ids=["animals", "orders"])
 def test_nothing_is_lost_on_the_way_through(through, values):
     cls = type(values[0])
+    if through is through_parquet and cls is Animal and int(pa.__version__.split(".")[0]) < 27:
+        pytest.skip("this pyarrow cannot read an absent fixed array from Parquet")
     table = arrow.to_table(cls, values, columns=FLAT if cls is Animal else None)
     assert arrow.to_buffers(cls, through(table)).to_pylist() == list(map(fb.encode, values))
 
