@@ -15,7 +15,7 @@ from .processes import finish, linux_only, posix_only, start
 pytestmark = pytest.mark.one_engine
 
 HALF_WRITTEN = """
-import sys
+import time
 from reflectfb import _files
 from reflectfb._cli import process
 
@@ -23,7 +23,9 @@ def write():
     with _files.replacing("target") as file:
         file.write(bytes(100_000))
         print(flush=True)
-        sys.stdin.read()
+        # Python would miss a signal that came just before one long wait.
+        for _ in range(6000):
+            time.sleep(0.01)
 """
 
 

@@ -6,7 +6,7 @@ import types
 
 import pytest
 
-from ..support.outside import PROJECT
+from ..support.outside import PROJECT, library
 
 PAGES = [
     "README.md",
@@ -28,6 +28,8 @@ def test_the_code_runs_and_its_assertions_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "manual", module)
     for block in blocks(page):
+        for name in re.findall(r"^import (duckdb|polars|pyarrow|dask)\b", block, re.MULTILINE):
+            library(name)
         exec(compile(block, page, "exec"), vars(module))
 
 
