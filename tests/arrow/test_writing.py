@@ -107,10 +107,9 @@ def test_the_types_that_pyarrow_guesses_are_taken():
 
 
 def test_other_layouts_of_the_same_values_are_taken():
-    has_list_views = int(pa.__version__.split(".")[0]) >= 25
     (animal,) = animals(
         breed=pa.array(["x", "river"]).dictionary_encode()[1:],
-        aliases=pa.array([["b"]], (pa.list_view if has_list_views else pa.list_)(pa.string_view())),
+        aliases=pa.array([["b"]], pa.list_view(pa.string_view())),
         photo=pa.array([b"ab"], pa.binary(2)),
         meals=pa.array([[9.0], [math.inf]], pa.list_(pa.float64(), 1))[1:],
         mood=pa.DictionaryArray.from_arrays([1], ["unused and unknown", "CALM"]),
