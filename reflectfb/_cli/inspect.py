@@ -10,7 +10,7 @@ from .._inspect.byte_map import ByteMap
 from .._inspect.outline import outline
 from .._inspect.page import Sample, render_page
 from . import options, reading
-from .files import display_name, output, refuse_terminal
+from .files import display_name, is_watched, output, refuse_terminal
 from .status import Status, blamed_on
 from .terminal import Progress
 
@@ -55,11 +55,11 @@ def run(args: argparse.Namespace) -> Status:
 
     with Progress(f"Inspecting {name}") as progress, blamed_on(name):
         byte_map = ByteMap(reader.locate(data), on_block)
-        if is_page:
-            progress.begin("Making the page")
-            text = render_page(os.path.basename(name), byte_map, sample)
-        else:
-            text = "".join(f"{line}\n" for line in outline(byte_map, everything=args.all))
-    with output(args.output) as file:
-        file.write(text.encode())
+    if is_page:
+        pieces = render_page(os.path.basename(name), byte_map, sample)
+    else:
+        pieces = (f"{line}\n" for line in outline(byte_map, everything=args.all))
+    progress = Progress("Making the page", is_wanted=is_page and not is_watched(args.output))
+    with progress, output(args.output) as file:
+        file.writelines(piece.encode() for piece in pieces)
     return Status.OK

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import string
+from collections.abc import Iterator
 from importlib import resources
 
 from ..byte_map import ByteMap
@@ -16,15 +17,14 @@ __all__ = ["Sample", "render_page"]
 _SCRIPTS = ("common", "rows", "address", "search", "bytes", "treemap", "sizes", "main")
 
 
-def render_page(title: str, byte_map: ByteMap, sample: Sample) -> str:
-    # JSON has "<" only in strings, and without it no text can end the script element.
-    content = page_content(byte_map, sample).replace("<", "\\u003c")
-    return string.Template(_read("page.html")).substitute(
-        title=html.escape(printable(title)),
-        style=_read("page.css"),
-        content=content,
-        script="\n".join(_read(f"{name}.js") for name in _SCRIPTS),
-    )
+def render_page(title: str, byte_map: ByteMap, sample: Sample) -> Iterator[str]:
+    """The page in pieces, so that all of its text is never in memory at once."""
+    before, after = map(string.Template, _read("page.html").split("$content"))
+    yield before.substitute(title=html.escape(printable(title)), style=_read("page.css"))
+    for piece in page_content(byte_map, sample):
+        # JSON has "<" only in strings, and without it no text can end the script element.
+        yield piece.replace("<", "\\u003c")
+    yield after.substitute(script="\n".join(_read(f"{name}.js") for name in _SCRIPTS))
 
 
 def _read(name: str) -> str:

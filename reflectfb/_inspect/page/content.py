@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ... import _layout as layout
@@ -24,8 +24,8 @@ _LISTED_OBJECTS = 10
 _STRIP_CELLS = 1000
 
 
-def page_content(byte_map: ByteMap, sample: Sample) -> str:
-    """Blocks and lines are arrays and not objects, as there are many."""
+def page_content(byte_map: ByteMap, sample: Sample) -> Iterator[str]:
+    """The text in pieces. Blocks and lines are arrays and not objects, as there are many."""
     data, largest = byte_map.data, byte_map.largest(_PICTURED_OBJECTS)
     blocks = list(sample.blocks(byte_map, largest))
     needs = [(block.end - block.start) // OFFSET_SIZE for block in blocks]
@@ -50,10 +50,11 @@ def page_content(byte_map: ByteMap, sample: Sample) -> str:
         "strip": _strip(byte_map.blocks, len(data)),
         "omitted": sample.omitted,
     }
-    # Each block becomes text at once, which takes a tenth of the memory of its lists.
     as_json = json.JSONEncoder(separators=(",", ":")).encode
-    listed = ",".join(as_json(_block(block, data, most_lines)) for block in blocks)
-    return f'{as_json(content).removesuffix("}")},"blocks":[{listed}]}}'
+    yield f'{as_json(content).removesuffix("}")},"blocks":['
+    for index, block in enumerate(blocks):
+        yield ("," if index else "") + as_json(_block(block, data, most_lines))
+    yield "]}"
 
 
 def _tree(
