@@ -221,6 +221,8 @@ class Reviser:
         if plan is union:
             place = (numbers[0] if numbers else 0, old)
             tag, node = self._member(union, value, place, depth, may_be_empty=not slot.required)
+            if slot.required and not node:
+                raise messages.member_without_value()
             return struct.pack(f"<{code}", tag), node
         chosen: list[tuple[int, Node | None]] = []
         items = plan.coerce(value)

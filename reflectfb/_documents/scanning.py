@@ -34,7 +34,8 @@ def scan(plan: TablePlan, source: Source) -> Table:
         header = find_header(source.data, source.prefix_size, start)
     source.header = bytes(source.data[header.start : header.stop])
     identifier = bytes(source.data[identifier_start:header_start])
-    if start >= header_start and (header or any(identifier)):
+    # A damaged table may take the identifier's bytes for a part of its vtable.
+    if identifier == plan.identifier or (start >= header_start and (header or any(identifier))):
         source.identifier = identifier
     return root
 
@@ -97,6 +98,9 @@ class _Scanner:
             if child:
                 entries[slot.offset] = child
                 has_unknown |= child.has_unknown
+            elif slot.required:
+                # Verification does not follow an unknown member, but a save has to keep it.
+                raise messages.bad_offset(source.base + at, self.follow(at) - at)
         table = Table(
             source=source,
             position=position,

@@ -170,6 +170,36 @@ def test_an_unknown_field_outside_the_buffer_is_refused():
         fb.Document(root_of("table T { name: string; }"), data)
 
 
+@pytest.mark.parametrize("offset", [0, 4096])
+def test_a_required_unknown_member_must_lie_in_the_buffer(offset):
+    root = root_of("table I {} union U { I } table T { u: U (required); }")
+    data = struct.pack("<I4HiIB3x", 12, 8, 12, 8, 4, 8, offset, 9)
+    assert fb.decode(root, data).u.value.tag == 9
+    with pytest.raises(fb.DecodeError, match=r"an offset.*offset 16"):
+        fb.Document(root, data)
+
+
+def test_an_unknown_member_without_a_value_cannot_fill_a_required_union():
+    root = root_of("table I {} union U { I } table T { u: U (required); v: U; }")
+    # The root, whose `v` has only a tag, and then the table that `u` leads to.
+    data = struct.pack("<I6HiI2B2xi2H", 16, 10, 12, 8, 4, 9, 0, 12, 8, 1, 9, -4, 4, 4)
+    document = fb.Document(root, data)
+    document.root.u = document.root.v
+    with pytest.raises(fb.EncodeError, match=r"^\$\.u\b.*value"):
+        bytes(document)
+
+
+def test_an_identifier_that_a_vtable_overlaps_is_kept():
+    text = 'table I {} table T { i: I; name: string; } file_identifier "MINE";'
+    # The inner table's vtable starts at the root offset. It takes "MI" and "NE" for the offsets of
+    # two fields, and the zeros at the end give those a place in the buffer.
+    data = struct.pack("<I4s4HiIi", 16, b"MINE", 6, 8, 4, 0, 8, 4, 24)
+    document = fb.Document(root_of(text), data.ljust(0x4E50, b"\0"), on_move=lambda *_: None)
+    document.root.name = "new"
+    assert bytes(document)[4:8] == b"MINE"
+    assert fb.decode(root_of(text), bytes(document)).name == "new"
+
+
 @pytest.mark.parametrize("value", [[], None])
 def test_an_empty_vector_of_unions_is_not_an_absent_one(value):
     text = "table I {} union U { I } table T { us: [U]; }"

@@ -1,21 +1,52 @@
 """The readers beyond the engines. Each is told whether `decode` accepts the buffer."""
 
 import contextlib
+import random
 
 import reflectfb as fb
+from reflectfb import _layout as layout
 from reflectfb import arrow, flexbuffers
+from reflectfb._declare import root_layout
+
+from ..documents.trials import tables_in
 
 
 def read_document(cls, data, is_sound, size_prefixed):
-    """It saves a buffer as it was. Unlike `decode`, it also checks where unknown fields lie."""
+    """It saves a buffer as it was. Unlike `decode`, it also checks where unknown parts lie."""
     try:
         document = fb.Document(cls, data, size_prefixed=size_prefixed)
         document.root  # noqa: B018
     except fb.DecodeError as error:
-        assert not is_sound or "unknown field" in error.reason
+        if is_sound:
+            assert error.reason.startswith(("the unknown field", "an offset"))
+            assert fb.verify(cls, data, size_prefixed=size_prefixed).unknown
     else:
         assert is_sound
         assert bytes(document) == bytes(data)
+        _edit_and_save(document, size_prefixed, random.Random(bytes(data)))
+
+
+def _edit_and_save(document, size_prefixed, chance):
+    """Objects may overlap in a damaged buffer. An edit of one must leave the others as they are."""
+    cls, size = type(document.root), len(bytes(document))
+    places = [
+        (value, field.attr)
+        for table, value in tables_in(root_layout(cls), document.root)
+        for field in table.fields
+        if type(getattr(value, field.attr)) in (str, int, bool)
+        and not (field.key or isinstance(field.type, layout.Enum))
+    ]
+    for value, name in chance.sample(places, min(2, len(places))):
+        old = getattr(value, name)
+        setattr(value, name, old + "longer" if isinstance(old, str) else type(old)(old ^ 1))
+    try:
+        saved = bytes(document)
+    except fb.EncodeError:
+        return
+    reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
+    # Where a tail moves, the positions that a TFLite model stores are corrected.
+    if not (document.tail and len(saved) != size):
+        assert repr(reread) == repr(document.root)
 
 
 def read_log(cls, data, is_sound, size_prefixed):
