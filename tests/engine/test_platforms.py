@@ -43,6 +43,25 @@ def test_one_warning_says_that_the_c_engine_is_not_built():
     assert "REFLECTFB_ENGINE=python" in warning
 
 
+@pytest.mark.parametrize("name", ["c", "python"])
+def test_the_experimental_inspect_of_attrs_is_not_needed(name):
+    code = """
+import attrs
+del attrs.inspect
+import reflectfb as fb
+
+@fb.table
+class Item:
+    name: str
+
+document = fb.Document(Item, fb.encode(Item(name="old")))
+document.root.name += " and new"
+print(fb.decode(Item, bytes(document)), fb.to_dict(fb.view(Item, bytes(document))))
+"""
+    done = run(code, REFLECTFB_ENGINE=name)
+    assert done.stdout == "Item(name='old and new') {'name': 'old and new'}\n", done.stderr
+
+
 @pytest.mark.parametrize("name", ["", "c"])
 def test_a_missing_dependency_is_not_blamed_on_the_c_engine(name):
     _, lines = imported(name, "sys.modules['attrs'] = None")
