@@ -102,7 +102,7 @@ def compare(
     excerpts = Excerpts(reader.options["limits"], reader.options["errors"])
     yield from _in_bytes("(header)", old.header, new.header)
     for found in Comparison(most, args.align).differences(old.root, new.root):
-        yield _line(found, excerpts, most)
+        yield _line(found, excerpts, most, args)
     yield from _in_bytes("(trailing bytes)", old.tail, new.tail)
 
 
@@ -124,19 +124,20 @@ def _in_bytes(label: str, old: memoryview, new: memoryview) -> Iterator[str]:
         yield f"{label}: first difference at byte {index}: {old[index]} -> {new[index]}"
 
 
-def _line(found: Difference, excerpts: Excerpts, most: int | None) -> str:
-    def shown(value: Value | None) -> str:
+def _line(found: Difference, excerpts: Excerpts, most: int | None, args: argparse.Namespace) -> str:
+    def shown(value: Value | None, file: str) -> str:
         if value is None or value.held is None:
             return "(absent)"
-        with blamed_on(path):
+        with blamed_on(f"{display_name(file)}: {path}"):
             return format_json(excerpts.of(value, most), indent=None)
 
     path = path_text(found.element.route if isinstance(found, Unpaired) else found.route)
     match found:
         case Change():
-            return f"{path}: {shown(found.old)} -> {shown(found.new)}"
+            return f"{path}: {shown(found.old, args.old)} -> {shown(found.new, args.new)}"
         case Unpaired():
-            return f"{path}: {'inserted' if found.is_new else 'removed'} {shown(found.element)}"
+            verb, file = ("inserted", args.new) if found.is_new else ("removed", args.old)
+            return f"{path}: {verb} {shown(found.element, file)}"
         case Resize():
             return f"{path}: length {found.old} -> {found.new}"
     return f"{path}: differences in {counted(found.elements, 'more element')}"

@@ -80,6 +80,17 @@ def test_so_are_those_among_tables_unless_all_are_wanted(diff):
     assert diff(old, new, "--all") == [f"tags[{n}].weight: 0 -> {n}" for n in range(1, 13)]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_damaged_flexbuffer_is_blamed_on_its_file(cli, write, order):
+    schema = "table R { f: [ubyte] (flexbuffer); } root_type R;"
+    root = fb.parse_schema(schema).root
+    sound = write("sound.bin", fb.encode(root(f=b"\x07\x04\x01")))
+    damaged = write("damaged.bin", fb.encode(root(f=b"\x07\x04\x09")))
+    error = cli("diff", "-s", write("r.fbs", schema), *[sound, damaged][::order]).error
+    assert "damaged.bin: f: " in error
+    assert "sound.bin" not in error
+
+
 def test_flexbuffers_are_shown_as_their_values(cli, write):
     schema = "table R { f: [ubyte] (flexbuffer); } root_type R;"
     files = [write(f"{n}.bin", flatc.to_binary(schema, {"f": {"a": n}})) for n in (1, 2)]
