@@ -13,7 +13,7 @@ import reflectfb as fb
 from .._errors import Error
 from . import process
 from .guard import protecting_inputs
-from .status import CommandError, Status, explain
+from .status import CommandError, Status, explain, usable_flags
 from .terminal import complain
 
 _COMMANDS = {
@@ -56,6 +56,8 @@ def _run(argv: list[str]) -> int:
         args = _parser(argv[0]).parse_args(argv)
     except SystemExit as stop:
         return Status.FAILED if stop.code else Status.OK
+    usable_flags.clear()
+    usable_flags.update(vars(args))
     process.expand_wildcards(args)
     with protecting_inputs(args):
         status: int = args.run(args)

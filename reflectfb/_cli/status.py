@@ -6,7 +6,7 @@ import enum
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._errors import Error, PathError
+from .._errors import Advice, Error, PathError
 
 # The library's messages name its arguments, which here are flags.
 _FLAGS = {
@@ -16,6 +16,9 @@ _FLAGS = {
     "errors='surrogateescape'": "--allow-non-utf8",
     "the errors= that it was decoded with": "--allow-non-utf8",
 }
+
+usable_flags: set[str] = set()
+"""The running command's flags, by their names in `args`. Advice about any other is left out."""
 
 
 class Status(enum.IntEnum):
@@ -33,8 +36,19 @@ class CommandError(Exception):
     """The command cannot do its work. The message is all that the user sees."""
 
 
+def _as_flag(advice: Advice) -> str | None:
+    name = "allow_non_utf8" if advice.option == "errors" else advice.option
+    if advice.value is False:
+        name = f"no_{name}"
+    if name not in usable_flags:
+        return None
+    flag = f"--{name.replace('_', '-')}"
+    is_switch = isinstance(advice.value, bool) or advice.option == "errors"
+    return flag if is_switch else f"{flag} {advice.value}"
+
+
 def explain(error: Error) -> str:
-    message = str(error)
+    message = error._message(_as_flag)
     for argument, flag in _FLAGS.items():
         message = message.replace(argument, flag)
     return message
