@@ -3,20 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from .calls import configure_converter, from_dict, from_json, to_dict, to_json
+from .public import configure_converter, from_dict, from_json, to_dict, to_json
 
 # Other parts of reflectfb use these. They load when first asked for, to keep importing cheap.
 _MODULES = {
     "format_json": ".writer",
     "noting_losses": ".settings",
-    "plain_data": ".conversions",
+    "plain_data": ".running",
     "plain_dynamic": ".dynamic",
     "write_json": ".writer",
 }
 
 if TYPE_CHECKING:
-    from .conversions import plain_data
     from .dynamic import plain_dynamic
+    from .running import plain_data
     from .settings import noting_losses
     from .writer import format_json, write_json
 else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _layout as layout
 from .._runtime.walking import Choice, choices, field_value
-from .converters import common_case
+from .direction import common_case
 from .floats import plain_float
 from .long_vectors import numbers_for_text
 from .names import enum_name

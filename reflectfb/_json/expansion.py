@@ -7,7 +7,7 @@ from typing import Any
 
 from .._errors import DecodeError
 from .._runtime.options import Limits, budget_under
-from .converters import loops
+from .direction import loops
 
 _NUMBERS = frozenset({int, float, bool, type(None)})
 _TEXTS = (str, bytes)

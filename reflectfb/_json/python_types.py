@@ -14,7 +14,7 @@ from .._layout import Form
 from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
-from .converters import Convert, or_none
+from .direction import Convert, or_none
 from .names import path_step
 from .reader import Bare
 from .scalars import refusal

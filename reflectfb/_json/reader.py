@@ -17,7 +17,7 @@ from .._lexing import END, LexingError, Tokens, is_string, locate, token_pattern
 from .._lexing.errors import shorten
 from .._lexing.strings import unquote
 from .._runtime.options import Limits
-from .converters import common_case, loops
+from .direction import common_case, loops
 from .floats import rounds_alike
 from .long_vectors import LONG, ParsedBytes
 from .names import path_step

@@ -11,7 +11,7 @@ from .._errors import DecodeError, Step
 from .._layout.base import once
 from .._lexing.errors import name_and_nearest
 from .._runtime import messages, plans
-from .converters import Convert, FieldConversion, common_case
+from .direction import Convert, FieldConversion, common_case
 from .long_vectors import unpacked
 from .names import TAG_KEY, VALUE_KEY, path_step
 from .scalars import allowing_quoted_null, wrong_kind

@@ -14,7 +14,7 @@ from .._lexing import LexingError, is_name, parse_scalar
 from .._lexing.errors import shorten
 from .._runtime import coercion, plans
 from .._runtime.packing import exact_range
-from .converters import Convert, common_case
+from .direction import Convert, common_case
 from .floats import named_nan
 from .names import named_number
 from .reader import Bare

@@ -14,7 +14,7 @@ from .._codec import decode
 from .._errors import DecodeError, EncodeError
 from .._runtime import plans
 from . import flexbuffers, python_types
-from .converters import Convert, Direction, common_case, each, or_none
+from .direction import Convert, Direction, common_case, each, or_none
 from .expansion import check_expansion
 from .long_vectors import ParsedBytes
 from .records import LoneUnionReader, RecordReader

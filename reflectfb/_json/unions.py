@@ -9,7 +9,7 @@ from typing import Any
 from .._errors import DecodeError
 from .._layout import NO_MEMBER
 from .._runtime import messages, plans
-from .converters import Convert, common_case, each
+from .direction import Convert, common_case, each
 from .long_vectors import unpacked
 from .scalars import number_reader, wrong_kind
 from .settings import Settings

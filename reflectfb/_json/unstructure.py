@@ -16,7 +16,7 @@ from .._runtime.options import Limits, ReadOptions
 from .._runtime.packing import attribute_reader, checker, elements_packer
 from .._runtime.place import WHOLE_BUFFER, Place
 from . import flexbuffers, python_types
-from .converters import Convert, Direction, FieldConversion, common_case, each, or_none
+from .direction import Convert, Direction, FieldConversion, common_case, each, or_none
 from .floats import plain_float32, plain_float64
 from .long_vectors import numbers_for_text
 from .names import TAG_KEY, VALUE_KEY, enum_name

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .converters import Convert, loops
+from .direction import Convert, loops
 
 _UNPRINTABLE = re.compile("[\x7f-\x9f\ud800-\udfff]")
 _quote: Callable[[str], str] = json.encoder.encode_basestring_ascii

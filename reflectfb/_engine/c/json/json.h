@@ -15,7 +15,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* One field of a table or a struct: a `FieldConversion` of _json/converters.py.
+/* One field of a table or a struct: a `FieldConversion` of _json/direction.py.
  * What is None there is NULL here, except in `usual`. */
 typedef struct {
     PyObject *attr, *key, *tag_key, *convert;

@@ -37,7 +37,7 @@ def to_json(
     Raises:
         EncodeError: A value is of the wrong type or out of range, or tables nest too deep.
     """
-    text: str = _conversions().to_json(obj, indent, ensure_ascii, force_defaults, limits, errors)
+    text: str = _running().to_json(obj, indent, ensure_ascii, force_defaults, limits, errors)
     return text
 
 
@@ -49,7 +49,7 @@ def to_dict(
     errors: str = "strict",
 ) -> dict[str, Any]:
     """What `to_json` writes, as dicts, lists, strings and numbers."""
-    data: dict[str, Any] = _conversions().to_dict(obj, force_defaults, limits, errors)
+    data: dict[str, Any] = _running().to_dict(obj, force_defaults, limits, errors)
     return data
 
 
@@ -72,7 +72,7 @@ def from_json(
         DecodeError: The text is malformed or does not fit `cls`, or a validator refuses a value.
             It gives the path, the line and the column.
     """
-    obj: T = _conversions().from_json(cls, text, skip_unknown, limits, errors)
+    obj: T = _running().from_json(cls, text, skip_unknown, limits, errors)
     return obj
 
 
@@ -88,7 +88,7 @@ def from_dict(
 
     `limits.max_expansion` bounds how far parts that occur many times may expand the data.
     """
-    obj: T = _conversions().from_dict(cls, data, skip_unknown, limits, errors)
+    obj: T = _running().from_dict(cls, data, skip_unknown, limits, errors)
     return obj
 
 
@@ -105,13 +105,13 @@ def configure_converter(
     Other classes keep the converter's own rules. A hook that is registered for one table or
     struct class replaces ours wherever that class occurs. Returns the converter.
     """
-    _conversions().configure_converter(converter, force_defaults, skip_unknown, limits, errors)
+    _running().configure_converter(converter, force_defaults, skip_unknown, limits, errors)
     return converter
 
 
 @functools.cache
-def _conversions() -> Any:
+def _running() -> Any:
     """An import statement in each call would take longer than converting a small message."""
-    from . import conversions
+    from . import running
 
-    return conversions
+    return running

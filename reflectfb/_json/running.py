@@ -10,7 +10,7 @@ from .._errors import DecodeError
 from .._runtime import coercion, plans
 from .._runtime.options import DEFAULT_LIMITS, Limits, check_errors
 from . import reader
-from .converters import is_ours
+from .direction import is_ours
 from .long_vectors import decode_but_numbers
 from .settings import Settings
 from .structure import Structuring
