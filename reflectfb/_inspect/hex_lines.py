@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, vtable_offset
+from .._lexing import shortest_float
 from .blocks import Block, Kind, StoredField
 from .byte_map import gap_kind
 from .wording import short_name
@@ -151,8 +152,8 @@ def _numbers(stored: layout.Scalar | layout.Enum, data: memoryview, start: int, 
             name = stored.by_value[number].name if number in stored.by_value else ""
         return f"{name} ({number})" if name else str(number)
     numbers = struct.unpack_from(f"<{count}{stored.code}", data, start)
-    style = ".7g" if stored is layout.FLOAT32 else ""
-    return ", ".join(format(number, style).lower() for number in numbers)
+    shown = [shortest_float(n, stored) for n in numbers] if stored.is_float else numbers
+    return ", ".join(map(str, shown)).lower()
 
 
 def _offset(data: memoryview, start: int, size: int, label: str) -> Line:

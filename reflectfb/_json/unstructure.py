@@ -17,7 +17,7 @@ from .._runtime.packing import attribute_reader, checker, elements_packer
 from .._runtime.place import WHOLE_BUFFER, Place
 from . import flexbuffers, python_types
 from .direction import Convert, Direction, FieldConversion, common_case, each, or_none
-from .floats import plain_float32, plain_float64
+from .floats import plain_float
 from .long_vectors import numbers_for_text
 from .names import TAG_KEY, VALUE_KEY, enum_name
 from .scalars import exact_numbers, unpack_numbers
@@ -263,7 +263,7 @@ def _speller(plan: plans.ScalarPlan) -> Any:
     if plan.enum:
         return functools.partial(enum_name, plan.enum)
     if plan.scalar.is_float:
-        return plain_float32 if plan.scalar is layout.FLOAT32 else plain_float64
+        return functools.partial(plain_float, scalar=plan.scalar)
     return None
 
 

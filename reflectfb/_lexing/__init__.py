@@ -5,6 +5,7 @@ Everything here fails with `LexingError`, which the caller turns into its own ki
 
 from .errors import LexingError, Location, locate
 from .numbers import is_number, parse_float, parse_integer, parse_scalar
+from .shortest_floats import half_float32_gap, shortest_float
 from .strings import is_string, quote, unquote
 from .tokens import END, Tokens, describe, is_name, token_pattern
 
@@ -14,6 +15,7 @@ __all__ = [
     "Location",
     "Tokens",
     "describe",
+    "half_float32_gap",
     "is_name",
     "is_number",
     "is_string",
@@ -22,6 +24,7 @@ __all__ = [
     "parse_integer",
     "parse_scalar",
     "quote",
+    "shortest_float",
     "token_pattern",
     "unquote",
 ]

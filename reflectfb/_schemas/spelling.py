@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from .. import _layout as layout
 from .._layout import Presence
-from .._lexing import parse_float, quote
-
-_FLOAT32_DIGITS = 9
-
-
-def shortest_float(number: float, scalar: layout.Scalar) -> float:
-    """The double with the fewest digits that is stored as `number` is: 0.2, not 0.200000003."""
-    stored = float(scalar.stored(number))
-    if scalar is layout.FLOAT32 and math.isfinite(stored):
-        for digits in range(1, _FLOAT32_DIGITS + 1):
-            if parse_float(text := f"{stored:.{digits}g}", scalar) == stored:
-                return float(text)
-    return stored
+from .._lexing import quote, shortest_float
 
 
 def spell_default(field: layout.Field) -> str | None:

@@ -9,13 +9,13 @@ from ... import _layout as layout
 from ..._codec import encode
 from ..._layout import Presence, wire_type
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
+from ..._lexing import shortest_float
 from .. import reflection
 from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
 from ..contents import Contents, ServiceLayout, qualify
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
 from ..reflection import BASE_TYPES, BaseType, Features
-from ..spelling import shortest_float
 from .common import Attributes, check_ascii, definition_attributes, field_attributes
 
 _LOW_16_BITS = 0xFFFF

@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from ... import _layout as layout
 from ..._layout import Container, Form
+from ..._lexing import shortest_float
 from ..forms import without_user_adapters
-from ..spelling import shortest_float
 from .common import has_instance
 from .python_names import Names
 

@@ -53,7 +53,7 @@ bool short_decimal(double size, uint64_t *digits, int *decimals) {
     return shifted((double)nearest, -*decimals) == size;
 }
 
-/* `plain_float32`, for the size of a float32. It returns 0 for a size that it cannot decide. */
+/* `shortest_float` of _lexing, for the size of a float32. It returns 0 for a size that it cannot decide. */
 static double fewest_digits(double size) {
     if (!ROUNDS_ONCE || !(1e-14 <= size && size < 1e15)) return 0;
     uint64_t power_bits = bits_of(size) & ~FRACTION_MASK;
