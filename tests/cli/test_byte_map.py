@@ -102,7 +102,7 @@ def test_lines_say_what_is_stored():
         ("skills", "SWIM DIG (513)"),
         ("home.corners[1].y", "4"),
         ("toy_type", "spare (2)"),
-        ("[0]", "0.5, 2"),
+        ("[0]", "0.5, 2.0"),
         ("mass", "absent"),
     } <= {(line.label, line.value) for line in lines}
     assert {line.target for line in lines} - {None} == {
