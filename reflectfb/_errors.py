@@ -33,6 +33,7 @@ Code = Literal[
     # Limits.
     "too_deep",
     "too_large",
+    "out_of_reach",
     "too_expanded",
     # Edits and files.
     "not_editable",
@@ -59,9 +60,10 @@ class Advice(NamedTuple):
     """Has `{}` where the option goes."""
     option: str
     value: object = True
+    """`...` if the user is to choose one."""
 
     def as_argument(self) -> str:
-        argument = f"{self.option}={self.value!r}"
+        argument = f"{self.option}={'' if self.value is ... else repr(self.value)}"
         is_limit = self.option in ("max_depth", "max_expansion")
         return f"Limits({argument})" if is_limit else argument
 
@@ -104,6 +106,7 @@ class Error(Exception):
     def _prefixed(self, context: str) -> Self:
         """Put `context`, such as `"in record 3, "`, before the problem."""
         self._problem = context + self._problem
+        self.args = (self._problem,)
         return self
 
     def _advised(self, advice: Advice | str) -> Self:

@@ -71,7 +71,7 @@ class PathEditor:
             if not isinstance(plan.stored, StringPlan) or '"' in self._text:
                 raise
             hint = "a string needs quotes that the shell leaves, as in --set 'name=\"text\"'"
-            raise DecodeError(f"{error.reason}; {hint}") from error
+            raise DecodeError._like(error)._advised(hint) from error
 
     def _converted(self, plan: Plan, data: Any, *, flexbuffer: bool = False) -> Any:
         limits, errors = self._limits, self._errors
@@ -94,7 +94,9 @@ class PathEditor:
             if self._text is not None:
                 return self._parsed(slot.plan, flexbuffer=is_flexbuffer, may_be_null=slot.optional)
             if slot.required or not isinstance(plan, TablePlan):
-                raise DecodeError("this field is required, so it can be set but not deleted")
+                raise DecodeError(
+                    "this field is required, so it can be set but not deleted", code="not_editable"
+                )
             return default_of(slot, 0)
 
         # This also changes a frozen instance.
@@ -114,7 +116,9 @@ class PathEditor:
         is_member &= steps[0] not in getattr(member.plan, "by_name", ())
         rest = steps[1:] if is_member else steps
         if not rest and self._text is None:
-            raise DecodeError("this is the union's member; delete the union's field instead")
+            raise DecodeError(
+                "this is the union's member; delete the union's field instead", code="not_editable"
+            )
         return plan.wrap(member, self.changed(member.plan, union.value, rest))
 
     def _vector(self, plan: VectorPlan, value: Any, step: Any, rest: list[PathStep]) -> Any:

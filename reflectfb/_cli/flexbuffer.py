@@ -7,7 +7,7 @@ from typing import Any
 
 from .._errors import DecodeError, EncodeError
 from . import options
-from .status import CommandError
+from .status import CommandError, usable_flags
 
 _FLAGS_THAT_APPLY = frozenset(
     {"file", "output", "flexbuffer", "compact", "natural_utf8", "max_depth", "max_expansion"}
@@ -26,6 +26,7 @@ def check_flags(args: argparse.Namespace) -> None:
     for name, given in vars(args).items():
         if name not in _FLAGS_THAT_APPLY and given != args.default_of(name):
             raise CommandError(f"--{name.replace('_', '-')} does not apply to --flexbuffer")
+    usable_flags.intersection_update(_FLAGS_THAT_APPLY)
 
 
 def read(data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
@@ -33,7 +34,7 @@ def read(data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
     from .._json import flexbuffers, noting_losses
 
     if not data:
-        raise DecodeError("this is empty, and so is not a FlexBuffer")
+        raise DecodeError("this is empty, and so is not a FlexBuffer", code="malformed")
     try:
         with noting_losses() as losses:
             return flexbuffers.to_plain(bytes(data), options.limits(args), 0), losses

@@ -108,7 +108,7 @@ def suggesting_stream(reader: Reader, data: Any) -> Iterator[None]:
         yield
     except fb.DecodeError as error:
         if hint := streams.hint(reader, data):
-            error.reason += f"; {hint}"
+            error._advised(hint)
         raise
 
 

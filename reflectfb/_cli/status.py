@@ -1,4 +1,4 @@
-"""How a command ends."""
+"""How a command ends: its exit status, and the wording of an error."""
 
 from __future__ import annotations
 
@@ -7,15 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .._errors import Advice, Error, PathError
-
-# The library's messages name its arguments, which here are flags.
-_FLAGS = {
-    "Limits(max_depth=": "the limit (--max-depth ",
-    "Limits(max_expansion=": "the limit (--max-expansion ",
-    "size_prefixed=True": "--size-prefixed",
-    "errors='surrogateescape'": "--allow-non-utf8",
-    "the errors= that it was decoded with": "--allow-non-utf8",
-}
+from .._runtime.messages import KEEP_BYTES
 
 usable_flags: set[str] = set()
 """The running command's flags, by their names in `args`. Advice about any other is left out."""
@@ -36,22 +28,21 @@ class CommandError(Exception):
     """The command cannot do its work. The message is all that the user sees."""
 
 
+def explain(error: Error) -> str:
+    """The error's message, with flags in place of Python's arguments."""
+    return error._message(_as_flag)
+
+
 def _as_flag(advice: Advice) -> str | None:
-    name = "allow_non_utf8" if advice.option == "errors" else advice.option
-    if advice.value is False:
-        name = f"no_{name}"
+    name, value = advice.option, advice.value
+    if value == KEEP_BYTES.value:
+        name, value = "allow_non_utf8", True
+    elif value is False:
+        name, value = f"no_{name}", True
     if name not in usable_flags:
         return None
     flag = f"--{name.replace('_', '-')}"
-    is_switch = isinstance(advice.value, bool) or advice.option == "errors"
-    return flag if is_switch else f"{flag} {advice.value}"
-
-
-def explain(error: Error) -> str:
-    message = error._message(_as_flag)
-    for argument, flag in _FLAGS.items():
-        message = message.replace(argument, flag)
-    return message
+    return flag if value is True or value is ... else f"{flag} {value}"
 
 
 @contextmanager

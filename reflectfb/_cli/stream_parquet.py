@@ -22,7 +22,7 @@ from .._codec.calls import report_on
 from .._codec.roots import root_plan
 from .._logs.spans import Span
 from .._runtime.options import settings
-from ..arrow._reading import REPLACING_ADVICE, ColumnReader
+from ..arrow._reading import ColumnReader
 from ..arrow._writing import written
 from . import reading
 from .files import STANDARD, output
@@ -47,11 +47,12 @@ def write_parquet(
         raise CommandError("Parquet needs defaults, which type tables lack; give a whole schema")
     try:
         columns = ColumnReader(root_plan(cls), args.columns)
-    except (fb.SchemaError, ValueError) as error:
-        raise CommandError(str(error).replace("columns=", "--columns")) from None
+    except ValueError as error:
+        raise CommandError(str(error)) from None
 
     def report(error: fb.DecodeError) -> None:
-        error.reason = error.reason.replace(REPLACING_ADVICE, "Parquet needs that")
+        if error.code == "not_utf8":
+            error._advised("Parquet needs that")
         on_error(error)
 
     with output(args.output) as file, pq.ParquetWriter(file, columns.schema) as writer:

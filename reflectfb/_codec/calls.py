@@ -193,7 +193,11 @@ def _refuse_losses(root: Place) -> None:
     advice = "and a rewrite would lose them; fb.Document keeps them"
     if header:
         raise DecodeError(
-            f"a header of {len(header)} bytes precedes the data, {advice}", header.start
+            f"a header of {len(header)} bytes precedes the data, {advice}",
+            header.start,
+            code="unknown_content",
         )
     if tail:
-        raise DecodeError(f"{len(tail)} bytes follow the data, {advice}", tail.start)
+        raise DecodeError(
+            f"{len(tail)} bytes follow the data, {advice}", tail.start, code="unknown_content"
+        )

@@ -88,14 +88,15 @@ def find_root(
             f"the root offset is outside the buffer, which has {end - start} bytes; "
             "this is not a FlatBuffer, or only the start of one",
             start,
+            code="bad_root",
         )
     if expected and (found := front[start + OFFSET_SIZE : start + _IDENTIFIER_END]) != expected:
         reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
         if not start and front[_IDENTIFIER_END : _IDENTIFIER_END + IDENTIFIER_SIZE] == expected:
             reason += "; it comes 4 bytes later, so this buffer seems to be size-prefixed"
-        raise DecodeError(reason, start + OFFSET_SIZE)
+        raise DecodeError(reason, start + OFFSET_SIZE, code="wrong_identifier")
     if not offset:
-        raise DecodeError("the root offset is zero", start)
+        raise DecodeError("the root offset is zero", start, code="bad_root")
     limit = end if size_prefixed else WHOLE_BUFFER
     return Place(plan, source, options, 0, limit, start + offset)
 
@@ -117,10 +118,14 @@ def _size_and_front(source: Any) -> tuple[int, bytes]:
 
 def _stated_end(prefix: bytes, prefix_size: int, size: int) -> int:
     if size < prefix_size:
-        raise DecodeError(f"the buffer has {size} bytes, too few for a size prefix", 0)
+        raise DecodeError(
+            f"the buffer has {size} bytes, too few for a size prefix", 0, code="truncated"
+        )
     stated = int.from_bytes(prefix, "little")
     if stated > size - prefix_size:
         raise DecodeError(
-            f"the size prefix says {stated} bytes, and {size - prefix_size} follow", 0
+            f"the size prefix says {stated} bytes, and {size - prefix_size} follow",
+            0,
+            code="truncated",
         )
     return prefix_size + stated

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar
 
 from .. import _engine
-from .._errors import DecodeError
+from .._errors import Advice, DecodeError
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .calls import decode
@@ -134,25 +134,28 @@ def split_buffer(
 def stated_size(prefix: bytes | bytearray | memoryview) -> int:
     stated = int.from_bytes(prefix, "little")
     if stated > LARGEST_OFFSET and len(prefix) == OFFSET_SIZE:
-        raise DecodeError(f"the size prefix says {stated} bytes, more than a buffer can have", 0)
+        raise DecodeError(
+            f"the size prefix says {stated} bytes, more than a buffer can have", 0, code="too_large"
+        )
     return stated
 
 
 def cut_prefix() -> DecodeError:
-    return DecodeError("the stream ends inside the size prefix", 0)
+    return DecodeError("the stream ends inside the size prefix", 0, code="truncated")
 
 
 def cut_short(got: int, stated: int) -> DecodeError:
-    return DecodeError(f"the stream is cut after {got} of the {stated} bytes it announces", 0)
+    return DecodeError(
+        f"the stream is cut after {got} of the {stated} bytes it announces", 0, code="truncated"
+    )
 
 
 def locate(error: DecodeError, number: int, position: int) -> DecodeError:
     """Make an error about one record say where in the stream it is."""
     error.offset = position + (error.offset or 0)
-    if number == 0 and error.reason.startswith(("the root offset", "the identifier")):
-        error.reason += "; were the records written with size_prefixed=True?"
-    error.reason = f"in record {number}, {error.reason}"
-    return error
+    if number == 0 and error.code in ("bad_root", "wrong_identifier"):
+        error._advised(Advice("were the records written with {}?", "size_prefixed"))
+    return error._prefixed(f"in record {number}, ")
 
 
 def _completed(file: Readable, prefix_size: int, start: object) -> bytearray | None:

@@ -34,7 +34,8 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
             raise TypeError("the target must be writable and contiguous, as a bytearray is")
         if memory.nbytes < size:
             raise EncodeError(
-                f"the target is too small: this takes {size} bytes, and it has {memory.nbytes}"
+                f"the target is too small: this takes {size} bytes, and it has {memory.nbytes}",
+                code="too_large",
             )
         with memory.cast("B") as flat:
             _copy_to_memory(pieces, flat)

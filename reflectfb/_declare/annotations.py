@@ -176,7 +176,10 @@ class AnnotationReader:
     def _adapted(self, mark: As, python_type: Any, naming: Naming) -> layout.Type:
         wire = _present(self._read(mark.wire_type, naming), "the wire type of fb.As")
         if any(isinstance(part, layout.Union) for part in (wire, getattr(wire, "element", None))):
-            raise SchemaError("fb.As cannot store a value as a union; wrap the union in a table")
+            raise SchemaError(
+                "fb.As cannot store a value as a union; wrap the union in a table",
+                code="unsupported",
+            )
         to_wire, from_wire = map(self._defined, (mark.to_wire, mark.from_wire))
         if not (callable(to_wire) and callable(from_wire)):
             raise SchemaError("fb.As takes a wire type and two functions: to_wire, from_wire")
@@ -207,7 +210,10 @@ class AnnotationReader:
         inner = naming.plus("List")
         element, optional = self._read(annotation, inner)
         if optional and not isinstance(element, layout.Union):
-            raise SchemaError("only a vector of unions can hold None; remove the inner `| None`")
+            raise SchemaError(
+                "only a vector of unions can hold None; remove the inner `| None`",
+                code="unsupported",
+            )
         return as_element(element, inner)
 
     def _single(self, annotation: Any, naming: Naming) -> layout.Type:
@@ -240,14 +246,15 @@ def unsupported(annotation: object) -> SchemaError:
     name = annotation.__qualname__ if isinstance(annotation, type) else repr(annotation)
     return SchemaError(
         f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, dict, attrs class, enum "
-        "or fb.Union, or store it as one of those with fb.As"
+        "or fb.Union, or store it as one of those with fb.As",
+        code="unsupported",
     )
 
 
 def _present(read: tuple[layout.Type, bool], place: str) -> layout.Type:
     declared, optional = read
     if optional:
-        raise SchemaError(f"{place} cannot be None; remove `| None`")
+        raise SchemaError(f"{place} cannot be None; remove `| None`", code="unsupported")
     return declared
 
 
@@ -259,7 +266,10 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
 def _literal(annotation: Any) -> layout.Type:
     values = [value for value in get_args(annotation) if value is not None]
     if not values or not all(isinstance(value, str) for value in values):
-        raise SchemaError("only a Literal of strings is stored; for numbers use an enum.IntEnum")
+        raise SchemaError(
+            "only a Literal of strings is stored; for numbers use an enum.IntEnum",
+            code="unsupported",
+        )
     return choice({str.__str__(value): value for value in values}, annotation)
 
 

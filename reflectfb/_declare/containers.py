@@ -13,6 +13,7 @@ from .._errors import DecodeError, EncodeError, SchemaError
 from .._layout import Adapted, Container, Form, Presence
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.keys import value_rank
+from .._runtime.messages import not_encodable
 from .made_up import Naming
 
 
@@ -29,7 +30,9 @@ def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
 def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
     """A `set` or a `frozenset`, as a sorted vector."""
     if isinstance(element, layout.Union):
-        raise SchemaError("a set cannot hold unions; use a list, or wrap the union in a table")
+        raise SchemaError(
+            "a set cannot hold unions; use a list, or wrap the union in a table", code="unsupported"
+        )
     _check_hashable(element, "a set's element")
 
     def to_wire(value: object) -> list[Any]:
@@ -46,7 +49,10 @@ def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
 def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming) -> Adapted:
     """A `dict`, as a vector of tables that is sorted by their keys."""
     if not (layout.wire_type(key).inline or layout.wire_type(key) is layout.STRING):
-        raise SchemaError(f"a dict's key is stored as a scalar, a string or a struct, not {key}")
+        raise SchemaError(
+            f"a dict's key is stored as a scalar, a string or a struct, not {key}",
+            code="unsupported",
+        )
     _check_hashable(key, "a dict's key")
     entry: Any = naming.table(
         _field("key", 0, key)._replace(key=True),
@@ -95,12 +101,17 @@ def _in_stored_order(declared: layout.Type, values: Collection[Any], noun: str) 
         try:
             ranked.append((value_rank(declared, value, None, "surrogateescape"), value))
         except (EncodeError, UnicodeEncodeError) as error:
-            raise EncodeError(f"the {noun} {reprlib.repr(value)}: {error.reason}") from error
+            cause = error if isinstance(error, EncodeError) else not_encodable(error)
+            raise EncodeError._like(cause)._prefixed(
+                f"the {noun} {reprlib.repr(value)}: "
+            ) from error
     ranked.sort(key=operator.itemgetter(0))
     for (rank, value), (next_rank, other) in itertools.pairwise(ranked):
         if rank == next_rank:
             both = f"{reprlib.repr(value)} and {reprlib.repr(other)}"
-            raise EncodeError(f"the {noun}s {both} are stored alike, as {declared}; drop one")
+            raise EncodeError(
+                f"the {noun}s {both} are stored alike, as {declared}; drop one", code="duplicate"
+            )
     return [value for _, value in ranked]
 
 
@@ -123,7 +134,9 @@ def _without_repeats(
         seen = set()
         for index, value in enumerate(stored()):
             if value in seen:
-                raise DecodeError(f"the {noun} {reprlib.repr(value)} is repeated")._within(index)
+                raise DecodeError(
+                    f"the {noun} {reprlib.repr(value)} is repeated", code="duplicate"
+                )._within(index)
             seen.add(value)
     return gathered
 

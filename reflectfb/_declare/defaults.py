@@ -29,7 +29,8 @@ def presence_of(
     if optional:
         if is_literal and default is not None:
             raise SchemaError(
-                "an absent optional field reads as None; default it to None, or remove `| None`"
+                "an absent optional field reads as None; default it to None, or remove `| None`",
+                code="bad_default",
             )
         return Presence.OPTIONAL, None
     if is_literal:
@@ -50,7 +51,7 @@ def refuse_mutable(default: Any) -> None:
 
 def _shared_default(factory: type) -> SchemaError:
     fix = f"use `fb.field(factory={factory.__name__})`"
-    return SchemaError(f"all instances would share this mutable default; {fix}")
+    return SchemaError(f"all instances would share this mutable default; {fix}", code="bad_default")
 
 
 def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
@@ -62,31 +63,46 @@ def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
 
 def _wire_default(default: Any, declared: layout.Type) -> Any:
     if default is None:
-        raise SchemaError("its default is None, so add `| None` to its annotation")
+        raise SchemaError(
+            "its default is None, so add `| None` to its annotation", code="bad_default"
+        )
     refuse_mutable(default)
     form = getattr(declared, "form", None)
     if form in (Form.MAP, Form.SET) and isinstance(default, dict | set):
         raise _shared_default(dict if form is Form.MAP else set)
     if form is Form.FLEXBUFFER:
-        raise SchemaError("a FlexBuffer's default is None, or the factory dict or list")
+        raise SchemaError(
+            "a FlexBuffer's default is None, or the factory dict or list", code="bad_default"
+        )
     try:
         default, declared = layout.wire_value(declared, default), layout.wire_type(declared)
     except EncodeError as error:
-        raise SchemaError(f"its default cannot be stored: {error.reason}") from error
+        raise SchemaError(
+            f"its default cannot be stored: {error.reason}", code="bad_default"
+        ) from error
     except Exception as error:
-        raise SchemaError(f"fb.As cannot convert its default: {error!r}") from error
+        raise SchemaError(
+            f"fb.As cannot convert its default: {error!r}", code="bad_default"
+        ) from error
     if isinstance(declared, layout.Vector):
         if not isinstance(default, list | tuple | bytes) or default:
-            raise SchemaError("a vector's only default is empty; for other content use a factory")
+            raise SchemaError(
+                "a vector's only default is empty; for other content use a factory",
+                code="bad_default",
+            )
         return None
     is_member = isinstance(declared, layout.Enum) and isinstance(default, enum.Enum)
     if is_member and layout.attached_layout(type(default)) is not declared:
-        raise SchemaError(f"its default, {default!r}, is not a member of {declared}")
+        raise SchemaError(
+            f"its default, {default!r}, is not a member of {declared}", code="bad_default"
+        )
     if scalar := layout.scalar_of(declared):
         kind = numbers.Real if scalar.is_float else numbers.Integral
         is_bool = scalar is layout.BOOL
         if isinstance(default, bool) != is_bool or not isinstance(default, kind):
-            raise SchemaError(f"its default, {default!r}, is not of type {scalar}")
+            raise SchemaError(
+                f"its default, {default!r}, is not of type {scalar}", code="bad_default"
+            )
         number: Any = default
         return scalar.python_type(number) if scalar.holds(number) else number
     return default

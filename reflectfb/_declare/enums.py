@@ -30,7 +30,9 @@ def derive_enum(
         )
     renamed = schema_names or {}
     for attr in renamed.keys() - cls.__members__.keys():
-        raise SchemaError("schema_names lists it, but it is not a member", cls.__name__, attr)
+        raise SchemaError(
+            "schema_names lists it, but it is not a member", cls.__name__, attr, code="unknown_name"
+        )
     flags = issubclass(cls, enum.Flag)
     members = [
         layout.EnumMember(renamed.get(attr, attr), attr, int(value), documentation(cls, attr))

@@ -48,7 +48,9 @@ def concrete(hint: Any, look_up: Callable[[Any], Any], depth: int = 0) -> Any:
     `look_up` gives what a quoted name, an alias or a type variable stands for.
     """
     if depth > _DEEPEST_ARGUMENT:
-        raise SchemaError("its type arguments nest without end; a class cannot wrap its own")
+        raise SchemaError(
+            "its type arguments nest without end; a class cannot wrap its own", code="too_deep"
+        )
     hint = look_up(hint)
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is None or origin is Literal or not arguments:

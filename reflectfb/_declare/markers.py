@@ -77,7 +77,7 @@ def field(
         vector64: The vector may also be longer than 2 GiB.
     """
     if default is not attrs.NOTHING and factory is not None:
-        raise SchemaError("give fb.field a default or a factory, not both")
+        raise SchemaError("give fb.field a default or a factory, not both", code="bad_default")
     options = FieldOptions(
         id,
         schema_name,

@@ -56,7 +56,7 @@ def choice(values: Mapping[str, Any], python_type: Any) -> Adapted:
 
     def from_wire(text: str) -> Any:
         if text not in values:
-            raise DecodeError(f"{reprlib.repr(text)} is not one of {listed}")
+            raise DecodeError(f"{reprlib.repr(text)} is not one of {listed}", code="unknown_name")
         return values[text]
 
     return Adapted(layout.STRING, to_wire, from_wire, python_type, Form.CHOICE, tuple(values))
@@ -101,8 +101,10 @@ def _decimal() -> Adapted:
             if spells_a_number(text):
                 return Decimal(text, context)
         except InvalidOperation:
-            raise DecodeError(f"the exponent of {reprlib.repr(text)} is too large") from None
-        raise DecodeError(f"{reprlib.repr(text)} is not a decimal number")
+            raise DecodeError(
+                f"the exponent of {reprlib.repr(text)} is too large", code="out_of_range"
+            ) from None
+        raise DecodeError(f"{reprlib.repr(text)} is not a decimal number", code="invalid")
 
     return Adapted(layout.STRING, to_wire, from_wire, Decimal, Form.DECIMAL)
 

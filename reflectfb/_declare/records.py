@@ -127,8 +127,8 @@ def _read_each(
 def _with_advice(error: UnresolvedName, cls: type) -> UnresolvedName:
     if isinstance(error.__cause__, NameError) and attrs.has(cls):
         name = error.__cause__.name
-        error.reason += (
-            ", or if it is imported only under TYPE_CHECKING, call "
+        error._advised(
+            "if it is imported only under TYPE_CHECKING, call "
             f"attrs.resolve_types({cls.__name__}, localns={{{name!r}: {name}}})"
         )
     return error

@@ -34,7 +34,7 @@ def unresolved_names() -> Iterator[None]:
         yield
     except (NameError, AttributeError) as error:
         reason = f"in its annotation, {error}; define or import it before the class is used"
-        raise UnresolvedName(reason) from error
+        raise UnresolvedName(reason, code="unknown_name") from error
     except Exception as error:
         raise SchemaError(f"its annotation fails: {error}") from error
 

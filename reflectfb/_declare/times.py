@@ -27,23 +27,29 @@ def _datetime_to_wire(value: object) -> int:
     if value.utcoffset() is None:
         raise EncodeError(
             "this datetime has no time zone, so it names no instant; "
-            "use value.astimezone() if it is local, or value.replace(tzinfo=datetime.UTC)"
+            "use value.astimezone() if it is local, or value.replace(tzinfo=datetime.UTC)",
+            code="invalid",
         )
     count = _timedelta_to_wire(value - _EPOCH)
     if count not in _INSTANTS:
-        raise EncodeError(f"in UTC this datetime is {_OUTSIDE}, so it could not be read back")
+        raise EncodeError(
+            f"in UTC this datetime is {_OUTSIDE}, so it could not be read back", code="out_of_range"
+        )
     return count
 
 
 def _datetime_from_wire(count: int) -> datetime:
     if count not in _INSTANTS:
-        raise DecodeError(f"{count} microseconds from 1970 is {_OUTSIDE}")
+        raise DecodeError(f"{count} microseconds from 1970 is {_OUTSIDE}", code="out_of_range")
     return _EPOCH + count * _MICROSECOND
 
 
 def _date_to_wire(value: object) -> int:
     if isinstance(value, datetime):
-        raise EncodeError("expected date, got datetime; its time would be lost, so give .date()")
+        raise EncodeError(
+            "expected date, got datetime; its time would be lost, so give .date()",
+            code="wrong_type",
+        )
     if not isinstance(value, date):
         raise wrong_type("date", value)
     return value.toordinal() - _EPOCH_DAY
@@ -51,7 +57,7 @@ def _date_to_wire(value: object) -> int:
 
 def _date_from_wire(days: int) -> date:
     if days not in _DAYS:
-        raise DecodeError(f"{days} days from 1970 is {_OUTSIDE}")
+        raise DecodeError(f"{days} days from 1970 is {_OUTSIDE}", code="out_of_range")
     return date.fromordinal(_EPOCH_DAY + days)
 
 
@@ -59,13 +65,17 @@ def _time_to_wire(value: object) -> int:
     if not isinstance(value, time):
         raise wrong_type("time", value)
     if value.tzinfo is not None:
-        raise EncodeError("a time's zone is not stored; give value.replace(tzinfo=None)")
+        raise EncodeError(
+            "a time's zone is not stored; give value.replace(tzinfo=None)", code="invalid"
+        )
     return ((value.hour * 60 + value.minute) * 60 + value.second) * 10**6 + value.microsecond
 
 
 def _time_from_wire(count: int) -> time:
     if count not in _TIMES_OF_DAY:
-        raise DecodeError(f"{count} microseconds from midnight is not a time of day")
+        raise DecodeError(
+            f"{count} microseconds from midnight is not a time of day", code="out_of_range"
+        )
     return (_EPOCH + count * _MICROSECOND).time()
 
 
@@ -75,7 +85,9 @@ def _timedelta_to_wire(value: object) -> int:
     count, finer = divmod(value, _MICROSECOND)
     # Only a subclass, such as pandas' Timedelta, can be finer.
     if finer:
-        raise EncodeError("parts of a microsecond are not stored; round it, as with .round('us')")
+        raise EncodeError(
+            "parts of a microsecond are not stored; round it, as with .round('us')", code="invalid"
+        )
     return count
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._errors import DecodeError
+from .._runtime.messages import depth_limit, expansion_limit
 from . import types
 from .budget import CONTAINER_COST, TEXT_PER_UNIT, VALUE_COST, Budget
 from .types import TypedVector
@@ -32,7 +33,9 @@ def read(data: bytes, budget: Budget, max_depth: int, depth: int = 0) -> Any:
     try:
         return reader.value(root, width, described, depth)
     except RecursionError:
-        raise DecodeError("the FlexBuffer nests too deep for this thread's stack") from None
+        raise DecodeError(
+            "the FlexBuffer nests too deep for this thread's stack", code="too_deep"
+        ) from None
     finally:
         budget.settle(data, reader.cost)
 
@@ -64,8 +67,10 @@ class _Reader:
         if kind not in (types.VECTOR, types.MAP) and kind not in types.TYPED_VECTORS:
             raise _damaged(f"a value has the unknown type {kind}", slot)
         if depth >= self._max_depth:
-            reason = f"the FlexBuffer nests deeper than Limits(max_depth={self._max_depth})"
-            raise DecodeError(reason, start)
+            advice = depth_limit(self._max_depth)
+            raise DecodeError(
+                "the FlexBuffer nests too deep", start, advice=advice, code="too_deep"
+            )
         if kind in types.TYPED_VECTORS:
             return self._typed_vector(start, width, *types.TYPED_VECTORS[kind])
         count = self._length(start, width, width + 1)
@@ -173,9 +178,14 @@ class _Reader:
     def _charge(self, cost: int, position: int) -> None:
         self.cost += cost
         if self.cost > self._allowance:
-            limit = f"Limits(max_expansion={self._budget.max_expansion})"
-            raise DecodeError(f"shared offsets expand the FlexBuffer past {limit}", position)
+            advice = expansion_limit(self._budget.max_expansion)
+            raise DecodeError(
+                "shared offsets expand the FlexBuffer too far",
+                position,
+                advice=advice,
+                code="too_expanded",
+            )
 
 
 def _damaged(how: str, position: int) -> DecodeError:
-    return DecodeError(f"the FlexBuffer is damaged: {how}", position)
+    return DecodeError(f"the FlexBuffer is damaged: {how}", position, code="malformed")

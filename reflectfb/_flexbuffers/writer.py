@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._errors import EncodeError, Step
 from .._layout.wire import round_up
+from .._runtime.messages import depth_limit
 from . import types
 from .types import TypedVector
 
@@ -48,7 +49,9 @@ def write(value: object, max_depth: int, depth: int = 0) -> bytes:
     try:
         return writer.finish(writer.item(value, depth))
     except RecursionError:
-        raise EncodeError("the value nests too deep for this thread's stack") from None
+        raise EncodeError(
+            "the value nests too deep for this thread's stack", code="too_deep"
+        ) from None
 
 
 class _Writer:
@@ -75,8 +78,8 @@ class _Writer:
         if not isinstance(value, list | tuple | Mapping):
             return self.item(_built_in(value), depth)
         if depth >= self._max_depth:
-            limit = f"Limits(max_depth={self._max_depth})"
-            raise EncodeError(f"the FlexBuffer nests deeper than {limit}, or it contains itself")
+            problem = "the FlexBuffer nests too deep, or it contains itself"
+            raise EncodeError(problem, code="too_deep", advice=depth_limit(self._max_depth))
         if isinstance(value, TypedVector):
             return self._typed_vector(value)
         if isinstance(value, Mapping):
@@ -104,10 +107,12 @@ class _Writer:
 
     def _key(self, key: object) -> _Item:
         if not isinstance(key, str):
-            raise EncodeError(f"a key in a FlexBuffer must be a str, not {type(key).__name__}")
+            raise EncodeError(
+                f"a key in a FlexBuffer must be a str, not {type(key).__name__}", code="wrong_type"
+            )
         if key not in self._keys:
             if "\0" in key:
-                raise EncodeError("a key in a FlexBuffer cannot hold a zero byte")
+                raise EncodeError("a key in a FlexBuffer cannot hold a zero byte", code="invalid")
             self._keys[key] = _Item(types.KEY, 1, len(self._output))
             self._output += _encoded(key) + b"\0"
         return self._keys[key]
@@ -168,7 +173,7 @@ def _inline(value: float | None) -> _Item:
         is_exact = layout.FLOAT32.holds(value) and layout.FLOAT32.stored(value) == value
         return _Item(types.FLOAT, 4 if is_exact else 8, value)
     if not layout.INT64.minimum <= value <= layout.UINT64.maximum:
-        raise EncodeError("an integer in a FlexBuffer must fit 64 bits")
+        raise EncodeError("an integer in a FlexBuffer must fit 64 bits", code="out_of_range")
     if value > layout.INT64.maximum:
         return _unsigned(value)
     return _Item(types.INT, _unsigned(max(value, ~value) << 1).width, value)
@@ -195,7 +200,8 @@ def _as_element(element: int, value: object) -> _Item:
             return item
     raise EncodeError(
         f"a typed vector of {_ELEMENT_NAMES[element]} cannot hold {value!r:.40}; "
-        "replace the vector by list(vector), which holds anything"
+        "replace the vector by list(vector), which holds anything",
+        code="wrong_type",
     )
 
 
@@ -204,14 +210,17 @@ def _built_in(value: Any) -> object:
     try:
         array = memoryview(value)
     except (TypeError, ValueError):
-        raise EncodeError(f"a FlexBuffer cannot hold a {type(value).__name__}") from None
+        raise EncodeError(
+            f"a FlexBuffer cannot hold a {type(value).__name__}", code="wrong_type"
+        ) from None
     with array:
         if isinstance(value, memoryview) and array.format == "B":
             return array.tobytes()
         if array.format not in _BUFFER_ELEMENTS or array.ndim > 1:
             raise EncodeError(
                 "an array in a FlexBuffer must have one dimension and native integers, float32 "
-                "or float64; convert this one with tolist()"
+                "or float64; convert this one with tolist()",
+                code="wrong_type",
             )
         if not array.ndim:
             return array.tolist()
@@ -223,4 +232,4 @@ def _encoded(text: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError as error:
         reason = f"character {error.start} cannot be written as UTF-8 ({error.reason})"
-        raise EncodeError(reason) from None
+        raise EncodeError(reason, code="not_utf8") from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .. import _layout as layout
 from .._codec.calls import report_on
 from .._codec.roots import Buffer, contiguous, find_root
-from .._errors import DecodeError
+from .._errors import Advice, DecodeError
 from .._layout.wire import OFFSET_SIZE
 from .._runtime.options import Limits
 from .._runtime.place import Place
@@ -62,10 +62,11 @@ def check_root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place:
         return place
     prefix = OFFSET_SIZE if size_prefixed else 0
     if _root(data, not size_prefixed, limits):
-        seems = "to have no size prefix; leave out" if size_prefixed else "to be size-prefixed; use"
-        raise DecodeError(f"this buffer seems {seems} size_prefixed=True", 0)
+        seems = "to have no size prefix" if size_prefixed else "to be size-prefixed"
+        advice = Advice("leave out {}" if size_prefixed else "use {}", "size_prefixed")
+        raise DecodeError(f"this buffer seems {seems}", 0, advice=advice, code="bad_root")
     reason = "this is not a FlatBuffer, or only a part of one: its root offset leads to no table"
-    raise DecodeError(reason, prefix)
+    raise DecodeError(reason, prefix, code="bad_root")
 
 
 def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None:
@@ -90,5 +91,5 @@ def _blamed_on(number: int, count: int) -> Iterator[None]:
         yield
     except DecodeError as error:
         if count > 1:
-            error.reason = f"buffer {number} of {count}: {error.reason}"
+            error._prefixed(f"buffer {number} of {count}: ")
         raise

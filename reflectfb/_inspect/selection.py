@@ -74,7 +74,7 @@ def select(value: Value, steps: list[PathStep]) -> Selected:
         if furthest is None or end.steps_left < furthest.steps_left:
             furthest = end
     if furthest:
-        raise DecodeError(furthest.reason)._within(*steps_of(furthest.route))
+        raise DecodeError(furthest.reason, code="missing")._within(*steps_of(furthest.route))
     return _follow(value, steps)
 
 

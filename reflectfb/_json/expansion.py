@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._errors import DecodeError
+from .._runtime.messages import expansion_limit
 from .._runtime.options import Limits, budget_under
 from .direction import loops
 
@@ -26,7 +27,11 @@ def check_expansion(data: object, limits: Limits) -> None:
     stored, size = loops().measure(data) or _measure(data)
     most = limits.max_expansion
     if size > stored and size > budget_under(limits, stored):
-        raise DecodeError(f"shared parts expand the data past Limits(max_expansion={most})")
+        raise DecodeError(
+            "shared parts expand the data too far",
+            advice=expansion_limit(most),
+            code="too_expanded",
+        )
 
 
 def _measure(data: object) -> tuple[int, int]:
@@ -50,7 +55,7 @@ def _measure(data: object) -> tuple[int, int]:
                 pending.append((part, inner))
                 pending += [(item, None) for item in inner]
         elif expanded[id(part)] == _BEING_MEASURED:
-            raise DecodeError("the data contains itself")
+            raise DecodeError("the data contains itself", code="too_deep")
     return stored, size
 
 

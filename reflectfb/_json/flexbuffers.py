@@ -36,7 +36,7 @@ def to_plain(stored: bytes, limits: Limits, depth: int, budget: Budget | None = 
     except (_flexbuffers.NoPythonValue, _NotJson):
         pass
     except DecodeError as error:
-        raise EncodeError(error.reason) from error
+        raise EncodeError._like(error) from error
     # Null would mean that the field is absent.
     return {_RAW_KEY: list(stored)} if value is None else value
 
@@ -47,7 +47,7 @@ def from_plain(data: Any, limits: Limits, depth: int) -> bytes:
     try:
         return _flexbuffers.write(_value(data, limits.max_depth - depth), limits.max_depth, depth)
     except EncodeError as error:
-        raise DecodeError(error.reason) from None
+        raise DecodeError._like(error) from None
 
 
 class _NotJson(Exception):
@@ -99,7 +99,7 @@ def _bare_number(text: str) -> float:
         return parse_integer(text)
     except LexingError as fault:
         if text.lstrip("+-").isdigit():
-            raise DecodeError(fault.reason) from None
+            raise DecodeError._like(fault) from None
     try:
         return parse_float(text)
     except LexingError:
@@ -112,4 +112,4 @@ def _bytes_under(key: str, data: Mapping[str, Any]) -> bytes:
         isinstance(byte, int) and layout.UINT8.holds(byte) for byte in listed
     ):
         return bytes(listed)
-    raise DecodeError(f"expected a list of numbers from 0 to 255 under {key}")
+    raise DecodeError(f"expected a list of numbers from 0 to 255 under {key}", code="invalid")

@@ -37,10 +37,12 @@ def named_number(
             wanted = (
                 f"a member of {own.name}" if own else "a number, or a name such as 'Enum.Member'"
             )
-            raise DecodeError(f"expected {wanted}, not {shorten(word)!r}")
+            raise DecodeError(f"expected {wanted}, not {shorten(word)!r}", code="invalid")
         numbers = named.numbers
         if name not in numbers:
-            raise DecodeError(f"{named.name} has no member {name_and_nearest(name, numbers)}")
+            raise DecodeError(
+                f"{named.name} has no member {name_and_nearest(name, numbers)}", code="unknown_name"
+            )
         number |= numbers[name]
     return number
 

@@ -107,7 +107,9 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
             except (ValueError, OverflowError):
                 # To flatc, a stored number may be in quotes.
                 if plan.is_struct or not data.removeprefix("-").isdigit():
-                    raise DecodeError(f"expected {expected}, not {shorten(data)!r}") from None
+                    raise DecodeError(
+                        f"expected {expected}, not {shorten(data)!r}", code="invalid"
+                    ) from None
         # YAML and TOML have dates and times of their own, which arrive as Python's.
         if not isinstance(data, plan.type.python_type):
             return as_stored(data, depth)
@@ -180,7 +182,7 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
             try:
                 check_depth(depth, max_depth)
                 if (key := read_key(text, depth)) in mapping:
-                    raise DecodeError("an earlier key stands for the same value")
+                    raise DecodeError("an earlier key stands for the same value", code="duplicate")
                 mapping[key] = read_value(item, depth + 1)
             except DecodeError as error:
                 error._within(path_step(str(text)))

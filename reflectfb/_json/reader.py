@@ -16,6 +16,7 @@ from .._layout.wire import DEEPEST_STRUCT
 from .._lexing import END, LexingError, Tokens, is_string, locate, token_pattern
 from .._lexing.errors import shorten
 from .._lexing.strings import unquote
+from .._runtime.messages import depth_limit
 from .._runtime.options import Limits
 from .direction import common_case, loops
 from .floats import rounds_alike
@@ -73,9 +74,8 @@ def _is_long_and_mostly_numbers(text: str) -> bool:
 
 def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
     line, column, _ = locate(text, offset)
-    error.reason, error.offset = f"line {line}, column {column}: {error.reason}", offset
-    error.args = (error.reason,)
-    return error
+    error.offset = offset
+    return error._prefixed(f"line {line}, column {column}: ")
 
 
 def offset_of(text: str, steps: Sequence[Step]) -> int:
@@ -197,8 +197,10 @@ class _Parser:
         except LexingError as fault:
             failure = fault
         except RecursionError:
-            failure = tokens.error("the text nests too deep for this thread's stack")
-        error = DecodeError(failure.reason)._within(*self._path)
+            failure = tokens.error(
+                "the text nests too deep for this thread's stack", code="too_deep"
+            )
+        error = DecodeError._like(failure)._within(*self._path)
         raise placed(error, tokens.text, failure.offset or 0)
 
     def _value(self) -> Any:
@@ -206,8 +208,8 @@ class _Parser:
         token = tokens.items[tokens.index]
         if token in _CLOSERS:
             if len(self._path) == self._deepest:
-                raise tokens.error(
-                    f"the text nests deeper than Limits(max_depth={self._max_depth})"
+                raise tokens.error("the text nests too deep", code="too_deep")._advised(
+                    depth_limit(self._max_depth)
                 )
             tokens.index += 1
             return self._object() if token == "{" else self._list()
@@ -288,7 +290,7 @@ class _Parser:
             self._rest(items, before)
         except LexingError as fault:
             start = outer.offset(outer.index - 1)
-            raise LexingError(fault.reason, start + (fault.offset or 0)) from None
+            raise LexingError._like(fault, offset=start + (fault.offset or 0)) from None
         finally:
             self._tokens = outer
 

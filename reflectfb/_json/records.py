@@ -119,7 +119,8 @@ class RecordReader:
         if len(data) != len(keys):
             raise DecodeError(
                 f"expected an object, or a list of all {len(keys)} fields of {name}, "
-                f"got a list of {len(data)}"
+                f"got a list of {len(data)}",
+                code="wrong_length",
             )
         return dict(zip(keys, data, strict=True))
 
@@ -172,14 +173,16 @@ def _refuse_key(key: Any, owner: layout.Definition, known: Any, settings: Settin
         return
     if not isinstance(key, str):
         raise wrong_kind("a string as a key", key)
-    error = DecodeError(f"{owner.name} has no field {name_and_nearest(key, known)}")
+    error = DecodeError(
+        f"{owner.name} has no field {name_and_nearest(key, known)}", code="unknown_name"
+    )
     # A key that is long, or is no name, would garble the path, so it is left out of it.
     raise error._within(key) if path_step(key) == key else error
 
 
 def _refuse_required_field() -> NoReturn:
-    raise DecodeError(messages.required(0).reason)
+    raise DecodeError._like(messages.required(0))
 
 
 def _refuse_incomplete_struct() -> NoReturn:
-    raise DecodeError("this field is missing, and a struct needs all of its fields")
+    raise DecodeError("this field is missing, and a struct needs all of its fields", code="missing")

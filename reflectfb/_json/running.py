@@ -125,4 +125,4 @@ def _decoded(text: bytes | bytearray) -> str:
         return str(text, "utf-8-sig")
     except UnicodeDecodeError as error:
         reason = f"the text is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8"
-        raise DecodeError(reason) from None
+        raise DecodeError(reason, code="not_utf8") from None

@@ -12,7 +12,7 @@ from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._lexing import LexingError, is_name, parse_scalar
 from .._lexing.errors import shorten
-from .._runtime import coercion, plans
+from .._runtime import coercion, messages, plans
 from .._runtime.packing import exact_range
 from .direction import Convert, common_case
 from .floats import named_nan
@@ -26,12 +26,14 @@ _STARTS_WITH_NAME = re.compile(r"[A-Za-z_]")
 
 def refusal(error: EncodeError) -> DecodeError:
     """The same complaint, about data that is being read."""
-    return DecodeError(error.reason)
+    return DecodeError._like(error)
 
 
 def wrong_kind(expected: object, data: object) -> DecodeError:
     if isinstance(data, Bare):
-        return DecodeError(f"expected {expected}, got {shorten(data)} with no quotes")
+        return DecodeError(
+            f"expected {expected}, got {shorten(data)} with no quotes", code="wrong_type"
+        )
     return refusal(coercion.wrong_type(expected, data))
 
 
@@ -87,7 +89,7 @@ def number_reader(
         except EncodeError as error:
             raise refusal(error) from None
         except LexingError as fault:
-            raise DecodeError(fault.reason) from None
+            raise DecodeError._like(fault) from None
 
     def read_text(data: str) -> Any:
         is_quoted = not isinstance(data, Bare)
@@ -127,11 +129,9 @@ def read_string(data: Any, errors: str) -> str:
     try:
         return text.encode(errors="surrogateescape").decode(errors=errors)
     except UnicodeEncodeError:
-        raise DecodeError("the string has half of a surrogate pair") from None
+        raise DecodeError("the string has half of a surrogate pair", code="not_utf8") from None
     except UnicodeDecodeError as error:
-        raise DecodeError(
-            f"the string is not UTF-8 ({error.reason}); errors='surrogateescape' keeps its bytes"
-        ) from None
+        raise DecodeError._like(messages.not_utf8(0, error)) from None
 
 
 def pack_numbers(scalar: layout.Scalar, numbers: Sequence[Any]) -> bytes:

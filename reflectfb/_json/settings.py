@@ -27,7 +27,7 @@ class Settings(NamedTuple):
 def check_depth(depth: int, max_depth: int) -> None:
     """Refuse data that holds a table at this depth."""
     if depth >= max_depth:
-        raise DecodeError(messages.too_deep(0, max_depth).reason)
+        raise DecodeError._like(messages.too_deep(0, max_depth))
 
 
 _losses: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("losses", default=None)

@@ -42,7 +42,9 @@ class Structuring(Direction):
         try:
             return convert(value, 0)
         except RecursionError:
-            raise DecodeError("the data nests too deep for this thread's stack") from None
+            raise DecodeError(
+                "the data nests too deep for this thread's stack", code="too_deep"
+            ) from None
 
     def of(self, plan: plans.Plan, *, flexbuffer: bool = False) -> Convert:
         match plan:
@@ -122,7 +124,9 @@ class Structuring(Direction):
                     plan.element.type.hint, buffer, identifier=None, limits=remaining, errors=errors
                 )
             except DecodeError as error:
-                raise DecodeError(f"these bytes are not a {plan.type} buffer: {error}") from error
+                raise DecodeError(
+                    f"these bytes are not a {plan.type} buffer: {error}", code="malformed"
+                ) from error
 
         return read_nested
 

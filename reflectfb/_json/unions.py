@@ -63,7 +63,7 @@ class UnionReader:
             tag = 0 if tags is None else self._read_tag(tags, depth)
             key = self._value_key
             if self._slot.required and held is None and (not tag or tag in self._union.by_tag):
-                raise DecodeError(messages.required(0).reason)
+                raise DecodeError._like(messages.required(0))
             if tags is None and held is not None and self._is_dropped_by_flatc(data):
                 reason = f"{key} is left out, as by flatc, because {self._tag_key} is missing"
                 warnings.warn(reason, stacklevel=1)
@@ -83,7 +83,8 @@ class UnionReader:
         if len(tags) != len(values):
             raise DecodeError(
                 f"it has {len(values)} values and {self._tag_key} has {len(tags)} tags; "
-                "they must pair up"
+                "they must pair up",
+                code="wrong_length",
             )
         items = each(self._member, zip(tags, values, strict=True), depth, DecodeError)
         return vector.finish(items) if vector.finish else items
@@ -94,13 +95,17 @@ class UnionReader:
             if held is not None:
                 raise DecodeError(
                     f"{self._tag_key} must say which member of {self._union.type.name} this is, "
-                    f"but it is missing or {NO_MEMBER}"
+                    f"but it is missing or {NO_MEMBER}",
+                    code="missing",
                 )
             return None
         member = self._union.by_tag.get(tag)
         if member is None:
             if held is not None and not self._skips_unknown:
-                raise DecodeError(f"{self._union.type.name} has no member {tag} to read this as")
+                raise DecodeError(
+                    f"{self._union.type.name} has no member {tag} to read this as",
+                    code="unknown_name",
+                )
             return self._union.unknown(tag)
         if held is not None:
             name = self._union.type.by_tag[tag].name
@@ -108,7 +113,7 @@ class UnionReader:
                 self._known[name] = member.name, self._reader_of(member.plan)
             held = self._known[name][1](held, depth)
         elif self._vector or member.plan.is_struct:
-            raise DecodeError(messages.member_without_value().reason)
+            raise DecodeError._like(messages.member_without_value())
         return self._union.wrap(member, held)
 
 

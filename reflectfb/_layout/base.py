@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, TypeVar, cast
 
-from .._errors import SchemaError
+from .._errors import Code, SchemaError
 
 _T = TypeVar("_T")
 _CLASS_ATTRIBUTE = "__reflectfb__"
@@ -112,16 +112,20 @@ class Definition(Type):
         """What stands for this type in an annotation or a call."""
         return self.declared_as or self.cls
 
-    def error(self, reason: str, field: str | None = None) -> SchemaError:
-        return SchemaError(reason, str(self.full_name), field)
+    def error(
+        self, reason: str, field: str | None = None, *, code: Code = "schema_rule"
+    ) -> SchemaError:
+        return SchemaError(reason, str(self.full_name), field, code=code)
 
     def check_names(self, names: Iterable[str]) -> None:
         seen = set()
         for name in names:
             if not isinstance(name, str) or not name.isidentifier():
-                raise self.error(f"{name!r} is not a name; use letters, digits and _")
+                raise self.error(
+                    f"{name!r} is not a name; use letters, digits and _", code="bad_name"
+                )
             if name in seen:
-                raise self.error("this name is used twice; rename one", name)
+                raise self.error("this name is used twice; rename one", name, code="bad_name")
             seen.add(name)
 
     def __getstate__(self) -> dict[str, Any]:

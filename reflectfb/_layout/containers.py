@@ -70,7 +70,9 @@ class Array(Type):
     def __init__(self, element: Type, length: int, container: Container = Container.LIST) -> None:
         stored = wire_type(element)
         if not stored.inline or isinstance(stored, Array):
-            raise SchemaError(f"an array holds scalars, enums or structs, not {element}")
+            raise SchemaError(
+                f"an array holds scalars, enums or structs, not {element}", code="unsupported"
+            )
         if not 1 <= length <= LONGEST_ARRAY:
             raise SchemaError(f"an array's length must be from 1 to {LONGEST_ARRAY}, not {length}")
         self.element = element

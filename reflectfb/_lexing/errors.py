@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .._errors import Code, Error
+
 _EXCERPT_REACH = 80
 _LONGEST_QUOTATION = 40
 _LONGEST_COMPARED_NAME = 200
 
 
-class LexingError(Exception):
+class LexingError(Error):
     """`offset` counts characters. It is None for a literal that was parsed apart from its text."""
 
-    def __init__(self, reason: str, offset: int | None = None) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    def __init__(self, reason: str, offset: int | None = None, *, code: Code = "syntax") -> None:
+        super().__init__(reason, code=code)
         self.offset = offset
 
 

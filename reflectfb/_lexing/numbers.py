@@ -59,7 +59,7 @@ def parse_integer(text: str, scalar: Scalar | None = None) -> int:
         if scalar is None or scalar.holds(number):
             return number
     bounds = f"{scalar} ({scalar.minimum} to {scalar.maximum})" if scalar else "64 bits"
-    raise LexingError(f"{shorten(text)} does not fit {bounds}")
+    raise LexingError(f"{shorten(text)} does not fit {bounds}", code="out_of_range")
 
 
 def parse_float(text: str, scalar: Scalar = FLOAT64) -> float:

@@ -28,7 +28,7 @@ def unquote(token: str, errors: str = "strict") -> str:
         )
         return b"".join(encoded).decode(errors=errors)
     except UnicodeError:
-        raise LexingError("this string is not valid UTF-8") from None
+        raise LexingError("this string is not valid UTF-8", code="not_utf8") from None
 
 
 def quote(text: str) -> str:
@@ -50,7 +50,7 @@ def _unescape(escape: str) -> bytes:
     try:
         return bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be").encode()
     except UnicodeError:
-        raise LexingError("this string has half of a surrogate pair") from None
+        raise LexingError("this string has half of a surrogate pair", code="not_utf8") from None
 
 
 def _escape(char: str) -> str:

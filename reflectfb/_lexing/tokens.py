@@ -6,6 +6,7 @@ import itertools
 import re
 from typing import ClassVar, Final
 
+from .._errors import Code
 from .._layout import Scalar
 from .errors import LexingError, shorten
 from .numbers import FUNCTIONS, call, parse_float, parse_scalar
@@ -109,7 +110,7 @@ class Tokens:
         try:
             return unquote(self.take(), errors)
         except LexingError as fault:
-            raise self.error(fault.reason, self.index - 1) from None
+            raise self.error(fault.reason, self.index - 1, code=fault.code) from None
 
     def literal(self, *, calls: bool = False) -> str:
         """The text of a bare or quoted value. With `calls`, `rad(90)` gives its result's text."""
@@ -135,7 +136,7 @@ class Tokens:
             try:
                 text = call(function, parse_float(text))
             except LexingError as fault:
-                raise self.error(fault.reason, start) from None
+                raise self.error(fault.reason, start, code=fault.code) from None
         return text
 
     def scalar(self, scalar: Scalar) -> float:
@@ -145,7 +146,7 @@ class Tokens:
         try:
             return parse_scalar(text, scalar)
         except LexingError as fault:
-            raise self.error(fault.reason, start) from None
+            raise self.error(fault.reason, start, code=fault.code) from None
 
     def doc_comments(self) -> dict[int, tuple[str, ...]]:
         """The lines of `///` comments, by the index of the token that they precede."""
@@ -170,9 +171,9 @@ class Tokens:
         """Where a token starts. It scans the text again."""
         return next(itertools.islice(self.pattern.finditer(self.text), index, None)).start(1)
 
-    def error(self, reason: str, index: int | None = None) -> LexingError:
+    def error(self, reason: str, index: int | None = None, *, code: Code = "syntax") -> LexingError:
         """An error at the token with this index, or else at the next token."""
-        return LexingError(reason, self.offset(self.index if index is None else index))
+        return LexingError(reason, self.offset(self.index if index is None else index), code=code)
 
     def unexpected(self, wanted: str) -> LexingError:
         return self.error(f"expected {wanted}, not {describe(self.peek())}")

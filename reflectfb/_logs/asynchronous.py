@@ -80,7 +80,11 @@ async def _read_record(reader: StreamReader, prefix_size: int, max_size: int) ->
         raise cut_prefix()
     stated = stated_size(prefix)
     if stated > max_size:
-        raise DecodeError(f"the size prefix says {stated} bytes, more than max_size={max_size}", 0)
+        raise DecodeError(
+            f"the size prefix says {stated} bytes, more than max_size={max_size}",
+            0,
+            code="too_large",
+        )
     body = await _read_up_to(reader, stated)
     if len(body) < stated:
         raise cut_short(len(body), stated)

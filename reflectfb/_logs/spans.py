@@ -47,7 +47,7 @@ class Span:
         data = memoryview(mapped(state["path"]))[self.origin : self.origin + self.size]
         if _fingerprint(data) != state["fingerprint"]:
             reason = f"{self.path} was replaced or shortened after this log was opened"
-            raise DecodeError(reason, self.origin)
+            raise DecodeError(reason, self.origin, code="source_changed")
         return data
 
     def __getstate__(self) -> dict[str, Any]:

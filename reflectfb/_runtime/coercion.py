@@ -39,8 +39,8 @@ class Lazy:
 
 def wrong_type(expected: object, value: object) -> EncodeError:
     if value is MISSING:
-        return EncodeError("the attribute is not set")
-    return EncodeError(f"expected {expected}, got {_describe(value)}")
+        return EncodeError("the attribute is not set", code="missing")
+    return EncodeError(f"expected {expected}, got {_describe(value)}", code="wrong_type")
 
 
 def to_scalar(
@@ -50,7 +50,9 @@ def to_scalar(
         try:
             return layout.hash_text(hashed, value, scalar)
         except UnicodeEncodeError as error:
-            raise EncodeError(f"the text to hash is not UTF-8 ({error.reason})") from error
+            raise EncodeError(
+                f"the text to hash is not UTF-8 ({error.reason})", code="not_utf8"
+            ) from error
     is_bool = isinstance(value, bool) or _is_numpy(value, "bool_")
     kind = numbers.Real if scalar.is_float else numbers.Integral
     fits = is_bool if scalar is layout.BOOL else isinstance(value, kind) and not is_bool
@@ -61,10 +63,14 @@ def to_scalar(
     try:
         number = scalar.python_type(value)
     except (ArithmeticError, TypeError, ValueError) as error:
-        raise EncodeError(f"{_describe(value)} does not fit {scalar}") from error
+        raise EncodeError(
+            f"{_describe(value)} does not fit {scalar}", code="out_of_range"
+        ) from error
     if not scalar.holds(number):
         bounds = "" if scalar.is_float else f" ({scalar.minimum} to {scalar.maximum})"
-        raise EncodeError(f"{_show(number)} is out of range for {scalar}{bounds}")
+        raise EncodeError(
+            f"{_show(number)} is out of range for {scalar}{bounds}", code="out_of_range"
+        )
     return number
 
 
@@ -82,7 +88,7 @@ def to_wire(value: object, adapter: layout.Adapted) -> Any:
     except Exception as error:
         if adapter.form and isinstance(error, EncodeError):
             raise
-        raise EncodeError(f"to_wire fails: {explain(error)}") from error
+        raise EncodeError(f"to_wire fails: {explain(error)}", code="refused") from error
     if adapter.form:
         return wire
     # Vectors are copied out last, and by then a user's function may have reused its buffer.
@@ -96,8 +102,10 @@ def from_wire(stored: object, adapter: layout.Adapted, position: int | None) -> 
     except Exception as error:
         if adapter.form and isinstance(error, DecodeError):
             # An offset in the error would count from the start of a FlexBuffer, not of ours.
-            raise DecodeError(error.reason, position)._within(*error._steps_outward[::-1]) from None
-        raise DecodeError(f"from_wire fails: {explain(error)}", position) from error
+            raise DecodeError._like(error, offset=position)._within(
+                *error._steps_outward[::-1]
+            ) from None
+        raise DecodeError(f"from_wire fails: {explain(error)}", position, code="refused") from error
 
 
 def to_instance(value: object, definition: layout.Definition) -> Any:
@@ -111,16 +119,20 @@ def to_instance(value: object, definition: layout.Definition) -> Any:
     if cls and isinstance(value, cls):
         raise EncodeError(
             f"expected {cls.__name__}, got its subclass {type(value).__name__}, "
-            "which would not come back; use an fb.Union of both"
+            "which would not come back; use an fb.Union of both",
+            code="wrong_type",
         )
     if type(value).__name__ == definition.name:
         raise EncodeError(
             f"expected {definition.full_name}, got another class of that name whose namespace or "
-            "layout differs; make the value anew with this schema's class"
+            "layout differs; make the value anew with this schema's class",
+            code="wrong_type",
         )
     if isinstance(definition, layout.Union) and value is not MISSING and value is not None:
         raise EncodeError(
-            f"expected {definition.name}, got {_describe(value)}; wrap it: {definition.name}(value)"
+            f"expected {definition.name}, got {_describe(value)}; "
+            f"wrap it: {definition.name}(value)",
+            code="wrong_type",
         )
     raise wrong_type(definition.name, value)
 
@@ -166,7 +178,8 @@ def to_member(value: Any, union: layout.Union) -> tuple[layout.UnionMember, Any]
     tag, held = getattr(instance, "tag", MISSING), getattr(instance, "value", MISSING)
     if isinstance(held, layout.UnknownMember):
         raise EncodeError(
-            f"member {held.tag} of {union.name} is not in the schema, so its value was not read"
+            f"member {held.tag} of {union.name} is not in the schema, so its value was not read",
+            code="unknown_content",
         )
     if not isinstance(tag, str) or tag not in union.by_attr:
         raise wrong_type(f"a tag of {union.name}", tag)
@@ -194,12 +207,15 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
     if data.itemsize == 1 and element.size > 1 and not is_typed:
         raise EncodeError(
             f"expected {element} elements, got raw bytes; "
-            "say what they hold with memoryview.cast or numpy.frombuffer"
+            "say what they hold with memoryview.cast or numpy.frombuffer",
+            code="wrong_type",
         )
     try:
         return tuple(data.tolist())
     except NotImplementedError as error:
-        raise EncodeError(f"expected {element} elements, got format {data.format!r}") from error
+        raise EncodeError(
+            f"expected {element} elements, got format {data.format!r}", code="wrong_type"
+        ) from error
 
 
 def _is_stored_as(data: memoryview, element: layout.Type) -> bool:

@@ -36,14 +36,16 @@ def finisher(definition: layout.Definition) -> Callable[[Any, int | None], None]
             try:
                 attribute.validator(instance, attribute, getattr(instance, attribute.name))
             except Exception as error:
-                failure = DecodeError(f"its validator refuses it: {explain(error)}", position)
+                failure = DecodeError(
+                    f"its validator refuses it: {explain(error)}", position, code="refused"
+                )
                 raise failure._within(attribute.name) from error
         try:
             if post_init:
                 getattr(cls, post_init)(instance)
         except Exception as error:
             reason = f"{cls.__name__}.{post_init} fails: {explain(error)}"
-            raise DecodeError(reason, position) from error
+            raise DecodeError(reason, position, code="refused") from error
 
     return finish
 

@@ -27,7 +27,7 @@ def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> lis
     try:
         ranks = [element_rank(element, item, errors) for item in items]
     except _Unsortable as error:
-        raise EncodeError(error.reason) from None
+        raise EncodeError._like(error) from None
     except (EncodeError, UnicodeEncodeError):
         # Writing meets the same value, and reports it with its path.
         return None

@@ -2,107 +2,134 @@
 
 from __future__ import annotations
 
-from .._errors import DecodeError, EncodeError
+from .._errors import Advice, DecodeError, EncodeError
 from .._layout import Table
 from .._layout.base import SIBLINGS
 from .._layout.wire import LARGEST_TABLE, OFFSET_SIZE, SMALLEST_BUFFER, WIDE_OFFSET_SIZE
 
-_PAST_2_GIB = "this takes the buffer past the 2 GiB that 32-bit offsets reach"
+KEEP_BYTES = Advice("{} keeps its bytes", "errors", "surrogateescape")
+
+
+def depth_limit(max_depth: int) -> Advice:
+    return Advice("the limit is {}", "max_depth", max_depth)
+
+
+def expansion_limit(max_expansion: int) -> Advice:
+    return Advice("the limit is {}", "max_expansion", max_expansion)
 
 
 def outside(what: str, position: int) -> DecodeError:
-    return DecodeError(f"the {what} runs past the end of the buffer", position)
-
-
-def misaligned(what: str, position: int, alignment: int) -> DecodeError:
-    reason = f"the {what} is not aligned to {alignment} bytes"
-    # Writers align from the start of the prefix, so cutting it off moves all that follows.
-    cuts = [cut for cut in (OFFSET_SIZE, WIDE_OFFSET_SIZE) if cut < alignment]
-    if any((position + cut) % alignment == 0 for cut in cuts):
-        reason += "; if a size prefix was cut off, keep the prefix and pass size_prefixed=True"
-    return DecodeError(reason, position)
-
-
-def bad_offset(position: int, offset: int) -> DecodeError:
-    problem = f"an offset of {offset} points outside the buffer" if offset else "an offset is zero"
-    return DecodeError(problem, position)
-
-
-def vtable_outside(table: int) -> DecodeError:
-    return DecodeError("the table's vtable lies outside the buffer", table)
-
-
-def odd_vtable(vtable: int) -> DecodeError:
-    return DecodeError("the vtable's size is odd", vtable)
-
-
-def too_long(what: str, position: int, count: int) -> DecodeError:
-    return DecodeError(f"the {what}'s length, {count}, runs past the end of the buffer", position)
-
-
-def unterminated(position: int) -> DecodeError:
-    return DecodeError("the string does not end in a NUL byte", position)
-
-
-def not_utf8(start: int, error: UnicodeDecodeError) -> DecodeError:
     return DecodeError(
-        f"the string is not UTF-8 ({error.reason}); errors='surrogateescape' keeps its bytes",
-        start + error.start,
+        f"the {what} runs past the end of the buffer", position, code="out_of_bounds"
     )
 
 
+def misaligned(what: str, position: int, alignment: int) -> DecodeError:
+    error = DecodeError(
+        f"the {what} is not aligned to {alignment} bytes", position, code="misaligned"
+    )
+    # Writers align from the start of the prefix, so cutting it off moves all that follows.
+    cuts = [cut for cut in (OFFSET_SIZE, WIDE_OFFSET_SIZE) if cut < alignment]
+    if any((position + cut) % alignment == 0 for cut in cuts):
+        sentence = "if a size prefix was cut off, keep the prefix and pass {}"
+        error._advised(Advice(sentence, "size_prefixed"))
+    return error
+
+
+def bad_offset(position: int, offset: int) -> DecodeError:
+    if not offset:
+        return DecodeError("an offset is zero", position, code="malformed")
+    problem = f"an offset of {offset} points outside the buffer"
+    return DecodeError(problem, position, code="out_of_bounds")
+
+
+def vtable_outside(table: int) -> DecodeError:
+    return DecodeError("the table's vtable lies outside the buffer", table, code="out_of_bounds")
+
+
+def odd_vtable(vtable: int) -> DecodeError:
+    return DecodeError("the vtable's size is odd", vtable, code="malformed")
+
+
+def too_long(what: str, position: int, count: int) -> DecodeError:
+    return DecodeError(
+        f"the {what}'s length, {count}, runs past the end of the buffer",
+        position,
+        code="out_of_bounds",
+    )
+
+
+def unterminated(position: int) -> DecodeError:
+    return DecodeError("the string does not end in a NUL byte", position, code="malformed")
+
+
+def not_utf8(start: int, error: UnicodeDecodeError) -> DecodeError:
+    problem = f"the string is not UTF-8 ({error.reason})"
+    return DecodeError(problem, start + error.start, code="not_utf8", advice=KEEP_BYTES)
+
+
 def required(table: int) -> DecodeError:
-    return DecodeError("this required field is missing", table)
+    return DecodeError("this required field is missing", table, code="missing")
 
 
 def member_missing(tag_position: int) -> DecodeError:
-    return DecodeError("the union's tag names a struct, but no value is stored", tag_position)
+    return DecodeError(
+        "the union's tag names a struct, but no value is stored", tag_position, code="malformed"
+    )
 
 
 def unpaired_union_vector(position: int) -> DecodeError:
-    return DecodeError("a vector of unions must have as many tags as values", position)
+    return DecodeError(
+        "a vector of unions must have as many tags as values", position, code="malformed"
+    )
 
 
 def nested_too_short(position: int, size: int) -> DecodeError:
     reason = f"the nested buffer has {size} bytes, and the smallest has {SMALLEST_BUFFER}"
-    return DecodeError(reason, position)
+    return DecodeError(reason, position, code="malformed")
 
 
 def too_deep(table: int, max_depth: int) -> DecodeError:
-    return DecodeError(f"tables nest deeper than Limits(max_depth={max_depth})", table)
+    return DecodeError(
+        "tables nest too deep", table, advice=depth_limit(max_depth), code="too_deep"
+    )
 
 
 def stack_exhausted(table: int) -> DecodeError:
-    return DecodeError("tables nest too deep for this thread's stack", table)
+    return DecodeError("tables nest too deep for this thread's stack", table, code="too_deep")
 
 
 def too_much_work(position: int, max_expansion: int) -> DecodeError:
+    problem = "shared offsets expand the buffer too far"
     return DecodeError(
-        f"shared offsets expand the buffer past Limits(max_expansion={max_expansion})", position
+        problem, position, code="too_expanded", advice=expansion_limit(max_expansion)
     )
 
 
 def buffer_closed(position: int) -> DecodeError:
-    return DecodeError("the buffer under this view was closed", position)
+    return DecodeError("the buffer under this view was closed", position, code="source_changed")
 
 
 def value_too_deep(max_depth: int) -> EncodeError:
-    return EncodeError(
-        f"tables nest deeper than Limits(max_depth={max_depth}), or they form a cycle"
-    )
+    problem = "tables nest too deep, or they form a cycle"
+    return EncodeError(problem, code="too_deep", advice=depth_limit(max_depth))
 
 
 def value_exhausts_stack() -> EncodeError:
-    return EncodeError("tables nest too deep for this thread's stack, or they form a cycle")
+    return EncodeError(
+        "tables nest too deep for this thread's stack, or they form a cycle", code="too_deep"
+    )
 
 
 def buffer_too_large() -> EncodeError:
-    return EncodeError(_PAST_2_GIB)
+    return EncodeError(
+        "this takes the buffer past the 2 GiB that 32-bit offsets reach", code="out_of_reach"
+    )
 
 
 def add_advice(error: EncodeError, root: Table) -> EncodeError:
     """Complete a message whose remedy depends on where the root's class came from."""
-    if error.reason != _PAST_2_GIB:
+    if error.code != "out_of_reach":
         return error
     if root.identifier == "TFL3":
         advice = (
@@ -115,23 +142,24 @@ def add_advice(error: EncodeError, root: Table) -> EncodeError:
         )
     else:
         advice = "declare large vectors with vector64=True"
-    error.reason += f"; {advice}"
-    return error
+    return error._advised(advice)
 
 
 def table_too_large(size: int) -> EncodeError:
     return EncodeError(
         f"the table's own fields take {size} bytes, and {LARGEST_TABLE} is the most; "
-        "move a large struct into a vector"
+        "move a large struct into a vector",
+        code="too_large",
     )
 
 
 def not_encodable(error: UnicodeEncodeError) -> EncodeError:
     return EncodeError(
-        f"character {error.start} cannot be written as UTF-8 ({error.reason}); "
-        "pass the errors= that it was decoded with"
+        f"character {error.start} cannot be written as UTF-8 ({error.reason})",
+        advice=Advice("if it was decoded with {}, pass that here too", "errors", "surrogateescape"),
+        code="not_utf8",
     )
 
 
 def member_without_value() -> EncodeError:
-    return EncodeError("this union member needs a value")
+    return EncodeError("this union member needs a value", code="missing")

@@ -54,7 +54,7 @@ def check_one_dimension(dimensions: int, element: layout.Type) -> None:
     if dimensions != 1:
         is_number = layout.scalar_of(element)
         fix = "flatten it with numpy.ravel(value)" if is_number else f"give a list of {element}"
-        raise EncodeError(f"expected one dimension, got {dimensions}; {fix}")
+        raise EncodeError(f"expected one dimension, got {dimensions}; {fix}", code="wrong_type")
 
 
 def _from_rows(rows: Any, struct: layout.Struct) -> tuple[Any, ...] | memoryview:
@@ -65,7 +65,8 @@ def _from_rows(rows: Any, struct: layout.Struct) -> tuple[Any, ...] | memoryview
     if rows.shape[1] != len(names) or not all(layout.scalar_of(f.type) for f in struct.fields):
         raise EncodeError(
             f"rows of {rows.shape[1]} numbers do not match the fields of {struct.name} "
-            f"({', '.join(names)}); give a list of its objects"
+            f"({', '.join(names)}); give a list of its objects",
+            code="wrong_length",
         )
     packed = numpy.dtype([(name, rows.dtype) for name in names])
     is_bare = not any(isinstance(field.type, layout.Adapted) for field in struct.fields)
@@ -79,7 +80,9 @@ def _with_zero_padding(records: Any, struct: layout.Struct) -> Any:
     import numpy
 
     if struct.key:
-        raise EncodeError(f"{struct.name} has a key to sort by; give a list of its objects")
+        raise EncodeError(
+            f"{struct.name} has a key to sort by; give a list of its objects", code="wrong_type"
+        )
 
     def copy(target: Any, source: Any) -> None:
         for name in source.dtype.names or ():

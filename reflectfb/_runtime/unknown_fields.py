@@ -100,4 +100,6 @@ class UnknownFields:
     def _note(self, plan: object, number: int, what: str, position: int) -> None:
         if (plan, number) not in self._reported:
             self._reported.add((plan, number))
-            self.found.append(DecodeError(f"{what} is not in the schema", position))
+            self.found.append(
+                DecodeError(f"{what} is not in the schema", position, code="unknown_content")
+            )

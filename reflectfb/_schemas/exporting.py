@@ -20,14 +20,16 @@ def checked_fbs(contents: Contents, *, portable: bool) -> str:
     try:
         read_back = {d.full_name: d for d in read_fbs([SchemaFile(text)]).definitions}
     except SchemaError as error:
-        hint = f" ({_FIX})" if "name" in error.reason else ""
-        reason = f"flatc would refuse this: {error.reason}{hint}"
-        raise SchemaError(reason, error.owner, error.field) from None
+        refusal = SchemaError._like(error, owner=error.owner, field=error.field)
+        if error.code == "bad_name":
+            refusal._advised(_FIX)
+        raise refusal._prefixed("flatc would refuse this: ") from None
     for definition in contents.definitions:
         reached = [used.full_name for used in used_by(read_back[definition.full_name])]
         for index, meant in enumerate(used_by(definition)):
             if reached[index : index + 1] != [meant.full_name]:
                 raise definition.error(
-                    f"in a .fbs, its use of {meant} would mean another type; rename that ({_FIX})"
+                    f"in a .fbs, its use of {meant} would mean another type; rename that; {_FIX}",
+                    code="bad_name",
                 )
     return text

@@ -53,7 +53,9 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
                 add_entry(tables, entry, functools.partial(_candidates, name))
             except SchemaError as error:
                 line = text.count("\n", 0, start) + 1
-                raise SchemaError(error.reason, name, file=os.fspath(header), line=line) from None
+                raise SchemaError._like(
+                    error, owner=name, file=os.fspath(header), line=line
+                ) from None
     if not tables:
         reason = "no type tables were found; generate headers with flatc --cpp --reflect-names"
         raise SchemaError(reason, file=", ".join(map(str, headers)))
@@ -87,13 +89,17 @@ def _entry(name: str, body: str) -> Entry:
     # Old versions of flatc have no `array_sizes`, so the lists are told apart by name.
     summary = _SUMMARY.fullmatch(lists.get("tt", ""))
     if not summary:
-        raise SchemaError("this function is cut short, or is not as flatc writes it")
+        raise SchemaError(
+            "this function is cut short, or is not as flatc writes it", code="malformed"
+        )
     for used in _ITEMS.keys() & set(summary[0].split(",")) - lists.keys():
-        raise SchemaError(f"its {used} are missing")
+        raise SchemaError(f"its {used} are missing", code="malformed")
     items = {part: list(_items(part, lists.get(part, ""))) for part in _ITEMS}
     codes = [[base, int(repeats), int(index)] for base, repeats, index in items["type_codes"]]
     if len(codes) != int(summary[2]):
-        raise SchemaError(f"it states {summary[2]} elements but has {len(codes)} type codes")
+        raise SchemaError(
+            f"it states {summary[2]} elements but has {len(codes)} type codes", code="malformed"
+        )
     return {
         "name": name,
         "sequence_type": summary[1],
@@ -110,7 +116,9 @@ def _items(part: str, text: str) -> Iterator[tuple[str, ...]]:
     while position < len(text):
         item = _ITEMS[part].match(text, position)
         if not item:
-            raise SchemaError(f"its {part} cannot be read at {text[position : position + 30]!r}")
+            raise SchemaError(
+                f"its {part} cannot be read at {text[position : position + 30]!r}", code="malformed"
+            )
         yield item.groups()
         position = item.end()
 

@@ -68,7 +68,9 @@ def decode_dynamic(
         fields: dict[str, Any] = _engine.active.decode(root)
     except DecodeError as error:
         if isinstance(cause := error.__cause__, SchemaError):
-            raise SchemaError(f"{cause.reason}, to read {error.path}", cause.owner) from None
+            raise SchemaError(
+                f"{cause.reason}, to read {error.path}", cause.owner, code=cause.code
+            ) from None
         raise
     return fields
 

@@ -123,7 +123,9 @@ class TypeTable:
             if isinstance(table, Missing):
                 continue
             if by_name.setdefault(full_name(table), table) != table:
-                raise SchemaError("two different tables have this name", full_name(table))
+                raise SchemaError(
+                    "two different tables have this name", full_name(table), code="bad_name"
+                )
         return saved.write(_entry(table) for table in by_name.values())
 
     @staticmethod
@@ -251,7 +253,7 @@ def add_entry(tables: dict[str, TypeTable], entry: saved.Entry, candidates: Cand
         namespace=namespace,
     )
     if tables.setdefault(entry["name"], table)._content() != table._content():
-        raise SchemaError("two different tables have this name", entry["name"])
+        raise SchemaError("two different tables have this name", entry["name"], code="bad_name")
 
 
 def full_name(table: TypeTable) -> str:

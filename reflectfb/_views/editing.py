@@ -44,11 +44,15 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
             if position and packed is not None:
                 region.data[position : position + len(packed)] = packed
             elif position:
-                raise EncodeError("a stored field cannot be removed in place; use fb.Document")
+                raise EncodeError(
+                    "a stored field cannot be removed in place; use fb.Document",
+                    code="not_editable",
+                )
             elif packed != slot.omitted:
                 raise EncodeError(
                     "the buffer does not store this field, so there are no bytes to change; "
-                    "use fb.Document, or encode it with a value or with force_defaults=True"
+                    "use fb.Document, or encode it with a value or with force_defaults=True",
+                    code="not_editable",
                 )
 
 
@@ -72,7 +76,8 @@ def check_editable(plan: Plan) -> None:
     if not plan.inline:
         raise EncodeError(
             f"only scalars, enums and structs can be assigned in place, not {plan.type}; "
-            "assign to its own fields or elements, or use fb.Document"
+            "assign to its own fields or elements, or use fb.Document",
+            code="not_editable",
         )
 
 
@@ -80,5 +85,7 @@ def check_editable(plan: Plan) -> None:
 def _writable(place: Place) -> Iterator[Region]:
     with opened(place) as region:
         if region.data.readonly:
-            raise EncodeError("the buffer is read-only; view a bytearray or a writable mmap")
+            raise EncodeError(
+                "the buffer is read-only; view a bytearray or a writable mmap", code="not_editable"
+            )
         yield region

@@ -54,7 +54,8 @@ class VectorMethods(View):
             if (count := len(packed) // element.size) != len(indexes[key]):
                 raise EncodeError(
                     f"expected {len(indexes[key])} elements, got {count}; "
-                    "a vector keeps its length in place"
+                    "a vector keeps its length in place",
+                    code="not_editable",
                 )
         set_elements(whole, indexes[key], packed)
 

@@ -47,7 +47,7 @@ def selection_in(kind: Any) -> Selection:
         return {"key": selection_in(kind.key_type), "value": selection_in(kind.item_type)}
     if pa.types.is_struct(kind):
         if len({field.name for field in kind}) < kind.num_fields:
-            raise EncodeError("two columns have the same name")
+            raise EncodeError("two columns have the same name", code="duplicate")
         return {field.name: selection_in(field.type) for field in kind}
     if isinstance(kind, _LISTS):
         return selection_in(kind.value_type)
@@ -95,9 +95,9 @@ def conform(column: Column, array: Any) -> Any:
         if adapter:
             check_stored(adapter, stored)
     except pa.ArrowInvalid as error:
-        raise EncodeError(str(error)) from None
+        raise EncodeError(str(error), code="invalid") from None
     except DecodeError as error:
-        raise EncodeError(error.reason) from None
+        raise EncodeError._like(error) from None
     return stored
 
 
@@ -161,7 +161,9 @@ def _lists(column: Column, array: Any) -> Any:
     if column.kind == "array":
         for length in pc.min_max(lengths).as_py().values():
             if length != column.plan.length:
-                raise EncodeError(f"expected {column.plan.length} elements, got {length}")
+                raise EncodeError(
+                    f"expected {column.plan.length} elements, got {length}", code="wrong_length"
+                )
     ends = pc.cumulative_sum(lengths.fill_null(0))
     offsets = pa.concat_arrays([pa.array([0], pa.int64()), ends])
     stored = pa.LargeListArray.from_arrays(offsets, values, mask=array.is_null())
@@ -169,13 +171,13 @@ def _lists(column: Column, array: Any) -> Any:
         return stored.cast(pa.list_(values.type, column.plan.length))
     if is_bytes(column):
         if values.null_count:
-            raise EncodeError("expected uint8, got None")
+            raise EncodeError("expected uint8, got None", code="wrong_type")
         data = values.buffers()[1].slice(values.offset)
         return pa.Array.from_buffers(pa.large_binary(), len(array), [*stored.buffers()[:2], data])
     if column.plan.keyed or form_of(column) is Form.SET:
         order, has_repeats = stored_order(column, stored)
         if has_repeats and must_be_distinct(column):
-            raise EncodeError("a dict has a key twice, or a set an element")
+            raise EncodeError("a dict has a key twice, or a set an element", code="duplicate")
         if order is not None:
             return pa.LargeListArray.from_arrays(offsets, values.take(order), mask=array.is_null())
     return stored
@@ -192,7 +194,9 @@ def _record(column: Column, array: Any) -> Any:
     given = {child.slot.name for child in column.children}
     for slot in column.plan.slots:
         if slot.name not in given and (slot.required or column.kind == "struct"):
-            raise EncodeError("this field is required, and has no column")._within(slot.name)
+            raise EncodeError("this field is required, and has no column", code="missing")._within(
+                slot.name
+            )
     fields = _fields(array)
     return _struct(column, array, [_field(child, fields[child.name]) for child in column.children])
 
@@ -201,14 +205,18 @@ def _union(column: Column, array: Any) -> Any:
     union, fields = column.plan.type, _fields(array)
     names = fields.get(TAG)
     if names is None or names.null_count > array.null_count or not holds_text(names):
-        raise EncodeError(f"a union needs a field {TAG!r} that has the name of its member")
+        raise EncodeError(
+            f"a union needs a field {TAG!r} that has the name of its member", code="missing"
+        )
 
     def tag_of(name: str) -> int:
         if name == layout.NO_MEMBER or name not in union.numbers:
             known = [member.name for member in union.members]
-            raise EncodeError(f"{union.name} has no member {name_and_nearest(name, known)}")
+            raise EncodeError(
+                f"{union.name} has no member {name_and_nearest(name, known)}", code="unknown_name"
+            )
         if all(member.slot.offset != union.numbers[name] for member in column.children[1:]):
-            raise EncodeError(f"the tag is {name!r}, and that member has no column")
+            raise EncodeError(f"the tag is {name!r}, and that member has no column", code="missing")
         return int(union.numbers[name])
 
     # A vector of unions stores the tag of a null, which is 0.
@@ -217,7 +225,9 @@ def _union(column: Column, array: Any) -> Any:
         children.append(_field(member, fields[member.name]))
         is_other = pc.not_equal(children[0], pa.scalar(member.slot.offset, children[0].type))
         if pc.any(pc.and_(is_other, children[-1].is_valid())).as_py():
-            failure = EncodeError("this member has a value, but the tag names another")
+            failure = EncodeError(
+                "this member has a value, but the tag names another", code="invalid"
+            )
             raise failure._within(member.slot.name)
     return _struct(column, array, children)
 

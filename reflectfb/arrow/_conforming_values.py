@@ -21,7 +21,7 @@ TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 
 def expect(condition: bool, expected: object, kind: Any) -> None:
     if not condition:
-        raise EncodeError(f"expected {expected}, got a column of {kind}")
+        raise EncodeError(f"expected {expected}, got a column of {kind}", code="wrong_type")
 
 
 def scalars_from(array: Any, scalar: layout.Scalar) -> Any:
@@ -46,7 +46,7 @@ def checked_texts(array: Any) -> Any:
     try:
         array.validate(full=True)
     except pa.ArrowInvalid:
-        raise EncodeError("the string is not UTF-8") from None
+        raise EncodeError("the string is not UTF-8", code="not_utf8") from None
     return array
 
 
@@ -59,7 +59,8 @@ def times_from(array: Any, wanted: Any) -> Any:
     if pa.types.is_timestamp(kind) and kind.tz is None:
         raise EncodeError(
             "these timestamps have no time zone, so they name no instants; "
-            "give them one with pyarrow.compute.assume_timezone"
+            "give them one with pyarrow.compute.assume_timezone",
+            code="invalid",
         )
     return array.cast(wanted)
 
@@ -93,5 +94,7 @@ def enum_number(enum: layout.Enum, name: str) -> int:
         if enum.flags or name in enum.numbers:
             return named_number(name, enum, None)
     except DecodeError as error:
-        raise EncodeError(error.reason) from None
-    raise EncodeError(f"{enum.name} has no member {name_and_nearest(name, enum.numbers)}")
+        raise EncodeError._like(error) from None
+    raise EncodeError(
+        f"{enum.name} has no member {name_and_nearest(name, enum.numbers)}", code="unknown_name"
+    )

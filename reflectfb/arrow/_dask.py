@@ -65,7 +65,7 @@ class _Partition:
         try:
             return batch_reader(log._cls, log, columns).read_all()
         except DecodeError as error:
-            error.reason = f"in {log._span.path}, {error.reason}"
+            error._prefixed(f"in {log._span.path}, ")
             raise
 
 

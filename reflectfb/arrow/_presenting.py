@@ -37,7 +37,7 @@ def present(column: Column, stored: Any) -> Any:
             return _enum_names(column.plan.enum, stored)
         return stored.cast(pa.bool_()) if column.plan.scalar is layout.BOOL else stored
     if column.is_whole and must_be_distinct(column) and stored_order(column, stored)[1]:
-        raise DecodeError("a key or an element is repeated")
+        raise DecodeError("a key or an element is repeated", code="duplicate")
     if column.kind == "string" or (column.kind == "vector" and is_bytes(column)):
         return stored
     if is_bytes(column):

@@ -67,7 +67,7 @@ def split_uuids(uuids: Any) -> Any:
 def parsed_uuids(texts: Any) -> Any:
     """DuckDB gives UUIDs as text."""
     if not pc.all(pc.match_substring_regex(texts, _UUID)).as_py():
-        raise EncodeError("expected the 16 bytes of a UUID, or its usual text")
+        raise EncodeError("expected the 16 bytes of a UUID, or its usual text", code="invalid")
     digits = pc.replace_substring(texts, "-", "").fill_null("0" * 32)
     data = bytes.fromhex(bytes(digits.buffers()[2][: 32 * len(texts)]).decode())
     uuids = pa.Array.from_buffers(pa.binary(16), len(texts), [None, pa.py_buffer(data)])
@@ -88,7 +88,9 @@ def durations_of(intervals: Any) -> Any:
         for kind, part in parts
     )
     if pc.any(pc.not_equal(months, 0)).as_py():
-        raise EncodeError("an interval of months has no fixed length; give it in days")
+        raise EncodeError(
+            "an interval of months has no fixed length; give it in days", code="invalid"
+        )
     wanted = TIMES[Form.TIMEDELTA]
     whole_days = pc.multiply_checked(days.cast(pa.int64()), _MICROSECONDS_PER_DAY).view(wanted)
     return pc.add_checked(whole_days, rest.cast(wanted))

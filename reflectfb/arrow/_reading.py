@@ -10,7 +10,7 @@ import pyarrow as pa
 from .. import _engine
 from .._codec.roots import root_plan
 from .._declare import layout_of
-from .._errors import DecodeError
+from .._errors import Advice, DecodeError
 from .._layout import Struct
 from .._runtime.plans import Plan, plan_for
 from ._presenting import picked, present_children
@@ -18,8 +18,7 @@ from ._sources import Rows, is_vector_view, rows_of, rows_of_view
 from ._stored import empty, from_buffers
 from ._tree import selection_of, tree_of
 
-_KEEPING_ADVICE = "errors='surrogateescape' keeps its bytes"
-REPLACING_ADVICE = "Arrow needs that, and errors='replace' gives it"
+_REPLACE_BYTES = Advice("Arrow needs that, and {} gives it", "errors", "replace")
 
 
 def record_plan(cls: type) -> Plan:
@@ -63,7 +62,8 @@ class ColumnReader:
             try:
                 done, batch = self._try(rows, loops, first, count)
             except DecodeError as error:
-                error.reason = error.reason.replace(_KEEPING_ADVICE, REPLACING_ADVICE)
+                if error.code == "not_utf8":
+                    error._without_advice("errors")._advised(_REPLACE_BYTES)
                 rows.report(error, first)
                 first, count = first + 1, 1
                 continue

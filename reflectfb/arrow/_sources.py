@@ -196,7 +196,9 @@ def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
         raise TypeError(f"expected an Arrow array of binary values, got one of {buffers.type}")
     if buffers.null_count:
         number = buffers.is_null().index(True).as_py()
-        raise DecodeError(f"record {number} is null; leave such records out with drop_null()")
+        raise DecodeError(
+            f"record {number} is null; leave such records out with drop_null()", code="missing"
+        )
     number = 0
     for chunk in getattr(buffers, "chunks", [buffers]):
         for start in range(0, len(chunk), MOST_ROWS):
@@ -217,7 +219,7 @@ def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[tuple[Any, i
                     header.plan, record, options, header.identifier, header.prefix_size
                 )
             except EncodeError as error:
-                error.reason = f"in record {number}, {error.reason}"
+                error._prefixed(f"in record {number}, ")
                 raise
         yield record, number, 0
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from .. import _layout as layout
+from .._errors import Advice
 from .._layout import Form
 from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column, Tree
@@ -76,7 +77,8 @@ class _Builder:
         self._count += 1
         if depth > _DEEPEST or self._count > _MOST_COLUMNS:
             reason = f"the most is {_MOST_COLUMNS:,} columns, nested {_DEEPEST} deep"
-            raise self._root.error(f"{reason}; choose fewer with columns=", ".".join(path))
+            error = self._root.error(reason, ".".join(path), code="too_large")
+            raise error._advised(Advice("choose fewer with {}", "columns", ...))
         if isinstance(plan.type, layout.Unresolved):
             raise plan.type.failure()
         if selection and (column.kind in ("scalar", "string") or form is Form.UUID):
@@ -90,11 +92,10 @@ class _Builder:
             column.children = [*self._fields(column, {"items": selection}, path, depth)]
         elif column.kind != "scalar":
             if selection is None and plan in self._open:
-                reason = (
-                    f"{plan.type.name} contains itself here, which no Arrow type can; "
-                    "name the columns to read with columns=, and leave this one out"
-                )
-                raise self._root.error(reason, ".".join(path))
+                reason = f"{plan.type.name} contains itself here, which no Arrow type can"
+                error = self._root.error(reason, ".".join(path), code="unsupported")
+                sentence = "name the columns to read with {}, and leave this one out"
+                raise error._advised(Advice(sentence, "columns", ...))
             if selection is None:
                 self._open.add(plan)
             column.children = [*self._fields(column, selection, path, depth)]

@@ -25,7 +25,7 @@ def written(
     try:
         tree = tree_of(plan, selection_in(pa.struct(table.schema)))
     except NoSuchColumn as error:
-        raise EncodeError(f"{error}; rename that column, or drop it") from None
+        raise EncodeError(f"{error}; rename that column, or drop it", code="duplicate") from None
     output = _Output(table, prefix_size, identifier)
     for batch in table.to_batches(MOST_ROWS):
         blame = functools.partial(_blame, number + output.rows)
@@ -76,4 +76,4 @@ class _Output:
 
 
 def _blame(number: int, error: EncodeError, row: int) -> None:
-    error.reason = f"in record {number + row}, {error.reason}"
+    error._prefixed(f"in record {number + row}, ")

@@ -128,7 +128,7 @@ class UnresolvedPlan(StructPlan):
     def finish(self) -> Callable[[Any, int | None], None]:
         def refuse(_: object, position: int | None) -> None:
             cause = self.type.failure()
-            raise DecodeError(str(cause), position) from cause
+            raise DecodeError(str(cause), position, code="unsupported") from cause
 
         return refuse
 

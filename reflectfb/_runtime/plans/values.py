@@ -130,7 +130,7 @@ class VectorPlan(Plan):
         elements = coercion.to_elements(value, self.element.type)
         count = len(elements) if isinstance(elements, tuple) else len(elements) // self.element.size
         if self.length and count != self.length:
-            raise EncodeError(f"expected {self.length} elements, got {count}")
+            raise EncodeError(f"expected {self.length} elements, got {count}", code="wrong_length")
         return elements
 
     @once

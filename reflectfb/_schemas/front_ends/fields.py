@@ -27,7 +27,7 @@ def integer_attribute(attributes: Mapping[str, str], name: str) -> int | None:
     try:
         return parse_integer(attributes[name].strip()) if name in attributes else None
     except LexingError as fault:
-        raise SchemaError(f"in its {name}, {fault.reason}") from None
+        raise SchemaError._like(fault)._prefixed(f"in its {name}, ") from None
 
 
 def with_attributes(
@@ -89,7 +89,9 @@ def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.Un
     for member in sorted(members, key=lambda member: member.name):
         first = kept.setdefault((member.tag, member.type), member)
         if first.name == member.name and first is not member:
-            raise SchemaError("this name is used twice; rename one", field=member.name)
+            raise SchemaError(
+                "this name is used twice; rename one", field=member.name, code="bad_name"
+            )
     return kept.values()
 
 

@@ -47,7 +47,7 @@ def check_ids(described: reflection.Object, table: layout.Table) -> None:
 
 def split_name(full_name: str) -> tuple[str, str]:
     if not all(map(is_name, full_name.split("."))):
-        raise SchemaError(f"{full_name!r} is not a name")
+        raise SchemaError(f"{full_name!r} is not a name", code="bad_name")
     namespace, _, name = full_name.rpartition(".")
     return namespace, name
 
@@ -55,13 +55,15 @@ def split_name(full_name: str) -> tuple[str, str]:
 def names_of(owner: str, parts: Sequence[reflection.Described]) -> list[str]:
     for part in parts:
         if not is_name(part.name):
-            raise SchemaError(f"{part.name!r} is not a name", owner)
+            raise SchemaError(f"{part.name!r} is not a name", owner, code="bad_name")
     return [part.name for part in parts]
 
 
 def item_at(items: Sequence[_T], index: int) -> _T:
     if not 0 <= index < len(items):
-        raise SchemaError(f"it refers to type number {index}, but there are {len(items)}")
+        raise SchemaError(
+            f"it refers to type number {index}, but there are {len(items)}", code="malformed"
+        )
     return items[index]
 
 

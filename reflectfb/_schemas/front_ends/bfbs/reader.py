@@ -54,7 +54,7 @@ def _decode(data: bytes) -> reflection.Schema:
         size_prefixed = data[4:8] != b"BFBS"
         return decode(reflection.Schema, data, size_prefixed=size_prefixed, errors="replace")
     except DecodeError as error:
-        raise SchemaError(f"this binary schema is damaged: {error}") from error
+        raise SchemaError(f"this binary schema is damaged: {error}", code="malformed") from error
 
 
 class _Reader:
@@ -75,7 +75,9 @@ class _Reader:
             for definition in self._by_name.values():
                 tuple(definition.parts())
         except RecursionError:
-            raise SchemaError(f"structs nest more than {DEEPEST_STRUCT} deep") from None
+            raise SchemaError(
+                f"structs nest more than {DEEPEST_STRUCT} deep", code="too_deep"
+            ) from None
         for described, record in zip(schema.objects, self._objects, strict=True):
             if isinstance(record, layout.Struct):
                 check_placement(described, record)
@@ -184,7 +186,9 @@ class _Reader:
         self, field: reflection.Field, attr: str, table: reflection.Object
     ) -> layout.Field:
         if field.offset != vtable_offset(field.id):
-            raise SchemaError(f"its offset, {field.offset}, does not go with its id, {field.id}")
+            raise SchemaError(
+                f"its offset, {field.offset}, does not go with its id, {field.id}", code="malformed"
+            )
         flags = {
             "deprecated": field.deprecated,
             "required": field.required,
@@ -234,10 +238,14 @@ class _Reader:
         if code in SCALARS and index == -1:
             return SCALARS[code]
         if code not in SCALARS and code is not BaseType.UNION:
-            raise SchemaError(f"{int(code)} is not the code of a type that it can hold")
+            raise SchemaError(
+                f"{int(code)} is not the code of a type that it can hold", code="malformed"
+            )
         named = item_at(self._enums, index)
         if layout.scalar_of(named) is not SCALARS.get(code):
-            raise SchemaError(f"its type code, {code.name}, does not go with {named}")
+            raise SchemaError(
+                f"its type code, {code.name}, does not go with {named}", code="malformed"
+            )
         return named
 
     def _find(self, user: str, name: str) -> layout.Definition:
@@ -248,18 +256,22 @@ class _Reader:
         for record in self._objects:
             if record.name == name:
                 return record
-        raise SchemaError(f"the type {name!r} is not defined")
+        raise SchemaError(f"the type {name!r} is not defined", code="unknown_name")
 
     def _table(self, described: reflection.Object) -> layout.Table:
         table = self._by_name.get(described.name)
         if not isinstance(table, layout.Table):
-            raise SchemaError(f"{described.name!r} is not one of the schema's tables")
+            raise SchemaError(
+                f"{described.name!r} is not one of the schema's tables", code="unknown_name"
+            )
         return table
 
     def _record(self, described: reflection.Object) -> layout.Definition:
         record = self._by_name.get(described.name)
         if not isinstance(record, layout.Table | layout.Struct):
-            raise SchemaError(f"{described.name!r} is not one of the schema's tables")
+            raise SchemaError(
+                f"{described.name!r} is not one of the schema's tables", code="unknown_name"
+            )
         return record
 
     def _service(self, service: reflection.Service) -> ServiceLayout:

@@ -36,13 +36,16 @@ def presence_of(
 
 def _offset_default(held: layout.Type, value: WrittenValue) -> str | None:
     if value.text == "null" and not value.quoted:
-        raise SchemaError("only scalars take `= null`; remove it, as this field is optional anyway")
+        raise SchemaError(
+            "only scalars take `= null`; remove it, as this field is optional anyway",
+            code="bad_default",
+        )
     if held is layout.STRING:
         if not value.quoted:
-            raise SchemaError("a string's default is written in quotes")
+            raise SchemaError("a string's default is written in quotes", code="bad_default")
         return value.text
     if isinstance(held, layout.Vector) and (value.quoted or value.text != "[]"):
-        raise SchemaError("a vector's only default is []")
+        raise SchemaError("a vector's only default is []", code="bad_default")
     return None
 
 
@@ -59,4 +62,4 @@ def _member_value(
     if word in held.numbers:
         return held.numbers[word]
     hint = "; write the member's name alone" if "." in word else ""
-    raise SchemaError(f"{held} has no member {word!r}{hint}")
+    raise SchemaError(f"{held} has no member {word!r}{hint}", code="unknown_name")

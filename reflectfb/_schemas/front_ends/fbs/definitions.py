@@ -66,7 +66,7 @@ def define_service(declared: Declaration, lookup: TypeLookup) -> ServiceLayout:
     methods: dict[str, MethodLayout] = {}
     for item in declared.items:
         if item.name in methods:
-            raise declared.error("this name is used twice; rename one", item)
+            raise declared.error("this name is used twice; rename one", item, code="bad_name")
         request, response = (_message(written, declared, item, lookup) for written in item.types)
         methods[item.name] = MethodLayout(item.name, request, response, _annotations(item))
     return ServiceLayout(

@@ -21,8 +21,8 @@ class SchemaFile(NamedTuple):
     ) -> SchemaError:
         line, column, excerpt = locate(self.text, fault.offset or 0)
         file = self.path or "<schema>"
-        return SchemaError(
-            fault.reason, owner, field, file=file, line=line, column=column, excerpt=excerpt
+        return SchemaError._like(
+            fault, owner=owner, field=field, file=file, line=line, column=column, excerpt=excerpt
         )
 
 
@@ -58,11 +58,15 @@ def gather(top: SchemaFile, folders: Sequence[str]) -> list[SchemaFile]:
         try:
             for name, at in read_includes(tokens):
                 if depth == _DEEPEST_INCLUDE:
-                    raise tokens.error(f"includes nest more than {_DEEPEST_INCLUDE} deep", at)
+                    raise tokens.error(
+                        f"includes nest more than {_DEEPEST_INCLUDE} deep", at, code="too_deep"
+                    )
                 try:
                     included = _find(name, [*_folder_of(source), *folders, *_folder_of(top)])
                 except OSError as error:
-                    raise tokens.error(f"cannot include {name!r}: {error}", at) from None
+                    raise tokens.error(
+                        f"cannot include {name!r}: {error}", at, code="missing"
+                    ) from None
                 visit(included, depth + 1)
         except LexingError as fault:
             raise source.error(fault) from None

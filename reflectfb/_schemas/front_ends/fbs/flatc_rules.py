@@ -23,7 +23,7 @@ def check_flatc_rules(
         for item in declared.items:
             if lookup.names_a_record(item.name, declared, item.at):
                 reason = "a field cannot have the name of a table or struct; rename one"
-                raise declared.error(reason, item)
+                raise declared.error(reason, item, code="bad_name")
     if isinstance(definition, layout.Table):
         _check_accessors(declared, definition)
         for item in declared.items:
@@ -44,7 +44,7 @@ def _check_accessors(declared: Declaration, table: layout.Table) -> None:
         for suffix in _accessor_suffixes(field):
             if item := items.get(field.name + suffix):
                 reason = f"flatc keeps this name for an accessor of {field.name}; rename one"
-                raise declared.error(reason, item)
+                raise declared.error(reason, item, code="bad_name")
 
 
 def _accessor_suffixes(field: layout.Field) -> tuple[str, ...]:

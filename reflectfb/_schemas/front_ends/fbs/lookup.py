@@ -105,7 +105,7 @@ class TypeLookup:
             nearest = nearest or found
         if nearest:
             return nearest
-        raise SchemaError(f"the type {name} is not defined{self._hint(name)}")
+        raise SchemaError(f"the type {name} is not defined{self._hint(name)}", code="unknown_name")
 
     def _outward(self, name: str, namespace: str) -> Iterator[layout.Definition]:
         return filter(None, map(self.definitions.get, candidates(namespace, name)))

@@ -57,7 +57,9 @@ def _check_unique(declarations: list[Declaration]) -> None:
         key = (declared.full_name, declared.keyword == "rpc_service")
         if (first := seen.setdefault(key, declared)) is not declared:
             place = first.error("")
-            raise declared.error(f"this name is already defined at {place.file}:{place.line}")
+            raise declared.error(
+                f"this name is already defined at {place.file}:{place.line}", code="bad_name"
+            )
 
 
 def _root(statement: Declaration, lookup: TypeLookup) -> layout.Table:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ...._errors import SchemaError
+from ...._errors import Code, SchemaError
 from ...._lexing import LexingError, Tokens
 from ...contents import qualify
 from .files import SchemaFile
@@ -55,8 +55,15 @@ class Declaration(NamedTuple):
     def full_name(self) -> str:
         return qualify(self.namespace, self.name)
 
-    def error(self, reason: str, item: Item | None = None, at: int | None = None) -> SchemaError:
-        fault = self.tokens.error(reason, (item or self).at if at is None else at)
+    def error(
+        self,
+        reason: str,
+        item: Item | None = None,
+        at: int | None = None,
+        *,
+        code: Code = "schema_rule",
+    ) -> SchemaError:
+        fault = self.tokens.error(reason, (item or self).at if at is None else at, code=code)
         owner = None if self.keyword == "root_type" else self.full_name
         return self.source.error(fault, owner, item.name if item else None)
 
@@ -66,10 +73,10 @@ class Declaration(NamedTuple):
         try:
             yield
         except LexingError as fault:
-            raise self.error(fault.reason, item, at) from None
+            raise self.error(fault.reason, item, at, code=fault.code) from None
         except SchemaError as error:
             if error.line is not None:
                 raise
             # Of two items with one name, the second is at fault.
             named = {other.name: other for other in self.items}.get(error.field or "")
-            raise self.error(error.reason, item or named, at) from None
+            raise self.error(error.reason, item or named, at, code=error.code) from None
