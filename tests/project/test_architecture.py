@@ -19,13 +19,14 @@ from ..support.outside import PROJECT
 pytestmark = pytest.mark.one_engine
 
 LAYERS = [
+    {"_paths"},
     {"_errors", "mypy"},
     {"_layout", "_files"},
     {"_lexing", "_runtime"},
     {"_flexbuffers"},
     {"_declare"},
     {"_engine"},
-    {"_codec"},
+    {"_codec", "_walker"},
     {"_views", "flexbuffers"},
     {"_schemas", "_type_tables", "_json", "_documents", "_logs"},
     {"_inference", "arrow"},
