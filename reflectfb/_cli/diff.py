@@ -11,7 +11,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._inspect.differences import (
     Change,
     Comparison,

@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._inspect.excerpts import Excerpts, verify_within
 from .._inspect.selection import EVERY, PathStep, ends, parse_path, select
 from .._inspect.values import Value

@@ -18,7 +18,7 @@ try:
 except ModuleNotFoundError as error:
     raise CommandError("Parquet needs pyarrow; install reflectfb[arrow]") from error
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._codec.roots import root_plan
 from .._logs.spans import Span
 from .._runtime.options import settings

@@ -9,7 +9,7 @@ from typing import Any
 
 import reflectfb as fb
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._errors import DecodeError
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json

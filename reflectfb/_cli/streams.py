@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import reflectfb as fb
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._codec.roots import find_root
 from .._codec.stream import locate, split_buffer, split_file
 from .._runtime.plans import table_plan

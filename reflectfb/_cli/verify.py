@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._errors import DecodeError
 from . import reading, streams
 from .files import display_name, map_bytes

@@ -13,7 +13,7 @@ from .. import _engine
 from .._errors import Advice, DecodeError
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
-from .calls import decode
+from .decoding import decode
 from .roots import root_plan
 
 T = TypeVar("T")

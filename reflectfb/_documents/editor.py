@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._codec.roots import Identifier, contiguous, find_root, root_plan
 from .._errors import EncodeError
 from .._runtime import messages

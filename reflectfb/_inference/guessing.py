@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .. import _layout as layout
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._codec.roots import Buffer, contiguous, find_root
 from .._errors import Advice, DecodeError
 from .._layout.wire import OFFSET_SIZE

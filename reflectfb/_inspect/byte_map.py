@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import _layout as layout
-from .._codec.calls import report_on
+from .._codec.decoding import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.place import Place, prefix_size_of
 from .._runtime.region import opened
