@@ -12,7 +12,7 @@ from .._inspect.wording import counted, short_name
 from .._json import plain_data, reader
 from .._json.python_types import key_text
 from .._json.structure import Structuring
-from .._layout import Container, Form, UnknownMember
+from .._layout import Container, UnknownMember
 from .._lexing.errors import name_and_nearest
 from .._runtime.options import Limits
 from .._runtime.plans import (
@@ -136,9 +136,9 @@ class PathEditor:
         return containers.get(plan.container, list)(items)
 
     def _adapted(self, plan: Any, value: Any, steps: list[PathStep]) -> Any:
-        if plan.type.form is Form.ITEMS:
+        if plan.type.is_wrapper:
             return self.changed(plan.element.slots[-1].plan, value, steps)
-        if plan.type.form is Form.MAP:
+        if plan.type.is_map:
             return self._dict(plan.element.element, dict(value), steps[0], steps[1:])
         return plan.finish(self.changed(plan.element, plan.coerce(value), steps), None)
 

@@ -79,7 +79,12 @@ def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[R
     cls, chosen = reader.root.cls, reader.options
     records = (each for each in reachable(reader.root) if isinstance(each, Table | Struct))
     # A keyed vector needs a warning if it is out of order.
-    if not cls or args.path or args.max_elements or any(r.key and not r.made_up for r in records):
+    if (
+        not cls
+        or args.path
+        or args.max_elements
+        or any(r.key and not r.is_synthetic for r in records)
+    ):
         return lambda _: None
     options: dict[str, Any] = {
         "limits": chosen["limits"],

@@ -13,13 +13,14 @@ from typing import Annotated, Any, Final, Literal, TypeVar, get_args, get_origin
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Container
+from .._python_types import standard_type
+from .._python_types.choices import choice
+from .._python_types.containers import as_element, map_of, set_of
+from .._python_types.synthetic import Naming
 from .arrays import is_numpy_array
-from .containers import as_element, map_of, set_of
 from .enums import as_declared, string_enum
 from .generics import Bindings, concrete, is_specialized
-from .made_up import Naming
 from .markers import As, Length, MemberOptions, is_attrs_field
-from .python_types import choice, standard_type
 from .scope import Scope, UnresolvedName, unresolved_names
 
 _DEEPEST_ANNOTATION = 32
@@ -63,7 +64,7 @@ class AnnotationReader:
         self._depth = 0
 
     def read(self, annotation: Any, field: str = "") -> tuple[layout.Type, bool]:
-        """The type, and whether the annotation allows None. Made-up tables get the field's name."""
+        """The type, and whether the annotation allows None. `field` names its synthetic tables."""
         return self._read(
             annotation, Naming.of_field(self._owner, field) if self._owner else Naming()
         )
@@ -233,9 +234,11 @@ class AnnotationReader:
             )
         if not isinstance(annotation, type):
             raise unsupported(annotation)
+        # A class may be defined in a private part of its module, as in `pathlib._local`.
+        name = f"{annotation.__module__.partition('.')[0]}.{annotation.__qualname__}"
         found = (
             _BUILT_IN.get(annotation)
-            or standard_type(annotation, naming.namespace)
+            or standard_type(name, naming.namespace)
             or string_enum(annotation)
             or self._definition_of(annotation, self.scope)
         )

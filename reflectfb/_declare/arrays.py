@@ -11,8 +11,6 @@ import attrs
 from .. import _layout as layout
 from .generated import written_by_attrs
 
-_WITH_RECORD = (layout.Form.MAP, layout.Form.ITEMS)
-
 
 def is_numpy_array(cls: object) -> bool:
     numpy = sys.modules.get("numpy")
@@ -20,7 +18,7 @@ def is_numpy_array(cls: object) -> bool:
 
 
 def holds_array(declared: layout.Type) -> bool:
-    if isinstance(declared, layout.Adapted) and declared.form in _WITH_RECORD:
+    if isinstance(declared, layout.Adapted) and (declared.is_map or declared.is_wrapper):
         return holds_array(declared.record.fields[-1].type)
     if isinstance(declared, layout.Adapted):
         choices = (declared.python_type, *get_args(declared.python_type))

@@ -10,14 +10,8 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import EncodeError, SchemaError
-from .._layout import Form, Presence
+from .._layout import Presence
 from .attributes import Attribute
-
-_EMPTY_FACTORIES: dict[Form | None, tuple[type, ...]] = {
-    Form.MAP: (dict,),
-    Form.SET: (set, frozenset),
-    Form.FLEXBUFFER: (dict, list),
-}
 
 
 def presence_of(
@@ -58,7 +52,7 @@ def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
     """The factories that give what an absent vector of this type reads as."""
     if isinstance(declared, layout.Vector):
         return list, tuple, bytes
-    return _EMPTY_FACTORIES.get(getattr(declared, "form", None), ())
+    return declared.form.factories if declared.form else ()
 
 
 def _wire_default(default: Any, declared: layout.Type) -> Any:
@@ -67,10 +61,9 @@ def _wire_default(default: Any, declared: layout.Type) -> Any:
             "its default is None, so add `| None` to its annotation", code="bad_default"
         )
     refuse_mutable(default)
-    form = getattr(declared, "form", None)
-    if form in (Form.MAP, Form.SET) and isinstance(default, dict | set):
-        raise _shared_default(dict if form is Form.MAP else set)
-    if form is Form.FLEXBUFFER:
+    if (declared.is_map or declared.is_set) and isinstance(default, dict | set):
+        raise _shared_default(dict if declared.is_map else set)
+    if getattr(declared, "python_type", None) is Any:
         raise SchemaError(
             "a FlexBuffer's default is None, or the factory dict or list", code="bad_default"
         )

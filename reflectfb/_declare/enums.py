@@ -9,9 +9,9 @@ from typing import Any
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Adapted, Form
+from .._python_types.choices import choice
 from .._runtime.coercion import wrong_type
 from .docstrings import documentation
-from .python_types import choice
 
 
 def derive_enum(
@@ -82,7 +82,7 @@ def as_declared(stored: layout.Enum) -> layout.Type:
     def from_wire(number: int) -> Any:
         return cls(int(number)) if type(number) is twin else number
 
-    return Adapted(stored, to_wire, from_wire, cls, Form.ENUM)
+    return Adapted(stored, to_wire, from_wire, cls, Form("", changes_meaning=False))
 
 
 def _values(cls: type[Any]) -> dict[str, Any]:

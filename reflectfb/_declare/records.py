@@ -10,13 +10,13 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .._python_types.plain_data import flexbuffer
 from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
 from .attributes import Attribute, ignored_annotations, own_attributes, record_hints
 from .defaults import presence_of, refuse_mutable
 from .docstrings import documentation
 from .markers import FieldOptions
-from .python_types import flexbuffer
 from .scope import UnresolvedName, has_forward_reference, own_annotations
 
 _Field = TypeVar("_Field", layout.Field, layout.StructField)

@@ -68,7 +68,7 @@ class Origins:
         In at least half of that table's stored fields, a copy holds the very object that was read.
         """
         # A dict's entry is made anew on each save, and goes by its key.
-        for index, held in enumerate([] if plan.type.made_up else fields):
+        for index, held in enumerate([] if plan.type.is_synthetic else fields):
             origin = self._holders.get((id(held), index))
             if origin and isinstance(origin.node, Table) and origin.node.plan is plan:
                 triples = zip(plan.slots, fields, origin.fields, strict=True)

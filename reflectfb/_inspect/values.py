@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from .. import _layout as layout
 from .._errors import Step
 from .._json import plain_data, plain_dynamic
-from .._json.python_types import TEXT_FORMS, has_text_keys, key_text
+from .._json.python_types import has_text_keys, key_text
 from .._runtime.coercion import to_wire
 from .._runtime.place import Place
 from .._runtime.plans import plan_for
@@ -61,7 +61,7 @@ class Value(NamedTuple):
 
     @property
     def is_map(self) -> bool:
-        return isinstance(self.type, layout.Adapted) and self.type.form is layout.Form.MAP
+        return self.type.is_map
 
     @property
     def element_type(self) -> layout.Type | None:
@@ -152,7 +152,7 @@ class Value(NamedTuple):
             tag = chosen.name if chosen.tag else None
         root = self.root
         while isinstance(kind, layout.Adapted) and not _has_own_json(kind):
-            if kind.form is layout.Form.ITEMS:
+            if kind.is_wrapper:
                 # A path skips the table around an inner list, so it no longer matches the buffer.
                 kind, root = kind.record.fields[0].type, None
             else:
@@ -164,9 +164,9 @@ class Value(NamedTuple):
 
 def _has_own_json(adapter: layout.Adapted) -> bool:
     """Whether JSON shows the Python value, and not what it is stored as."""
-    if adapter.form is layout.Form.MAP:
+    if adapter.is_map:
         return has_text_keys(plan_for(adapter))
-    return adapter.form in TEXT_FORMS
+    return bool(adapter.form and adapter.form.text)
 
 
 def _stored(held: object, adapter: layout.Adapted) -> Any:

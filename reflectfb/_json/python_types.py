@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping, Set
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from .._errors import DecodeError, EncodeError
-from .._layout import Form
+from .._layout import STRING
 from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
@@ -20,53 +20,47 @@ from .reader import Bare
 from .scalars import refusal
 from .settings import check_depth
 
-if TYPE_CHECKING:
-    from .texts import Text
-
 Of: TypeAlias = Callable[[plans.Plan], Convert]
 
 _ITEMS = "items"
-TEXT_FORMS = (Form.DATETIME, Form.DATE, Form.TIME, Form.TIMEDELTA, Form.UUID)
 
 
 def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that writes its stored form."""
-    form = plan.type.form
-    if form in TEXT_FORMS:
-        spell, as_read = _text(form).spell, _round_trip(plan)
+    adapter = plan.type
+    if adapter.form and adapter.form.text:
+        spell, as_read = adapter.form.text.spell, _round_trip(plan)
         return lambda value, _: spell(as_read(value))
-    if form is Form.ITEMS:
+    if adapter.is_wrapper:
         return _items_writer(plan, of, max_depth)
-    if form is Form.MAP and has_text_keys(plan):
+    if adapter.is_map and has_text_keys(plan):
         return _map_writer(plan, of, max_depth)
     return as_stored
 
 
 def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that reads its stored form."""
-    match plan.type.form:
-        case form if form in TEXT_FORMS:
-            return _text_reader(plan, as_stored)
-        case Form.DECIMAL:
-            return lambda data, depth: as_stored(
-                plan.coerce(data) if isinstance(data, plan.type.python_type) else data, depth
-            )
-        case Form.SET:
-            return lambda data, depth: as_stored(
-                list(data) if isinstance(data, Set) else data, depth
-            )
-        case Form.ITEMS:
-            return _items_reader(plan, as_stored, of, max_depth)
-        case Form.MAP if has_text_keys(plan):
-            return _map_reader(plan, as_stored, of, max_depth)
+    adapter = plan.type
+    if adapter.form and adapter.form.text:
+        return _text_reader(plan, as_stored)
+    if adapter.is_wrapper:
+        return _items_reader(plan, as_stored, of, max_depth)
+    if adapter.is_map and has_text_keys(plan):
+        return _map_reader(plan, as_stored, of, max_depth)
+    if adapter.is_set:
+        return lambda data, depth: as_stored(list(data) if isinstance(data, Set) else data, depth)
+    if adapter.form and adapter.wire is STRING and not adapter.choices:
+        # A dict from the caller may hold the Python value, such as a Decimal, in place of its text.
+        return lambda data, depth: as_stored(
+            plan.coerce(data) if isinstance(data, adapter.python_type) else data, depth
+        )
     return as_stored
 
 
 def text_adapter(plan: plans.Plan) -> Any:
     """The plan of the date, time or UUID that `plan` is stored as, or None if there is none."""
     while isinstance(plan, plans.AdaptedPlan):
-        adapter: Any = plan.type
-        if adapter.form in TEXT_FORMS:
+        if plan.type.form and plan.type.form.text:
             return plan
         plan = plan.element
     return None
@@ -77,16 +71,9 @@ def key_text(data: Any) -> str:
     return data if isinstance(data, str) else json.dumps(data)
 
 
-def _text(form: Form) -> Text:
-    # The modules of these types are slow to import, and most schemas use none of them.
-    from .texts import TEXTS
-
-    return TEXTS[form]
-
-
 def _round_trip(plan: Any) -> Callable[[Any], Any]:
     """Checks a date, time or UUID as `encode` does, and gives it as `decode` would."""
-    check, is_unchanged = checker(plan.element), _text(plan.type.form).is_unchanged
+    check, is_unchanged = checker(plan.element), plan.type.form.text.is_unchanged
 
     def as_read(value: Any) -> Any:
         if is_unchanged(value):
@@ -98,7 +85,7 @@ def _round_trip(plan: Any) -> Callable[[Any], Any]:
 
 
 def _text_reader(plan: Any, as_stored: Convert) -> Convert:
-    as_read, (_, parse, expected, _) = _round_trip(plan), _text(plan.type.form)
+    as_read, (_, parse, expected, _) = _round_trip(plan), plan.type.form.text
 
     def read_text(data: Any, depth: int) -> Any:
         if isinstance(data, str) and not isinstance(data, Bare):
@@ -134,7 +121,7 @@ def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
 
 def _items_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     items = _slot(plan.element, _ITEMS).plan
-    read_items, is_map = of(items), getattr(items.type, "form", None) is Form.MAP
+    read_items, is_map = of(items), items.type.is_map
 
     def read_inner(data: Any, depth: int) -> Any:
         if _is_stored_map(data) if is_map else isinstance(data, Mapping):

@@ -17,7 +17,7 @@ from .base import (
 from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type, wire_value
 from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
-from .forms import Form
+from .forms import Form, Text
 from .hashes import HASHES, hash_text
 from .likeness import same_layout
 from .names import python_names
@@ -75,6 +75,7 @@ __all__ = [
     "Struct",
     "StructField",
     "Table",
+    "Text",
     "Type",
     "Union",
     "UnionMember",

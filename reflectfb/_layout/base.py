@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, TypeVar, cast
 
 from .._errors import Code, SchemaError
+from .forms import Form
 
 _T = TypeVar("_T")
 _CLASS_ATTRIBUTE = "__reflectfb__"
@@ -61,6 +62,15 @@ class Type:
     joins_unions = False
     """Whether it can be a member of a union."""
 
+    form: Form | None = None
+    """For a Python type that needs no `fb.As`, what back ends know of it."""
+    is_map = False
+    """Whether it is a dict, stored as a vector of tables `{key; value}` that is sorted by key."""
+    is_set = False
+    """Whether it is a set, stored as a sorted vector."""
+    is_wrapper = False
+    """Whether it is the one field of a table that exists only so that a vector can hold it."""
+
     @property
     def size(self) -> int:
         return 4
@@ -83,7 +93,7 @@ class Definition(Type):
         self.annotations = annotations
         self.implicit = False
         """Whether its class is undecorated, and so may be in use for other formats too."""
-        self.made_up = False
+        self.is_synthetic = False
         """Whether no class declares it: it exists to store a dict, an inner list or a UUID."""
         self.declared_as: Any = None
         """What users write for this type if that is not `cls`, such as `Page[str]`."""

@@ -97,7 +97,7 @@ class Array(Type):
 class Adapted(Type):
     """Any Python type, stored as `wire` through a pair of functions.
 
-    `form` says which of the built-in forms it is. It is None where the functions are a user's.
+    `form` is None where the functions are a user's.
     """
 
     def __init__(
@@ -116,13 +116,16 @@ class Adapted(Type):
         self.from_wire = from_wire
         self.python_type = python_type
         self.form = form
+        structure = form and form.structure
+        self.is_map, self.is_set = structure == "map", structure == "set"
+        self.is_wrapper = structure == "wrapper"
         self.joins_unions = form is not None and wire.joins_unions
         self.choices = choices
-        """With `Form.CHOICE`, the strings that it allows."""
+        """For a choice of strings, those that it allows."""
 
     @property
     def record(self) -> Table:
-        """The made-up table: a map's `{key; value}`, or an inner vector's `{items}`."""
+        """The synthetic table: a map's `{key; value}`, or an inner vector's `{items}`."""
         return cast("Table", self.wire.element if isinstance(self.wire, Vector) else self.wire)
 
     @property

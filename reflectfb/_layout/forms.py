@@ -1,20 +1,62 @@
-"""Names the Python types that need no `fb.As`, so that a back end can treat each its own way."""
+"""What back ends may know of a Python type that needs no `fb.As`.
 
-import enum
+The entries are in `_python_types`. A back end reads these fields, and never asks which type it has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
 
 
-class Form(enum.Enum):
-    """What an `Adapted` type is in Python. Each value says how it is stored."""
+class Text(NamedTuple):
+    """The standard text of a type that is not stored as a string. JSON shows this."""
 
-    DATETIME = "int64 microseconds since 1970 UTC"
-    DATE = "int32 days since 1970"
-    TIME = "int64 microseconds since midnight"
-    TIMEDELTA = "int64 microseconds"
-    UUID = "a struct of two uint64, high and then low"
-    DECIMAL = "a string that spells a decimal number"
-    CHOICE = "a string, one of `choices`"
-    ENUM = "an enum, whose class is an IntEnum with the same members"
-    MAP = "a vector of tables {key; value}, sorted by key"
-    SET = "a sorted vector"
-    ITEMS = "a table {items}, which lets a vector be the element of another"
-    FLEXBUFFER = "bytes that hold a FlexBuffer"
+    spell: Callable[[Any], str]
+    parse: Callable[[str], Any]
+    """Raises `ValueError` or `OverflowError` for a text that it cannot read."""
+    expected: str
+    is_unchanged: Callable[[Any], bool]
+    """Whether a value is surely valid, and would be read back from a buffer just as it is."""
+
+
+class Form(NamedTuple):
+    """Where a field is left at its default, back ends treat the value as its stored type."""
+
+    name: str
+    """As in `datetime.date` or `dict`. Exported schemas record it, so it must never change.
+
+    It is empty for a user's own class that a schema shows as an ordinary definition.
+    """
+    meaning: str = ""
+    """A comment in exported schemas, for readers in other languages."""
+    structure: Literal["value", "map", "set", "wrapper"] = "value"
+    """See `Type.is_map`, `is_set` and `is_wrapper`."""
+    text: Text | None = None
+    json_schema: Mapping[str, Any] = {}
+    """The keywords of JSON Schema that describe the string in JSON, besides its `type`."""
+    arrow: Callable[[Any], Any] | None = None
+    """Takes the module `pyarrow`, and gives the type of a column."""
+    surely_valid: str = ""
+    """A pattern of stored strings that a column need not try one by one."""
+    strategy: Callable[[Any, Any, Any], Any] | None = None
+    """Takes `hypothesis.strategies`, and the least and the greatest wanted value or None."""
+    limits: tuple[Any, Any] | None = None
+    """The least and the greatest value, for a type that is stored as an integer in its order."""
+    factories: tuple[type, ...] = ()
+    """The factories that give what an absent field reads as."""
+    is_immutable: bool = True
+    changes_meaning: bool = True
+    """Whether it refuses some stored values or gives them a meaning of its own."""
+    has_arbitrary_zero: bool = False
+    """Whether a stored 0 is a value that nobody would choose as a default, as 1970 is."""
+    has_one_spelling: bool = True
+    """Whether equal values are always stored alike, unlike the decimals 1.0 and 1.00."""
+    sorts_as_stored: bool = False
+    """Whether Python orders the values as their stored forms are ordered."""
+    in_c: tuple[str, Any] | None = None
+    """If standard_types.c converts it: its name there, and the value that is stored as zeros."""
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]

@@ -42,7 +42,8 @@ def _describe(root: Definition) -> str:
                 return declared.length, of_type(declared.element)
             case Adapted():
                 # Values are handed over as they are in Python, so that side must match too.
-                return declared.form or str(declared.python_type), of_type(declared.wire)
+                name = declared.form.name if declared.form else str(declared.python_type)
+                return name, of_type(declared.wire)
         return str(declared)
 
     def of_item(item: Any) -> Any:

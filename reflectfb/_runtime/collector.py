@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _layout as layout
-from .._layout import Container, Form
+from .._layout import Container
 from . import hooks
 from .options import Limits
 
-_MUTABLE_FORMS = (None, Form.MAP, Form.SET, Form.ITEMS, Form.FLEXBUFFER)
 _FROZEN_SETATTR: Any = Limits.__setattr__
 """attrs gives every frozen class this one function."""
 
@@ -27,7 +26,7 @@ def _is_immutable(declared: layout.Type, seen: set[layout.Type]) -> bool:
         case layout.Scalar() | layout.Enum() | layout.String():
             return True
         case layout.Adapted():
-            return declared.form not in _MUTABLE_FORMS
+            return declared.form is not None and declared.form.is_immutable
         case layout.Vector() | layout.Array():
             # Even `bytes` may not qualify: with `copy=False` it refers to the caller's object.
             is_fixed = declared.container is Container.TUPLE

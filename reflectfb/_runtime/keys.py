@@ -22,7 +22,7 @@ def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
 
 def sorted_order(element: layout.Type, items: Sequence[Any], errors: str) -> list[int] | None:
     """The indexes of `items` in the order of their keys, or None to keep their order."""
-    if getattr(element, "made_up", False):
+    if getattr(element, "is_synthetic", False):
         return None  # The entries of a dict were sorted as they were made.
     try:
         ranks = [element_rank(element, item, errors) for item in items]

@@ -33,7 +33,7 @@ def numpy_dtype(element: layout.Type) -> Any:
 def from_numpy(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryview:
     import numpy
 
-    if value.ndim > 1 and getattr(element, "form", None) is layout.Form.ITEMS:
+    if value.ndim > 1 and element.is_wrapper:
         return tuple(value)
     if value.ndim == 2 and isinstance(element, layout.Struct) and not value.dtype.names:
         return _from_rows(value, element)

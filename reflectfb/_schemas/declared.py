@@ -16,9 +16,9 @@ def contents_of(cls: type[Any]) -> Contents:
         first = definitions.setdefault(definition.full_name, definition)
         if first is not definition:
             raise definition.error(
-                "this name is made up for a dict, an inner list or a UUID, but is already in use; "
+                "a dict, an inner list or a UUID needs this name, but it is already in use; "
                 "give the other class, or the field, a schema_name="
-                if first.made_up or definition.made_up
+                if first.is_synthetic or definition.is_synthetic
                 else "two classes have this name; give one a namespace= or a schema_name="
             )
     root = start if isinstance(start, layout.Table) else None

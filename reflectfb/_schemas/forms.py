@@ -3,21 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Final
 
 from .. import _layout as layout
-from .._layout import Form
-from .._lexing import quote
-
-_MEANINGS: Final = {
-    Form.DATETIME: "An instant, in microseconds since 1970-01-01 UTC.",
-    Form.DATE: "A date, in days since 1970-01-01.",
-    Form.TIME: "A time of day, in microseconds since midnight.",
-    Form.TIMEDELTA: "A duration, in microseconds.",
-    Form.DECIMAL: "A decimal number, such as -12.50 or 1E+3.",
-    Form.MAP: "A map: sorted by key, and no key repeats.",
-    Form.SET: "A set: sorted, and no element repeats.",
-}
 
 
 def without_user_adapters(held: layout.Type) -> layout.Type:
@@ -27,8 +14,10 @@ def without_user_adapters(held: layout.Type) -> layout.Type:
     return held
 
 
-def uses_forms(definitions: Iterable[layout.Definition]) -> bool:
-    return any(True for definition in definitions for _ in _forms_in(definition))
+def modules_of_forms(definitions: Iterable[layout.Definition]) -> set[str]:
+    """The modules that the Python types in these definitions come from."""
+    forms = (held.form for definition in definitions for held in _forms_in(definition))
+    return {form.name.partition(".")[0] for form in forms if form and "." in form.name}
 
 
 def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definition]:
@@ -36,8 +25,8 @@ def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definit
     hashed: set[layout.Definition] = set()
     for definition in definitions:
         for held in _forms_in(definition):
-            if held.form in (Form.SET, Form.MAP):
-                start = held.wire if held.form is Form.SET else held.record.fields[0].type
+            if held.is_set or held.is_map:
+                start = held.wire if held.is_set else held.record.fields[0].type
                 hashed.update(layout.reachable(start, skip=hashed.__contains__))
     return hashed
 
@@ -61,11 +50,8 @@ def _forms_in(user: layout.Type) -> Iterator[layout.Adapted]:
 
 def _meanings(held: layout.Type) -> Iterator[str]:
     held = without_user_adapters(held)
-    if isinstance(held, layout.Adapted):
-        if held.form is Form.CHOICE:
-            yield f"One of {', '.join(map(quote, held.choices))}."
-        elif held.form in _MEANINGS:
-            yield _MEANINGS[held.form]
+    if held.form and held.form.meaning:
+        yield held.form.meaning
     stored = layout.wire_type(held)
     if isinstance(stored, layout.Vector | layout.Array):
         for meaning in _meanings(stored.element):

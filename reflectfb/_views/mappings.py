@@ -1,4 +1,4 @@
-"""Views of the Python types that are stored through a made-up table: dicts and inner lists."""
+"""Views of the Python types that are stored through a synthetic table: dicts and inner lists."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 from .._errors import DecodeError
-from .._layout import Form
 from .editing import blamed_on
 from .records import View, summary
 from .search import find
@@ -18,9 +17,9 @@ _MOST_SHOWN_ENTRIES = 8
 
 def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
     """What turns a view of an adapted type's stored form into a view of the type, if it has one."""
-    if plan.type.form is Form.MAP:
+    if plan.type.is_map:
         return functools.partial(MapView, plan)
-    return _inner_list if plan.type.form is Form.ITEMS else None
+    return _inner_list if plan.type.is_wrapper else None
 
 
 def _inner_list(holder: Any) -> Any:
@@ -49,16 +48,17 @@ class MapView(View, Mapping[Any, Any]):
 
     def __getitem__(self, key: object) -> Any:
         try:
-            entry = find(self._entries, key) or self._equal_decimal(key)
+            entry = find(self._entries, key) or self._spelled_otherwise(key)
         except TypeError:
             entry = None  # As in a dict, a key of another type is simply not there.
         if entry is None:
             raise KeyError(key)
         return entry.value
 
-    def _equal_decimal(self, key: object) -> Any:
+    def _spelled_otherwise(self, key: object) -> Any:
         """Decimals are sorted by their text, so a search for 1.0 misses a stored 1.00."""
-        if getattr(self._plan.type.record.key.type, "form", None) is not Form.DECIMAL:
+        form = self._plan.type.record.key.type.form
+        if not form or form.has_one_spelling:
             return None
         return next((entry for entry in self._entries if entry.key == key), None)
 

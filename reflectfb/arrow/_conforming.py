@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,6 @@ import pyarrow.compute as pc
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
-from .._layout import Form
 from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column
 from ._conforming_values import (
@@ -24,9 +24,9 @@ from ._conforming_values import (
     times_from,
 )
 from ._order import must_be_distinct, stored_order
-from ._python_types import TIMES, check_stored, parsed_uuids, split_uuids
+from ._python_types import check_stored, parsed_uuids, split_uuids
 from ._stored import empty, is_bytes, number_type
-from ._tree import TAG, Selection, adapter_of, form_of
+from ._tree import TAG, Selection, own_arrow_type, python_type_of
 
 _BINARIES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
@@ -89,11 +89,11 @@ def conform(column: Column, array: Any) -> Any:
         # Arrow cannot take from an array of views.
         values = array.dictionary
         array = values.cast(_WITHOUT_VIEWS.get(values.type, values.type)).take(array.indices)
-    adapter = adapter_of(column)
+    held = python_type_of(column)
     try:
-        stored = _by_kind(column, array, adapter and adapter.form)
-        if adapter:
-            check_stored(adapter, stored)
+        stored = _by_kind(column, array, held)
+        if held.form:
+            check_stored(held, stored)
     except pa.ArrowInvalid as error:
         raise EncodeError(str(error), code="invalid") from None
     except DecodeError as error:
@@ -101,23 +101,23 @@ def conform(column: Column, array: Any) -> Any:
     return stored
 
 
-def _by_kind(column: Column, array: Any, form: Form | None) -> Any:
-    kind = array.type
-    if form in TIMES:
-        return times_from(array, TIMES[form]).view(number_type(column.plan.scalar))
-    if form is Form.UUID:
+def _by_kind(column: Column, array: Any, held: Any) -> Any:
+    kind, own = array.type, own_arrow_type(column)
+    if own and pa.types.is_temporal(own):
+        return times_from(array, own).view(number_type(column.plan.scalar))
+    if own == pa.uuid():
         if kind in TEXTS:
             return split_uuids(parsed_uuids(array.cast(pa.large_string())))
         expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
         return split_uuids(_as_bytes(array).cast(pa.binary(16)))
-    if form is Form.ITEMS:
+    if held.is_wrapper:
         items = conform(column.children[0], array)
         return pa.StructArray.from_arrays([items], ["items"], mask=array.is_null())
     match column.kind:
         case "scalar":
             return scalars_from(array, column.plan.scalar)
         case "string":
-            is_decimal = form is Form.DECIMAL and pa.types.is_decimal(kind)
+            is_decimal = pa.types.is_decimal(kind) and getattr(held, "python_type", None) is Decimal
             expect(is_decimal or kind in TEXTS, "str", kind)
             return checked_texts(array.cast(pa.large_string()))
         case "nested":
@@ -174,7 +174,7 @@ def _lists(column: Column, array: Any) -> Any:
             raise EncodeError("expected uint8, got None", code="wrong_type")
         data = values.buffers()[1].slice(values.offset)
         return pa.Array.from_buffers(pa.large_binary(), len(array), [*stored.buffers()[:2], data])
-    if column.plan.keyed or form_of(column) is Form.SET:
+    if column.plan.keyed or python_type_of(column).is_set:
         order, has_repeats = stored_order(column, stored)
         if has_repeats and must_be_distinct(column):
             raise EncodeError("a dict has a key twice, or a set an element", code="duplicate")

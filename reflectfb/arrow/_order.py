@@ -8,14 +8,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._layout import Form
 from .._runtime.columns import Column
 from ._stored import children_of, is_bytes
-from ._tree import form_of
+from ._tree import python_type_of
 
 
 def must_be_distinct(vector: Column) -> bool:
-    return form_of(vector) in (Form.MAP, Form.SET)
+    held = python_type_of(vector)
+    return bool(held.is_map or held.is_set)
 
 
 def stored_order(vector: Column, array: Any) -> tuple[Any, bool]:
@@ -24,7 +24,7 @@ def stored_order(vector: Column, array: Any) -> tuple[Any, bool]:
     The indexes are None if the lists are in order already.
     """
     (element,), values = vector.children, array.values
-    if form_of(vector) is Form.SET:
+    if python_type_of(vector).is_set:
         keys = list(_comparable(element, values))
     else:
         fields = zip(element.children, children_of(element, values), strict=True)

@@ -11,27 +11,25 @@ import pyarrow.compute as pc
 from .. import _layout as layout
 from .._errors import DecodeError
 from .._json.names import enum_name
-from .._layout import Form
 from .._runtime.columns import Column
 from ._order import must_be_distinct, stored_order
-from ._python_types import TIMES, check_stored, joined_uuids
+from ._python_types import check_stored, joined_uuids
 from ._stored import children_of, is_bytes, with_children
-from ._tree import adapter_of
+from ._tree import own_arrow_type, python_type_of
 
 
 def present(column: Column, stored: Any) -> Any:
     """Raises a `DecodeError` without a place if a Python type refuses one of the values."""
-    adapter = adapter_of(column)
-    form = adapter and adapter.form
-    if adapter:
-        check_stored(adapter, stored)
-    if form in TIMES:
-        return stored.view(TIMES[form])
-    if form is Form.UUID:
+    held, own = python_type_of(column), own_arrow_type(column)
+    if held.form:
+        check_stored(held, stored)
+    if own == pa.uuid():
         return joined_uuids(stored)
-    if form is Form.CHOICE:
-        choices = pa.array(adapter.choices, pa.string())
+    if own and pa.types.is_dictionary(own):
+        choices = pa.array(held.choices, pa.string())
         return pa.DictionaryArray.from_arrays(pc.index_in(stored, choices), choices, safe=False)
+    if own:
+        return stored.view(own)
     if column.kind == "scalar":
         if column.plan.enum:
             return _enum_names(column.plan.enum, stored)
@@ -47,9 +45,9 @@ def present(column: Column, stored: Any) -> Any:
         # Parquet and DuckDB have no struct without fields.
         return pa.Array.from_buffers(pa.bool_(), len(stored), _true_where_valid(stored))
     children = present_children(column, stored)
-    if column.kind == "nested" or form is Form.ITEMS:
+    if column.kind == "nested" or held.is_wrapper:
         return children[0]
-    if form is Form.MAP and column.is_whole:
+    if held.is_map and column.is_whole:
         keys, values = children[0].flatten()
         offsets = stored.offsets.cast(pa.int32())
         return pa.MapArray.from_arrays(offsets, keys, values, mask=stored.is_null())

@@ -1,38 +1,31 @@
-"""The Arrow types of times and UUIDs, and the check that Python's type can hold stored values."""
+"""Arrow's UUIDs and intervals, and the check that a Python type can hold stored values."""
 
 from __future__ import annotations
 
 import sys
 from array import array as Array
-from typing import Any, Final
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._errors import EncodeError
-from .._layout import Adapted, Form
+from .._layout import STRING, Adapted
 from .._runtime.coercion import from_wire
 
-TIMES: Final = {
-    Form.DATETIME: pa.timestamp("us", "UTC"),
-    Form.DATE: pa.date32(),
-    Form.TIME: pa.time64("us"),
-    Form.TIMEDELTA: pa.duration("us"),
-}
 _MICROSECONDS_PER_DAY = 24 * 60 * 60 * 10**6
 _UUID = r"(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
-_USUAL_DECIMAL = r"^-?[0-9]+(\.[0-9]+)?(E[-+][0-9]{1,4})?$"
 
 
 def check_stored(adapter: Adapted, stored: Any) -> None:
     """Raise the `DecodeError` of a value that its type refuses, by trying only doubtful ones."""
-    if adapter.form in TIMES:
+    form: Any = adapter.form
+    if form.limits:
         doubtful = pc.min_max(stored).as_py().values()
-    elif adapter.form is Form.CHOICE:
+    elif adapter.wire is STRING:
+        if form.surely_valid:
+            stored = stored.filter(pc.invert(pc.match_substring_regex(stored, form.surely_valid)))
         doubtful = stored.unique().to_pylist()
-    elif adapter.form is Form.DECIMAL:
-        is_usual = pc.match_substring_regex(stored, _USUAL_DECIMAL)
-        doubtful = stored.filter(pc.invert(is_usual)).unique().to_pylist()
     else:
         return
     for value in doubtful:
@@ -91,7 +84,7 @@ def durations_of(intervals: Any) -> Any:
         raise EncodeError(
             "an interval of months has no fixed length; give it in days", code="invalid"
         )
-    wanted = TIMES[Form.TIMEDELTA]
+    wanted = pa.duration("us")
     whole_days = pc.multiply_checked(days.cast(pa.int64()), _MICROSECONDS_PER_DAY).view(wanted)
     return pc.add_checked(whole_days, rest.cast(wanted))
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from .. import _layout as layout
 from .._errors import Advice
-from .._layout import Form
 from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column, Tree
 from .._runtime.plans import AdaptedPlan, Plan, Slot, plan_for
@@ -42,20 +43,18 @@ def tree_of(plan: Plan, selection: Selection) -> Tree:
     return Tree(_Builder(plan).column("", Slot("", plan, 0), selection, (), 0))
 
 
-def adapter_of(column: Column) -> Any:
-    """The adapter of the built-in Python type that a column holds, or None."""
+def python_type_of(column: Column) -> Any:
+    """The built-in Python type that a column holds, or else its stored type."""
     plan = column.slot.plan
-    while isinstance(plan, AdaptedPlan):
-        adapter: Any = plan.type
-        if adapter.form not in (None, Form.ENUM, Form.FLEXBUFFER):
-            return adapter
+    while isinstance(plan, AdaptedPlan) and not plan.type.form:
         plan = plan.element
-    return None
+    return plan.type
 
 
-def form_of(column: Column) -> Form | None:
-    adapter = adapter_of(column)
-    return adapter.form if adapter else None
+def own_arrow_type(column: Column) -> Any:
+    """The Arrow type that the column's Python type asks for, or None."""
+    form = python_type_of(column).form
+    return form.arrow(pa) if form and form.arrow else None
 
 
 def member_name(member: layout.UnionMember) -> str:
@@ -73,7 +72,7 @@ class _Builder:
         self, name: str, slot: Slot, selection: Selection, path: tuple[str, ...], depth: int
     ) -> Column:
         column = Column(name, slot, [], is_whole=selection is None)
-        plan, form = column.plan, form_of(column)
+        plan = column.plan
         self._count += 1
         if depth > _DEEPEST or self._count > _MOST_COLUMNS:
             reason = f"the most is {_MOST_COLUMNS:,} columns, nested {_DEEPEST} deep"
@@ -81,14 +80,14 @@ class _Builder:
             raise error._advised(Advice("choose fewer with {}", "columns", ...))
         if isinstance(plan.type, layout.Unresolved):
             raise plan.type.failure()
-        if selection and (column.kind in ("scalar", "string") or form is Form.UUID):
+        if selection and (column.kind in ("scalar", "string") or own_arrow_type(column)):
             raise NoSuchColumn(f"{'.'.join(path)} has no fields, so no {next(iter(selection))!r}")
         if column.kind == "string":
             column.children = [Column("", Slot("", plan_for(layout.UINT8), 0), [])]
         elif column.kind in ("vector", "array", "nested"):
             element = Slot("", plan.element, 0)
             column.children = [self.column("item", element, selection, path, depth + 1)]
-        elif form is Form.ITEMS:
+        elif python_type_of(column).is_wrapper:
             column.children = [*self._fields(column, {"items": selection}, path, depth)]
         elif column.kind != "scalar":
             if selection is None and plan in self._open:
@@ -122,7 +121,7 @@ class _Builder:
             index = plan.by_name[field.attr]
             slot, within = plan.slots[index], selection and selection[name]
             # The table around an inner list has no place in a path.
-            inner_path = path if form_of(parent) is Form.ITEMS else (*path, name)
+            inner_path = path if python_type_of(parent).is_wrapper else (*path, name)
             column = self.column(name, slot, within, inner_path, depth + 1)
             if slot.is_union:
                 column.tag_slot = plan.slots[index - 1]

@@ -18,10 +18,9 @@ from .._runtime import keys
 from .._runtime.hooks import unchecked_instance
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _leaves as leaves
-from ._catalog import AnyField, Record, TypeFacts
 from ._choices import Choices
-from ._constraints import FREE, Constraints
-from ._forms import values_in_form
+from ._constraints import FREE, Bound, Constraints
+from ._type_facts import AnyField, Record, TypeFacts
 
 _ROOM = 24
 """About how many small tables one value may hold, beyond those that it must."""
@@ -37,17 +36,17 @@ def values_of(
 
 
 @st.composite
-def _drawn(draw: st.DrawFn, declared: layout.Type, catalog: TypeFacts) -> Any:
-    return _Drawer(draw, catalog).value(declared, FREE)
+def _drawn(draw: st.DrawFn, declared: layout.Type, facts: TypeFacts) -> Any:
+    return _Drawer(draw, facts).value(declared, FREE)
 
 
 class _Drawer:
     """Draws one value."""
 
-    def __init__(self, draw: st.DrawFn, catalog: TypeFacts) -> None:
+    def __init__(self, draw: st.DrawFn, facts: TypeFacts) -> None:
         self._draw = draw
         self._choices = Choices(draw)
-        self._catalog = catalog
+        self._facts = facts
         self._room = _ROOM
 
     def value(self, declared: layout.Type, wanted: Constraints) -> Any:
@@ -80,7 +79,7 @@ class _Drawer:
         return self._draw(leaves.strings(wanted))
 
     def _has_room(self, declared: layout.Type) -> bool:
-        return self._catalog.height(declared) <= max(self._room, 0)
+        return self._facts.height(declared) <= max(self._room, 0)
 
     def _table(self, table: layout.Table) -> Any:
         # Some room is held back, so that one deep field does not leave none for its siblings.
@@ -107,11 +106,11 @@ class _Drawer:
         return reject()
 
     def _field(self, record: Record, field: AnyField, is_key: bool) -> Any:
-        if (override := self._catalog.overrides.get((record, field.attr))) is not None:
+        if (override := self._facts.overrides.get((record, field.attr))) is not None:
             return self._draw(override)
-        wanted = self._catalog.constraints(record, field)
+        wanted = self._facts.constraints(record, field)
         if isinstance(record, layout.Table) and isinstance(field, layout.Field):
-            if not (self._catalog.is_needed(record, field) or self._is_stored(record, field)):
+            if not (self._facts.is_needed(record, field) or self._is_stored(record, field)):
                 return _absent_value(record, field)
             if field.flexbuffer and isinstance(field.type, layout.Vector):
                 return _contained(field.type, list(self._draw(leaves.flexbuffers())))
@@ -121,12 +120,12 @@ class _Drawer:
         is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
         if not (is_vector or self._has_room(field.type)):
             return False
-        if self._catalog.height(field.type) or field.union:
+        if self._facts.height(field.type) or field.union:
             return self._choices.chance(3, 4)
         return self._choices.chance(2, max(3, len(table.fields) // 4))
 
     def _member(self, union: layout.Union) -> Any:
-        height = self._catalog.height
+        height = self._facts.height
         tallest = max(self._room, height(union))
         member = self._choices.pick([m for m in union.members if height(m.type) <= tallest])
         value = self.value(member.type, FREE)
@@ -167,9 +166,18 @@ class _Drawer:
         return sorted(items, key=lambda item: keys.element_rank(element, item, "strict"))
 
     def _in_form(self, adapter: layout.Adapted, wanted: Constraints) -> Any:
-        if (strategy := values_in_form(adapter, wanted)) is not None:
-            return self._draw(strategy)
-        is_set = adapter.form is layout.Form.SET
+        form: Any = adapter.form
+        if form.strategy:
+            low, high = (bound and bound.number for bound in (wanted.low, wanted.high))
+            return self._draw(self._facts.strategy(form.strategy, low, high))
+        if form.limits:
+            least, most = (Bound(limit, is_open=False) for limit in form.limits)
+            low, high = (
+                Bound(adapter.to_wire(bound.number), bound.is_open)
+                for bound in (wanted.low or least, wanted.high or most)
+            )
+            return adapter.from_wire(self._draw(leaves.scalars(layout.INT64, low, high)))
+        is_set = adapter.is_set
         for _ in range(_ATTEMPTS):
             stored = self._choices.unit(self.value, adapter.wire, wanted._replace(is_key=is_set))
             # Two keys or elements may be equal in Python and not when stored, or the reverse.

@@ -164,7 +164,7 @@ def test_type_parameter_syntax(future):
     assert fb.decode(box, fb.encode(box(item="a"))).item == "a"
 
 
-def test_cloudpickle_copies_local_classes_with_made_up_tables():
+def test_cloudpickle_copies_local_classes_with_synthetic_tables():
     @fb.table
     class Box(Generic[T]):
         items: dict[str, T]

@@ -136,7 +136,7 @@ def test_cpp_finds_keys_with_lookup_by_key():
 
 
 @pytest.mark.one_engine
-def test_made_up_types_keep_their_names():
+def test_synthetic_types_keep_their_names():
     names = {line.split()[1] for line in fb.schema_of(Order).to_fbs().splitlines() if "{" in line}
     assert names - {"Order", "Line", "Stamp", "Payment", "Priority"} == {
         *("Order_CountsEntry", "Order_LinesEntry", "Order_SeenEntry", "Order_PaymentsEntry"),

@@ -24,6 +24,7 @@ LAYERS = [
     {"_layout", "_files"},
     {"_lexing", "_runtime"},
     {"_flexbuffers"},
+    {"_python_types"},
     {"_declare"},
     {"_engine"},
     {"_codec", "_walker"},

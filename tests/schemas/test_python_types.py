@@ -137,12 +137,12 @@ def test_a_schema_gives_the_classes_that_users_wrote():
     assert fb.schema_of(Page[str]).root == Page[str]
 
 
-def test_a_made_up_name_that_is_taken_is_refused_and_the_advice_works():
+def test_a_synthetic_name_that_is_taken_is_refused_and_the_advice_works():
     def declare(**options):
         own = fb.table(type("UUID", (), {}), **options)
         return attrs.make_class("T", {"a": attrs.field(type=own), "b": attrs.field(type=UUID)})
 
-    with pytest.raises(fb.SchemaError, match=r"^UUID: this name is made up .* schema_name="):
+    with pytest.raises(fb.SchemaError, match=r"^UUID: .* needs this name, .* schema_name="):
         fb.schema_of(declare())
     assert "table Own" in fb.schema_of(declare(schema_name="Own")).to_fbs()
 
@@ -243,7 +243,7 @@ def test_structs_arrays_and_unions_are_checked_too():
     assert any("from Decimal to string, so old readers" in sentence for sentence in found)
 
 
-def test_made_up_types_follow_their_fields():
+def test_synthetic_types_follow_their_fields():
     """Renaming a field, or moving its class, renames them while the old names stay in use."""
 
     def version(name, namespace):

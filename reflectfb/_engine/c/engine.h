@@ -80,7 +80,7 @@ typedef enum {
     USUAL_TABLE
 } Usual;
 
-/* The members of `layout.Form` that standard_types.c converts. */
+/* The types that standard_types.c converts; see `layout.Form.in_c`. */
 typedef enum { FORM_OTHER, FORM_DATETIME, FORM_UUID } Form;
 
 typedef struct Node Node;

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ... import _layout as layout
 from ..._errors import EncodeError
-from ..._layout import Container, Form
+from ..._layout import Container
 from ..._layout.base import once
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
 from .. import coercion, keys
@@ -168,13 +168,8 @@ class AdaptedPlan(Plan):
         super().__init__(declared, storage)
         self.element = element
         self._adapter = declared
-        self.form = declared.form and declared.form.name
-        self.zero: object = None
-        """For the types that the C engine converts itself, the value that is stored as zeros."""
-        if declared.form is Form.DATETIME:
-            self.zero = declared.from_wire(0)
-        elif declared.form is Form.UUID:
-            self.zero = declared.python_type(int=0)
+        in_c: Any = declared.form and declared.form.in_c
+        self.form, self.zero = in_c or (None, None)
         if isinstance(self.element, VectorPlan):
             # `from_wire` always gets the type that it was declared for.
             self.element.may_borrow = False

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from ... import _layout as layout
 from ..._layout import Presence
 from ..contents import Contents
-from ..forms import hashed_types, uses_forms
+from ..forms import hashed_types, modules_of_forms
 from .common import doc_lines, in_definition_order, items_of
 from .python_expressions import ENUM_ATTRIBUTES, Expressions, literal
 from .python_names import Names
@@ -34,11 +34,11 @@ _Options = dict[str, str | None]
 
 
 def write_python(contents: Contents) -> str:
-    # Made-up types are left out: the module's annotations give rise to them again.
-    declared = [definition for definition in contents.definitions if not definition.made_up]
-    names = Names(declared, contents.root, uses_forms(contents.definitions))
+    # Synthetic types are left out: the module's annotations give rise to them again.
+    declared = [definition for definition in contents.definitions if not definition.is_synthetic]
+    names = Names(declared, contents.root, modules_of_forms(contents.definitions))
     frozen = hashed_types(contents.definitions)
-    ordered = [d for d in in_definition_order(declared) if not d.made_up]
+    ordered = [d for d in in_definition_order(declared) if not d.is_synthetic]
     classes = [_ClassWriter(d, names, is_frozen=d in frozen).text() for d in ordered]
     blocks = []
     for definition, text in zip(ordered, classes, strict=True):

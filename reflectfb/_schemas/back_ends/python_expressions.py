@@ -7,22 +7,13 @@ import math
 from typing import Any, Final
 
 from ... import _layout as layout
-from ..._layout import Container, Form
+from ..._layout import Container
 from ..._lexing import shortest_float
 from ..forms import without_user_adapters
 from .common import has_instance
 from .python_names import Names
 
 ENUM_ATTRIBUTES: Final = {name for cls in enum.IntFlag.__mro__ for name in vars(cls)}
-_IMPORTED: Final = {
-    Form.DATETIME: ("datetime", "datetime"),
-    Form.DATE: ("datetime", "date"),
-    Form.TIME: ("datetime", "time"),
-    Form.TIMEDELTA: ("datetime", "timedelta"),
-    Form.UUID: ("uuid", "UUID"),
-    Form.DECIMAL: ("decimal", "Decimal"),
-    Form.FLEXBUFFER: ("typing", "Any"),
-}
 
 
 class Expressions:
@@ -76,9 +67,7 @@ class Expressions:
     def factory(self, held: layout.Type) -> str | None:
         """What makes the default of a field that is empty unless it is stored."""
         match held := without_user_adapters(held):
-            case layout.Adapted(form=Form.MAP | Form.SET):
-                return self.use(held.python_type.__name__)
-            case layout.Adapted(form=Form.FLEXBUFFER):
+            case layout.Adapted(form=layout.Form(factories=[_, *_])):
                 return self.use(type(held.from_wire(b"")).__name__)
             case layout.Vector(container=Container.LIST | Container.NUMPY):
                 return self.use("list")
@@ -95,36 +84,34 @@ class Expressions:
         return f"{self.use('list')}[{self.hint(held.element)}]"
 
     def _form_hint(self, held: layout.Adapted) -> str:
-        match held.form, held.wire:
-            case Form.CHOICE, _:
-                choices = ", ".join(str(literal(choice)) for choice in held.choices)
-                return f"{self.use('typing')}.Literal[{choices}]"
-            case Form.MAP, _:
-                key, value = held.record.fields
-                optional = " | None" if value.presence is layout.Presence.OPTIONAL else ""
-                arguments = f"{self.hint(key.type)}, {self.hint(value.type)}{optional}"
-                return f"{self.use('dict')}[{arguments}]"
-            case Form.SET, layout.Vector(element=element):
-                return f"{self.use(held.python_type.__name__)}[{self.hint(element)}]"
-            case Form.ITEMS, _:
-                return self.hint(held.record.fields[0].type)
-        if held.form in _IMPORTED:
-            module, name = _IMPORTED[held.form]
-            return f"{self.use(module)}.{name}"
-        return self.hint(held.wire)
+        form: Any = held.form
+        if held.is_wrapper:
+            return self._field_hint(held.record.fields[0])
+        if not form.name:
+            return self.hint(held.wire)
+        module, dot, name = form.name.partition(".")
+        arguments = [str(literal(choice)) for choice in held.choices]
+        if held.is_map:
+            arguments = [*map(self._field_hint, held.record.fields)]
+        elif held.is_set:
+            arguments = [*map(self.hint, held.wire.parts())]
+        return f"{self.use(module)}{dot}{name}" + (f"[{', '.join(arguments)}]" if arguments else "")
+
+    def _field_hint(self, field: layout.Field) -> str:
+        is_optional = field.presence is layout.Presence.OPTIONAL
+        return self.hint(field.type) + (" | None" if is_optional else "")
 
     def _form_default(self, held: layout.Adapted, value: Any) -> str | None:
-        match held.form:
-            case Form.DATETIME | Form.DATE if value == 0:
-                # A field with no default has this one too, and 1970 is rarely what is meant.
-                return None
-            case Form.DATETIME | Form.DATE | Form.TIME | Form.TIMEDELTA:
-                return repr(held.from_wire(value)).replace("datetime.", f"{self.use('datetime')}.")
-            case Form.DECIMAL:
-                return f"{self.hint(held)}({literal(value)})"
-            case Form.CHOICE | Form.ENUM:
-                return self.default(held.wire, value)
-        return None
+        form: Any = held.form
+        if held.choices or not form.name:
+            return self.default(held.wire, value)
+        # A field with no default has 0 too, and 1970 is rarely what is meant.
+        if value is None or (value == 0 and form.has_arbitrary_zero):
+            return None
+        if isinstance(value, str):
+            return f"{self.hint(held)}({literal(value)})"
+        module = form.name.partition(".")[0]
+        return repr(held.from_wire(value)).replace(f"{module}.", f"{self.use(module)}.")
 
 
 def literal(value: str | int | None) -> str | None:

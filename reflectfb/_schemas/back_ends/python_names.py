@@ -9,7 +9,6 @@ from ... import _layout as layout
 from .common import items_of
 
 _MODULES = {"enum": "enum", "numpy": "numpy", "fb": "reflectfb"}
-_MODULES_OF_FORMS = {name: name for name in ("datetime", "decimal", "typing", "uuid")}
 _IMPORTED_FROM = {
     "Annotated": "typing",
     "cast": "typing",
@@ -26,10 +25,10 @@ class Names:
         self,
         definitions: Sequence[layout.Definition],
         root: layout.Table | None,
-        uses_forms: bool,
+        modules_of_forms: Collection[str],
     ) -> None:
         # A schema's own `struct uuid` keeps its name unless the module needs Python's.
-        self._modules = _MODULES | (_MODULES_OF_FORMS if uses_forms else {})
+        self._modules = _MODULES | {name: name for name in modules_of_forms}
         # mypy takes a forward reference for the built-in of that name.
         self._taken = {*self._modules, *_IMPORTED_FROM, *vars(builtins), "annotations"}
         self._used: set[tuple[str, str]] = set()

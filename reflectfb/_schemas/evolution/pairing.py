@@ -60,8 +60,8 @@ class Pairing:
 
     def _may_replace(self, old: layout.Definition, new: layout.Definition) -> bool:
         is_renamed = old.full_name not in self._new and new.full_name not in self._old
-        # Nobody chose a made-up type's name, so only its place says what it is.
-        return is_renamed or old.made_up or new.made_up
+        # Nobody chose a synthetic type's name, so only its place says what it is.
+        return is_renamed or old.is_synthetic or new.is_synthetic
 
     def _take_pending(self) -> Iterator[_Pair]:
         while self._pending:

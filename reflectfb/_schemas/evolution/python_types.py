@@ -6,20 +6,7 @@ import reprlib
 from collections.abc import Iterator
 
 from ... import _layout as layout
-from ..._layout import Form
 from ..forms import without_user_adapters
-
-_NAMES = {
-    Form.DATETIME: "datetime",
-    Form.DATE: "date",
-    Form.TIME: "time",
-    Form.TIMEDELTA: "timedelta",
-    Form.DECIMAL: "Decimal",
-    Form.CHOICE: "a choice of strings",
-    Form.MAP: "dict",
-    Form.SET: "set",
-}
-"""The forms that refuse some stored values, or give them a meaning of their own."""
 
 
 def python_type_changes(old: layout.Type, new: layout.Type) -> Iterator[str]:
@@ -47,13 +34,19 @@ def type_name(held: layout.Type) -> str:
     """What a message calls a type: its name in Python, where that says more than the stored one."""
     held = without_user_adapters(held)
     name, stored = _form_name(held), layout.wire_type(held)
-    if isinstance(stored, layout.Vector) and name != "dict":
+    if isinstance(stored, layout.Vector) and not held.is_map:
         return f"{name or ''}[{type_name(stored.element)}]"
     return name or str(held)
 
 
 def _form_name(held: layout.Type) -> str | None:
-    return _NAMES.get(held.form) if isinstance(held, layout.Adapted) and held.form else None
+    """None unless the Python type refuses some stored values, or gives them its own meaning."""
+    form = held.form
+    if not (form and form.changes_meaning):
+        return None
+    if held.is_map or held.is_set:
+        return "dict" if held.is_map else "set"
+    return "a choice of strings" if getattr(held, "choices", ()) else form.short_name
 
 
 def _is_opaque(held: layout.Type) -> bool:

@@ -12,7 +12,7 @@ _Record = TypeVar("_Record", layout.Table, layout.Struct)
 
 
 class Naming(NamedTuple):
-    """How the types that one field makes up are named.
+    """How the synthetic types of one field are named.
 
     A name depends only on the field and its owner, so no other change to a format can alter it.
     Users' code in other languages relies on these names: they must never change.
@@ -30,12 +30,12 @@ class Naming(NamedTuple):
         return self._replace(stem=self.stem + suffix)
 
     def table(self, *fields: layout.Field) -> layout.Table:
-        return made_up(layout.Table(self.stem, lambda: fields, namespace=self.namespace))
+        return synthetic(layout.Table(self.stem, lambda: fields, namespace=self.namespace))
 
 
-def made_up(record: _Record) -> _Record:
+def synthetic(record: _Record) -> _Record:
     """`record`, with a class that takes its fields by position."""
-    record.made_up = True
+    record.is_synthetic = True
     record.bind(_make_class)
     return record
 

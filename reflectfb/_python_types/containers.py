@@ -1,4 +1,4 @@
-"""Lists of lists, sets and dicts, lowered to vectors and made-up tables."""
+"""Lists of lists, sets and dicts, lowered to vectors and synthetic tables."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._layout import Adapted, Container, Form, Presence
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.keys import value_rank
 from .._runtime.messages import not_encodable
-from .made_up import Naming
+from .synthetic import Naming
 
 
 def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
@@ -22,9 +22,8 @@ def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
     if not isinstance(layout.wire_type(declared), layout.Vector):
         return declared
     table: Any = naming.table(_field("items", 0, declared))
-    return Adapted(
-        table, lambda items: table.cls(items), operator.attrgetter("items"), list, Form.ITEMS
-    )
+    form = Form("items", structure="wrapper", is_immutable=False, changes_meaning=False)
+    return Adapted(table, lambda items: table.cls(items), operator.attrgetter("items"), list, form)
 
 
 def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
@@ -43,7 +42,9 @@ def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
     def from_wire(items: list[Any]) -> Any:
         return _without_repeats(kind(items), lambda: items, len(items), "element")
 
-    return Adapted(layout.Vector(element), to_wire, from_wire, kind, Form.SET)
+    meaning = "A set: sorted, and no element repeats."
+    form = Form(kind.__name__, meaning, "set", factories=(set, frozenset), is_immutable=False)
+    return Adapted(layout.Vector(element), to_wire, from_wire, kind, form)
 
 
 def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming) -> Adapted:
@@ -71,11 +72,13 @@ def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming)
         mapping = {each.key: each.value for each in entries}
         return _without_repeats(mapping, lambda: [e.key for e in entries], len(entries), "key")
 
-    return Adapted(layout.Vector(entry), to_wire, from_wire, dict, Form.MAP)
+    meaning = "A map: sorted by key, and no key repeats."
+    form = Form("dict", meaning, "map", factories=(dict,), is_immutable=False)
+    return Adapted(layout.Vector(entry), to_wire, from_wire, dict, form)
 
 
 def _field(name: str, first_id: int, declared: layout.Type, optional: bool = False) -> layout.Field:
-    """A field of a made-up table."""
+    """A field of a synthetic table."""
     field = layout.Field(name, name, declared, first_id, Presence.REQUIRED)
     if field.union:
         field = field._replace(id=first_id + 1)
@@ -109,9 +112,8 @@ def _in_stored_order(declared: layout.Type, values: Collection[Any], noun: str) 
     for (rank, value), (next_rank, other) in itertools.pairwise(ranked):
         if rank == next_rank:
             both = f"{reprlib.repr(value)} and {reprlib.repr(other)}"
-            raise EncodeError(
-                f"the {noun}s {both} are stored alike, as {declared}; drop one", code="duplicate"
-            )
+            reason = f"the {noun}s {both} are stored alike, as {declared}; drop one"
+            raise EncodeError(reason, code="duplicate")
     return [value for _, value in ranked]
 
 
@@ -122,7 +124,9 @@ def _sorts_as_stored(declared: layout.Type, values: Collection[Any]) -> bool:
         # Code points sort as UTF-8 does, except for the surrogates that stand for raw bytes.
         return kinds <= {str} and "".join(values).isprintable()
     if isinstance(declared, Adapted):
-        return declared.form in (Form.UUID, Form.DATE) and kinds <= {declared.python_type}
+        return kinds <= {declared.python_type} and bool(
+            declared.form and declared.form.sorts_as_stored
+        )
     return isinstance(declared, layout.Scalar) and declared.is_integer and kinds <= {int}
 
 
@@ -134,15 +138,14 @@ def _without_repeats(
         seen = set()
         for index, value in enumerate(stored()):
             if value in seen:
-                raise DecodeError(
-                    f"the {noun} {reprlib.repr(value)} is repeated", code="duplicate"
-                )._within(index)
+                reason = f"the {noun} {reprlib.repr(value)} is repeated"
+                raise DecodeError(reason, code="duplicate")._within(index)
             seen.add(value)
     return gathered
 
 
 def _check_hashable(declared: layout.Type, place: str) -> None:
-    if isinstance(declared, Adapted) and declared.form is Form.ITEMS:
+    if isinstance(declared, Adapted) and declared.is_wrapper:
         declared = declared.record.fields[0].type
     if isinstance(declared, layout.Vector):
         if declared.container in (Container.LIST, Container.NUMPY):

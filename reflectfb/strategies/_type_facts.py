@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +25,8 @@ class TypeFacts:
         self.overrides = {self._locate(root, name): given for name, given in overrides.items()}
         self._constraints: dict[Record, dict[str, Constraints]] = {}
         self._heights: dict[layout.Type, float] = {}
+        self.strategy = functools.cache(lambda make, low, high: make(st, low, high))
+        """Calls a form's `strategy` once, because making a strategy costs more than drawing."""
         self._measure()
         if self.height(root) == math.inf:
             raise InvalidArgument(
