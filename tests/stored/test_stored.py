@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 import types
 from pathlib import Path
@@ -10,26 +11,39 @@ import pytest
 
 import reflectfb as fb
 
-from ..schemas.judging import classes_in, run_module, shape
+from ..schemas.judging import run_module, shape
 from ..support import flatc
 from ..support.outside import library
-from .declarations import SHELF, VALUES, Shelf
+from .declarations import VALUES, Shelf
+from .python_types import ORDER
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/manual"))
 PROGRAMS = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("*/manual/*"))
 
-each_value = pytest.mark.parametrize(("name", "value"), VALUES.items(), ids=VALUES)
+FIRST_STORED_BY = {"shelf": "0.1.0", "archive": "0.1.0", "order": "0.2.0"}
+
+UPGRADES: dict[str, list[tuple[str, str]]] = {}
+"""For a program that a listed break affects, the changelog's step as (old text, new text)."""
+
+each_release = pytest.mark.parametrize("release", RELEASES)
+each_value = pytest.mark.parametrize(
+    ("release", "name", "value"),
+    [
+        pytest.param(release, name, value, id=f"{release}-{name}")
+        for name, value in {**VALUES, "order": ORDER}.items()
+        for release in RELEASES[RELEASES.index(FIRST_STORED_BY[name]) :]
+    ],
+)
 
 
-@pytest.fixture(params=RELEASES)
-def stored(request):
-    return lambda name: (HERE / request.param / name).read_bytes()
+@pytest.fixture
+def stored(release):
+    return lambda name: (HERE / release / name).read_bytes()
 
 
-def test_the_first_release_is_kept():
-    assert "0.1.0" in RELEASES
-    assert "0.1.0/manual/README.py.txt" in PROGRAMS
+def test_the_first_releases_are_kept():
+    assert {"0.1.0/manual/README.py.txt", "0.2.0/manual/README.py.txt"} <= set(PROGRAMS)
 
 
 @each_value
@@ -43,8 +57,16 @@ def test_buffers(stored, name, value, form):
 
 @each_value
 def test_logs(stored, name, value):
-    log = io.BytesIO(stored(f"{name}.log"))
-    assert list(fb.iter_decode(type(value), log)) == [value, value]
+    log, cls = stored(f"{name}.log"), type(value)
+    assert list(fb.iter_decode(cls, io.BytesIO(log))) == [value, value]
+    assert list(fb.Log(cls, log)) == [value, value]
+
+
+@each_value
+def test_documents(stored, name, value):
+    document = fb.Document(type(value), stored(f"{name}.bin"))
+    assert document.root == value
+    assert bytes(document) == stored(f"{name}.bin")
 
 
 @each_value
@@ -64,15 +86,22 @@ def test_classes_keep_their_slots_and_exported_schemas_load(stored, name, value)
     for schema in map(fb.parse_schema, (text, binary)):
         assert shape(schema) == today
         loaded = fb.decode(schema.root, stored(f"{name}.bin"), strict=True)
-        assert fb.to_dict(loaded) == json.loads(stored(f"{name}.json"))
-    assert shape(classes_in(run_module(stored(f"{name}.py.txt").decode()))) == today
+        assert fb.decode(type(value), fb.encode(loaded), strict=True) == value
+        # The schemas of 0.2.0 do not record Python's types, which have JSON of their own.
+        assert name == "order" or fb.to_dict(loaded) == json.loads(stored(f"{name}.json"))
+    module = run_module(stored(f"{name}.py.txt").decode())
+    assert shape(fb.schema_of(getattr(module, type(value).__name__))) == today
 
 
-def test_flatc_reads_todays_buffer_as_it_reads_the_stored_one(stored):
-    schema = stored("shelf.fbs").decode()
-    assert flatc.to_text(schema, fb.encode(SHELF)) == flatc.to_text(schema, stored("shelf.bin"))
+@pytest.mark.parametrize(
+    ("release", "name", "value"), [("0.1.0", "shelf", VALUES["shelf"]), ("0.2.0", "order", ORDER)]
+)
+def test_flatc_reads_todays_buffer_as_it_reads_the_stored_one(stored, name, value):
+    schema, old = stored(f"{name}.fbs").decode(), stored(f"{name}.bin")
+    assert flatc.to_text(schema, fb.encode(value)) == flatc.to_text(schema, old)
 
 
+@each_release
 def test_type_tables(stored):
     saved = json.loads(stored("shelf.tables.json"))
     table = fb.TypeTable.from_data(saved)["library.Shelf"]
@@ -85,8 +114,11 @@ def test_type_tables(stored):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_programs_of_the_manual_still_run(program, tmp_path, monkeypatch):
     source = (HERE / program).read_text(encoding="utf-8")
-    if "numpy" in source:
-        library("numpy")
+    for old, new in UPGRADES.get(program, ()):
+        assert old in source
+        source = source.replace(old, new)
+    for name in re.findall(r"(?m)^import (numpy|duckdb|polars|pyarrow|dask)\b", source):
+        library(name)
     module = types.ModuleType("manual")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "manual", module)

@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 import declarations
+import python_types
 
 import reflectfb as fb
 
 
 def files():
-    for name, value in declarations.VALUES.items():
+    for name, value in {**declarations.VALUES, "order": python_types.ORDER}.items():
         schema = fb.schema_of(type(value))
         yield f"{name}.bin", fb.encode(value)
         yield f"{name}.compact.bin", fb.encode(value, share=True)
