@@ -6,31 +6,7 @@
 #ifndef REFLECTFB_ENGINE_H
 #define REFLECTFB_ENGINE_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-#if PY_BIG_ENDIAN
-#error "Big-endian machines use the Python engine."
-#endif
-
-/* The engine looks into ints and strings, and uses the cache of class attributes, all of which
- * CPython may change. Each such place has a fallback that uses the public API. A Python that we
- * have not tested gets those. */
-#if PY_VERSION_HEX >= 0x03100000 && !defined(REFLECTFB_PUBLIC_API_ONLY)
-#define REFLECTFB_PUBLIC_API_ONLY
-#endif
-
-#ifdef __GNUC__
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define COLD __attribute__((cold, noinline))
-#else
-#define UNLIKELY(condition) (condition)
-#define COLD
-#endif
-#define INLINE static inline Py_ALWAYS_INLINE
+#include "cpython.h"
 
 /* From _layout/wire.py. */
 #define OFFSET_SIZE 4
@@ -168,8 +144,6 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
         if (!slot || slot->name == name) return slot;
     }
 }
-
-#define STORAGE(instance, offset) (*(PyObject **)((char *)(instance) + (offset)))
 
 /* shared.c: the way back to the Python modules. */
 typedef struct {

@@ -6,26 +6,6 @@
 
 #include <float.h>
 
-/* Reads an int that fits an int32, as most do. Unless that is ruled out, it looks into the object,
- * which saves a call but takes only an int of one digit. */
-INLINE bool small_integer(PyObject *value, int64_t *number) {
-#ifdef REFLECTFB_PUBLIC_API_ONLY
-    int overflow;
-    *number = PyLong_AsLongLongAndOverflow(value, &overflow);
-    return !overflow && *number == (int32_t)*number;
-#else
-    Py_BUILD_ASSERT(PyLong_SHIFT < 32);
-#if PY_VERSION_HEX >= 0x030C0000
-    if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
-    *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
-#else
-    if ((size_t)(Py_SIZE(value) + 1) > 2) return false;
-    *number = Py_SIZE(value) * (int64_t)((PyLongObject *)value)->ob_digit[0];
-#endif
-    return true;
-#endif
-}
-
 /* The stored bits of a value that has the exact type and is in range, found without running Python
  * code. A negative number has all its high bits set. */
 INLINE bool exact_scalar(const Node *node, Kind kind, PyObject *value, uint64_t *bits) {
