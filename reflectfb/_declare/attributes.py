@@ -20,6 +20,7 @@ class Attribute(NamedTuple):
     """`attrs.NOTHING` if there is none, or if there is a factory."""
     factory: Any
     options: FieldOptions
+    validator: Any = None
 
 
 def has_attributes(cls: type) -> bool:
@@ -69,7 +70,9 @@ def _of_attrs(attribute: attrs.Attribute[Any]) -> Attribute:
     factory = None
     if type(default) is attrs.Factory:
         default, factory = attrs.NOTHING, default.factory
-    return Attribute(attribute.name, attribute.type, default, factory, options_of(attribute))
+    return Attribute(
+        attribute.name, attribute.type, default, factory, options_of(attribute), attribute.validator
+    )
 
 
 def _of_dataclass(cls: type, field: Any) -> Attribute:

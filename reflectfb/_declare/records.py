@@ -11,6 +11,7 @@ import attrs
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._python_types.plain_data import flexbuffer
+from .._runtime.validators import constraints_of
 from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
 from .attributes import Attribute, ignored_annotations, own_attributes, record_hints
@@ -105,8 +106,11 @@ def _read_each(
                     hint = reader.unalias(hint)
                 hints[attribute.name] = hint
                 field = read(attribute._replace(hint=hint), reader)
+                constraints = constraints_of(attribute.validator)
                 doc = documentation(cls, attribute.name)
-                results.append((attribute, field._replace(annotations=doc)))
+                results.append(
+                    (attribute, field._replace(annotations=doc, constraints=constraints))
+                )
         except UnresolvedName as error:
             unresolved.append(error)
     record_hints(cls, hints)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type
+from .constraints import Constraints
 from .containers import Array, String, Vector, wire_type
 from .enums import Enum
 from .hashes import check_hash
@@ -64,6 +65,7 @@ class Field(NamedTuple):
     annotations: Annotations = NO_ANNOTATIONS
     always_stored: bool = False
     """Whether we write a scalar even if it equals its default, because that may change."""
+    constraints: Constraints = ()
 
     @property
     def union(self) -> Union | None:

@@ -19,7 +19,7 @@ _DESCRIPTIONS: Derived[str] = Derived()
 def same_layout(one: Definition, other: Definition) -> bool:
     """Whether the two, and all that they lead to, have the same full names and are stored alike.
 
-    Documentation, identifiers, names in Python and the choice of containers do not count.
+    Documentation, identifiers, constraints, names in Python and containers do not count.
     """
     if one is other or one.full_name != other.full_name:
         return one is other
@@ -47,6 +47,8 @@ def _describe(root: Definition) -> str:
         return str(declared)
 
     def of_item(item: Any) -> Any:
+        if hasattr(item, "constraints"):
+            item = item._replace(constraints=())
         return item._replace(attr="", type=of_type(item.type), annotations=NO_ANNOTATIONS)
 
     def of_definition(definition: Definition) -> Any:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .._errors import SchemaError
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
+from .constraints import Constraints
 from .containers import Array, wire_type
 from .enums import Enum
 from .hashes import check_hash
@@ -21,6 +22,7 @@ class StructField(NamedTuple):
     key: bool = False
     hashed: str | None = None
     annotations: Annotations = NO_ANNOTATIONS
+    constraints: Constraints = ()
 
 
 class _Body(NamedTuple):

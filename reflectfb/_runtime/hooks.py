@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
 from .. import _layout as layout
 from .._errors import DecodeError
+from .checks import Test, tests_of
+from .validators import constraints_of, needs_instance
+
+Check: TypeAlias = tuple[int, Test]
+"""The index of a field's slot, and a test of its value."""
 
 _HASH_CACHE = "_attrs_cached_hash"
 
@@ -54,6 +59,22 @@ def only_validates(definition: layout.Definition) -> bool:
     """Whether the finisher does nothing but run attrs validators."""
     steps = _steps(definition)
     return not (steps.extras or steps.post_init)
+
+
+def quick_checks(
+    definition: layout.Definition, slots: Mapping[str, int]
+) -> tuple[Check, ...] | None:
+    """All that the validators demand, or None unless each is recognised.
+
+    These checks can only let an instance pass. If one fails, the validators run and say why.
+    """
+    checks = []
+    for attribute in _steps(definition).validated:
+        constraints = constraints_of(attribute.validator)
+        if needs_instance(constraints) or attribute.name not in slots:
+            return None
+        checks += [(slots[attribute.name], test) for test in tests_of(constraints)]
+    return tuple(checks)
 
 
 def unchecked_instance(definition: layout.Definition, values: Iterable[tuple[str, Any]]) -> Any:

@@ -1,77 +1,81 @@
-"""Restates attrs' standard validators as calls of built-in functions, which are quick from C.
-
-These checks can only let a value pass. If one fails, the validators themselves run and say why.
-"""
+"""Recognises attrs' standard validators, and restates them as plain constraints."""
 
 from __future__ import annotations
 
-import functools
 import operator
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Any
 
-import attrs
+from .._layout.constraints import Constraint, Constraints
 
-
-class Check(NamedTuple):
-    """A field passes if `test(value, *operands)` is true. The C engine reads this by position."""
-
-    slot: int
-    allows_none: bool
-    of_length: bool
-    """Whether the test gets `len(value)` in place of the value."""
-    test: Callable[..., object]
-    operands: tuple[object, ...] = ()
+NOT_NONE = Constraint("not_none")
+_COMPARISONS: dict[object, Any] = {
+    getattr(operator, kind): kind for kind in ("gt", "ge", "lt", "le")
+}
 
 
-def quick_checks(cls: type[Any], slots: Mapping[str, int]) -> tuple[Check, ...] | None:
-    """All that the validators of `cls` demand, or None unless each is a standard validator."""
+def constraints_of(validator: Any) -> Constraints:
+    """All that `validator` demands. What is not recognised is of the kind "validator"."""
     try:
-        return tuple(
-            check
-            for attribute in attrs.fields(cls)
-            if attribute.validator
-            for check in _checks(attribute.validator, slots[attribute.name], allows_none=False)
-        )
-    except (LookupError, AttributeError):
+        return tuple(_recognised(validator))
+    except AttributeError:
         # The validators' attributes are private, so a later attrs may rename them.
-        return None
+        return (Constraint("validator", validator),)
 
 
-def _checks(validator: Any, slot: int, *, allows_none: bool) -> Iterator[Check]:
-    check = functools.partial(Check, slot, allows_none)
-    match _standard_kinds()[type(validator)]:
-        case "and":
+def needs_instance(constraints: Constraints) -> bool:
+    """Whether one of them is a validator that is not recognised, and may look at other fields."""
+    return any(kind == "validator" for kind, _ in constraints)
+
+
+def _recognised(validator: Any) -> Iterator[Constraint]:
+    # attrs does not export these classes, so they are known by name.
+    cls = type(validator)
+    match cls.__name__ if cls.__module__.startswith("attr.") else None:
+        case "_AndValidator":
             for part in validator._validators:
-                yield from _checks(part, slot, allows_none=allows_none)
-        case "optional":
-            yield from _checks(validator.validator, slot, allows_none=True)
-        case "number":
-            yield check(False, validator.compare_func, (validator.bound,))
-        case "instance_of":
-            yield check(False, isinstance, (validator.type,))
-        case "in":
-            yield check(False, functools.partial(operator.contains, validator.options))
-        case "matches_re":
-            yield check(False, validator.match_func)
-        case "min_len":
-            yield check(True, operator.ge, (validator.min_length,))
-        case "max_len":
-            yield check(True, operator.le, (validator.max_length,))
+                yield from _recognised(part)
+        case "_OptionalValidator":
+            inner = constraints_of(validator.validator)
+            yield from (each for each in inner if each is not NOT_NONE and each.kind != "validator")
+            yield from _unless_complete(validator, inner)
+        case "_OrValidator":
+            options = tuple(map(constraints_of, validator.validators))
+            if all(NOT_NONE in option for option in options):
+                yield NOT_NONE
+            yield Constraint("any_of", options)
+            yield from _unless_complete(validator, *options)
+        case "_DeepIterable":
+            whole, each = map(
+                constraints_of, (validator.iterable_validator, validator.member_validator)
+            )
+            yield from (NOT_NONE, *whole, Constraint("each", each))
+            yield from _unless_complete(validator, each)
+        case "_InstanceOfValidator":
+            yield from () if isinstance(None, validator.type) else (NOT_NONE,)
+            yield Constraint("instance_of", validator.type)
+        case "_InValidator" if _lists_values(options := validator.options):
+            yield from () if not isinstance(options, range) and None in options else (NOT_NONE,)
+            yield Constraint("one_of", options)
+        case "_NumberValidator" if validator.compare_func in _COMPARISONS:
+            yield from (NOT_NONE, Constraint(_COMPARISONS[validator.compare_func], validator.bound))
+        case "_MinLengthValidator":
+            yield from (NOT_NONE, Constraint("min_len", validator.min_length))
+        case "_MaxLengthValidator":
+            yield from (NOT_NONE, Constraint("max_len", validator.max_length))
+        case "_MatchesReValidator":
+            yield from (NOT_NONE, Constraint(validator.match_func.__name__, validator.pattern))
+        case _ if validator is not None:
+            # Those that we make for an annotation carry their constraints.
+            yield from getattr(validator, "_fb_constraints", [Constraint("validator", validator)])
 
 
-@functools.cache
-def _standard_kinds() -> dict[type, str]:
-    """attrs does not export these classes, so each is found from an instance."""
-    standard = attrs.validators
-    samples: dict[str, object] = {
-        "and": standard.and_(),
-        "optional": standard.optional(standard.lt(0)),
-        "number": standard.lt(0),
-        "instance_of": standard.instance_of(int),
-        "in": standard.in_(()),
-        "matches_re": standard.matches_re(""),
-        "min_len": standard.min_len(0),
-        "max_len": standard.max_len(0),
-    }
-    return {type(sample): kind for kind, sample in samples.items()}
+def _unless_complete(validator: Any, *inner: Constraints) -> Iterator[Constraint]:
+    """`validator` itself, if a part of it is not recognised."""
+    if any(map(needs_instance, inner)):
+        yield Constraint("validator", validator)
+
+
+def _lists_values(options: object) -> bool:
+    """Whether `in` means one of the listed values. A string also contains its substrings."""
+    return isinstance(options, Collection) and not isinstance(options, str | bytes)

@@ -12,7 +12,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from .. import _layout as layout
-from ._constraints import Bound, Constraints
+from ._constraints import Bound, Wanted
 
 _LONGEST_BY_DEFAULT = 24
 _FLEX_INT, _FLEX_STRING = 1 << 2, 5 << 2
@@ -46,11 +46,11 @@ def enum_numbers(enum: layout.Enum) -> st.SearchStrategy[int]:
     return st.sampled_from(listed)
 
 
-def strings(wanted: Constraints) -> st.SearchStrategy[str]:
+def strings(wanted: Wanted) -> st.SearchStrategy[str]:
     return _strings(wanted.shortest, wanted.longest, wanted.pattern, wanted.is_key)
 
 
-def byte_strings(wanted: Constraints) -> st.SearchStrategy[bytes]:
+def byte_strings(wanted: Wanted) -> st.SearchStrategy[bytes]:
     if wanted.pattern:
         return st.from_regex(wanted.pattern, fullmatch=True)
     return st.binary(min_size=wanted.shortest, max_size=_longest(wanted.shortest, wanted.longest))

@@ -8,12 +8,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .. import _layout as layout
-from ._constraints import FREE, Constraints, constraints_of
+from ._constraints import Wanted, narrowed
 
 Record = layout.Table | layout.Struct
 AnyField = layout.Field | layout.StructField
@@ -23,7 +22,7 @@ class TypeFacts:
     def __init__(self, root: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]) -> None:
         self._records = [part for part in layout.reachable(root) if isinstance(part, Record)]
         self.overrides = {self._locate(root, name): given for name, given in overrides.items()}
-        self._constraints: dict[Record, dict[str, Constraints]] = {}
+        self._wanted: dict[tuple[Record, str], Wanted] = {}
         self._heights: dict[layout.Type, float] = {}
         self.strategy = functools.cache(lambda make, low, high: make(st, low, high))
         """Calls a form's `strategy` once, because making a strategy costs more than drawing."""
@@ -34,16 +33,14 @@ class TypeFacts:
                 "or to a union without members"
             )
 
-    def constraints(self, record: Record, field: AnyField) -> Constraints:
-        if record not in self._constraints:
-            attributes = attrs.fields(record.cls) if record.cls and attrs.has(record.cls) else ()
-            self._constraints[record] = {a.name: constraints_of(a.validator) for a in attributes}
-        wanted = self._constraints[record].get(field.attr, FREE)
-        return wanted._replace(is_key=True) if field.key else wanted
+    def wanted(self, record: Record, field: AnyField) -> Wanted:
+        if (place := (record, field.attr)) not in self._wanted:
+            self._wanted[place] = narrowed(Wanted(is_key=field.key), field.constraints)
+        return self._wanted[place]
 
     def is_needed(self, table: layout.Table, field: layout.Field) -> bool:
         """Whether absence would break the schema, or may not pass a validator or an `fb.As`."""
-        wanted = self.constraints(table, field)
+        wanted = self.wanted(table, field)
         is_users = isinstance(field.type, layout.Adapted) and not field.type.form
         if field.presence is layout.Presence.DEFAULT and is_users:
             return True
@@ -77,7 +74,7 @@ class TypeFacts:
         if (table, field.attr) in self.overrides or not self.is_needed(table, field):
             return False
         is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
-        return not is_vector or self.constraints(table, field).shortest > 0
+        return not is_vector or self.wanted(table, field).shortest > 0
 
     def _locate(self, root: layout.Type, name: str) -> tuple[Record, str]:
         """The field that `field`, `Type.field` or `namespace.Type.field` names."""

@@ -19,7 +19,7 @@ from .._runtime.hooks import unchecked_instance
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _leaves as leaves
 from ._choices import Choices
-from ._constraints import FREE, Bound, Constraints
+from ._constraints import FREE, Bound, Wanted
 from ._type_facts import AnyField, Record, TypeFacts
 
 _ROOM = 24
@@ -49,7 +49,7 @@ class _Drawer:
         self._facts = facts
         self._room = _ROOM
 
-    def value(self, declared: layout.Type, wanted: Constraints) -> Any:
+    def value(self, declared: layout.Type, wanted: Wanted) -> Any:
         if wanted.alternatives:
             return self.value(declared, self._choices.pick(wanted.alternatives))
         if wanted.options:
@@ -108,7 +108,7 @@ class _Drawer:
     def _field(self, record: Record, field: AnyField, is_key: bool) -> Any:
         if (override := self._facts.overrides.get((record, field.attr))) is not None:
             return self._draw(override)
-        wanted = self._facts.constraints(record, field)
+        wanted = self._facts.wanted(record, field)
         if isinstance(record, layout.Table) and isinstance(field, layout.Field):
             if not (self._facts.is_needed(record, field) or self._is_stored(record, field)):
                 return _absent_value(record, field)
@@ -131,7 +131,7 @@ class _Drawer:
         value = self.value(member.type, FREE)
         return union.cls(value, member.attr) if union.cls else (member.name, value)
 
-    def _elements(self, declared: layout.Vector | layout.Array, wanted: Constraints) -> Any:
+    def _elements(self, declared: layout.Vector | layout.Array, wanted: Wanted) -> Any:
         element, is_array = declared.element, isinstance(declared, layout.Array)
         if isinstance(declared, layout.Array):
             wanted = wanted._replace(shortest=declared.length, longest=declared.length)
@@ -154,7 +154,7 @@ class _Drawer:
         return _contained(declared, list(itertools.islice(itertools.cycle(items), length)))
 
     def _sorted_by_key(
-        self, element: layout.Type, each: Constraints, items: list[Any], least: int
+        self, element: layout.Type, each: Wanted, items: list[Any], least: int
     ) -> list[Any]:
         """`items` sorted and without repeated keys. If too few remain, more are drawn."""
         by_rank = {keys.element_rank(element, item, "strict"): item for item in items}
@@ -165,7 +165,7 @@ class _Drawer:
             by_rank[keys.element_rank(element, item, "strict")] = item
         return sorted(items, key=lambda item: keys.element_rank(element, item, "strict"))
 
-    def _in_form(self, adapter: layout.Adapted, wanted: Constraints) -> Any:
+    def _in_form(self, adapter: layout.Adapted, wanted: Wanted) -> Any:
         form: Any = adapter.form
         if form.strategy:
             low, high = (bound and bound.number for bound in (wanted.low, wanted.high))

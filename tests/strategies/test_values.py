@@ -1,6 +1,7 @@
 import datetime
 import enum
 import math
+import operator
 import re
 import uuid
 from typing import Annotated
@@ -270,3 +271,16 @@ def test_the_operators_of_a_large_schema_are_reached():
     models = examples(strategies.values(fb.load_schema(corpus("tflite/schema.fbs")).root), 150)
     operators = [op for m in models for graph in m.subgraphs or () for op in graph.operators or ()]
     assert len({op.builtin_options.tag for op in operators if op.builtin_options}) > 8
+
+
+def test_a_comparison_that_is_not_known_is_a_filter():
+    """attrs builds `gt`, `le` and any later comparison, such as `ne`, from this one class."""
+    differs = type(attrs.validators.gt(0))(0, "!=", operator.ne)
+
+    @fb.table
+    class Step:
+        size: fb.int8 = fb.field(validator=differs)
+
+    sizes = [step.size for step in examples(strategies.values(Step), 30)]
+    assert min(sizes) < 0 < max(sizes)
+    assert 0 not in sizes

@@ -1,25 +1,26 @@
 /* Runs what remains of `__init__` once a record's fields are set. */
 #include "region.h"
 
-/* The items of a `validators.Check`. */
-enum { CHECK_SLOT, CHECK_ALLOWS_NONE, CHECK_OF_LENGTH, CHECK_TEST, CHECK_OPERANDS };
+/* The items of a `checks.Test`. */
+enum { TEST_ALLOWS_NONE, TEST_OF_LENGTH, TEST_FUNCTION, TEST_OPERANDS };
 
-/* 1 if the field passes, 0 if not, and -1 with an exception. */
+/* Makes one `hooks.Check`. 1 if the field passes, 0 if not, and -1 with an exception. */
 static int passes(const Node *node, PyObject *record, PyObject *check) {
-    const Slot *slot = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(check, CHECK_SLOT))];
+    const Slot *slot = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(check, 0))];
+    PyObject *test = PyTuple_GET_ITEM(check, 1);
     PyObject *value = STORAGE(record, slot->storage);
     if (!value) return 0;
-    if (value == Py_None && PyTuple_GET_ITEM(check, CHECK_ALLOWS_NONE) == Py_True) return 1;
-    if (PyTuple_GET_ITEM(check, CHECK_OF_LENGTH) == Py_True) {
+    if (value == Py_None) return PyTuple_GET_ITEM(test, TEST_ALLOWS_NONE) == Py_True;
+    if (PyTuple_GET_ITEM(test, TEST_OF_LENGTH) == Py_True) {
         Py_ssize_t length = PyObject_Length(value);
         if (length < 0 || !(value = PyLong_FromSsize_t(length))) return -1;
     } else {
         Py_INCREF(value);
     }
-    PyObject *operands = PyTuple_GET_ITEM(check, CHECK_OPERANDS);
+    PyObject *operands = PyTuple_GET_ITEM(test, TEST_OPERANDS);
     PyObject *arguments[] = {value,
                              PyTuple_GET_SIZE(operands) ? PyTuple_GET_ITEM(operands, 0) : NULL};
-    PyObject *result = PyObject_Vectorcall(PyTuple_GET_ITEM(check, CHECK_TEST), arguments,
+    PyObject *result = PyObject_Vectorcall(PyTuple_GET_ITEM(test, TEST_FUNCTION), arguments,
                                            arguments[1] ? 2 : 1, NULL);
     int status = result == Py_True ? 1 : result ? PyObject_IsTrue(result) : -1;
     Py_XDECREF(result);

@@ -13,7 +13,7 @@ from ..._errors import DecodeError
 from ..._layout import Presence
 from ..._layout.base import once
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
-from .. import coercion, collector, hooks, validators
+from .. import coercion, collector, hooks
 from .values import (
     NO_OPTIONS,
     AdaptedPlan,
@@ -79,11 +79,11 @@ class RecordPlan(Plan):
         return hooks.finisher(self.type) if self.cls else None
 
     @once
-    def checks(self) -> tuple[validators.Check, ...] | None:
+    def checks(self) -> tuple[hooks.Check, ...] | None:
         """If there are checks and an instance passes them all, `finish` has nothing to do."""
         if not (self.finish and hooks.only_validates(self.type)):
             return None
-        return validators.quick_checks(self.cls, self.by_name)
+        return hooks.quick_checks(self.type, self.by_name)
 
     @once
     def is_hidden(self) -> bool:

@@ -168,8 +168,9 @@ class AdaptedPlan(Plan):
         super().__init__(declared, storage)
         self.element = element
         self._adapter = declared
-        in_c: Any = declared.form and declared.form.in_c
-        self.form, self.zero = in_c or (None, None)
+        in_c = declared.form.in_c if declared.form else None
+        self.form = in_c[0] if in_c else None
+        self.zero = in_c[1] if in_c else None
         if isinstance(self.element, VectorPlan):
             # `from_wire` always gets the type that it was declared for.
             self.element.may_borrow = False
