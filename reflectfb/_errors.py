@@ -10,6 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Self
 
+from . import _paths
+from ._paths import Step as Step
+
 Code = Literal[
     # Stored bytes.
     "bad_root",
@@ -47,8 +50,6 @@ Code = Literal[
 ]
 """The kinds of fault. `docs/reference/errors.md` says what each means."""
 
-Step = str | int
-"""One move along a path: a field's name or a vector's index."""
 
 _LONGEST_PRINTED_PATH = 200
 
@@ -181,8 +182,7 @@ class PathError(Error):
     @property
     def path(self) -> str:
         """Where the value is, such as `$.weapons[2].damage`."""
-        steps = reversed(self._steps_outward)
-        return "$" + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+        return _paths.spell(reversed(self._steps_outward))
 
     def _message(self, spell: Spelling) -> str:
         path, half = self.path, _LONGEST_PRINTED_PATH // 2

@@ -6,7 +6,6 @@ from typing import Final
 
 from .. import _layout as layout
 from .._errors import DecodeError
-from .._lexing import is_name
 from .._lexing.errors import name_and_nearest, shorten
 
 TAG_KEY: Final = "type"
@@ -45,11 +44,6 @@ def named_number(
             )
         number |= numbers[name]
     return number
-
-
-def path_step(key: str) -> str:
-    """A key of the data, in a form that cannot garble an error's path."""
-    return shorten(key) if is_name(key) else ascii(shorten(key))
 
 
 def _find_named(qualifier: str, root: layout.Type | None) -> layout.Enum | layout.Union | None:

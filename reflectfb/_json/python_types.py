@@ -15,7 +15,6 @@ from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
 from .direction import Convert, or_none
-from .names import path_step
 from .reader import Bare
 from .scalars import refusal
 from .settings import check_depth
@@ -151,7 +150,7 @@ def _map_writer(plan: Any, of: Of, max_depth: int) -> Convert:
                     value.plan.coerce(None)  # Refuses what a union outside a table calls NONE.
                 data[key] = write_value(entry.value, _deeper(depth, max_depth))
             except EncodeError as error:
-                error._within(path_step(key))
+                error._within(key)
                 raise
         return data
 
@@ -172,7 +171,7 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
                     raise DecodeError("an earlier key stands for the same value", code="duplicate")
                 mapping[key] = read_value(item, depth + 1)
             except DecodeError as error:
-                error._within(path_step(str(text)))
+                error._within(str(text))
                 raise
         return mapping
 

@@ -21,7 +21,6 @@ from .._runtime.options import Limits
 from .direction import common_case, loops
 from .floats import rounds_alike
 from .long_vectors import LONG, ParsedBytes
-from .names import path_step
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
@@ -90,7 +89,7 @@ def offset_of(text: str, steps: Sequence[Step]) -> int:
         for start in _children(items, index):
             token = items[start]
             if items[index] == "{":
-                if path_step(_string_or_name(token)) == step:
+                if _string_or_name(token) == step:
                     found, index = start, start + 2
                     break
             elif _is_run(token) and isinstance(step, int):
@@ -244,7 +243,7 @@ class _Parser:
             if key in entries:
                 raise tokens.error(f"the key {shorten(key)!r} is repeated", tokens.index - 1)
             tokens.expect(":")
-            path.append(path_step(key))
+            path.append(key)
             entries[key] = self._value()
             path.pop()
             self._separator("}")

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 from .. import _layout as layout
 from .._errors import DecodeError, Step
 from .._layout.base import once
-from .._lexing.errors import name_and_nearest
+from .._lexing.errors import name_and_nearest, shorten
 from .._runtime import messages, plans
 from .direction import Convert, FieldConversion, common_case
 from .long_vectors import unpacked
-from .names import TAG_KEY, VALUE_KEY, path_step
+from .names import TAG_KEY, VALUE_KEY
 from .scalars import allowing_quoted_null, wrong_kind
 from .settings import Settings, check_depth
 from .unions import UnionReader
@@ -176,8 +176,8 @@ def _refuse_key(key: Any, owner: layout.Definition, known: Any, settings: Settin
     error = DecodeError(
         f"{owner.name} has no field {name_and_nearest(key, known)}", code="unknown_name"
     )
-    # A key that is long, or is no name, would garble the path, so it is left out of it.
-    raise error._within(key) if path_step(key) == key else error
+    # A key that is long would drown the message, so it is left out of the path.
+    raise error._within(key) if shorten(key) == key else error
 
 
 def _refuse_required_field() -> NoReturn:

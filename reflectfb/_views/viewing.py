@@ -10,6 +10,7 @@ from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, 
 from .._declare import Union
 from .._engine.protocol import Engine
 from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime.place import Place
 from .mappings import wrapper_for
 from .records import RecordMethods, View
 from .vectors import VectorMethods
@@ -46,6 +47,10 @@ def view(
     )
     result: T = _with_views(_engine.active).view(root)
     return result
+
+
+def view_at(table: Place) -> Any:
+    return _with_views(_engine.active).view(table)
 
 
 def is_view(value: object) -> bool:

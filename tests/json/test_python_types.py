@@ -163,10 +163,10 @@ def test_a_text_that_does_not_fit_is_refused_with_an_example_that_does(kind, dat
 @pytest.mark.parametrize(
     ("kind", "text", "path", "at"),
     [
-        (dict[str, int], '{"a": 1, "b c": "x"}', "$.it.'b c'", '"b c"'),
-        (dict[int, int], '{"1": 1, "01": 2}', "$.it.'01'", '"01"'),
+        (dict[str, int], '{"a": 1, "b c": "x"}', '$.it["b c"]', '"b c"'),
+        (dict[int, int], '{"1": 1, "01": 2}', '$.it["01"]', '"01"'),
         (dict[int, int], '{"one": 1}', "$.it.one", '"one"'),
-        (dict[str, str], '{"é": null}', r"$.it.'\xe9'", '"é"'),
+        (dict[str, str], '{"é": null}', '$.it["é"]', '"é"'),
         (dict[str, Line], '{"a": {"sku": 1}}', "$.it.a.sku", '"sku"'),
         (set[int], "[1, 2, 1]", "$.it[2]", "1]"),
         (list[list[int]], "[[], [1, true]]", "$.it[1][1]", "true"),
