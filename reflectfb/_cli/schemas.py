@@ -29,17 +29,15 @@ def names_type_tables(sources: Sequence[str]) -> bool:
     return sources[0].endswith(_SAVED_TABLES_SUFFIX)
 
 
-def load_schema(sources: Sequence[str], include: Sequence[str]) -> fb.Schema:
+def load_schema(sources: Sequence[str], include: Sequence[str], root: str | None) -> fb.Schema:
+    """`root` is needed for type tables, whose schema is what their root leads to."""
     source = sources[0]
     if names_class(source) and len(sources) == 1:
         cls = import_class(source)
         check_inputs(imported_files())
         return fb.schema_of(cls)
     if names_type_tables(sources):
-        raise CommandError(
-            f"{source}: headers and type tables lack defaults, keys and alignments, "
-            "so they serve only for reading; use a .fbs, a .bfbs or a class"
-        )
+        return fb.schema_of(load_type_table(sources, root))
     if source.endswith(".py"):
         raise CommandError(f"name the root table's class too, as in {source}:Monster")
     if source == STANDARD:
@@ -66,12 +64,13 @@ def load_root_class(args: argparse.Namespace) -> type:
     """The class of the root table, from the flags of `options.add_schema`."""
     if not args.schema:
         raise CommandError("name the schema with --schema")
-    return root_class(load_schema(args.schema, args.include), args.schema[0], args.root)
+    schema = load_schema(args.schema, args.include, args.root)
+    return root_class(schema, args.schema[0], args.root)
 
 
 def load_narrowed(sources: Sequence[str], include: Sequence[str], root: str | None) -> fb.Schema:
     """The whole schema, or with `root` only that table and the types that it needs."""
-    schema = load_schema(sources, include)
+    schema = load_schema(sources, include, root)
     return fb.schema_of(root_class(schema, sources[0], root)) if root else schema
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once, reachable
 from .containers import Vector, wire_type
 from .fields import Field, Nested, check_field
 from .structs import Struct, check_one_key
 from .wire import IDENTIFIER_SIZE, OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
+
+FROM_TYPE_TABLE: Final = "reflectfb_type_table"
+"""The attribute that marks a table as described by a type table."""
 
 
 class VtableSlot(NamedTuple):
@@ -74,6 +77,11 @@ class Table(Definition):
     @property
     def key(self) -> Field | None:
         return next((field for field in self.fields if field.key), None)
+
+    @property
+    def from_type_table(self) -> bool:
+        """If so, its defaults, keys, forced alignments and identifier are unknown, not absent."""
+        return FROM_TYPE_TABLE in dict(self.annotations.attributes)
 
     @property
     def write_order(self) -> list[VtableSlot]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from .._type_tables import TypeTable
 from .schema import Schema
 
 
@@ -48,12 +49,20 @@ def parse_schema(
     return load_binary(memoryview(source).tobytes(), None, bool(numpy))
 
 
-def schema_of(cls: type[Any]) -> Schema:
-    """The schema of a class and of all that it refers to. A table is the schema's root.
+def schema_of(cls: type[Any] | TypeTable) -> Schema:
+    """The schema of a class or a type table, and of all that it refers to. A table is its root.
+
+    A type table gets classes as a loaded schema does. It has no defaults, so every field is
+    optional.
 
     Raises:
-        SchemaError: A declaration breaks a rule, or two of the classes have one full name.
+        SchemaError: A declaration breaks a rule, two of the types have one full name, or a type
+            table is missing.
     """
+    if isinstance(cls, TypeTable):
+        from .loading import load_type_table
+
+        return load_type_table(cls)
     from .declared import contents_of
 
     return Schema._holding(contents_of(cls), (schema_of, (cls,)))

@@ -7,13 +7,14 @@ import weakref
 from collections.abc import Callable
 
 from .._layout.base import FIRST_USE
+from .._type_tables import TypeTable, layout_of_table
 from .back_ends.classes import ClassMaker
 from .contents import Contents
 from .front_ends.fbs import SchemaFile, gather, read_fbs, read_text
 from .schema import Schema
 
-_Content = tuple[str, ...] | bytes
-"""The text of each of a schema's files, or a binary schema."""
+_Content = tuple[str, ...] | bytes | TypeTable
+"""The text of each of a schema's files, a binary schema, or a type table."""
 
 _IN_USE: weakref.WeakValueDictionary[tuple[_Content, bool], Schema] = weakref.WeakValueDictionary()
 
@@ -34,6 +35,14 @@ def load_binary(data: bytes, path: str | None, numpy: bool) -> Schema:
     from .front_ends.bfbs import read_bfbs
 
     return _shared(data, numpy, lambda: read_bfbs(data, path, numpy=numpy))
+
+
+def load_type_table(table: TypeTable, *, partial: bool = False) -> Schema:
+    """With `partial`, a table whose header was not loaded fails only when a value of it is read."""
+    from .front_ends.type_tables import read_type_table
+
+    layout_of_table(table, partial=partial)
+    return _shared(table, False, lambda: read_type_table(table))
 
 
 def _load_sources(sources: list[SchemaFile], numpy: bool) -> Schema:
@@ -62,4 +71,6 @@ def _shared(content: _Content, numpy: bool, read: Callable[[], Contents]) -> Sch
 def _unpickle(content: _Content, numpy: bool) -> Schema:
     if isinstance(content, bytes):
         return load_binary(content, None, numpy)
+    if isinstance(content, TypeTable):
+        return load_type_table(content, partial=True)
     return _load_sources([SchemaFile(text) for text in content], numpy)

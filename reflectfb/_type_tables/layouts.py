@@ -1,13 +1,15 @@
-"""Makes a layout of a type table. It has no classes, so the engines decode it to dicts."""
+"""Makes the layout of a type table."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .._layout.names import gap_name
+from .._layout.tables import FROM_TYPE_TABLE
 from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import Missing, TypeTable, full_name, linked
@@ -20,9 +22,15 @@ _LAYOUT = "_layout"
 _NONE = TypeCode(ElementaryType.SEQUENCE)
 _GAP = TypeCode(ElementaryType.UCHAR)
 
+_Define = Callable[[TypeTable], layout.Definition]
+"""Gives the layout of a table that another refers to."""
+_Named = Callable[[Iterable[Any], Any], Iterable[Any]]
+"""Gives fields or members their names in Python. It takes them, and their role."""
+
 
 def checked_layout(table: TypeTable, partial: bool) -> layout.Definition:
-    definition = _definition(table)
+    """The table's layout without classes, which the engines decode to dicts. It is shared."""
+    definition = _shared(table)
     if definition not in _MISSING:
         try:
             tuple(layout.reachable(definition))
@@ -35,54 +43,86 @@ def checked_layout(table: TypeTable, partial: bool) -> layout.Definition:
     return definition
 
 
-def _definition(table: TypeTable) -> layout.Definition:
+def layout_for_classes(root: TypeTable) -> layout.Definition:
+    """A new layout, to which classes can be bound. Its fields and members have Python's names."""
+    made: dict[str, layout.Definition] = {}
+
+    def define(table: TypeTable) -> layout.Definition:
+        name = full_name(table)
+        if name not in made:
+            made[name] = _make(table, define, _with_python_names)
+        elif SOURCES[made[name]] != table:
+            raise SchemaError("two different tables have this name", name, code="duplicate")
+        return made[name]
+
+    return define(root)
+
+
+def _shared(table: TypeTable) -> layout.Definition:
     known = vars(table)
     if _LAYOUT not in known:
         with FIRST_USE:
-            known.setdefault(_LAYOUT, _make(table))
+            known.setdefault(_LAYOUT, _make(table, _shared, lambda items, _: items))
     definition: layout.Definition = known[_LAYOUT]
     return definition
 
 
-def _make(table: TypeTable) -> layout.Definition:
+def _with_python_names(items: Iterable[Any], role: Any) -> list[Any]:
+    items = list(items)
+    attrs = layout.python_names((item.name for item in items), role)
+    return [item._replace(attr=attr) for item, attr in zip(items, attrs, strict=True)]
+
+
+def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition:
     name, namespace = table.name, table.namespace
     made: layout.Definition
     if isinstance(table, Missing):
         made = layout.Unresolved(name, table.error, namespace=namespace)
     elif table.sequence_type is SequenceType.TABLE:
-        made = layout.Table(name, lambda: _table_fields(table), namespace=namespace)
+        made = layout.Table(
+            name,
+            lambda: named(_table_fields(table, define), "field"),
+            namespace=namespace,
+            annotations=layout.Annotations(attributes=((FROM_TYPE_TABLE, "0"),)),
+        )
     elif table.sequence_type is SequenceType.STRUCT:
         made = layout.Struct(
-            name, lambda: _struct_fields(table), namespace=namespace, placement=table.values
+            name,
+            lambda: named(_struct_fields(table, define), "field"),
+            namespace=namespace,
+            placement=table.values,
         )
     elif table.sequence_type is SequenceType.UNION:
-        made = layout.Union(name, lambda: _union_members(table), namespace=namespace)
+        made = layout.Union(
+            name, lambda: named(_union_members(table, define), "union member"), namespace=namespace
+        )
     else:
-        made = _enum(table)
+        made = _enum(table, named)
     SOURCES[made] = table
     return made
 
 
-def _enum(table: TypeTable) -> layout.Enum:
+def _enum(table: TypeTable, named: _Named) -> layout.Enum:
     bases = {SCALARS.get(code.base_type) for code in table.type_codes}
     base = bases.pop() if len(bases) == 1 else None
     if base is None or any(code.is_repeating for code in table.type_codes):
         raise _error(table, "an enum has at least one member, and all are of one integer type")
-    members = [layout.EnumMember(name, name, value) for name, value, _ in _members(table)]
+    listed = (layout.EnumMember(name, name, value) for name, value, _ in _members(table))
+    members = list(named(listed, "enum member"))
     # A type table does not say `bit_flags`. It is guessed because an enum in a struct must have a
     # member of value 0, unless it is flags.
     flags = all(member.value > 0 and member.value.bit_count() == 1 for member in members)
     return layout.Enum(table.name, base, members, namespace=table.namespace, flags=flags)
 
 
-def _union_members(table: TypeTable) -> Iterator[layout.UnionMember]:
+def _union_members(table: TypeTable, define: _Define) -> Iterator[layout.UnionMember]:
     for name, tag, code in _members(table):
         if (tag, code) == (0, _NONE):
             continue
         if not layout.UINT8.holds(tag):
             reason = f"tag {tag} needs more than a byte, and type tables do not carry a tag's width"
             raise _error(table, reason, name)
-        held = _element(table, name, code)
+        held = _element(table, name, code, define)
         yield layout.UnionMember(
             name, name, tag, layout.Vector(held) if code.is_repeating else held
         )
@@ -96,10 +136,10 @@ def _members(table: TypeTable) -> Iterable[tuple[str, int, TypeCode]]:
     return members if table.names else dict.fromkeys(members)
 
 
-def _struct_fields(table: TypeTable) -> Iterator[layout.StructField]:
+def _struct_fields(table: TypeTable, define: _Define) -> Iterator[layout.StructField]:
     sizes = iter(table.array_sizes)
     for name, code in zip(_field_names(table), table.type_codes, strict=True):
-        held = _element(table, name, code)
+        held = _element(table, name, code, define)
         if code.is_repeating:
             try:
                 held = layout.Array(held, next(sizes), layout.Vector.loaded(held).container)
@@ -108,7 +148,7 @@ def _struct_fields(table: TypeTable) -> Iterator[layout.StructField]:
         yield layout.StructField(name, name, held)
 
 
-def _table_fields(table: TypeTable) -> Iterator[layout.Field]:
+def _table_fields(table: TypeTable, define: _Define) -> Iterator[layout.Field]:
     rows = enumerate(zip(_field_names(table), table.type_codes, strict=True))
     for field_id, (name, code) in rows:
         if (name, code) == (gap_name(field_id), _GAP):
@@ -123,7 +163,7 @@ def _table_fields(table: TypeTable) -> Iterator[layout.Field]:
                 raise _error(table, reason, tag_name)
             if name == tag_name or key not in (name, cpp_name(name)):
                 raise _error(table, f"the tag of {key} must be named {key}_type", tag_name)
-        held = _element(table, key, code)
+        held = _element(table, key, code, define)
         if not isinstance(held, layout.Unresolved) and is_tagged != isinstance(held, layout.Union):
             raise _error(table, "a union, and nothing else, has a UTYPE code before it", key)
         held = layout.Vector.loaded(held) if code.is_repeating else held
@@ -138,7 +178,7 @@ def _field_names(table: TypeTable) -> tuple[str, ...]:
     )
 
 
-def _element(table: TypeTable, name: str, code: TypeCode) -> layout.Type:
+def _element(table: TypeTable, name: str, code: TypeCode, define: _Define) -> layout.Type:
     """The type of a field or member, or of its elements if it repeats."""
     scalar = SCALARS.get(code.base_type)
     if code.base_type is ElementaryType.UTYPE:
@@ -148,7 +188,7 @@ def _element(table: TypeTable, name: str, code: TypeCode) -> layout.Type:
             raise _error(table, "a SEQUENCE needs a sequence_ref", name)
         return scalar or layout.STRING
     other = table.type_refs[code.sequence_ref]
-    definition = _definition(other)
+    definition = define(other)
     if isinstance(definition, layout.Enum):
         if definition.base is scalar:
             return definition if other.names else scalar

@@ -117,9 +117,12 @@ def test_wrong_schema_flags_are_explained(cli, otter, header, flags, message):
     assert message in cli("dump", *flags, otter).error
 
 
-def test_headers_serve_only_for_reading(cli, header):
-    assert "only for reading" in cli("encode", "-s", header, "--root", "Animal", "-").error
-    assert "only for reading" in cli("convert", header, "--to", "fbs").error
+def test_a_header_serves_for_editing(cli, header, otter):
+    tables = ("-s", header, "--root", "Animal")
+    expected = cli("dump", *ZOO, otter).json | {"name": "a longer name than before"}
+    edit = ("--set", f'name="{expected["name"]}"', "--in-place")
+    assert cli("edit", *tables, otter, *edit).status == 0
+    assert cli("dump", *ZOO, otter).json == expected
 
 
 @pytest.mark.parametrize("output", ["out.fbs", "out.bfbs", "out.py"])
