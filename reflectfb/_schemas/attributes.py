@@ -42,7 +42,7 @@ STATED_DEFAULT: Final = "reflectfb_default"
 for it, and a string's or a vector's in a portable `.fbs`."""
 
 STATED_KEY: Final = "reflectfb_key"
-"""Replaces `key` in a portable `.fbs` where a table's key is a struct, such as a UUID. flatc
+"""Replaces `key` in a portable `.fbs` where the key is a bool or a struct, such as a UUID. flatc
 accepts that, but the lookup code that it generates for it does not compile."""
 
 DISTANT_NESTED_ROOT: Final = "reflectfb_nested"

@@ -37,6 +37,8 @@ class Feature(enum.Enum):
     STRUCT_KEYS = enum.auto()
     FLEXBUFFERS = enum.auto()
     AWKWARD_SPELLING = enum.auto()
+    NOT_IN_GO = enum.auto()
+    """Fixed arrays, vectors of unions, and strings and structs in unions."""
 
 
 class _Known(NamedTuple):
@@ -118,7 +120,7 @@ class _Author:
             known = self._inline_type()
             held.append(known if known.holds_zero else _by_keyword(layout.INT32))
             name, scalar = held[-1].name, held[-1].scalar
-            if choices.chance(1, 5):
+            if self._uses(Feature.NOT_IN_GO, 5):
                 array = f"[{name}:{1 + choices.below(3)}]"
                 return _Field(array, can_be_key=Feature.STRUCT_KEYS not in self._without)
             can_be_key = bool(scalar) or Feature.STRUCT_KEYS not in self._without
@@ -135,6 +137,8 @@ class _Author:
     def _union(self) -> None:
         choices, name = self._choices, self._type_name("Union")
         kinds = [*self._tables, *(struct.name for struct in self._structs), "string"]
+        if Feature.NOT_IN_GO in self._without:
+            kinds = self._tables
         held = choices.several(lambda: choices.pick(kinds), 1, 4)
         is_wide = self._uses(Feature.WIDE_TAGS, 5)
         members, tag = [], 0
@@ -179,7 +183,7 @@ class _Author:
                 target in finite,
             )
         elif kind == "union" and self._unions:
-            union, is_vector = choices.pick(list(self._unions)), choices.chance(1, 3)
+            union, is_vector = choices.pick(list(self._unions)), self._uses(Feature.NOT_IN_GO, 3)
             field = _Field(f"[{union}]" if is_vector else union, ids=2)
             may_require = is_vector or any(
                 held in finite or held not in self._tables for held in self._unions[union]

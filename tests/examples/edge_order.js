@@ -5,7 +5,6 @@ const fs = require("node:fs");
 const { Builder, ByteBuffer } = require("flatbuffers");
 const flexbuffers = require("flatbuffers/js/flexbuffers.js");
 const shop = require("./generated/shop.js");
-const { LineT } = require("./generated/line.js");
 
 const days = (text) => Date.parse(text) / 86_400_000;
 const extra = { deep: [1, -2.5, "é", null, { yes: true }] };
@@ -14,7 +13,7 @@ const order = Object.assign(new shop.OrderT(), {
   placed: BigInt(Date.parse("1969-12-31T23:59:59.999+05:30")) * 1000n + 999n,
   state: "open",
   currency: "JPY",
-  lines: [new LineT("😀", "-1.50E+30", 65535), new LineT("", "0.000", 1)],
+  lines: [new shop.LineT("😀", "-1.50E+30", 65535), new shop.LineT("", "0.000", 1)],
   address: [
     new shop.Order_AddressEntryT("", "empty"),
     new shop.Order_AddressEntryT("Z", ""),

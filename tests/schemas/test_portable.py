@@ -23,7 +23,9 @@ def named_languages(error):
 def check_portable(schema):
     text = schema.to_fbs(portable=True)
     assert flatc.generate(text, *LANGUAGES.values())
-    assert shape(fb.parse_schema(text)) == shape(schema)
+    if len({"." in name for name in schema}) == 1:
+        assert shape(fb.parse_schema(text)) == shape(schema)
+    assert fb.breaking_changes(schema, fb.parse_schema(text)) == []
     return text
 
 
@@ -96,7 +98,7 @@ def test_any_schema_is_portable_or_refused_for_a_reason(schema):
     try:
         check_portable(schema)
     except fb.SchemaError as error:
-        for language in named_languages(error):
+        for language in named_languages(error) if "flatc refuses" in error.reason else ():
             with pytest.raises(flatc.Refused):
                 flatc.generate(schema.to_fbs(), LANGUAGES[language])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import re
 from collections.abc import Iterator
 
 from ... import _layout as layout
@@ -13,7 +14,7 @@ from ..attributes import BUILT_IN, NO_VALUE, STATED_DEFAULT, STATED_KEY
 from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout, candidates
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
-from ..portability import has_offset_default, is_struct_key
+from ..portability.features import has_offset_default, is_unordered_key
 from ..spelling import spell_default
 from .common import (
     Attributes,
@@ -92,14 +93,7 @@ class _Writer:
                 items = [self._table_field(field) for field in with_fillers(definition)]
             case layout.Struct():
                 head = f"struct {name}"
-                items = [
-                    (
-                        f"{f.name}: {self._type(f.type)}",
-                        field_attributes(f),
-                        annotations_with_meaning(f),
-                    )
-                    for f in definition.fields
-                ]
+                items = [self._field(field) for field in definition.fields]
             case layout.Enum():
                 head, end = f"enum {name} : {definition.base.keyword}", ","
                 items = list(_enum_members(definition))
@@ -120,19 +114,23 @@ class _Writer:
         ]
         return self._block(_item(f"rpc_service {service.name}", service.annotations), methods, ";")
 
+    def _field(self, field: layout.Field | layout.StructField) -> _Item:
+        attributes = field_attributes(field)
+        if self._portable and is_unordered_key(field):
+            attributes[STATED_KEY] = attributes.pop("key")
+        text = f"{field.name}: {self._type(field.type)}"
+        return text, attributes, annotations_with_meaning(field)
+
     def _table_field(self, field: layout.Field) -> _Item:
+        text, attributes, annotations = self._field(field)
         default = spell_default(field)
         if layout.scalar_of(field.type) and field.presence is Presence.OPTIONAL:
             default = "null"
-        text = f"{field.name}: {self._type(field.type)}"
-        attributes = field_attributes(field)
-        if self._portable and is_struct_key(field):
-            attributes[STATED_KEY] = attributes.pop("key")
         if self._portable and has_offset_default(field):
             attributes[STATED_DEFAULT] = field.default if isinstance(field.default, str) else "[]"
         elif default not in (None, "0", "0.0", "false"):
             text += f" = {default}"
-        return text, attributes, annotations_with_meaning(field)
+        return text, attributes, annotations
 
     def _union_members(self, union: layout.Union) -> Iterator[_Item]:
         previous = 0
@@ -184,7 +182,17 @@ class _Writer:
         self._attribute_names.update(attributes)
         if attributes:
             text += f" ({', '.join(_attribute(*pair) for pair in attributes.items())})"
-        return [*(f"///{line}" for line in doc_lines(annotations)), text + end]
+        return [*(f"///{_as_comment(line)}" for line in doc_lines(annotations)), text + end]
+
+
+def _as_comment(line: str) -> str:
+    """flatc copies documentation into the comments of its code, where this text stays a comment."""
+    # Java's comments end at `*/`, and Kotlin's nest at `/*`. flatc starts their lines with a star.
+    line = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|^(?=/)", " ", line).replace("\ufeff", " ")
+    # Java reads `\u` as an escape even in a comment.
+    line = re.sub(r"(?<!\\)((?:\\\\)*\\)u", r"\1\\u", line)
+    # In C++, a backslash at the end joins the next line to the comment.
+    return re.sub(r"(\\|\?\?/)\s*$", r"\1.", line)
 
 
 def _enum_members(enum: layout.Enum) -> Iterator[_Item]:

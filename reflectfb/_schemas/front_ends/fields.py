@@ -79,8 +79,9 @@ def struct_field(
         if attribute in attributes:
             raise SchemaError(f"{attribute} applies to a table's fields only; remove it")
     hashed = _hash(declared, attributes)
-    annotations = annotations_of(doc, attributes, "key", *(["hash"] if hashed else []))
-    return layout.StructField(name, attr, declared, "key" in attributes, hashed, annotations)
+    annotations = annotations_of(doc, attributes, "key", STATED_KEY, *(["hash"] if hashed else []))
+    is_key = "key" in attributes or STATED_KEY in attributes
+    return layout.StructField(name, attr, declared, is_key, hashed, annotations)
 
 
 def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:
