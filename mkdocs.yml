@@ -71,6 +71,7 @@ nav:
       - reference/declaring.md
       - reference/python-types.md
       - reference/reading-and-writing.md
+      - reference/errors.md
       - reference/views.md
       - reference/editing.md
       - reference/schemas.md

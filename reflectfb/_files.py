@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-_OWN_DESCRIPTORS = "/proc/self/fd"
 _MOST_LINKS = 40
 
 
@@ -39,7 +38,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with open(descriptor, "wb", closefd=False) as file:
                 yield file
         elif not os.path.basename(name) or (os.path.exists(name) and not os.path.isfile(name)):
-            # For a folder, this raises the right error.
+            # A device or a pipe is written in place. For a folder, `open` raises the right error.
             with open(name, "wb") as file:
                 yield file
         else:
@@ -55,22 +54,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 @contextmanager
 def _replacing_file(name: str) -> Iterator[BinaryIO]:
     target = os.path.realpath(name)
-    folder = os.path.dirname(target)
-    temporary = os.path.join(folder, f".reflectfb-{os.urandom(6).hex()}")
+    temporary = os.path.join(os.path.dirname(target), f".reflectfb-{os.urandom(6).hex()}")
     try:
         old = _status_if_writable(target)
         # Until it has the old file's mode, nobody else may open the new one.
-        mode = 0o600 if old else 0o666
-        unnamed = _open_unnamed(folder, mode)
-        opener = functools.partial(os.open, mode=mode)
-        with unnamed or open(temporary, "xb", opener=opener) as file:
+        opener = functools.partial(os.open, mode=0o600 if old else 0o666)
+        with open(temporary, "xb", opener=opener) as file:
             yield file
             file.flush()
             if old:
                 _copy_access(target, old, file.fileno())
             os.fsync(file.fileno())
-            if unnamed:
-                _give_name(file.fileno(), temporary)
         os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
@@ -81,27 +75,13 @@ def _replacing_file(name: str) -> Iterator[BinaryIO]:
 
 
 def _status_if_writable(path: str) -> os.stat_result | None:
-    """None if there is no such file. A rename would ignore that it is read-only; this does not."""
+    """None if there is no such file. Fails for a read-only one, which a rename would replace."""
     try:
         descriptor = os.open(path, os.O_WRONLY)
     except FileNotFoundError:
         return None
     os.close(descriptor)
     return os.stat(path)
-
-
-def _open_unnamed(folder: str, mode: int) -> BinaryIO | None:
-    """A file that vanishes even if the process is killed, where the file system offers that."""
-    if sys.platform == "linux" and os.path.isdir(_OWN_DESCRIPTORS):
-        with suppress(OSError):
-            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode), "wb")
-    return None
-
-
-def _give_name(descriptor: int, path: str) -> None:
-    # `os.link` follows the link under /proc only if it is given a folder's descriptor.
-    # The paths are absolute, so any descriptor will do.
-    os.link(f"{_OWN_DESCRIPTORS}/{descriptor}", path, src_dir_fd=descriptor)
 
 
 def _copy_access(source: str, old: os.stat_result, descriptor: int) -> None:
@@ -114,7 +94,7 @@ def _copy_access(source: str, old: os.stat_result, descriptor: int) -> None:
         with suppress(PermissionError):
             os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
     if sys.platform == "linux":
-        # These include the access control list.
+        # These include the access control list, without which the same mode may admit others.
         with suppress(OSError):
             for attribute in os.listxattr(source):
                 with suppress(OSError):

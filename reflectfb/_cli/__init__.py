@@ -1,7 +1,7 @@
 """The `reflectfb` command.
 
 Each command is a module with a docstring, `EXAMPLE`, `add_arguments(parser)` and `run(args)`.
-It names its arguments as `guard` expects, which then keeps its output from replacing its inputs.
+It names its file arguments as `overwriting` expects, so that its output cannot replace an input.
 """
 
 from .entry import main

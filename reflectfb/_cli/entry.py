@@ -12,7 +12,7 @@ import reflectfb as fb
 
 from .._errors import Error
 from . import process
-from .guard import protecting_inputs
+from .overwriting import protecting_inputs
 from .status import CommandError, Status, explain, usable_flags
 from .terminal import complain
 
@@ -58,7 +58,6 @@ def _run(argv: list[str]) -> int:
         return Status.FAILED if stop.code else Status.OK
     usable_flags.clear()
     usable_flags.update(vars(args))
-    process.expand_wildcards(args)
     with protecting_inputs(args):
         status: int = args.run(args)
     return status

@@ -6,6 +6,7 @@ import argparse
 from typing import Any
 
 from .._errors import DecodeError, EncodeError
+from .._lexing import to_text
 from . import options
 from .status import CommandError, usable_flags
 
@@ -46,5 +47,5 @@ def write(text: bytes, args: argparse.Namespace) -> bytes:
     from .._json import flexbuffers, reader
 
     limits = options.limits(args)
-    data = reader.parse(text.decode("utf-8-sig", "surrogateescape"), limits, any_value=True)
+    data = reader.parse(to_text(text), limits, any_value=True)
     return flexbuffers.from_plain(data, limits, 0)

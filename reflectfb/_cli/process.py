@@ -1,8 +1,7 @@
-"""What the command needs of its process: standard streams, signals, and wildcards on Windows."""
+"""What the command needs of its process: usable standard streams, and a clean end on a signal."""
 
 from __future__ import annotations
 
-import argparse
 import errno
 import io
 import os
@@ -16,7 +15,7 @@ IS_WINDOWS = os.name == "nt"
 
 
 class _Terminated(KeyboardInterrupt):
-    """Its argument is the signal's number."""
+    """Raised in place of dying at once. Its argument is the signal's number."""
 
 
 @contextmanager
@@ -70,17 +69,3 @@ def is_closed_pipe(error: Exception) -> bool:
     if IS_WINDOWS and isinstance(error, OSError) and error.filename is None:
         return error.errno in (errno.EINVAL, errno.EPIPE)
     return isinstance(error, BrokenPipeError)
-
-
-def expand_wildcards(args: argparse.Namespace) -> None:
-    """Expand `*` and `?` in the lists of files, which the shells of Windows leave to programs."""
-    for name in ("files", "schema") if IS_WINDOWS else ():
-        if isinstance(patterns := getattr(args, name, None), list):
-            setattr(args, name, [path for pattern in patterns for path in _matches(pattern)])
-
-
-def _matches(pattern: str) -> list[str]:
-    import glob
-
-    # On Windows a bracket is an ordinary character.
-    return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]

@@ -11,8 +11,10 @@ from typing import TypeVar
 import reflectfb as fb
 
 from .._declare import root_layout
+from .._lexing import to_text
+from .._lexing.errors import name_and_nearest
 from .files import STANDARD, display_name, read_bytes
-from .guard import check_inputs
+from .overwriting import check_inputs
 from .status import CommandError
 from .user_classes import import_class, imported_files, names_class
 
@@ -88,9 +90,7 @@ def load_type_table(sources: Sequence[str], root: str | None) -> fb.TypeTable:
 
 
 def _text_or_binary(data: bytes) -> str | bytes:
-    from .._schemas.front_ends.fbs import read_text
-
-    return data if data[4:8] == b"BFBS" else read_text(data, display_name(STANDARD)).text
+    return data if b"BFBS" in (data[4:8], data[8:12]) else to_text(data, display_name(STANDARD))
 
 
 def _included_files(data: bytes, source: str, include: Sequence[str]) -> Iterator[str]:
@@ -102,8 +102,9 @@ def _included_files(data: bytes, source: str, include: Sequence[str]) -> Iterato
 
 
 def _saved_tables(source: str) -> dict[str, fb.TypeTable]:
+    text = to_text(read_bytes(source), source)
     try:
-        return fb.TypeTable.from_data(json.loads(read_bytes(source)))
+        return fb.TypeTable.from_data(json.loads(text))
     except ValueError as error:
         raise CommandError(f"{source} is not JSON: {error}") from error
     except fb.SchemaError as error:
@@ -114,8 +115,6 @@ def _look_up(types: Mapping[str, _T], source: str, name: str) -> _T:
     try:
         return types[name]
     except KeyError:
-        from .._lexing.errors import name_and_nearest
-
         if namesakes := [known for known in types if known.endswith(f".{name}")]:
             raise CommandError(f"--root {name} could be {' or '.join(namesakes)}") from None
         known = [known if "." in name else known.rpartition(".")[2] for known in types]

@@ -146,7 +146,7 @@ class _Reader:
             text = self._texts[start, length_width] = data[start:end].decode()
         except UnicodeDecodeError as error:
             reason = f"text in the FlexBuffer is not UTF-8 ({error.reason})"
-            raise NoPythonValue(reason, start + error.start) from None
+            raise NoPythonValue(reason, start + error.start, code="not_utf8") from None
         return text
 
     def _targets(self, start: int, width: int, count: int) -> list[int]:

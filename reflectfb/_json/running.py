@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .. import _layout as layout
 from .._declare import class_of, is_record, layout_of
 from .._errors import DecodeError
+from .._lexing import to_text
 from .._runtime import coercion, plans
 from .._runtime.options import DEFAULT_LIMITS, Limits, check_errors
 from . import reader
@@ -54,7 +55,7 @@ def from_json(
     direction = Structuring.kept(
         root, limits=limits, errors=errors, skip_unknown=bool(skip_unknown), for_text=True
     )
-    source = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
+    source = text.removeprefix("\ufeff") if isinstance(text, str) else to_text(text)
     data = reader.parse(source, limits)
     try:
         return direction.run(direction.record(root), data)
@@ -118,11 +119,3 @@ def _layout_shown(obj: object) -> layout.Definition:
     if not is_record(obj):
         raise coercion.wrong_type("an instance of a table, struct or union class", obj)
     return layout_of(class_of(obj))
-
-
-def _decoded(text: bytes | bytearray) -> str:
-    try:
-        return str(text, "utf-8-sig")
-    except UnicodeDecodeError as error:
-        reason = f"the text is not UTF-8 ({error.reason} at byte {error.start}); save it as UTF-8"
-        raise DecodeError(reason, code="not_utf8") from None

@@ -1,4 +1,4 @@
-"""The lexer, and a cursor over what it finds."""
+"""Splits a schema or a JSON text into tokens, and steps through them for a parser."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ END: Final = ""
 """The token after the last."""
 
 _DEEPEST_CALL = 64
-# Each group that is repeated with `*+` is atomic. Before Python 3.11.5, a group that failed
-# halfway left the scan at the wrong place unless it was (CPython's gh-106052).
+# Keep every group that is repeated with `*+` atomic. Before Python 3.11.5, a plain group that
+# failed halfway left the scan at the wrong place (CPython's gh-106052).
 _SKIPPED = r"(?> [ \t\r\n\ufeff]++ | //[^\r\n]*+ | /\*.*?\*/ )*+"
 _TOKEN = r"""
       [+-]?[A-Za-z_]\w*+
@@ -49,8 +49,6 @@ def describe(token: str) -> str:
         return "a string that is not closed on its line"
     if token == "\0":
         return "a NUL character, as in UTF-16; save the text as UTF-8"
-    if "\udc80" <= token <= "\udcff":
-        return "a byte that is not UTF-8; save the file as UTF-8"
     return repr(shorten(token))
 
 

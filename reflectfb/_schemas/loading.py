@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable
 
 from .._layout.base import FIRST_USE
+from .._lexing import to_text
 from .._type_tables import TypeTable, layout_of_table
 from .back_ends.classes import ClassMaker
 from .contents import Contents
@@ -28,7 +29,9 @@ def load_file(path: str, folders: list[str], numpy: bool) -> Schema:
 
 
 def load_text(text: str, folders: list[str], numpy: bool) -> Schema:
-    return _load_sources(gather(SchemaFile(text), folders), numpy)
+    # A str may hold lone surrogates, and these are refused as they are in a file.
+    top = SchemaFile(to_text(text.encode(errors="surrogatepass"), "<schema>"))
+    return _load_sources(gather(top, folders), numpy)
 
 
 def load_binary(data: bytes, path: str | None, numpy: bool) -> Schema:

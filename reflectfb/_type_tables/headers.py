@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .._errors import SchemaError
+from .._lexing import to_text
 from .saved import Entry
 from .table import Catalog, TypeTable, add_entry
 
@@ -46,7 +47,7 @@ _ITEMS = {
 def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTable]:
     tables: dict[str, TypeTable] = {}
     for header in headers:
-        text = Path(header).read_text(encoding="utf-8", errors="replace")
+        text = to_text(Path(header).read_bytes(), os.fspath(header))
         for name, start, end in _functions(text):
             try:
                 entry = _entry(name, text[start:end])

@@ -75,9 +75,16 @@ def test_the_official_library_reads_an_encoded_flexbuffer(cli, value):
         (("dump", "--path", "a"), b"", "--path does not apply"),
         (("encode", "--size-prefixed"), b"1", "--size-prefixed does not apply"),
         (("encode",), b'{"a": ', "line 1"),
-        (("encode",), b'{"a": "\xff"}', "<stdin>: "),
+        (("encode",), b'{"a": "\xff"}', "<stdin>: $: line 1, column 8: the text is not UTF-8"),
         (("encode", "--max-depth", 2), b"{a: [[1]]}", "--max-depth"),
     ],
 )
 def test_what_cannot_be_a_flexbuffer_is_refused(cli, arguments, stdin, message):
     assert message in cli(*arguments, "--flexbuffer", "-", stdin=stdin).error
+
+
+def test_no_advice_names_a_flag_that_a_flexbuffer_refuses(cli):
+    error = cli("encode", "--flexbuffer", "-", stdin=rb'{"a": "\udcff"}').error
+    assert "UTF-8" in error
+    assert "--allow" not in error
+    assert "errors=" not in error

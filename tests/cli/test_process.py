@@ -214,14 +214,6 @@ def test_windows_reports_a_closed_pipe_as_an_invalid_argument(cli, otter, monkey
     assert "a|b: Invalid argument" in cli("verify", *ZOO, otter).error
 
 
-def test_wildcards_are_expanded_on_windows(cli, write, monkeypatch):
-    monkeypatch.setattr(process_module, "IS_WINDOWS", True)
-    for name in ("a[1].bin", "a[2].bin", "a1.bin"):
-        write(name, fb.encode(sample.otter()))
-    assert cli("verify", *ZOO, "a[?].bin").lines == ["a[1].bin: sound", "a[2].bin: sound"]
-    assert "*.none: " in cli("verify", *ZOO, "*.none").error
-
-
 @posix_only
 def test_natural_utf8_cannot_steer_a_terminal(write):
     name = write("in.bin", fb.encode(sample.Animal(name="ö\x9b\u202e.")))

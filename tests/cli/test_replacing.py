@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from reflectfb import _files
 from reflectfb._files import replacing
 
 from .processes import finish, linux_only, posix_only, start
@@ -29,12 +28,9 @@ def write():
 """
 
 
-@pytest.fixture(params=["unnamed", "named"])
-def target(request, tmp_path, monkeypatch):
-    """An existing file, on systems with and without files that have no name."""
+@pytest.fixture
+def target(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if request.param == "named":
-        monkeypatch.setattr(_files, "_open_unnamed", lambda *_: None)
     Path("target").write_text("old")
     return Path("target")
 
@@ -119,25 +115,14 @@ def test_running_out_of_space_leaves_only_the_old_file(write):
     assert Path("target").read_text() == "old"
 
 
-@linux_only
-@pytest.mark.parametrize(
-    ("name", "program"),
-    [
-        ("SIGKILL", "write()"),
-        ("SIGTERM", "write()"),
-        (
-            "SIGTERM",
-            "_files._open_unnamed = lambda *_: None\n"
-            "with process.unwinding_on_termination(): write()",
-        ),
-    ],
-    ids=["killed", "terminated", "a command terminated where every file has a name"],
-)
-def test_so_does_a_signal(write, name, program):
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
+def test_a_signal_leaves_the_old_file(write, name):
     write("target", "old")
-    with start(python=("-c", HALF_WRITTEN + program)) as process:
+    program = f"{HALF_WRITTEN}with process.unwinding_on_termination(): write()"
+    with start(python=("-c", program)) as process:
         process.stdout.readline()
         process.send_signal(signal.Signals[name])
         assert process.wait() == -signal.Signals[name]
-    assert sorted(os.listdir()) == ["target", "zoo.fbs"]
     assert Path("target").read_text() == "old"
+    assert name == "SIGKILL" or sorted(os.listdir()) == ["target", "zoo.fbs"]

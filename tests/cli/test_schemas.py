@@ -83,7 +83,7 @@ def test_several_headers(cli, write):
         ("a.bfbs", "not a schema", "", "a.bfbs"),
         ("a.h", "int main() {}", "", "--reflect-names"),
         ("a.json", "{", "", "a.json is not JSON"),
-        ("a.json", b"\xff\xff\xff", "", "a.json is not JSON"),
+        ("a.json", b"\xff\xff\xff", "", "a.json:1:1: the text is not UTF-8"),
         ("a.json", "{}", "", "a.json: these are not saved type tables"),
         ("a.py", "", "", "a.py:Monster"),
         ("a.py", "", ":R", "a.py has no class R"),

@@ -288,7 +288,9 @@ def test_damaged_text_gives_a_value_or_an_error_with_a_place(start, removed, ins
 
 def test_a_comment_must_be_utf8_too_and_saving_it_so_helps():
     text = '{name: "x"} // café'
-    assert "at byte 18); save it as UTF-8" in str(refusal(Animal, text.encode("latin-1")))
+    assert "column 19: the text is not UTF-8 (byte 0xe9)" in str(
+        refusal(Animal, text.encode("latin-1"))
+    )
     assert fb.from_json(Animal, text.encode()) == Animal(name="x")
 
 

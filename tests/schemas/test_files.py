@@ -94,13 +94,36 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
     assert fb.load_schema(tmp_path / "a.fbs").to_fbs() == fb.parse_schema(text).to_fbs()
 
 
-def test_only_comments_may_be_in_another_encoding(tmp_path):
-    (tmp_path / "a.fbs").write_text("/// Größe\ntable T {}", encoding="latin-1")
-    assert fb.load_schema(tmp_path / "a.fbs")["T"].__doc__ == "Gr??e"
-    for text, encoding in [("table T { a: string = 'é'; }", "latin-1"), ("table T {}", "utf-16")]:
-        (tmp_path / "a.fbs").write_text(text, encoding=encoding)
-        with pytest.raises(fb.SchemaError, match="UTF-8"):
-            fb.load_schema(tmp_path / "a.fbs")
+@pytest.mark.parametrize(
+    ("text", "encoding", "place"),
+    [
+        ("table T {}\n/// Größe", "latin-1", (2, 7)),
+        ("table T { a: string = 'é'; }", "cp1252", (1, 24)),
+        ("table T {}", "utf-16", (1, 1)),
+    ],
+)
+def test_another_encoding_is_refused_with_its_place(tmp_path, text, encoding, place):
+    (tmp_path / "a.fbs").write_text(text, encoding=encoding)
+    (tmp_path / "b.fbs").write_text('include "a.fbs";')
+    for name in ("a.fbs", "b.fbs"):
+        with pytest.raises(fb.SchemaError, match=r"a\.fbs:.*save it as UTF-8") as caught:
+            fb.load_schema(tmp_path / name)
+        assert (caught.value.line, caught.value.column) == place
+
+
+def test_a_lone_surrogate_is_refused_in_a_str_too():
+    with pytest.raises(fb.SchemaError, match=r"<schema>:1:5: the text is not UTF-8"):
+        fb.parse_schema("/// \udcff\ntable T {}")
+
+
+@pytest.mark.parametrize("word", [b"Crate", b"width", b"remark", b"marked"])
+def test_a_binary_schema_with_text_that_is_not_utf8_is_refused(word):
+    text = 'attribute tag;\n/// remark\ntable Crate (tag: "marked") { width: int; }'
+    binary = fb.parse_schema(text).to_bfbs().replace(word, b"\xff" + word[1:])
+    with pytest.raises(fb.SchemaError, match=r"\$\.objects\[0\].* not UTF-8") as caught:
+        fb.parse_schema(binary)
+    assert caught.value.code == "not_utf8"
+    assert "errors=" not in str(caught.value)
 
 
 def test_no_other_program_or_heavy_module_is_needed():

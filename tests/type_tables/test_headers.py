@@ -31,6 +31,18 @@ def test_the_42_tables_of_mnn_from_one_header(tmp_path):
 
 
 @once
+def test_a_header_is_utf8_as_any_system_saves_it(tmp_path):
+    generated.mnn_headers("1.2.0", tmp_path)
+    header = tmp_path / "CaffeOp_generated.h"
+    text, tables = f"// é\n{header.read_text()}", fb.load_type_tables(header)
+    header.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert fb.load_type_tables(header) == tables
+    header.write_text(text, encoding="latin-1")
+    with pytest.raises(fb.SchemaError, match=r"CaffeOp_generated\.h:1:4: the text is not UTF-8"):
+        fb.load_type_tables(header)
+
+
+@once
 def test_extreme_values_and_escaped_names():
     tables = generated.tables(ODDITIES)
     assert (tables["Long"].values, tables["Long"].names) == ((-(2**63), 4), ("LEAST", "class_"))

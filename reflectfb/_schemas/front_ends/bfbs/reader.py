@@ -52,9 +52,10 @@ def _decode(data: bytes) -> reflection.Schema:
         )
     try:
         size_prefixed = data[4:8] != b"BFBS"
-        return decode(reflection.Schema, data, size_prefixed=size_prefixed, errors="replace")
+        return decode(reflection.Schema, data, size_prefixed=size_prefixed)
     except DecodeError as error:
-        raise SchemaError(f"this binary schema is damaged: {error}", code="malformed") from error
+        reason = f"this binary schema is damaged: {error._without_advice('errors')}"
+        raise SchemaError(reason, code=error.code) from error
 
 
 class _Reader:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...._errors import SchemaError
-from ...._lexing import LexingError, Tokens, locate
+from ...._lexing import LexingError, Tokens, locate, to_text
 
 _DEEPEST_INCLUDE = 128
 
@@ -27,8 +27,7 @@ class SchemaFile(NamedTuple):
 
 
 def read_text(data: bytes, path: str) -> SchemaFile:
-    # As in flatc, only comments may hold bytes that are not UTF-8.
-    return SchemaFile(data.decode("utf-8-sig", "surrogateescape"), path)
+    return SchemaFile(to_text(data, path), path)
 
 
 def read_includes(tokens: Tokens) -> list[tuple[str, int]]:

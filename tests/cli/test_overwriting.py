@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reflectfb._cli import entry, fuzz, guard
+from reflectfb._cli import entry, fuzz, overwriting
 
 from .processes import finish, posix_only
 from .samples import ZOO
@@ -54,7 +54,7 @@ def test_an_input_is_not_overwritten(cli, inputs, command):
 @pytest.mark.parametrize("command", entry._COMMANDS)
 def test_the_guard_knows_every_argument_that_names_an_input(command):
     parser = entry._parser(command)._subparsers._group_actions[0].choices[command]
-    assert {action.dest for action in parser._get_positional_actions()} <= set(guard.INPUTS)
+    assert {action.dest for action in parser._get_positional_actions()} <= set(overwriting.INPUTS)
 
 
 @posix_only
