@@ -32,7 +32,7 @@ Bad input raises a subclass of `Error`, which names the place and the cause.
 import sys as _sys
 from typing import TYPE_CHECKING
 
-from ._codec import Report, decode, encode, encode_into, iter_decode, verify
+from ._codec import Report, decode, encode, encode_into, verify
 from ._declare import As, Length, Union, enum, field, member, struct, table
 from ._declare.aliases import (
     float32,
@@ -56,7 +56,7 @@ from ._inference import infer_type_table
 from ._json import configure_converter, from_dict, from_json, to_dict, to_json
 from ._layout import CLASS_LISTENERS as _CLASS_LISTENERS
 from ._layout import UnknownMember
-from ._logs import Log, aiter_decode
+from ._logs import Log, aiter_decode, iter_decode
 from ._runtime.options import Limits
 from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
 from ._type_tables import TypeTable, decode_dynamic, format_dynamic, load_type_tables, type_table

@@ -58,9 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    if args.stream:
-        return streams.run("diff", args)
+    is_stream = streams.is_wanted(args)
     reader = reading.Reader(args, args.old, args.new, partial=True)
+    if is_stream:
+        from .stream_reading import differences
+
+        def between(old: Any, new: Any) -> Iterator[str]:
+            return compare(reader, open_side(reader, old), open_side(reader, new), args)
+
+        return print_differences(differences(reader, args, between))
     old, new = (_open(reader, path) for path in (args.old, args.new))
     return print_differences(compare(reader, old, new, args))
 
@@ -110,7 +116,7 @@ def _open(reader: reading.Reader, path: str) -> Side:
     name, data = display_name(path), reader.content(path)
     with Progress(f"Reading {name}"), blamed_on(name), reading.suggesting_stream(reader, data):
         side = open_side(reader, data)
-    if side.tail and (hint := streams.hint(reader, data)):
+    if side.tail and (hint := reader.stream_hint(data)):
         warn(f"{name}: {hint}")
     for unknown in side.unknown:
         warn(f"{name}: not compared: {unknown}")

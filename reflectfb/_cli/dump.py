@@ -57,7 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Status:
     if streams.is_wanted(args):
-        return streams.run("dump", args)
+        from . import stream_reading
+
+        return stream_reading.dump(args, excerpt)
     name = display_name(args.file)
     if args.flexbuffer:
         flexbuffer.check_flags(args)
@@ -69,7 +71,7 @@ def run(args: argparse.Namespace) -> Status:
         data = reader.content(args.file)
         with Progress(f"Reading {name}"), blamed_on(name), reading.suggesting_stream(reader, data):
             plain, warnings = excerpt(reader, data, args)
-        if warnings and (hint := streams.hint(reader, data)):
+        if warnings and (hint := reader.stream_hint(data)):
             warnings.append(hint)
     progress = Progress("Writing JSON", is_wanted=not is_watched(args.output))
     with progress, output(args.output) as file:

@@ -41,8 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    if args.stream:
-        return streams.run("encode", args)
+    if streams.is_wanted(args):
+        from . import stream_writing
+
+        return stream_writing.encode(args)
     check_one_stdin(*args.schema or (), args.file)
     refuse_terminal(args.output)
     name = display_name(args.file)

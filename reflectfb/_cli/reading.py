@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import reflectfb as fb
 
 from .. import _layout as layout
+from .._codec.decoding import report_on
 from .._codec.roots import find_root
 from .._declare import root_layout
 from .._inspect.wording import counted
 from .._runtime.place import Place
 from .._runtime.plans import table_plan
-from . import options, schemas, streams
+from . import options, schemas
 from .files import check_one_stdin, display_name, map_bytes
 from .status import CommandError, blamed_on
 from .terminal import Progress, warn
@@ -83,6 +84,17 @@ class Reader:
             for path in unsorted_vectors(self.value(data))
         ]
 
+    def stream_hint(self, data: Any) -> str | None:
+        """Advice for a command without `--stream`, if `data` starts with a record and has more."""
+        chosen: Any = self.options | {"size_prefixed": True}
+        with suppress(fb.DecodeError):
+            first = find_root(table_plan(self.root), data, **chosen)
+            report_on(first)
+            # The second record may be cut, so only its prefix is looked at.
+            if any(data[first.end : first.end + self.root.prefix_size]):
+                return "this seems to be a log of several records; --stream reads them all"
+        return None
+
     def _guess(self, args: argparse.Namespace, files: tuple[str, ...]) -> fb.TypeTable:
         from .._inference.guessing import check_root
 
@@ -107,7 +119,7 @@ def suggesting_stream(reader: Reader, data: Any) -> Iterator[None]:
     try:
         yield
     except fb.DecodeError as error:
-        if hint := streams.hint(reader, data):
+        if hint := reader.stream_hint(data):
             error._advised(hint)
         raise
 

@@ -26,7 +26,8 @@ from ..arrow._reading import ColumnReader
 from ..arrow._writing import written
 from . import reading
 from .files import STANDARD, output
-from .streams import LogReader, Remarks, refuse
+from .stream_records import LogReader, Remarks
+from .streams import refuse
 from .terminal import Progress
 
 _PART_SIZE = 32 << 20

@@ -15,17 +15,19 @@ from .._inspect.wording import counted
 from .._json import noting_losses, write_json
 from .._layout import Struct, Table, reachable
 from . import reading
-from .diff import compare, open_side, print_differences
-from .dump import excerpt
 from .files import display_name, is_watched, output
 from .status import CommandError, Status, blamed_on, explain
-from .streams import LogReader, Record, Remarks, is_parquet, refuse
+from .stream_records import LogReader, Record, Remarks
+from .streams import is_parquet, refuse
 from .terminal import Progress, complain, say, text_writer, warn
 
 _LARGEST_USUAL_RECORD = 1 << 16
 
+Excerpt = Callable[[reading.Reader, Record, argparse.Namespace], tuple[Any, list[str]]]
+"""Gives the plain data that the flags select from one buffer, and the warnings about it."""
 
-def dump(args: argparse.Namespace) -> Status:
+
+def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:
     reader = reading.Reader(args, args.file, partial=True)
     name, warnings = display_name(args.file), Remarks()
 
@@ -41,7 +43,7 @@ def dump(args: argparse.Namespace) -> Status:
 
             write_parquet(reader, args, progress, on_error, warnings)
         else:
-            _write_lines(reader, args, progress, on_error, warnings)
+            _write_lines(reader, args, excerpt, progress, on_error, warnings)
     for warning in warnings:
         warn(f"{name}: {warning}")
     return Status.OK
@@ -50,6 +52,7 @@ def dump(args: argparse.Namespace) -> Status:
 def _write_lines(
     reader: reading.Reader,
     args: argparse.Namespace,
+    excerpt: Excerpt,
     progress: Progress,
     on_error: Callable[[DecodeError], None],
     warnings: Remarks,
@@ -158,8 +161,13 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     return Status.FOUND if damage.count or (extras.count and is_strict) else Status.OK
 
 
-def diff(args: argparse.Namespace) -> Status:
-    reader, warnings = reading.Reader(args, args.old, args.new, partial=True), Remarks()
+def differences(
+    reader: reading.Reader,
+    args: argparse.Namespace,
+    compare: Callable[[Record, Record], Iterator[str]],
+) -> Iterator[str]:
+    """A line for each difference between two logs. `compare` gives those between two records."""
+    warnings = Remarks()
     old, new = (LogReader(path, reader.root.prefix_size) for path in (args.old, args.new))
 
     def verified(log: LogReader) -> Iterator[Record]:
@@ -172,17 +180,11 @@ def diff(args: argparse.Namespace) -> Status:
             except DecodeError as error:
                 raise log.located(error) from None
 
-    def lines() -> Iterator[str]:
-        for one, other in itertools.zip_longest(verified(old), verified(new)):
-            if one and other and one != other:
-                with blamed_on(f"record {old.number}"):
-                    sides = open_side(reader, one), open_side(reader, other)
-                    for line in compare(reader, *sides, args):
-                        yield f"record {old.number}: {line}"
-        if old.number != new.number:
-            yield f"(records): length {old.number} -> {new.number}"
-
-    status = print_differences(lines())
+    for one, other in itertools.zip_longest(verified(old), verified(new)):
+        if one and other and one != other:
+            with blamed_on(f"record {old.number}"):
+                yield from (f"record {old.number}: {line}" for line in compare(one, other))
+    if old.number != new.number:
+        yield f"(records): length {old.number} -> {new.number}"
     for warning in warnings:
         warn(warning)
-    return status

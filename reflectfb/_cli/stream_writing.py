@@ -13,7 +13,8 @@ from . import options
 from .files import check_one_stdin, display_name, is_watched, output, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .streams import Remarks, is_parquet, opened, size_of
+from .stream_records import Remarks, opened, size_of
+from .streams import is_parquet
 from .terminal import Progress, warn
 
 

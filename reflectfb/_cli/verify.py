@@ -31,8 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    if args.stream:
-        return streams.run("verify", args)
+    if streams.is_wanted(args):
+        from . import stream_reading
+
+        return stream_reading.verify(args)
     reader = reading.Reader(args, *args.files)
     return max(_verify(reader, path, args.strict) for path in args.files)
 
@@ -53,6 +55,6 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     say(f"{name}: sound{', but holds more than the schema describes:' if extras else ''}")
     for finding in extras + unsorted:
         say(f"  {finding}")
-    if extras and (hint := streams.hint(reader, data)):
+    if extras and (hint := reader.stream_hint(data)):
         warn(f"{name}: {hint}")
     return Status.FOUND if extras and is_strict else Status.OK

@@ -3,6 +3,5 @@
 from .._runtime.unknown_fields import Report
 from .decoding import decode, verify
 from .encoding import encode, encode_into
-from .stream import iter_decode
 
-__all__ = ["Report", "decode", "encode", "encode_into", "iter_decode", "verify"]
+__all__ = ["Report", "decode", "encode", "encode_into", "verify"]

@@ -1,6 +1,6 @@
 """Logs: size-prefixed records, one after another, in a file or from a connection."""
 
-from .asynchronous import aiter_decode
 from .log import Log
+from .streams import aiter_decode, iter_decode
 
-__all__ = ["Log", "aiter_decode"]
+__all__ = ["Log", "aiter_decode", "iter_decode"]

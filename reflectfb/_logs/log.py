@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .._codec.roots import Buffer, contiguous, root_plan
-from .._codec.stream import decode_records, locate, split_buffer
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
 from .._views import view
+from .records import decode_records, report
 
 if TYPE_CHECKING:
     from .spans import Span
@@ -161,15 +161,8 @@ class Log(Generic[T]):
     def _read(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
         if self._gives_views:
             return self._views(span, on_error)
-        return decode_records(
-            self._cls,
-            split_buffer(span.data, span.prefix_size),
-            strict=self._strict,
-            on_error=on_error,
-            number=span.first,
-            position=span.origin,
-            **self._options,
-        )
+        options = {"strict": self._strict, **self._options}
+        return decode_records(self._cls, span.records(), options, on_error, span.first, span.origin)
 
     def _views(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
         for record, number, position in numbered_records(span, on_error):
@@ -187,19 +180,9 @@ def numbered_records(
     """The bytes, the number and the position of each whole record."""
     number, position = span.first, span.origin
     try:
-        for record in split_buffer(span.data, span.prefix_size):
+        for record in span.records():
             yield record, number, position
             number += 1
             position += len(record)
     except DecodeError as error:
         report(error, number, position, on_error)
-
-
-def report(
-    error: DecodeError, number: int, position: int, on_error: Callable[[DecodeError], object] | None
-) -> None:
-    """Say in an error which record it is about, and raise it or hand it to `on_error`."""
-    locate(error, number, position)
-    if on_error is None:
-        raise error
-    on_error(error)

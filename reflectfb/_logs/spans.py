@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+import itertools
 from array import array
 from binascii import crc32
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ from .. import _engine
 from .._errors import DecodeError
 from .._files import mapped
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
+from .records import cut_short, record_size
 
 _RECORDS_PER_MARK = 8
 _RECORDS_PER_SCAN = 1 << 16
+_RECORDS_PER_STEP = 1 << 10
 _CHECKED_BYTES = 256
 
 
@@ -91,6 +94,15 @@ class Span:
             self.data, start, enough or self.size, self.prefix_size, largest, bounds
         )
         return bounds[: count + 1]
+
+    def records(self) -> Iterator[memoryview]:
+        """Each whole record with its prefix. Bytes that are left then raise an error."""
+        position = 0
+        while len(bounds := self.scan(position, _RECORDS_PER_STEP)) > 1:
+            for start, position in itertools.pairwise(bounds):
+                yield self.data[start:position]
+        if rest := self.data[position:]:
+            raise cut_short(len(rest), record_size(rest, self.prefix_size), self.prefix_size)
 
     def split(self, count: int) -> Iterator[Span]:
         """That many parts, each of which ends with the record that reaches its share of bytes."""

@@ -13,7 +13,8 @@ import pyarrow as pa
 from .. import _engine
 from .._codec.roots import contiguous, find_root
 from .._errors import DecodeError, EncodeError
-from .._logs.log import Log, numbered_records, report
+from .._logs.log import Log, numbered_records
+from .._logs.records import report
 from .._logs.spans import Span
 from .._runtime.columns import Elements, Outcome, Records, Tree
 from .._runtime.options import WriteOptions, settings
