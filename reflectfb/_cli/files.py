@@ -39,7 +39,7 @@ def map_bytes(path: str) -> bytes | mmap.mmap:
 
 
 def is_watched(path: str) -> bool:
-    """Whether output goes to a terminal or to a pager, either of which progress would garble."""
+    """Whether output goes to a terminal or a pipe, where a progress line would mix with it."""
     return path == STANDARD and (sys.stdout.isatty() or not sys.stdout.seekable())
 
 

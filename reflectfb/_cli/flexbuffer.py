@@ -31,7 +31,7 @@ def check_flags(args: argparse.Namespace) -> None:
 
 
 def read(data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
-    """A FlexBuffer as plain data, and a phrase for each kind of thing that this leaves out."""
+    """A FlexBuffer as plain data, and notes on what JSON cannot show of it."""
     from .._json import flexbuffers, noting_losses
 
     if not data:

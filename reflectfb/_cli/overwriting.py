@@ -1,8 +1,8 @@
 """Keeps a command from writing over a file that it reads.
 
 A command's output is its argument `output`, or else standard output. Its inputs are the arguments
-in `INPUTS`, and the files that its schema includes or imports. A command whose output may take the
-place of an input of the same kind names that input with a function `may_replace(args)`.
+in `INPUTS`, and the files that its schema includes or imports. A command that may rewrite an input,
+as `edit` does, defines `may_replace(args)`, which returns that input's path.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def check_inputs(paths: Iterable[str]) -> None:
 
 
 def _identity(path: str, standard: TextIO | None) -> _Identity | None:
-    """What tells one regular file from another. None for anything else, such as a terminal."""
+    """A regular file's device and inode. None for anything else, such as a terminal."""
     try:
         status = os.stat(standard.fileno() if path == STANDARD and standard else path)
     except (OSError, ValueError):

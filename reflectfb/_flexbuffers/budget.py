@@ -7,7 +7,7 @@ from typing import Final
 VALUE_COST: Final = 2
 CONTAINER_COST: Final = 4
 TEXT_PER_UNIT: Final = 8
-"""Text costs little, as in `decode`: a byte of it takes a byte of memory, and not a pointer."""
+"""Bytes of text for each unit of cost. Decoded text takes far less memory than other values."""
 
 _FREE_PER_BYTE: Final = 2
 """The most that one byte can cost where nothing is shared."""
@@ -16,9 +16,9 @@ _FREE_PER_BYTE: Final = 2
 class Budget:
     """The work that is left, in units that roughly follow memory.
 
-    Each FlexBuffer may always cost what it could without sharing. Only the excess is charged, to a
-    sum that all FlexBuffers of a call draw on. Equal FlexBuffers add to that sum once, because they
-    may be one that the enclosing FlatBuffer shares.
+    A FlexBuffer that shares nothing always passes. What sharing costs beyond that is taken from
+    one sum for the whole call, which each FlexBuffer adds to by its size. Equal FlexBuffers add to
+    it only once, since they may be a single one that the enclosing FlatBuffer refers to many times.
 
     Args:
         max_expansion: As in `Limits`.

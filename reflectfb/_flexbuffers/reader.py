@@ -25,13 +25,13 @@ def read(data: bytes, budget: Budget, max_depth: int, depth: int = 0) -> Any:
     """The value of a FlexBuffer that is itself `depth` levels deep."""
     if len(data) < _SMALLEST:
         raise _damaged(f"it has {len(data)} bytes, and the smallest has {_SMALLEST}", 0)
-    described, width = data[-2:]
+    packed_type, width = data[-2:]
     root = len(data) - 2 - width
     if width not in types.WIDTHS or root < 0:
         raise _damaged(f"its last byte, {width}, is not the width of its root", len(data) - 1)
     reader = _Reader(data, budget, max_depth)
     try:
-        return reader.value(root, width, described, depth)
+        return reader.value(root, width, packed_type, depth)
     except RecursionError:
         raise DecodeError(
             "the FlexBuffer nests too deep for this thread's stack", code="too_deep"
@@ -49,12 +49,12 @@ class _Reader:
         self._max_depth = max_depth
         self._texts: dict[tuple[int, int], str] = {}
 
-    def value(self, slot: int, slot_width: int, described: int, depth: int) -> Any:
+    def value(self, slot: int, slot_width: int, packed_type: int, depth: int) -> Any:
         """The value in a slot that is known to lie inside the buffer."""
-        kind = described >> 2
+        kind = packed_type >> 2
         if kind in types.INLINE:
             return None if kind == types.NULL else self._numbers(kind, slot, slot_width, 1)[0]
-        start, width = self._follow(slot, slot_width), 1 << (described & 3)
+        start, width = self._follow(slot, slot_width), 1 << (packed_type & 3)
         if kind in (types.STRING, types.KEY):
             return self._text(start, width if kind == types.STRING else 0)
         if kind == types.BLOB:
@@ -86,10 +86,10 @@ class _Reader:
         end = start + len(steps) * width
         values: list[Any] = []
         try:
-            for slot, described in zip(
+            for slot, packed_type in zip(
                 range(start, end, width), self._data[end : end + len(steps)], strict=True
             ):
-                values.append(self.value(slot, width, described, depth))
+                values.append(self.value(slot, width, packed_type, depth))
         except DecodeError as error:
             error._within(steps[len(values)])
             raise
@@ -106,10 +106,12 @@ class _Reader:
         positions = self._targets(keys_start, keys_width, count)
         keys = [self._text(position, 0) for position in positions]
         values = self._elements(start, width, keys, depth)
-        # The keys are stored sorted, but their text lies in the order in which it was written.
+        # The map is sorted by key. The positions of the keys' text give the writer's order back.
         entries = {keys[i]: values[i] for i in sorted(range(count), key=positions.__getitem__)}
         if len(entries) < count:
-            raise NoPythonValue("a map in the FlexBuffer has the same key twice", keys_start)
+            raise NoPythonValue(
+                "a map in the FlexBuffer has the same key twice", keys_start, code="duplicate"
+            )
         return entries
 
     def _typed_vector(self, start: int, width: int, element: int, fixed: int | None) -> TypedVector:

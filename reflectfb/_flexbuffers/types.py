@@ -1,6 +1,6 @@
 """The format's type numbers, and the list that remembers which of them it was stored as.
 
-A value is described by one byte, `type << 2 | log2(width)`. Null, numbers and booleans lie in
+A value's packed type is one byte, `type << 2 | log2(width)`. Null, numbers and booleans lie in
 their parent's slot. For any other value the slot holds an offset, which counts backwards.
 """
 

@@ -38,7 +38,7 @@ class _Item(NamedTuple):
 
     kind: int
     width: int
-    """The least that an inline value needs, or the width that any other was written with."""
+    """For an inline value, the smallest slot that holds it. For others, their elements' width."""
     content: Any
     """An inline value itself, or the position of any other."""
 
@@ -63,7 +63,7 @@ class _Writer:
 
     def finish(self, root: _Item) -> bytes:
         width = self._slots([root])
-        return bytes(self._output + bytes([_described(root, width), width]))
+        return bytes(self._output + bytes([_packed_type(root, width), width]))
 
     def item(self, value: Any, depth: int) -> _Item:
         if isinstance(value, str):
@@ -127,12 +127,13 @@ class _Writer:
     def _vector(
         self, kind: int, header: list[_Item], items: list[_Item], least: int = 1, spread: int = 1
     ) -> _Item:
-        # flatc chooses a map's width as if its keys and values took turns in one vector.
+        # To get flatc's bytes, a map passes spread=2: flatc measures each offset as if keys and
+        # values alternated in one vector.
         places = [*range(len(header)), *(len(header) + spread * i for i in range(len(items)))]
         width = self._slots([*header, *items], places, least)
         start = len(self._output) - len(items) * width
         if kind in (types.VECTOR, types.MAP):
-            self._output += bytes([_described(item, width) for item in items])
+            self._output += bytes([_packed_type(item, width) for item in items])
         return _Item(kind, width, start)
 
     def _sized(self, kind: int, content: bytes | bytearray) -> _Item:
@@ -159,7 +160,7 @@ class _Writer:
         return width
 
 
-def _described(item: _Item, slot_width: int) -> int:
+def _packed_type(item: _Item, slot_width: int) -> int:
     width = slot_width if item.kind in types.INLINE else item.width
     return item.kind << 2 | width.bit_length() - 1
 
@@ -206,7 +207,7 @@ def _as_element(element: int, value: object) -> _Item:
 
 
 def _built_in(value: Any) -> object:
-    """What stands for a number or an array of another library's, such as numpy's."""
+    """A number or an array of another library, such as numpy, as a built-in value."""
     try:
         array = memoryview(value)
     except (TypeError, ValueError):

@@ -14,12 +14,12 @@ from .base import (
     attached_layout,
     reachable,
 )
+from .comparing import same_layout
 from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type, wire_value
 from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
 from .forms import Form, Text
 from .hashes import HASHES, hash_text
-from .likeness import same_layout
 from .names import python_names
 from .scalars import (
     BOOL,

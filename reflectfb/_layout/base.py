@@ -69,7 +69,7 @@ class Type:
     is_set = False
     """Whether it is a set, stored as a sorted vector."""
     is_wrapper = False
-    """Whether it is the one field of a table that exists only so that a vector can hold it."""
+    """Whether it is stored in a table of one field, because a vector cannot hold it directly."""
 
     @property
     def size(self) -> int:
@@ -92,7 +92,7 @@ class Definition(Type):
         self.namespace = namespace
         self.annotations = annotations
         self.implicit = False
-        """Whether its class is undecorated, and so may be in use for other formats too."""
+        """Whether its class has no decorator of ours. Such a class may serve other formats too."""
         self.is_synthetic = False
         """Whether no class declares it: it exists to store a dict, an inner list or a UUID."""
         self.declared_as: Any = None
@@ -119,7 +119,7 @@ class Definition(Type):
 
     @property
     def hint(self) -> Any:
-        """What stands for this type in an annotation or a call."""
+        """What users write for this type in an annotation, or pass to `decode`."""
         return self.declared_as or self.cls
 
     def error(
@@ -162,9 +162,9 @@ def _fail(error: SchemaError) -> NoReturn:
 
 
 class Derived(Generic[_T]):
-    """A mapping from definitions to one kind of thing that is worked out from them.
+    """A cache with one value for each definition, such as its plan.
 
-    Each value is kept on its definition, so it is freed together with the class.
+    Each value is kept on its definition, not here, so it is freed together with the class.
     """
 
     def __contains__(self, definition: Definition) -> bool:
@@ -192,7 +192,7 @@ SIBLINGS: Derived[Sequence[Definition]] = Derived()
 
 
 CLASS_LISTENERS: list[Callable[[type, Definition], None]] = []
-"""Higher layers add to each class through these, as it gets its layout."""
+"""Called for each class as it gets its layout, so that higher layers can add methods to it."""
 
 
 def attach(cls: type, layout: Definition) -> None:
@@ -211,7 +211,7 @@ def attached_layout(cls: type) -> Definition | None:
 def reachable(
     root: Type, skip: Callable[[Definition], bool] = lambda _: False
 ) -> Iterator[Definition]:
-    """Each definition that `root` leads to, itself included, once."""
+    """`root` if it is a definition, and each definition that it uses, directly or not, once."""
     seen: set[Definition] = set()
     pending = [root]
     while pending:

@@ -53,7 +53,7 @@ class Field(NamedTuple):
     """A union field takes two ids. This is its value's, and its tag has the one before."""
     presence: Presence
     default: float | str | None = None
-    """With `Presence.DEFAULT`, the wire value of a scalar or string. A vector's is always empty."""
+    """The default of a scalar or a string, as stored. A vector's default is always empty."""
     deprecated: bool = False
     key: bool = False
     shared: bool = False
@@ -64,7 +64,7 @@ class Field(NamedTuple):
     vector64: bool = False
     annotations: Annotations = NO_ANNOTATIONS
     always_stored: bool = False
-    """Whether we write a scalar even if it equals its default, because that may change."""
+    """Whether a scalar is written even at its default, which a later schema may change."""
     constraints: Constraints = ()
 
     @property

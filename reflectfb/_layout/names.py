@@ -22,8 +22,9 @@ def python_names(
 ) -> list[str]:
     """The Python spelling of each of one scope's names.
 
-    A keyword or reserved name gains a trailing underscore. A name that its leading underscores
-    make special gains a leading `x`. Underscores are then appended until the name is free.
+    A keyword or reserved name gains a trailing underscore. A name that Python would treat
+    specially for its leading underscores gains a leading `x`. Underscores are then appended until
+    the name is free.
     """
     names = list(names)
     taken = set(names)

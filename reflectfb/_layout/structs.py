@@ -34,10 +34,10 @@ class _Body(NamedTuple):
 
 
 class Struct(Definition):
-    """`source` gives the fields when they are first needed.
+    """A struct. `source` gives its fields on first use.
 
-    `placement` states the field offsets and then the size, for descriptions such as type
-    tables that carry those and not `force_align`.
+    `placement` lists the offset of each field, and then the size. Type tables give this in place
+    of `force_align`.
     """
 
     inline = True

@@ -31,7 +31,7 @@ class VtableSlot(NamedTuple):
 
 
 class Table(Definition):
-    """`source` gives the fields when they are first needed, so tables can refer to each other."""
+    """A table. `source` gives its fields on first use, so that tables can refer to each other."""
 
     joins_unions = True
 
@@ -80,7 +80,7 @@ class Table(Definition):
 
     @property
     def from_type_table(self) -> bool:
-        """If so, its defaults, keys, forced alignments and identifier are unknown, not absent."""
+        """Whether a type table described it. Those omit defaults, keys and the identifier."""
         return FROM_TYPE_TABLE in dict(self.annotations.attributes)
 
     @property

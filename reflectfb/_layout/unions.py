@@ -31,7 +31,7 @@ class UnknownMember:
 
 
 class Union(Definition):
-    """`source` gives the members, without NONE, when they are first needed."""
+    """A union. `source` gives its members, without NONE, on first use."""
 
     def __init__(
         self,

@@ -9,14 +9,14 @@ VTABLE_HEADER_SIZE: Final = 4
 SMALLEST_BUFFER: Final = 12
 LARGEST_OFFSET: Final = 2**31 - 1
 LARGEST_PAYLOAD: Final = LARGEST_OFFSET - 128
-"""What 32-bit data may add up to, leaving room for what precedes it and for padding."""
+"""The most bytes that may lie behind 32-bit offsets, with room left for a header and padding."""
 LARGEST_TABLE: Final = 0xFFFF
 LARGEST_ID: Final = (LARGEST_TABLE - VTABLE_HEADER_SIZE) // 2 - 1
 LONGEST_ARRAY: Final = 0xFFFF
 FORCED_ALIGNMENTS: Final = (1, 2, 4, 8, 16, 32)
 """What `force_align` can be on a struct, and on a vector that flatc is to write."""
 VECTOR_ALIGNMENTS: Final = tuple(2**exponent for exponent in range(13))
-"""What `force_align` can be on a vector: up to a page. flatc reads with any, as real schemas do."""
+"""What `force_align` can be on a vector. Real schemas ask for up to a page, which flatc reads."""
 FLEXBUFFER_ALIGNMENT: Final = 8
 DEEPEST_STRUCT: Final = 64
 MOST_TRAILING_ZEROS: Final = 63

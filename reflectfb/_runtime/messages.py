@@ -28,7 +28,7 @@ def misaligned(what: str, position: int, alignment: int) -> DecodeError:
     error = DecodeError(
         f"the {what} is not aligned to {alignment} bytes", position, code="misaligned"
     )
-    # Writers align from the start of the prefix, so cutting it off moves all that follows.
+    # Alignment counts from the start of a size prefix, so cutting the prefix off breaks it.
     cuts = [cut for cut in (OFFSET_SIZE, WIDE_OFFSET_SIZE) if cut < alignment]
     if any((position + cut) % alignment == 0 for cut in cuts):
         sentence = "if a size prefix was cut off, keep the prefix and pass {}"
@@ -128,7 +128,7 @@ def buffer_too_large() -> EncodeError:
 
 
 def add_advice(error: EncodeError, root: Table) -> EncodeError:
-    """Complete a message whose remedy depends on where the root's class came from."""
+    """Say how to store more than 2 GiB, which depends on whether the user owns the schema."""
     if error.code != "out_of_reach":
         return error
     if root.identifier == "TFL3":

@@ -16,7 +16,7 @@ _MOST_SHOWN_ENTRIES = 8
 
 
 def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
-    """What turns a view of an adapted type's stored form into a view of the type, if it has one."""
+    """The function that makes a view of the stored form look like the Python type, if any."""
     if plan.type.is_map:
         return functools.partial(MapView, plan)
     return _inner_list if plan.type.is_wrapper else None
@@ -26,7 +26,7 @@ def _inner_list(holder: Any) -> Any:
     try:
         return holder.items
     except DecodeError as error:
-        # The read that is under way will add the holder's path, which the error has already.
+        # Our caller adds the holder's path to the error, so remove it here or it would show twice.
         del error._steps_outward[-len(holder._fb_steps()) :]
         raise
 

@@ -1,4 +1,4 @@
-"""What a view of a table or a struct does besides reading fields, which is the engine's part."""
+"""Views of tables and structs: assignment, comparison and display. The engine reads the fields."""
 
 from __future__ import annotations
 
@@ -14,7 +14,11 @@ _MOST_SHOWN_FIELDS = 12
 
 
 class View(Lazy):
-    """A view's class derives from one of these and from an engine's cursor, hence `self: Any`."""
+    """The base of all views.
+
+    A concrete view also derives from an engine's cursor. Methods that use the cursor's attributes
+    annotate `self` as `Any`.
+    """
 
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]

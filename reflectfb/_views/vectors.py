@@ -20,7 +20,7 @@ _MOST_SHOWN_ELEMENTS = 8
 
 
 class VectorMethods(View):
-    """Serves a whole vector and a slice of one alike, through `_fb_span`."""
+    """The methods of a vector's view and of a slice of one. `_fb_span` hides the difference."""
 
     __slots__ = ()
 

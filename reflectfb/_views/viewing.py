@@ -1,4 +1,4 @@
-"""`view`, `is_view`, `has` and `materialize`."""
+"""The public functions that open a view, ask about one, and decode one."""
 
 from __future__ import annotations
 
@@ -30,9 +30,8 @@ def view(
     """Open a FlatBuffer without reading or copying it.
 
     The result has the attributes of `cls`, and `isinstance`, `match` and type checkers take it
-    for one. Each access reads
-    the buffer and may raise `DecodeError`. Over a writable buffer, assignments change it.
-    The options are those of `decode`.
+    for one. Each access reads the buffer and may raise `DecodeError`. Over a writable buffer,
+    assignments change it. The options are those of `decode`.
     """
     source = contiguous(buffer)
     if source is not buffer and source:
@@ -80,6 +79,7 @@ def materialize(view: T) -> T:
 
 @functools.cache
 def _with_views(engine: Engine) -> Engine:
+    """`engine`, after it has been given the classes to make its views of."""
     body = {"__slots__": (), "__module__": "reflectfb", "_fb_wrapper": staticmethod(wrapper_for)}
     engine.set_view_classes(
         type("RecordView", (RecordMethods, engine.RecordCursor), dict(body)),

@@ -19,8 +19,7 @@ def annotations_of(
 ) -> layout.Annotations:
     """`modelled` names the attributes that the layout holds in a form of its own."""
     kept = tuple(item for item in attributes.items() if item[0] not in modelled)
-    # A comment may be in any encoding, but a docstring must be valid Unicode.
-    return layout.Annotations(tuple(line.encode(errors="replace").decode() for line in doc), kept)
+    return layout.Annotations(doc, kept)
 
 
 def integer_attribute(attributes: Mapping[str, str], name: str) -> int | None:

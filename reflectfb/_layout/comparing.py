@@ -1,4 +1,4 @@
-"""Whether two definitions are one type, declared or loaded twice."""
+"""Tells whether two definitions are the same type, declared or loaded twice."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DESCRIPTIONS: Derived[str] = Derived()
 
 
 def same_layout(one: Definition, other: Definition) -> bool:
-    """Whether the two, and all that they lead to, have the same full names and are stored alike.
+    """Whether the two, and every type that they use, have the same full names and stored forms.
 
     Documentation, identifiers, constraints, names in Python and containers do not count.
     """
@@ -30,6 +30,7 @@ def same_layout(one: Definition, other: Definition) -> bool:
 
 
 def _describe(root: Definition) -> str:
+    """A text that is equal for equal layouts. Types are numbered, since they may form cycles."""
     numbers = {definition: number for number, definition in enumerate(reachable(root))}
 
     def of_type(declared: Type) -> Any:
@@ -41,7 +42,8 @@ def _describe(root: Definition) -> str:
             case Array():
                 return declared.length, of_type(declared.element)
             case Adapted():
-                # Values are handed over as they are in Python, so that side must match too.
+                # An instance of one class will be encoded as the other, so the Python types of
+                # their fields must match too.
                 name = declared.form.name if declared.form else str(declared.python_type)
                 return name, of_type(declared.wire)
         return str(declared)
