@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import reflectfb as fb
 from reflectfb import _layout as layout
-from reflectfb._runtime.walking import choices
 from reflectfb._type_tables import layout_of_table
 from reflectfb.strategies._schema_texts import Feature
 from tests.fuzz import samples
@@ -70,17 +69,18 @@ def verdicts(label, root, *buffers):
 
 def _children(field, guess, values):
     """Each table in a field: its true type, its guessed type if that is a table, and its values."""
+
+    def listed(key):
+        return values[key] if isinstance(values[key], list) else [values[key]]
+
     if field.union:
-        chosen = choices(values, field)
         found = []
-        for one in chosen if isinstance(chosen, list) else [chosen]:
-            member = guess.by_tag.get(one.tag) if isinstance(guess, layout.Union) else None
-            found.append(
-                (one.member and one.member.type, member.type if member else guess, one.value)
-            )
+        for name, value in zip(listed(field.tag_name), listed(field.attr), strict=True):
+            true = field.union.by_tag.get(field.union.numbers.get(name))
+            member = true and isinstance(guess, layout.Union) and guess.by_tag.get(true.tag)
+            found.append((true and true.type, member.type if member else guess, value))
     else:
-        value = values[field.attr]
-        found = [(field.element, guess, v) for v in (value if isinstance(value, list) else [value])]
+        found = [(field.element, guess, value) for value in listed(field.attr)]
     return [
         (true, guessed if isinstance(guessed, layout.Table) else None, value)
         for true, guessed, value in found

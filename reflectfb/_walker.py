@@ -14,6 +14,7 @@ outermost buffer.
 
 from __future__ import annotations
 
+import itertools
 import struct
 from collections.abc import Hashable, Iterator
 from typing import Any, Literal, NamedTuple
@@ -41,6 +42,14 @@ class Vtable(NamedTuple):
     """Readers ignore this, so a writer may leave it wrong or 0."""
     offsets: dict[int, int]
     """For the id of each stored field, how far into the table it lies."""
+
+    def rooms(self) -> dict[int, int]:
+        """For each field's offset, in order, the bytes up to the next field or the table's end.
+
+        Nothing else tells the size of a field whose type is not known.
+        """
+        bounds = [*sorted(set(self.offsets.values())), self.table_size]
+        return {start: end - start for start, end in itertools.pairwise(bounds)}
 
 
 def read_vtable(data: Any, position: int) -> Vtable:
@@ -178,6 +187,25 @@ class Stored:
     @property
     def path(self) -> str:
         return spell_briefly(self.steps)
+
+    @property
+    def member(self) -> layout.UnionMember | None:
+        """The member of a union that it is, if it is one and the schema has it."""
+        union: Any = self.tag and self.declared_type
+        return union.by_tag.get(self.tag) if union else None
+
+    @property
+    def place(self) -> Place:
+        """Where a table lies, as the engines take it."""
+        region = self.region
+        return Place(self.plan, region.data, region.options, region.base, region.end, self.position)
+
+    @property
+    def declared_type(self) -> layout.Type:
+        """The type of the field or the element that leads to it, which may be adapted."""
+        if self.field:
+            return self.field.slot.plan.type
+        return (self.parent.plan.element if self.parent else self.plan).type  # type: ignore[no-any-return]
 
     @property
     def identity(self) -> Hashable:

@@ -12,19 +12,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._codec.decoding import report_on
-from .._inspect.differences import (
-    Change,
-    Comparison,
-    Difference,
-    Resize,
-    Unpaired,
-    first_difference,
-)
+from .._inspect.differences import Change, Comparison, Difference, Unpaired, first_difference
 from .._inspect.excerpts import Excerpts
-from .._inspect.routes import path_text
 from .._inspect.values import Value
-from .._inspect.wording import counted
 from .._json import format_json
+from .._paths import spell_briefly
 from . import options, reading, streams
 from .files import display_name
 from .status import Status, blamed_on
@@ -137,13 +129,11 @@ def _line(found: Difference, excerpts: Excerpts, most: int | None, args: argpars
         with blamed_on(f"{display_name(file)}: {path}"):
             return format_json(excerpts.of(value, most), indent=None)
 
-    path = path_text(found.element.route if isinstance(found, Unpaired) else found.route)
+    path = spell_briefly(next(v for v in reversed(found) if isinstance(v, Value)).steps)
     match found:
-        case Change():
-            return f"{path}: {shown(found.old, args.old)} -> {shown(found.new, args.new)}"
-        case Unpaired():
-            verb, file = ("inserted", args.new) if found.is_new else ("removed", args.old)
-            return f"{path}: {verb} {shown(found.element, file)}"
-        case Resize():
-            return f"{path}: length {found.old} -> {found.new}"
-    return f"{path}: differences in {counted(found.elements, 'more element')}"
+        case Change(old, new):
+            return f"{path}: {shown(old, args.old)} -> {shown(new, args.new)}"
+        case Unpaired(element, is_new):
+            verb, file = ("inserted", args.new) if is_new else ("removed", args.old)
+            return f"{path}: {verb} {shown(element, file)}"
+    return f"{path}: {found.text}"

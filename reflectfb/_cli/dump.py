@@ -10,10 +10,11 @@ from typing import Any
 
 from .._codec.decoding import report_on
 from .._inspect.excerpts import Excerpts, verify_within
-from .._inspect.selection import EVERY, PathStep, ends, parse_path, select
+from .._inspect.selection import ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
+from .._paths import EVERY, Selector, parse
 from . import flexbuffer, options, reading, streams
 from .files import display_name, is_watched, map_bytes, output
 from .status import Status, blamed_on
@@ -96,7 +97,7 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
         # Decoding comes first because it applies the limits to a whole vector of tables, while
         # `verify_within` applies them to each table separately.
         plain = None if most else excerpts.of(select(root, args.path), None)
-        if args.path and root.has_classes:
+        if args.path:
             found = ends(select(root, args.path))
             lacking = verify_within((end for end in found if isinstance(end, Value)), most)
         else:
@@ -110,8 +111,8 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
     return plain, [_LEFT_OUT + what for what in lacking + losses] + unsorted
 
 
-def _path(text: str) -> list[PathStep]:
+def _path(text: str) -> list[Selector]:
     try:
-        return parse_path(text)
+        return parse(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

@@ -15,7 +15,8 @@ import reflectfb as fb
 
 from .._codec.roots import root_plan
 from .._documents.editor import UnknownPositionsError
-from .._inspect.selection import PathStep, parse_path
+from .._inspect.values import Value
+from .._paths import QUOTED, Selector, parse
 from . import options
 from .edit_paths import PathEditor
 from .files import STANDARD, check_one_stdin, display_name, output, read_bytes, refuse_terminal
@@ -29,12 +30,12 @@ reflectfb edit -s schema.fbs model.tflite --delete 'subgraphs[*].tensors[*].name
 """
 
 # A dict's key in the path is quoted, and may hold an equals sign.
-_ASSIGNMENT = re.compile(r'((?:[^="]|"(?:[^"\\]|\\.)*")*)=(.*)', re.DOTALL)
+_ASSIGNMENT = re.compile(rf'((?:[^="]|{QUOTED})*)=(.*)', re.DOTALL)
 
 
 class _Edit(NamedTuple):
     path: str
-    steps: list[PathStep]
+    steps: list[Selector]
     text: str | None
     """The new value as JSON, or None to delete."""
 
@@ -98,10 +99,13 @@ def run(args: argparse.Namespace) -> Status:
                 on_move=_correct_nothing if args.move_tail else None,
                 **chosen,
             )
+        editor = PathEditor(
+            Value(document.root, root_plan(cls)), chosen["limits"], chosen["errors"]
+        )
         for path, steps, text in args.edits:
             with blamed_on(f"--delete {path}" if text is None else f"--set {path}"):
-                editor = PathEditor(text, chosen["limits"], chosen["errors"])
-                document.root = editor.changed(root_plan(cls), document.root, steps)
+                editor.edit(steps, text)
+        document.root = editor.result()
         progress.begin("Saving")
         with blamed_on(name), output(target) as file:
             try:
@@ -124,7 +128,7 @@ def _assignment(argument: str) -> _Edit:
 
 def _edit(path: str, text: str | None = None) -> _Edit:
     try:
-        steps = parse_path(path)
+        steps = parse(path)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     if not steps:

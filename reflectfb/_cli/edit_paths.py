@@ -2,182 +2,209 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import contextlib
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
-from .._documents.values import default_of
-from .._errors import DecodeError, Step
-from .._inspect.selection import EVERY, PathStep
-from .._inspect.wording import counted, short_name
-from .._json import plain_data, reader
-from .._json.python_types import key_text
+from .. import flexbuffers
+from .._errors import DecodeError, PathError
+from .._inspect.selection import DeadEndError, approach, follow, parts, refuse_dead_ends
+from .._inspect.values import FLEXIBLE, TAG, TAGS, Value
+from .._json import reader
+from .._json.flexbuffers import from_plain
+from .._json.names import TAG_KEY, VALUE_KEY
 from .._json.structure import Structuring
-from .._layout import Container, UnknownMember
+from .._layout import NO_MEMBER, Container
 from .._lexing.errors import name_and_nearest
+from .._paths import EVERY, Selector
 from .._runtime.options import Limits
-from .._runtime.plans import (
-    AdaptedPlan,
-    NestedPlan,
-    Plan,
-    RecordPlan,
-    Slot,
-    StringPlan,
-    TablePlan,
-    UnionPlan,
-    VectorPlan,
-)
+from .._runtime.plans import Plan, StringPlan
 
-
-class _DeadEndError(DecodeError):
-    """The path leads nowhere. After `[*]`, that is an error only if it is so for every element."""
+_QUOTES_HINT = "a string needs quotes that the shell leaves, as in --set 'name=\"text\"'"
 
 
 class PathEditor:
-    """Makes one edit. `text` is the new value as JSON, or None to delete."""
+    """Makes edits in turn. A table stays the same object, and so keeps its unknown fields."""
 
-    def __init__(self, text: str | None, limits: Limits, errors: str) -> None:
-        self._text = text
+    def __init__(self, root: Value, limits: Limits, errors: str) -> None:
+        self._root = root
         self._limits = limits
         self._errors = errors
+        self._text: str | None = None
+        self._retagged: list[Any] = []
+        """The paths of the unions that were given the tag of another type."""
 
-    def changed(self, plan: Plan, value: Any, steps: list[PathStep]) -> Any:
-        """`value` after the edit. A table stays the same object, and so keeps unknown fields."""
-        if not steps:
-            return self._parsed(plan)
-        if value is None:
-            raise _DeadEndError("the buffer does not store this, so the path cannot go on")
-        match plan:
-            case AdaptedPlan():
-                return self._adapted(plan, value, steps)
-            case NestedPlan():
-                return self.changed(plan.element, value, steps)
-            case UnionPlan():
-                return self._union(plan, value, steps)
-            case RecordPlan() if isinstance(steps[0], str):
-                return self._record(plan, value, steps[0], steps[1:])
-            case VectorPlan() if not isinstance(steps[0], str):
-                return self._vector(plan, value, steps[0], steps[1:])
-        parts = "fields" if isinstance(steps[0], str) else "elements"
-        raise _DeadEndError(f"this is of type {short_name(plan.type)}, which has no {parts}")
+    def edit(self, path: list[Selector], text: str | None) -> None:
+        """`text` is the new value as JSON, or None to delete."""
+        self._text = text
+        self._root = self._root._replace(held=self._changed(self._root, path))
 
-    def _parsed(self, plan: Plan, *, flexbuffer: bool = False, may_be_null: bool = False) -> Any:
-        assert self._text is not None
+    def result(self) -> Any:
+        for path in self._retagged:
+            union = follow(self._root, path)
+            if isinstance(union, Value) and union.tag and union.held is None:
+                raise DeadEndError(union, f"its tag is now {union.tag}, so set its value too")
+        return self._root.held
+
+    def _changed(self, value: Value, path: list[Selector]) -> Any:
+        """What the parent of `value` holds in its place after the edit."""
+        is_named_inside = bool(path)
+        value, path = approach(value, path)
+        if not path:
+            return self._replacement(value, is_named_inside)
+        step, *rest = path
+        whole = value.held
+        if value.is_map and not rest and self._text is not None:
+            whole = self._with_key(value, step)
+        found = parts(value._replace(held=whole), step)
+        if not value.is_record:
+            whole = dict(whole) if value.is_map else _as_list(value)
+        if self._text is None and not rest and not value.is_record:
+            for key in [part.key for part in found] if value.is_map else [step]:
+                del whole[slice(None) if key is EVERY else key]
+        elif isinstance(step, slice):
+            with _blamed_on(value):
+                whole[step] = self._converted(value, value.plan, self._data(value))
+        else:
+            refuse_dead_ends([self._put(whole, part, rest) for part in found])
+        with _blamed_on(value):
+            if value.is_record and value.plan.finish:
+                value.plan.finish(whole, None)
+            elif value.element_plan and value.plan is not FLEXIBLE:
+                container = {Container.BYTES: bytes, Container.TUPLE: tuple}
+                whole = container.get(value.plan.container, lambda items: items)(whole)
+            return self._closed(value, whole)
+
+    def _put(self, whole: Any, part: Value, path: list[Selector]) -> DeadEndError | None:
         try:
-            data = reader.parse(self._text, self._limits, any_value=True)
-            if data is None and may_be_null:
-                return None
-            return self._converted(plan, data, flexbuffer=flexbuffer)
-        except DecodeError as error:
-            if not isinstance(plan.stored, StringPlan) or '"' in self._text:
-                raise
-            hint = "a string needs quotes that the shell leaves, as in --set 'name=\"text\"'"
-            raise DecodeError._like(error)._advised(hint) from error
+            new = self._changed(part, path)
+        except DeadEndError as error:
+            return error
+        if part.declared:
+            # This also changes a frozen instance.
+            object.__setattr__(whole, part.declared.attr, new)
+        else:
+            whole[part.key] = new
+        return None
 
-    def _converted(self, plan: Plan, data: Any, *, flexbuffer: bool = False) -> Any:
+    def _with_key(self, mapping: Value, step: Selector) -> Any:
+        """The dict with a placeholder under the key, if that is new."""
+        if not isinstance(step, str | int) or any(str(step) == i.step for i in mapping.items()):
+            return mapping.held
+        if mapping.plan is FLEXIBLE:
+            return mapping.held | {str(step): None}
+        with _blamed_on(mapping):
+            key = self._converted(mapping, mapping.plan.element.element.slots[0].plan, str(step))
+        return mapping.held | {key: None}
+
+    def _replacement(self, value: Value, is_named_inside: bool) -> Any:
+        layers = list(value.layers())
+        whole, slot = layers[-1], value.declared and value.key.slot
+        with _blamed_on(value):
+            data = None if self._text is None else self._data(value)
+            if self._text is None or (data is None and slot and slot.optional):
+                if not slot or slot.required or not whole.parent or whole.parent.plan.is_struct:
+                    problem = "this is required, so it can be set but not deleted"
+                    raise DecodeError(problem, code="not_editable")
+                return slot.make_default(0) if slot.make_default else slot.default
+            if data is None and whole.parent and whole.parent.has_optional_items:
+                return None
+            if value.plan in (TAG, TAGS):
+                return self._closed(value, data)
+            # `dump` prints a union's value with no tag, so that is read as the member that it has.
+            for layer, outer in itertools.pairwise(layers):
+                is_member = outer.plan.kind == "union" and layer.plan is not outer.plan
+                if is_member and (is_named_inside or not _has_tag(data, outer)):
+                    return self._closed(layer, self._converted(value, layer.plan, data))
+            if (element := whole.element_plan) and element.kind == "union" and whole.held:
+                data = _with_tags(data, whole)
+            return self._converted(value, whole.plan, data)
+
+    def _data(self, value: Value) -> Any:
+        with _hinting_at_quotes(value, self._text or ""):
+            return reader.parse(self._text or "", self._limits, any_value=True)
+
+    def _converted(self, value: Value, plan: Plan, data: Any) -> Any:
         limits, errors = self._limits, self._errors
         direction = Structuring.kept(plan.type, limits=limits, errors=errors, for_text=True)
-        return direction.run(direction.of(plan, flexbuffer=flexbuffer), data)
+        if plan is FLEXIBLE:
+            return flexbuffers.loads(from_plain(data, limits, 0))
+        with _hinting_at_quotes(value, self._text or ""):
+            return direction.run(direction.of(plan, flexbuffer=value.is_flexbuffer), data)
 
-    def _record(self, plan: Any, record: Any, name: str, rest: list[PathStep]) -> Any:
-        fields = {key: field for field in plan.type.fields for key in (field.attr, field.name)}
-        if not (field := fields.get(name)):
-            unknown = name_and_nearest(name, [field.name for field in plan.type.fields])
-            raise _DeadEndError(f"{short_name(plan.type)} has no field {unknown}")
-        slot: Slot = plan.slots[plan.by_name[field.attr]]
-        is_flexbuffer = getattr(field, "flexbuffer", False)
+    def _closed(self, value: Value, new: Any) -> Any:
+        """`new` in place of `value`, put back into all that `value` was opened from."""
+        while outer := value.outer:
+            if value.plan is TAGS:
+                if not isinstance(new, list) or len(new) != len(outer.held or ()):
+                    problem = f"expected a tag for each value; edit {outer.step} to add or remove"
+                    raise DecodeError(problem, code="wrong_length")
+                unions = (list(member.layers())[-1] for member in outer.items()) if new else ()
+                new = outer.held and type(outer.held)(map(self._with_tag, unions, new))
+            elif value.plan is TAG:
+                new = self._with_tag(outer, new)
+            elif value.plan is FLEXIBLE:
+                new = flexbuffers.dumps(new)
+            elif outer.plan.kind == "union":
+                new = outer.plan.wrap(outer.plan.by_tag[outer.plan.type.numbers[value.tag]], new)
+            elif outer.plan.kind == "adapted" and not outer.plan.type.is_wrapper:
+                new = outer.plan.finish(new, None)
+            value = outer
+        return new
 
-        def change() -> Any:
-            if rest and is_flexbuffer:
-                raise _DeadEndError("this is a FlexBuffer, which can only be set as a whole")
-            if rest:
-                return self.changed(slot.plan, getattr(record, slot.name), rest)
-            if self._text is not None:
-                return self._parsed(slot.plan, flexbuffer=is_flexbuffer, may_be_null=slot.optional)
-            if slot.required or not isinstance(plan, TablePlan):
-                raise DecodeError(
-                    "this field is required, so it can be set but not deleted", code="not_editable"
-                )
-            return default_of(slot, 0)
-
-        # This also changes a frozen instance.
-        object.__setattr__(record, slot.name, _within(name, change))
-        if plan.finish:
-            plan.finish(record, None)
-        return record
-
-    def _union(self, plan: UnionPlan, union: Any, steps: list[PathStep]) -> Any:
-        if isinstance(union.value, UnknownMember):
-            raise _DeadEndError(
-                f"member {union.value.tag} of {plan.type.name} is not in the schema"
-            )
-        member = plan.slots[plan.by_name[union.tag]]
-        # The paths in errors name the member, but a field of that name comes first.
-        is_member = steps[0] in (union.tag, plan.type.by_attr[union.tag].name)
-        is_member &= steps[0] not in getattr(member.plan, "by_name", ())
-        rest = steps[1:] if is_member else steps
-        if not rest and self._text is None:
-            raise DecodeError(
-                "this is the union's member; delete the union's field instead", code="not_editable"
-            )
-        return plan.wrap(member, self.changed(member.plan, union.value, rest))
-
-    def _vector(self, plan: VectorPlan, value: Any, step: Any, rest: list[PathStep]) -> Any:
-        items: Any = bytearray(value) if plan.container is Container.BYTES else list(value)
-        if isinstance(step, int) and not -len(items) <= step < len(items):
-            raise _DeadEndError(f"there is no index {step} among {counted(len(items), 'element')}")
-        if self._text is None and not rest:
-            del items[slice(None) if step is EVERY else step]
-        elif isinstance(step, slice):
-            items[step] = self._parsed(plan)
-        else:
-            indexes = range(len(items)) if step is EVERY else [step % len(items)]
-            self._each(plan.element, items, [(index, index) for index in indexes], rest)
-        containers = {Container.BYTES: bytes, Container.TUPLE: tuple}
-        return containers.get(plan.container, list)(items)
-
-    def _adapted(self, plan: Any, value: Any, steps: list[PathStep]) -> Any:
-        if plan.type.is_wrapper:
-            return self.changed(plan.element.slots[-1].plan, value, steps)
-        if plan.type.is_map:
-            return self._dict(plan.element.element, dict(value), steps[0], steps[1:])
-        return plan.finish(self.changed(plan.element, plan.coerce(value), steps), None)
-
-    def _dict(self, entry: TablePlan, items: Any, step: PathStep, rest: list[PathStep]) -> Any:
-        key_plan, value_plan = entry.slots[0].plan, entry.slots[-1].plan
-        keys = {key_text(plain_data(key, key_plan.type)): key for key in items}
-        if step is not EVERY:
-            if str(step) in keys:
-                keys = {str(step): keys[str(step)]}
-            elif rest or self._text is None or isinstance(step, slice):
-                raise _DeadEndError(f"there is no key {step!r} among {counted(len(keys), 'key')}")
-            else:
-                keys = {str(step): self._converted(key_plan, str(step))}
-                items[keys[str(step)]] = None
-        if self._text is None and not rest:
-            removed = set(keys.values())
-            return {key: item for key, item in items.items() if key not in removed}
-        self._each(value_plan, items, keys.items(), rest)
-        return items
-
-    def _each(
-        self, plan: Plan, items: Any, keys: Iterable[tuple[Step, Any]], rest: list[PathStep]
-    ) -> None:
-        """`keys` has each element's step in a path, and its key in `items`."""
-        dead_end, is_done = None, False
-        for step, key in keys:
-            try:
-                items[key] = self.changed(plan, items[key], rest)
-                is_done = True
-            except _DeadEndError as error:
-                dead_end = dead_end or error._within(step)
-            except DecodeError as error:
-                raise error._within(step) from None
-        if dead_end and not is_done:
-            raise dead_end
+    def _with_tag(self, union: Value, tag: Any) -> Any:
+        """The union under another tag. It keeps its value if the new member has the same type."""
+        plan, old = union.plan, union.opened()
+        if tag == (old.tag or NO_MEMBER):
+            return union.held
+        if str(tag) not in plan.type.numbers:
+            unknown = name_and_nearest(str(tag), plan.type.numbers)
+            raise DecodeError(f"{plan.type.name} has no member {unknown}", code="unknown_name")
+        if not (member := plan.by_tag.get(plan.type.numbers[tag])):
+            return None
+        if member.plan.type is old.plan.type:
+            return plan.wrap(member, old.held)
+        self._retagged.append(union.steps)
+        return plan.wrap(member, None)
 
 
-def _within(step: Step, change: Callable[[], Any]) -> Any:
+def _as_list(vector: Value) -> Any:
+    if vector.plan is FLEXIBLE:
+        return vector.held  # A typed vector stays one.
+    return bytearray(vector.held) if vector.plan.container is Container.BYTES else list(vector.held)
+
+
+def _has_tag(data: Any, union: Value) -> bool:
+    """Whether this is a whole union as JSON, and not a member with a field named like the tag."""
+    if not isinstance(data, dict) or TAG_KEY not in data or data.keys() - {TAG_KEY, VALUE_KEY}:
+        return data is None
+    return VALUE_KEY in data or str(data[TAG_KEY]) in union.plan.type.numbers
+
+
+def _with_tags(data: Any, vector: Value) -> Any:
+    """Pair the values of a vector of unions with the tags that it has, where they bring none."""
+    if not isinstance(data, list) or len(data) != len(vector.held):
+        return data
+    return [
+        item if _has_tag(item, old.outer or old) else {TAG_KEY: old.tag, VALUE_KEY: item}
+        for item, old in zip(data, vector.items(), strict=True)
+    ]
+
+
+@contextlib.contextmanager
+def _blamed_on(value: Value) -> Iterator[None]:
     try:
-        return change()
+        yield
+    except PathError as error:
+        raise error._within(*value.steps) from None
+
+
+@contextlib.contextmanager
+def _hinting_at_quotes(value: Value, text: str) -> Iterator[None]:
+    try:
+        yield
     except DecodeError as error:
-        raise error._within(step) from None
+        if isinstance(value.plan, StringPlan) and '"' not in text:
+            error._advised(_QUOTES_HINT)
+        raise

@@ -19,9 +19,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .._declare import root_layout
 from . import files, options, schemas, terminal
 from .status import CommandError, Status
 
@@ -118,9 +117,9 @@ def _prepare_search(args: argparse.Namespace) -> _Search:
 
     def search(fails: Callable[[_Sample], bool], is_over: Callable[[], bool]) -> None:
         try:
-            written = _buffers.written_buffers(root_layout(cls), values(cls), args.size_prefixed)
-            valid = written.map(lambda buffer: _Sample(buffer.data))
-            damaged = _buffers.damaged_buffers(written).map(_Sample._make)
+            arguments: tuple[type, Any, bool] = cls, values(cls), args.size_prefixed
+            valid = _buffers.valid_buffers(*arguments).map(_Sample)
+            damaged = _buffers.damaged_buffers(*arguments).map(_Sample._make)
             samples = {"valid": valid, "damaged": damaged, None: valid | damaged}[args.only]
             _search.search(samples, fails, seed=args.seed, is_over=is_over)
         except HypothesisException as error:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 
-from .._inspect.blocks import Block
 from .._inspect.byte_map import ByteMap
 from .._inspect.outline import outline
 from .._inspect.page import Sample, render_page
+from .._inspect.sections import Section
 from . import options, reading
 from .files import display_name, is_watched, output, refuse_terminal
 from .status import Status, blamed_on
@@ -46,15 +46,15 @@ def run(args: argparse.Namespace) -> Status:
     sample = Sample()
     found = 0
 
-    def on_block(block: Block) -> None:
+    def on_section(section: Section) -> None:
         nonlocal found
-        found += block.end - block.start
+        found += section.end - section.start
         progress.advance(found, len(data))
         if is_page:
-            sample.add(block)
+            sample.add(section)
 
     with Progress(f"Inspecting {name}") as progress, blamed_on(name):
-        byte_map = ByteMap(reader.locate(data), on_block)
+        byte_map = ByteMap(reader.locate(data), on_section)
     if is_page:
         pieces = render_page(os.path.basename(name), byte_map, sample)
     else:

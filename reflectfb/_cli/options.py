@@ -23,19 +23,18 @@ class BufferOptions(TypedDict):
 
 
 def add_schema(
-    parser: argparse.ArgumentParser, *, type_tables: bool = False, required: bool = True
+    parser: argparse.ArgumentParser, *, may_guess: bool = False, required: bool = True
 ) -> None:
-    """Add --schema, --root and -I. Type tables carry too little for commands that write."""
+    """Add --schema, --root and -I."""
     group = parser.add_argument_group("schema")
     others = "; or saved type tables (.json), or generated C++ headers (.h; repeat for each)"
     guess = "; without it, the types are guessed"
-    may_guess = type_tables and not required
     group.add_argument(
         "-s",
         "--schema",
         action="append",
         required=required,
-        help=WHOLE_SCHEMAS + (others if type_tables else "") + (guess if may_guess else ""),
+        help=WHOLE_SCHEMAS + others + (guess if may_guess else ""),
     )
     group.add_argument("--root", metavar="TABLE", help="the root table, if not the schema's own")
     add_include(group)

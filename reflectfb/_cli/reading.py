@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import reflectfb as fb
 
-from .. import _layout as layout
 from .._codec.decoding import report_on
 from .._codec.roots import find_root
 from .._declare import root_layout
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, may_guess: bool = False) -> None:
-    options.add_schema(parser, type_tables=True, required=not may_guess)
+    options.add_schema(parser, may_guess=may_guess, required=not may_guess)
     options.add_buffer_options(parser)
 
 
@@ -40,16 +39,20 @@ class Reader:
     def __init__(self, args: argparse.Namespace, *files: str, partial: bool = False) -> None:
         check_one_stdin(*args.schema or (), *files)
         self.options = options.buffer_options(args)
-        self._type_table = None
         self._contents: dict[str, Any] = {}
-        if not args.schema:
-            self._type_table = self._guess(args, files)
-        elif schemas.names_type_tables(args.schema):
-            self._type_table = schemas.load_type_table(args.schema, args.root)
-        if self._type_table is None:
-            self.root = root_layout(schemas.load_root_class(args))
+        self.is_guess = not args.schema
+        if self.is_guess or schemas.names_type_tables(args.schema):
+            from .._schemas.loading import load_type_table
+            from .._type_tables.table import full_name
+
+            if self.is_guess:
+                table = self._guess(args, files)
+            else:
+                table = schemas.load_type_table(args.schema, args.root)
+            self.cls: Any = load_type_table(table, partial=partial)[full_name(table)]
         else:
-            self.root = _table_layout(self._type_table, partial)
+            self.cls = schemas.load_root_class(args)
+        self.root = root_layout(self.cls)
 
     def content(self, path: str) -> Any:
         """A file's bytes. A guess has already read them, and a pipe can be read only once."""
@@ -59,29 +62,18 @@ class Reader:
         return find_root(table_plan(self.root), data, **self.options)
 
     def value(self, data: Any) -> Value:
-        """The root table: a lazy view if there are classes, or else decoded into dicts."""
         from .._inspect.values import Value
 
-        if self._type_table is None:
-            cls: Any = self.root.cls
-            held = fb.view(cls, data, **self.options)
-        else:
-            given = self.options["identifier"]
-            chosen: Any = self.options | {"identifier": given if isinstance(given, bytes) else None}
-            held = fb.decode_dynamic(self._type_table, data, **chosen)
-        return Value(held, self.root, self._type_table is None, root=self.locate(data))
+        return Value(fb.view(self.cls, data, **self.options), table_plan(self.root))
 
     def unsorted(self, data: Any) -> list[str]:
         """A sentence for each keyed vector of a verified buffer that is out of order."""
         from .._inspect.key_order import unsorted_vectors
 
-        if self._type_table is not None:
-            # Type tables do not say which field is a key.
-            return []
         return [
-            f"$.{path}: the vector is not in the order of its keys, so a rewrite would reorder "
+            f"{path}: the vector is not in the order of its keys, so a rewrite would reorder "
             "it; to keep the order, encode with --no-sort-vectors"
-            for path in unsorted_vectors(self.value(data))
+            for path in unsorted_vectors(self.locate(data))
         ]
 
     def stream_hint(self, data: Any) -> str | None:
@@ -134,9 +126,3 @@ def extras(report: fb.Report, size: int) -> list[str]:
         trailing = counted(size - report.end, "trailing byte")
         found.append(f"{trailing} after the data, which ends at offset {report.end}")
     return found
-
-
-def _table_layout(type_table: fb.TypeTable, partial: bool) -> layout.Table:
-    from .._type_tables import layout_of_table
-
-    return layout.as_root(layout_of_table(type_table, partial=partial))

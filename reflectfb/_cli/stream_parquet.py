@@ -44,10 +44,8 @@ def write_parquet(
 ) -> None:
     refuse(args, f"{_NOT_FOR_PARQUET}; --columns selects fields", "path", "max_elements")
     refuse(args, "is for JSON; Parquet's strings must be UTF-8", "allow_non_utf8")
-    if (cls := reader.root.cls) is None:
-        raise CommandError("Parquet needs defaults, which type tables lack; give a whole schema")
     try:
-        columns = ColumnReader(root_plan(cls), args.columns)
+        columns = ColumnReader(root_plan(reader.cls), args.columns)
     except ValueError as error:
         raise CommandError(str(error)) from None
 
@@ -58,10 +56,10 @@ def write_parquet(
 
     with output(args.output) as file, pq.ParquetWriter(file, columns.schema) as writer:
         group, size = [], 0
-        for part in _parts(cls, reader, args.file, progress, report):
+        for part in _parts(reader.cls, reader, args.file, progress, report):
             if not part._span.origin:
                 _warn_of_extras(reader, part._span, warnings)
-            for batch in columns.batches(cls, part):
+            for batch in columns.batches(reader.cls, part):
                 group.append(batch)
                 if (size := size + batch.get_total_buffer_size()) >= _PART_SIZE:
                     writer.write_table(pa.Table.from_batches(group))

@@ -9,7 +9,6 @@ from typing import Any
 
 import reflectfb as fb
 
-from .._codec.decoding import report_on
 from .._errors import DecodeError
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
@@ -79,15 +78,10 @@ def _write_lines(
 
 def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[Record], str | None]:
     """A quick way to the JSON of a small record that needs no warning. For others it gives None."""
-    cls, chosen = reader.root.cls, reader.options
+    cls, chosen = reader.cls, reader.options
     records = (each for each in reachable(reader.root) if isinstance(each, Table | Struct))
     # A keyed vector needs a warning if it is out of order.
-    if (
-        not cls
-        or args.path
-        or args.max_elements
-        or any(r.key and not r.is_synthetic for r in records)
-    ):
+    if args.path or args.max_elements or any(r.key and not r.is_synthetic for r in records):
         return lambda _: None
     options: dict[str, Any] = {
         "limits": chosen["limits"],
@@ -110,9 +104,7 @@ def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[R
 
 
 def _report(reader: reading.Reader, record: Record) -> fb.Report:
-    if cls := reader.root.cls:
-        return fb.verify(cls, record, **reader.options)
-    return report_on(reader.locate(record))
+    return fb.verify(reader.cls, record, **reader.options)
 
 
 def _for_each(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator
 
 from .. import _layout as layout
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
+from .._previews import scalars_text, string_text
 from .._type_tables import layout_of_table
 from .evidence import Evidence
 from .guessing import Guess
@@ -26,7 +26,7 @@ _IDENTIFIER = re.compile(rb"[A-Za-z0-9_ .-]{4}")
 _MOST_SAMPLES = 3
 _MOST_EXAMINED = 200
 _MOST_ELEMENTS = 6
-_MOST_CHARACTERS = 40
+_MOST_TEXT_BYTES = 40
 
 
 def write_draft(guess: Guess, size_prefixed: bool) -> str:
@@ -139,9 +139,8 @@ def _in_struct(held: object) -> str:
 
 def _quoted(evidence: Evidence, string: int) -> str:
     """As JSON in ASCII, so that no character of a sample can end its comment."""
-    run = evidence.elements(string)[:_MOST_CHARACTERS]
-    quoted = json.dumps(str(evidence.data[run.start : run.stop], "utf-8", "ignore"))
-    return quoted + "..." * (evidence.word(string) > _MOST_CHARACTERS)
+    run = evidence.elements(string)
+    return string_text(evidence.data[run.start : run.stop], _MOST_TEXT_BYTES, ensure_ascii=True)
 
 
 def _vector(evidence: Evidence, vector: int, element: Inline) -> str:
@@ -156,8 +155,7 @@ def _value(evidence: Evidence, site: int, inline: Inline) -> str:
         parts = inline.words or (layout.UINT8,) * inline.size
         values = (_value(evidence, site + i * part.size, part) for i, part in enumerate(parts))
         return f"{{{_listed(values, len(parts), _MOST_ELEMENTS)}}}"
-    (number,) = inline.packer.unpack_from(evidence.data, site)
-    return f"{number:.6g}" if inline.is_float else str(number)
+    return scalars_text(inline, evidence.data, site)
 
 
 def _listed(values: Iterable[str], count: int, most: int) -> str:

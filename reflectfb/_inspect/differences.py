@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._errors import EncodeError
 from .._json import flexbuffers, noting_losses
+from .._paths import Step
 from .._runtime.options import DEFAULT_LIMITS
 from .._views import materialize
 from .._views.records import View
 from .pairing import Pair, Traits, aligned
-from .routes import Route
-from .values import AnyField, Value
+from .values import Field, Value, fields_of
+from .wording import counted
 
 _CHUNK_LENGTH = 1 << 16
 _SHORT_LENGTH = 64
@@ -30,34 +31,27 @@ _UNSIGNED_CODES = {s.size: s.code for s in _INTEGERS if not s.minimum}
 class Change(NamedTuple):
     """A value that differs. It is None on the side whose vector ends before it."""
 
-    route: Route
     old: Value | None
     new: Value | None
 
 
 class Unpaired(NamedTuple):
-    """An element that was inserted or removed. Its route has its index in its own buffer."""
+    """An element that was inserted or removed. Its path has its index in its own buffer."""
 
     element: Value
     is_new: bool
 
 
-class Resize(NamedTuple):
-    route: Route
-    old: int
-    new: int
+class Remark(NamedTuple):
+    """A difference in a vector or a dict as a whole, in words."""
+
+    container: Value
+    text: str
 
 
-class More(NamedTuple):
-    """A vector's further elements that differ."""
+Difference = Change | Unpaired | Remark
 
-    route: Route
-    elements: int
-
-
-Difference = Change | Unpaired | Resize | More
-
-_Run = tuple[Sequence[int | Pair | str], bool]
+_Run = tuple[Sequence[int | Pair | Step], bool]
 """Indexes, pairs of them or keys, whose elements may differ; and whether they all certainly do."""
 
 
@@ -72,38 +66,38 @@ class Comparison(NamedTuple):
     def differences(self, old: Value, new: Value) -> Iterator[Difference]:
         if old.held is None and new.held is None:
             return
-        if old.held is None or new.held is None or (old.tag != new.tag and not old.element_type):
-            yield Change(new.route, old, new)
-        elif old.element_type:
+        if old.held is None or new.held is None or old.tag != new.tag:
+            yield Change(old, new)
+        elif old.element_plan:
             yield from self._in_vectors(old, new)
         elif old.is_map:
             yield from self._in_maps(old, new)
         elif old.is_record:
-            fields = [f for f in old.fields if not _is_surely_same(old, new, f)]
-            for (_, left), (_, right) in zip(old.entries(fields), new.entries(fields), strict=True):
+            fields = [f for f in fields_of(old.plan) if not _is_surely_same(old.held, new.held, f)]
+            for left, right in zip(old.entries(fields), new.entries(fields), strict=True):
                 yield from self.differences(left, right)
         elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
-            yield Change(new.route, old, new)
+            yield Change(old, new)
 
     def _in_vectors(self, old: Value, new: Value) -> Iterator[Difference]:
         if len(old.held) != len(new.held):
-            yield Resize(new.route, len(old.held), len(new.held))
+            yield Remark(new, f"length {len(old.held)} -> {len(new.held)}")
         runs = _aligned_runs if self.aligns and _is_worth_aligning(old, new) else _runs_by_index
         compare = functools.partial(self._in_elements, old, new)
-        yield from self._up_to_the_most(new.route, runs(old, new), compare)
+        yield from self._up_to_the_most(new, runs(old, new), compare)
 
     def _in_maps(self, old: Value, new: Value) -> Iterator[Difference]:
-        left, right = dict(old.items()), dict(new.items())
+        left, right = ({item.step: item for item in side.items()} for side in (old, new))
 
-        def compare(key: str) -> Iterator[Difference]:
+        def compare(key: Step) -> Iterator[Difference]:
             if key in left and key in right:
                 return self.differences(left[key], right[key])
             return iter([Unpaired(left.get(key) or right[key], key in right)])
 
-        return self._up_to_the_most(new.route, [(list(left | right), False)], compare)
+        return self._up_to_the_most(new, [(list(left | right), False)], compare)
 
     def _up_to_the_most(
-        self, route: Route, runs: Iterable[_Run], compare: Callable[[Any], Iterator[Difference]]
+        self, whole: Value, runs: Iterable[_Run], compare: Callable[[Any], Iterator[Difference]]
     ) -> Iterator[Difference]:
         listed = unlisted = 0
         for suspects, are_certain in runs:
@@ -121,7 +115,7 @@ class Comparison(NamedTuple):
                     yield first
                     yield from found
         if unlisted:
-            yield More(route, unlisted)
+            yield Remark(whole, f"differences in {counted(unlisted, 'more element')}")
 
     def _in_elements(self, old: Value, new: Value, suspect: int | Pair) -> Iterator[Difference]:
         indexes = (suspect, suspect) if isinstance(suspect, int) else suspect
@@ -133,7 +127,7 @@ class Comparison(NamedTuple):
             yield from self.differences(left, right)
         elif only := left or right:
             is_moved = not isinstance(suspect, int)
-            yield Unpaired(only, only is right) if is_moved else Change(only.route, left, right)
+            yield Unpaired(only, only is right) if is_moved else Change(left, right)
 
 
 def first_difference(old: memoryview, new: memoryview) -> int | None:
@@ -146,25 +140,21 @@ def first_difference(old: memoryview, new: memoryview) -> int | None:
     return None
 
 
-def _is_surely_same(old: Value, new: Value, field: AnyField) -> bool:
+def _is_surely_same(old: Any, new: Any, field: Field) -> bool:
     """A quick test for the common case: absent fields, integers, strings and short vectors."""
-    if not old.has_classes:
-        return False
-    left, right = getattr(old.held, field.attr), getattr(new.held, field.attr)
+    declared = field.declared
+    left, right = getattr(old, declared.attr), getattr(new, declared.attr)
     if left is None or right is None:
         return left is right
-    if isinstance(field.type, layout.Vector) and field.type.element in _INTEGERS:
+    if isinstance(declared.type, layout.Vector) and declared.type.element in _INTEGERS:
         return len(left) == len(right) <= _SHORT_LENGTH and list(left) == list(right)
     return isinstance(left, int | str) and left == right
 
 
 def _exact(value: Value) -> Any:
     if isinstance(value.held, float):
-        if math.isnan(value.held):
-            # A NaN's name in JSON spells out its stored bits.
-            return value.as_scalar()
-        return layout.FLOAT64.packer.pack(value.held)
-    if isinstance(value.type, layout.Union):
+        return value.stored_nan() or layout.FLOAT64.packer.pack(value.held)
+    if value.plan.kind == "union":
         return repr(materialize(value.held))
     return bytes(value.held) if value.is_flexbuffer else value.held
 
@@ -186,15 +176,14 @@ def _flexbuffer_content(value: Value) -> tuple[str, list[str]]:
 
 def _is_worth_aligning(old: Value, new: Value) -> bool:
     """Numbers mean something by their place, unless the vector is short and its length changed."""
-    element: Any = old.element_type
-    if not layout.scalar_of(element):
+    if not layout.scalar_of(old.element_plan.type):
         return True
     return len(old.held) != len(new.held) and max(len(old.held), len(new.held)) <= _CHUNK_LENGTH
 
 
 def _aligned_runs(old: Value, new: Value) -> Iterator[_Run]:
     # Traits are hashes, so elements with equal traits are still compared.
-    sides = ([_traits(element) for element in side.elements()] for side in (old, new))
+    sides = ([_traits(element) for element in side.items()] for side in (old, new))
     yield list(aligned(*sides)), False
 
 
@@ -203,21 +192,21 @@ def _traits(value: Value) -> Traits:
     if value.held is None:
         return ()
     if value.is_record:
-        return value.tag, *(hash(_traits(value.field(field))) for field in value.fields)
+        return value.tag, *(hash(_traits(value.field(field))) for field in fields_of(value.plan))
     if value.is_map:
-        return (hash(tuple((key, _traits(item)) for key, item in value.items())),)
-    if not (element := value.element_type):
+        return (hash(tuple((item.step, _traits(item)) for item in value.items())),)
+    if not (element := value.element_plan and value.element_plan.type):
         return (_exact(value),)
     starts = range(0, len(value.held), _CHUNK_LENGTH)
     if layout.scalar_of(element):
         chunks = (value.held[start : start + _CHUNK_LENGTH] for start in starts)
         return (hash(tuple(hash(_packed(chunk, element) or repr(chunk)) for chunk in chunks)),)
-    return (hash(tuple(map(_traits, value.elements()))),)
+    return (hash(tuple(map(_traits, value.items()))),)
 
 
 def _runs_by_index(old: Value, new: Value) -> Iterator[_Run]:
     shorter, longer = sorted((len(old.held), len(new.held)))
-    element: Any = old.element_type
+    element = old.element_plan.type
     for start in range(0, shorter, _CHUNK_LENGTH):
         indexes = range(start, min(start + _CHUNK_LENGTH, shorter))
         left, right = (_packed(side.held[start : indexes.stop], element) for side in (old, new))

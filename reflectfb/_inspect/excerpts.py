@@ -6,17 +6,18 @@ import itertools
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
-from .. import _engine
+from .. import _engine, flexbuffers
 from .. import _layout as layout
-from .._errors import EncodeError, Step
-from .._json import plain_data, plain_dynamic
+from .._errors import EncodeError
+from .._json import plain_data
+from .._json.flexbuffers import to_plain
 from .._runtime.options import Limits
 from .._runtime.unknown_fields import UnknownFields
 from .._views import materialize
 from .._views.editing import blamed_on
 from .._views.records import View
-from .selection import DeadEnd, Each, Selected
-from .values import Value
+from .selection import DeadEndError, Each, Selected
+from .values import FLEXIBLE, TAG, TAGS, Value, fields_of
 
 LENGTH_KEY = "$length"
 FIRST_KEY = "$first"
@@ -37,26 +38,29 @@ class Excerpts:
             return self._marked_if_cut(
                 [self.of(item, most_elements) for item in found], selected.length
             )
-        if isinstance(selected, DeadEnd):
+        if isinstance(selected, DeadEndError):
             return None
         return self.shortened(selected, most_elements) if most_elements else self.whole(selected)
 
     def whole(self, value: Value) -> Any:
         if value.held is None:
             return None
-        if value.type is layout.FLOAT32:
-            return value.as_scalar()
-        if isinstance(value.element_type, layout.Union):
+        plan, limits = value.plan, self._limits
+        if plan in (TAG, TAGS):
+            return value.held
+        if plan is FLEXIBLE:
+            return to_plain(flexbuffers.dumps(value.held), limits, 0)
+        if nan := value.stored_nan():
+            return nan
+        if value.element_plan and value.element_plan.kind == "union":
             # Decoding the vector as a whole applies the limits to it as a whole.
             value = value._replace(held=materialize(value.held))
-            return [self.whole(element) for element in value.elements()]
-        if not value.has_classes:
-            return plain_dynamic(value.held, value.type)
+            return [self.whole(element) for element in value.items()]
         return plain_data(
             value.held,
-            value.declared._replace(type=value.type) if value.declared else value.type,
+            value.declared._replace(type=plan.type) if value.is_flexbuffer else plan.type,
             force_defaults=self._force_defaults,
-            limits=self._limits,
+            limits=limits,
             errors=self._errors,
         )
 
@@ -66,21 +70,16 @@ class Excerpts:
         The caller must verify the value first, because nothing here limits the work on shared data.
         A vector that is cut becomes an object, so that no reader mistakes it for the whole vector.
         """
-        if value.held is not None and value.is_map:
-            items = itertools.islice(value.items(), most_elements)
-            kept = {key: self._part(key, item, most_elements) for key, item in items}
-            return self._marked_if_cut(kept, len(value.held))
-        is_whole = value.is_flexbuffer or isinstance(value.type, layout.Adapted | layout.Union)
-        if value.held is None or is_whole:
-            return self.whole(value)
+        if value.held is None:
+            return None
         if value.is_record:
-            entries = (e for e in value.entries(value.fields) if self._is_listed(e[1]))
-            return {key: self._part(key, item, most_elements) for key, item in entries}
-        if value.element_type is None:
-            return value.as_scalar()
-        elements = value.sliced(slice(most_elements)).elements()
-        first = [self._part(index, item, most_elements) for index, item in enumerate(elements)]
-        return self._marked_if_cut(first, len(value.held))
+            entries = filter(self._is_listed, value.entries(fields_of(value.plan)))
+            return {entry.step: self._part(entry, most_elements) for entry in entries}
+        if not (value.is_map or value.element_plan):
+            return self.whole(value)
+        items = itertools.islice(value.items(), most_elements)
+        kept = {item.step: self._part(item, most_elements) for item in items}
+        return self._marked_if_cut(kept if value.is_map else list(kept.values()), len(value.held))
 
     def _marked_if_cut(self, first: Sized, length: int) -> Any:
         if len(first) == length:
@@ -88,20 +87,20 @@ class Excerpts:
         self.cuts += 1
         return {LENGTH_KEY: length, FIRST_KEY: first}
 
-    def _part(self, step: Step, value: Value, most_elements: int) -> Any:
+    def _part(self, value: Value, most_elements: int) -> Any:
         try:
             return self.shortened(value, most_elements)
         except EncodeError as error:
-            error._within(step)
+            error._within(value.step)
             raise
 
     def _is_listed(self, value: Value) -> bool:
-        field, scalar = value.declared, layout.scalar_of(value.type)
+        field, scalar = value.declared, layout.scalar_of(value.plan.type)
         if value.held is None:
             return False
         if not (scalar and isinstance(field, layout.Field) and field.default is not None):
             return True
-        stored = layout.wire_value(value.type, value.held)
+        stored = layout.wire_value(value.plan.type, value.held)
         is_default = scalar.packer.pack(stored) == scalar.packer.pack(field.default)
         return not is_default or field.key or (self._force_defaults and not field.deprecated)
 
@@ -122,11 +121,8 @@ def verify_within(values: Iterable[Value], most_elements: int | None) -> list[st
 def _table_views(value: Value, most_elements: int | None) -> Iterator[Any]:
     if not isinstance(value.held, View):
         return
-    if isinstance(value.type, layout.Table):
+    if value.plan.kind == "table":
         yield value.held
-    elif value.is_map:
-        for _, item in itertools.islice(value.items(), most_elements):
+    elif value.is_map or (value.element_plan and not value.element_plan.inline):
+        for item in itertools.islice(value.items(), most_elements):
             yield from _table_views(item, most_elements)
-    elif isinstance(value.element_type, layout.Table | layout.Union | layout.Adapted):
-        for element in value.sliced(slice(most_elements)).elements():
-            yield from _table_views(element, most_elements)

@@ -1,17 +1,15 @@
-"""The lines of the hex view, each of which says what a few bytes of a block mean."""
+"""The lines of the hex view, each of which says what a few bytes of a section mean."""
 
 from __future__ import annotations
 
-import json
-import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, vtable_offset
-from .._lexing import shortest_float
-from .blocks import Block, Kind, StoredField
+from .._previews import scalars_text, string_text
 from .byte_map import gap_kind
+from .sections import Kind, Part, Section
 from .wording import short_name
 
 _LINE_SIZE = 16
@@ -27,54 +25,52 @@ class Line(NamedTuple):
     target: int | None = None
     """Where an offset points."""
     kind: Kind | None = None
-    """The kind of these bytes, where it differs from the block's."""
+    """The kind of these bytes, where it differs from the section's."""
 
 
-def caption(block: Block, data: memoryview) -> str:
-    """What a block holds, in a few words."""
-    match block.type:
+def caption(section: Section, data: memoryview) -> str:
+    """What a section holds, in a few words."""
+    match section.type:
         case None:
             return ""
         case layout.String():
-            text = data[block.start + block.head : block.end - 1]
-            shown = str(text[:_LONGEST_PREVIEW], "utf-8", "replace")
-            return json.dumps(shown, ensure_ascii=False) + "..." * (len(text) > _LONGEST_PREVIEW)
-        case layout.Vector():
-            return (
-                f"{_unsigned(data, block.start, block.head):,} of {short_name(block.type.element)}"
-            )
-    return short_name(block.type)
+            text = data[section.start + section.head : section.end - 1]
+            return string_text(text, _LONGEST_PREVIEW, ensure_ascii=False)
+        case layout.Vector(element=element):
+            return f"{_unsigned(data, section.start, section.head):,} of {short_name(element)}"
+    return short_name(section.type)
 
 
-def annotate(block: Block, data: memoryview) -> Iterator[Line]:
-    """A block's lines, in order. None is longer than `_LINE_SIZE`."""
-    start = block.start + block.head
-    if block.head:
-        label = "size" if block.kind is Kind.HEADER else "length"
-        yield Line(block.start, block.head, label, f"{_unsigned(data, block.start, block.head):,}")
-    match block.kind, block.type:
+def annotate(section: Section, data: memoryview) -> Iterator[Line]:
+    """A section's lines, in order. None is longer than `_LINE_SIZE`."""
+    start = section.start + section.head
+    if section.head:
+        label = "size" if section.kind is Kind.HEADER else "length"
+        number = _unsigned(data, section.start, section.head)
+        yield Line(section.start, section.head, label, f"{number:,}")
+    match section.kind, section.type:
         case Kind.HEADER, _:
             yield _offset(data, start, OFFSET_SIZE, "root")
-            yield from _raw(start + OFFSET_SIZE, block.end, "identifier")
+            yield from _raw(start + OFFSET_SIZE, section.end, "identifier")
         case Kind.VTABLE, layout.Table() as table:
-            yield from _vtable(block, table, data)
+            yield from _vtable(section, table, data)
         case Kind.TABLE, _:
-            yield from _table(block, data)
+            yield from _table(section, data)
         case Kind.STRUCT, layout.Struct() as held:
             yield from _inline(held, data, start, "")
         case Kind.VECTOR, layout.Vector(element=element):
-            yield from _elements(element, data, start, block.end, "")
+            yield from _elements(element, data, start, section.end, "")
         case Kind.STRING, _:
-            yield from _raw(start, block.end - 1)
-            yield Line(block.end - 1, 1, "terminator", "")
+            yield from _raw(start, section.end - 1)
+            yield Line(section.end - 1, 1, "terminator", "")
         case _:
-            yield from _raw(start, block.end)
+            yield from _raw(start, section.end)
 
 
-def _vtable(block: Block, table: layout.Table, data: memoryview) -> Iterator[Line]:
+def _vtable(section: Section, table: layout.Table, data: memoryview) -> Iterator[Line]:
     names = {slot.vtable_offset: slot.name for slot in table.vtable_slots}
-    for offset in range(0, block.end - block.start, 2):
-        at = block.start + offset
+    for offset in range(0, section.end - section.start, 2):
+        at = section.start + offset
         entry = _unsigned(data, at, 2)
         if offset < VTABLE_HEADER_SIZE:
             yield Line(at, 2, "table size" if offset else "vtable size", str(entry))
@@ -84,20 +80,22 @@ def _vtable(block: Block, table: layout.Table, data: memoryview) -> Iterator[Lin
         yield Line(at, 2, label, f"at +{entry}" if entry else "absent", kind=kind)
 
 
-def _table(block: Block, data: memoryview) -> Iterator[Line]:
-    back = int.from_bytes(data[block.start : block.start + OFFSET_SIZE], "little", signed=True)
-    yield Line(block.start, OFFSET_SIZE, "vtable", f"{-back:+}", block.start - back, Kind.VTABLE)
-    reached = block.start + OFFSET_SIZE
-    for part in block.parts:
-        start = min(block.start + part.offset, block.end)
+def _table(section: Section, data: memoryview) -> Iterator[Line]:
+    back = int.from_bytes(data[section.start : section.start + OFFSET_SIZE], "little", signed=True)
+    yield Line(
+        section.start, OFFSET_SIZE, "vtable", f"{-back:+}", section.start - back, Kind.VTABLE
+    )
+    reached = section.start + OFFSET_SIZE
+    for part in section.parts:
+        start = min(section.start + part.offset, section.end)
         yield from _gap(data, reached, start)
-        yield from _field(block, part, data, start)
+        yield from _field(section, part, data, start)
         reached = max(reached, start + part.size)
 
 
-def _field(block: Block, part: StoredField, data: memoryview, start: int) -> Iterator[Line]:
+def _field(section: Section, part: Part, data: memoryview, start: int) -> Iterator[Line]:
     if part.slot is None:
-        yield from _raw(start, min(start + part.size, block.end), f"id {part.id}", Kind.UNKNOWN)
+        yield from _raw(start, min(start + part.size, section.end), f"id {part.id}", Kind.UNKNOWN)
         return
     name, stored = part.slot.name, layout.wire_type(part.slot.field.type)
     if part.slot.is_tag and isinstance(stored, layout.Union):
@@ -123,7 +121,7 @@ def _inline(declared: layout.Type, data: memoryview, start: int, label: str) -> 
         case layout.Array():
             yield from _elements(stored.element, data, start, start + stored.size, label)
         case layout.Scalar() | layout.Enum():
-            yield Line(start, stored.size, label, _numbers(stored, data, start, 1))
+            yield Line(start, stored.size, label, _scalar(stored, data, start))
 
 
 def _elements(
@@ -136,24 +134,17 @@ def _elements(
         if stored is layout.UINT8:
             yield Line(at, size, name)
         elif isinstance(stored, layout.Scalar):
-            yield Line(at, size, name, _numbers(stored, data, at, size // stored.size))
+            yield Line(at, size, name, scalars_text(stored, data, at, size // stored.size))
         elif stored.inline:
             yield from _inline(stored, data, at, name)
         else:
             yield _offset(data, at, size, name)
 
 
-def _numbers(stored: layout.Scalar | layout.Enum, data: memoryview, start: int, count: int) -> str:
-    if isinstance(stored, layout.Enum):
-        (number,) = stored.base.packer.unpack_from(data, start)
-        if stored.flags:
-            name = " ".join(member.name for member in stored.members if member.value & number)
-        else:
-            name = stored.by_value[number].name if number in stored.by_value else ""
-        return f"{name} ({number})" if name else str(number)
-    numbers = struct.unpack_from(f"<{count}{stored.code}", data, start)
-    shown = [shortest_float(n, stored) for n in numbers] if stored.is_float else numbers
-    return ", ".join(map(str, shown)).lower()
+def _scalar(stored: layout.Scalar | layout.Enum, data: memoryview, start: int) -> str:
+    """A name comes with its number, as both matter beside the bytes."""
+    text, number = (scalars_text(t, data, start) for t in (stored, layout.scalar_of(stored)))
+    return text if text == number else f"{text} ({number})"
 
 
 def _offset(data: memoryview, start: int, size: int, label: str) -> Line:

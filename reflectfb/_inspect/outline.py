@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .blocks import Branch
 from .byte_map import ByteMap
-from .routes import path_text
+from .sections import Branch
 from .wording import counted
 
 _SMALLEST_SHARE = 0.001
@@ -42,7 +41,7 @@ def outline(byte_map: ByteMap, *, everything: bool) -> Iterator[str]:
     if largest := byte_map.largest(_LARGEST_LISTED):
         yield ""
         yield section("largest strings and vectors")
-        yield from (line(block.end - block.start, path_text(block.route)) for block in largest)
+        yield from (line(section.end - section.start, section.path) for section in largest)
 
 
 def _entries(

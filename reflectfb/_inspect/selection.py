@@ -1,28 +1,32 @@
-"""Follows a path such as `subgraphs[0].tensors[*].name`, reading only what lies along it."""
+"""Follows a path such as `subgraphs[0].tensors[*].name`, reading only what lies along it.
+
+A path has the keys and indexes of the JSON. The paths in errors follow the classes and the stored
+form, so these are taken too: they have Python's names, a union's member, the table around an inner
+list, and a dict's entries by their indexes.
+"""
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Iterator
-from types import EllipsisType
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from .. import _layout as layout
-from .._errors import DecodeError, Step
+from .._errors import DecodeError
+from .._json.names import TAG_KEY, VALUE_KEY
 from .._lexing.errors import name_and_nearest
-from .routes import Route, steps_of
-from .values import Value
+from .._paths import EVERY, Selector
+from .values import FLEXIBLE, Field, Value, fields_of
 from .wording import counted, short_name
 
-EVERY = ...
-"""The step `[*]`."""
+_ENTRY_FIELDS = ("key", "value")
 
-PathStep: TypeAlias = Step | slice | EllipsisType
 
-_NUMBER = r"-?[0-9]{1,18}"
-_QUOTED = r'"(?:[^"\\]|\\["\\/bfnrtu])*"'
-_STEP = re.compile(rf"(?:^|\.)(\w+)|\[(?:({_QUOTED})|({_NUMBER})|({_NUMBER})?:({_NUMBER})?|\*)\]")
+class DeadEndError(DecodeError):
+    """The path leads nowhere. After `[*]`, that is an error only if it is so for every element."""
+
+    def __init__(self, value: Value, problem: str) -> None:
+        super().__init__(problem, code="missing")
+        self._within(*value.steps)
 
 
 class Each(NamedTuple):
@@ -32,53 +36,28 @@ class Each(NamedTuple):
     found: Iterator[Selected]
 
 
-class DeadEnd(NamedTuple):
-    """Where a path could not go on, and why."""
-
-    steps_left: int
-    route: Route
-    reason: str
+Selected: TypeAlias = Value | Each | DeadEndError
 
 
-Selected: TypeAlias = Value | Each | DeadEnd
+def select(value: Value, path: list[Selector]) -> Selected:
+    """Raises DeadEndError if the path leads nowhere at all."""
+    refuse_dead_ends(ends(follow(value, path)))
+    return follow(value, path)
 
 
-def parse_path(text: str) -> list[PathStep]:
-    """Raises ValueError. Only the last step may be a slice."""
-    rest = text.removeprefix("$")
-    steps: list[PathStep] = []
-    position = 0
-    while position < len(rest):
-        found = _STEP.match(rest, position)
-        if not found or (steps and isinstance(steps[-1], slice)):
-            raise ValueError(f"cannot read {rest[position:]!r}; a path looks like a[0].b[*].c[2:5]")
-        name, quoted, *numbers = found.groups()
-        index, start, stop = (None if number is None else int(number) for number in numbers)
-        if found[0] == "[*]":
-            steps.append(EVERY)
-        elif quoted:
-            steps.append(json.loads(quoted))
-        else:
-            steps.append(name or (slice(start, stop) if index is None else index))
-        position = found.end()
-    return steps
-
-
-def select(value: Value, steps: list[PathStep]) -> Selected:
-    """Raises DecodeError if the path leads nowhere; with `[*]`, if it does so for every element."""
+def refuse_dead_ends(outcomes: Iterable[object]) -> None:
+    """If all are dead ends, raise the one that got furthest."""
     furthest = None
-    for end in ends(_follow(value, steps)):
-        if isinstance(end, Value):
-            furthest = None
-            break
-        if furthest is None or end.steps_left < furthest.steps_left:
-            furthest = end
+    for outcome in outcomes:
+        if not isinstance(outcome, DeadEndError):
+            return
+        if not furthest or len(outcome._steps_outward) > len(furthest._steps_outward):
+            furthest = outcome
     if furthest:
-        raise DecodeError(furthest.reason, code="missing")._within(*steps_of(furthest.route))
-    return _follow(value, steps)
+        raise furthest
 
 
-def ends(selected: Selected) -> Iterator[Value | DeadEnd]:
+def ends(selected: Selected) -> Iterator[Value | DeadEndError]:
     if isinstance(selected, Each):
         for found in selected.found:
             yield from ends(found)
@@ -86,63 +65,103 @@ def ends(selected: Selected) -> Iterator[Value | DeadEnd]:
         yield selected
 
 
-def _follow(value: Value, steps: list[PathStep]) -> Selected:
-    for done, step in enumerate(steps, 1):
-        try:
-            value = _take(value, step)
-        except LookupError as error:
-            return DeadEnd(len(steps) - done, value.route, error.args[0])
-        if step is EVERY:
-            rest = steps[done:]
-            items = (item for _, item in value.items()) if value.is_map else value.elements()
-            return Each(len(value.held), (_follow(item, rest) for item in items))
-    return value
+def follow(value: Value, path: list[Selector]) -> Selected:
+    try:
+        value, path = approach(value, path)
+        if not path:
+            return value
+        step, *rest = path
+        found = parts(value, step)
+    except DeadEndError as error:
+        return error
+    if step is EVERY:
+        return Each(len(value.held), (follow(item, rest) for item in found))
+    return follow(next(found), rest)
 
 
-def _take(value: Value, step: PathStep) -> Value:
-    """For `[*]`, this only checks that the value has elements."""
+def approach(value: Value, path: list[Selector]) -> tuple[Value, list[Selector]]:
+    """Open a value until the path's first step applies, and drop the steps that JSON leaves out."""
+    for layer in reversed(list(value.layers())):
+        if path and layer is not value and _names_layer(layer, value, path):
+            path = path[1:]
+    if not path or value.held is None:
+        return value, path
+    if value.plan.kind == "union":
+        member = value.opened()
+        if path[0] == TAG_KEY:
+            return member.tags(TAG_KEY), path[1:]
+        return approach(member, path[1:] if path[0] == VALUE_KEY else path)
+    if value.is_flexbuffer or (value.plan.kind == "adapted" and _means_stored_form(value, path)):
+        return value.opened(), path
+    return value, path
+
+
+def _names_layer(layer: Value, value: Value, path: list[Selector]) -> bool:
+    """Whether the first step is a union's member or a wrapper's field, which JSON leaves out."""
+    if layer.plan.kind == "union":
+        members = layer.plan.type.members
+        names = [n for m in members if m.name == value.tag for n in (m.name, m.attr)]
+    else:
+        names = [layer.plan.type.record.fields[0].name] if layer.plan.type.is_wrapper else []
+    if path[0] not in names:
+        return False
+    # A field or a key of the same name comes first, unless the path cannot go on from it.
+    as_part = follow(value._replace(outer=None), path[:2])
+    return isinstance(as_part, DeadEndError)
+
+
+def _means_stored_form(value: Value, path: list[Selector]) -> bool:
+    """On a dict, `[3]` is a key if the keys are integers, but `[3].value` is the fourth entry's."""
+    if not value.is_map:
+        return value.plan.element.is_struct and isinstance(path[0], str)
+    index, name = (*path, None)[:2]
+    if not isinstance(index, int):
+        return False
+    keys, values = (field.slot.plan.stored for field in fields_of(value.plan.element.element))
+    if not (isinstance(keys.type, layout.Scalar) and keys.type.is_integer):
+        return True
+    if name in _ENTRY_FIELDS and name in getattr(values, "by_name", ()) and index in value.held:
+        spelled = f'write ["{index}"].{name} for the key'
+        raise DeadEndError(value, f"[{index}].{name} could name a key or an entry; {spelled}")
+    return name in _ENTRY_FIELDS
+
+
+def parts(value: Value, step: Selector) -> Iterator[Value]:
+    """What one step leads to. That is one value, except for `[*]`."""
     if value.held is None:
-        raise LookupError("the buffer does not store this, so the path cannot go on")
+        raise DeadEndError(value, "the buffer does not store this, so the path cannot go on")
+    if value.is_map or (value.element_plan and not isinstance(step, str)):
+        return value.items() if step is EVERY else iter([_item(value, step)])
+    if value.is_record and isinstance(step, str):
+        return iter([_named(value, step)])
+    what = type(value.held).__name__ if value.plan is FLEXIBLE else short_name(value.plan.type)
+    lacking = "fields" if isinstance(step, str) else "elements"
+    raise DeadEndError(value, f"this is of type {what}, which has no {lacking}")
+
+
+def _item(value: Value, step: Selector) -> Value:
+    count = len(value.held)
     if value.is_map:
-        return value if isinstance(step, EllipsisType) else _keyed(value, step)
-    if isinstance(step, str):
-        return _named(value, step)
-    if value.element_type is None:
-        raise LookupError(f"this is {_described(value)}, which has no elements")
-    if isinstance(step, EllipsisType):
-        return value
+        if isinstance(step, slice):
+            raise DeadEndError(value, "this is a dict, which has no slices")
+        for item in value.items():
+            if item.step == str(step):
+                return item
+        raise DeadEndError(value, f"there is no key {step!r} among {counted(count, 'key')}")
     if isinstance(step, slice):
         return value.sliced(step)
-    if not -len(value.held) <= step < len(value.held):
-        raise LookupError(f"there is no index {step} among {counted(len(value.held), 'element')}")
-    return value.element(step % len(value.held))
+    if not (isinstance(step, int) and -count <= step < count):
+        raise DeadEndError(value, f"there is no index {step} among {counted(count, 'element')}")
+    return value.element(step % count)
 
 
-def _keyed(value: Value, step: Step | slice) -> Value:
-    if isinstance(step, slice):
-        raise LookupError("this is a dict, which has no slices")
-    for key, item in value.items():
-        if key == str(step):
-            return item
-    raise LookupError(f"there is no key {step!r} among {counted(len(value.held), 'key')}")
-
-
-def _named(value: Value, name: str) -> Value:
-    fields = value.fields
-    tags = {f.tag_name: f for f in fields if isinstance(f, layout.Field) and f.union}
-    # The paths in errors have Python's spelling and name union members. They should work too.
-    by_name = {field.attr: field for field in fields} | {field.name: field for field in fields}
-    if name in by_name:
-        return value.field(by_name[name])
+def _named(record: Value, name: str) -> Value:
+    fields = fields_of(record.plan)
+    tags = {field.declared.tag_name: field for field in fields if field.is_union}
+    by_name: dict[str, Field] = {field.declared.name: field for field in fields}
     if name in tags:
-        return value.field(tags[name]).tags()
-    if name == value.tag:
-        return value
-    if not value.is_record:
-        raise LookupError(f"this is {_described(value)}, which has no fields")
-    known = [*(field.name for field in fields), *tags]
-    raise LookupError(f"{short_name(value.type)} has no field {name_and_nearest(name, known)}")
-
-
-def _described(value: Value) -> str:
-    return "a FlexBuffer" if value.is_flexbuffer else f"of type {short_name(value.type)}"
+        return record.field(tags[name]).tags(name)
+    if name in by_name or name in record.plan.by_name:
+        return record.field(by_name.get(name) or next(f for f in fields if f.slot.name == name))
+    unknown = name_and_nearest(name, [*by_name, *tags])
+    raise DeadEndError(record, f"{short_name(record.plan.type)} has no field {unknown}")

@@ -1,174 +1,192 @@
-"""One way to move through a buffer's values, whether they are views, objects or dicts."""
+"""A value with its plan and its path, whether it is a view or has been decoded.
+
+A `Value` has the structure that it has in JSON. Where that differs from what a class holds, the
+value is *opened*: a union to its member, a nested buffer to its root, an adapted type to its stored
+form. It remembers what it was opened from, so that an edit can close it again.
+"""
 
 from __future__ import annotations
 
-import enum
+import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .._errors import Step
-from .._json import plain_data, plain_dynamic
+from .. import flexbuffers
+from .._json import plain_data
 from .._json.python_types import has_text_keys, key_text
-from .._runtime.coercion import to_wire
-from .._runtime.place import Place
-from .._runtime.plans import plan_for
-from .._runtime.walking import choice, field_value, stored_tag
-from .routes import Route, steps_of
-from .stored import stored_bits
+from .._paths import Step
+from .._previews import scalars_at
+from .._runtime.compiling import per_plan
+from .._runtime.plans import RecordPlan, Slot, StringPlan, VectorPlan
+from .._runtime.region import opened
+from .._views.editing import locate
+from .._views.records import RecordMethods
+from .._views.vectors import VectorMethods, VectorSlice
 
-AnyField = layout.Field | layout.StructField
+TAG = StringPlan(layout.STRING)
+"""The plan of a union's tag, which is its member's name, or a number if the schema lacks that."""
+TAGS = VectorPlan(layout.Vector(layout.STRING), TAG)
+FLEXIBLE = StringPlan(layout.STRING)
+"""The plan of a value inside a FlexBuffer, whose Python type says what it is."""
 
-_QUIET_BIT = 1 << 22
+
+class Field(NamedTuple):
+    declared: Any
+    slot: Slot
+    is_union: bool
+
+
+@per_plan
+def fields_of(plan: RecordPlan) -> list[Field]:
+    record: Any = plan.type
+    slots = (plan.slots[plan.by_name[declared.attr]] for declared in record.fields)
+    return [Field(f, slot, slot.is_union) for f, slot in zip(record.fields, slots, strict=True)]
 
 
 class Value(NamedTuple):
-    """A value with its stored type. It has the structure that it has in JSON.
-
-    So a union is its member's value, and times, UUIDs and dicts stay Python objects.
-    """
-
     held: Any
     """None if the buffer does not store it."""
-    type: layout.Type
-    has_classes: bool
-    """If not, tables and structs are dicts, with the tags of their unions as entries."""
-    declared: AnyField | None = None
-    tag: Any = None
-    """A union member's name, or its number if the schema lacks it.
-
-    Without classes, a vector of unions has the list of its elements' tags here.
-    """
-    root: Place | None = None
-    """The root table of its buffer."""
-    route: Route = None
-    """The path from the root to it."""
+    plan: Any
+    parent: Value | None = None
+    step: Step = ""
+    """The last step of its path."""
+    key: Any = None
+    """What `parent.held` has it under: a `Field`, an index or a dict's own key."""
+    outer: Value | None = None
+    """The value that it was opened from."""
+    tag: str | int | None = None
+    """For a union's member, its name in the schema, or its number if the schema lacks it."""
     first: int = 0
     """For a slice of a vector, the index in that vector of its first element."""
 
     @property
-    def is_record(self) -> bool:
-        return isinstance(self.type, layout.Table | layout.Struct)
+    def steps(self) -> list[Step]:
+        return [*self.parent.steps, self.step] if self.parent else []
 
     @property
-    def fields(self) -> Sequence[AnyField]:
-        return self.type.fields if isinstance(self.type, layout.Table | layout.Struct) else ()
+    def declared(self) -> Any:
+        """The field that holds it, if one does."""
+        return self.key.declared if type(self.key) is Field else None
+
+    @property
+    def is_record(self) -> bool:
+        return self.plan.kind in ("table", "struct")
 
     @property
     def is_flexbuffer(self) -> bool:
-        return isinstance(self.declared, layout.Field) and self.declared.flexbuffer
+        return self.plan is not FLEXIBLE and getattr(self.declared, "flexbuffer", False)
 
     @property
     def is_map(self) -> bool:
-        return self.type.is_map
+        return isinstance(self.held, dict) if self.plan is FLEXIBLE else self.plan.type.is_map
 
     @property
-    def element_type(self) -> layout.Type | None:
-        """For a vector or an array, the type of its elements as it is declared."""
-        if isinstance(self.type, layout.Vector | layout.Array) and not self.is_flexbuffer:
-            return self.type.element
-        return None
+    def has_optional_items(self) -> bool:
+        return bool(self.plan.type.is_map and self.plan.element.element.slots[-1].optional)
 
-    def entries(self, fields: Iterable[AnyField]) -> Iterator[tuple[str, Value]]:
-        """The keys and values that these fields have in JSON."""
-        for declared in fields:
-            value = self.field(declared)
-            if isinstance(declared, layout.Field) and declared.union:
-                yield declared.tag_name, value.tags()
-            yield declared.name, value
+    @property
+    def element_plan(self) -> Any:
+        """None unless it is a vector or an array."""
+        if self.plan is FLEXIBLE:
+            return FLEXIBLE if isinstance(self.held, list) else None
+        is_vector = isinstance(self.plan, VectorPlan) and not self.is_flexbuffer
+        return self.plan.element if is_vector else None
 
-    def items(self) -> Iterator[tuple[str, Value]]:
-        """A dict's keys, as JSON spells them, and its values. A union among these stays whole."""
-        keys, values = cast("layout.Adapted", self.type).record.fields
-        parent = self._replace(root=None)
-        for key, held in self.held.items():
-            text = key_text(plain_data(key, keys.type))
-            if values.union:
-                yield text, Value(held, values.type, True, route=(self.route, text))
-            else:
-                yield text, parent._child(text, held, values.type, None)
+    def field(self, field: Field) -> Value:
+        declared, slot, _ = field
+        value = Value(getattr(self.held, slot.name), slot.plan, self, declared.name, field)
+        return value.shown(has_tag_beside=True)
 
-    def field(self, declared: AnyField) -> Value:
-        is_union = isinstance(declared, layout.Field) and declared.union
-        tag = stored_tag(self.held, cast("layout.Field", declared)) if is_union else None
-        held = field_value(self.held, declared)
-        return self._child(declared.name, held, declared.type, declared, tag)
+    def entries(self, fields: Iterable[Field]) -> Iterator[Value]:
+        """The values that these fields have in JSON, where a union's tag comes before it."""
+        for field in fields:
+            value = self.field(field)
+            if field.is_union:
+                yield value.tags(field.declared.tag_name)
+            yield value
 
     def element(self, index: int) -> Value:
-        element: Any = self.element_type
-        tag = self.tag and self.tag[index]
-        return self._child(self.first + index, self.held[index], element, None, tag)
+        element = Value(self.held[index], self.element_plan, self, self.first + index, index)
+        return element.shown(has_tag_beside=type(self.key) is Field)
 
-    def elements(self) -> Iterator[Value]:
+    def item(self, key: Any, held: Any) -> Value:
+        """A dict's value. Its step is the key as JSON spells it."""
+        if self.plan is FLEXIBLE:
+            return Value(held, FLEXIBLE, self, key, key)
+        keys, values = fields_of(self.plan.element.element)
+        text = key_text(plain_data(key, keys.declared.type, errors="surrogateescape"))
+        return Value(held, values.slot.plan, self, text, key).shown()
+
+    def items(self) -> Iterator[Value]:
+        """The elements of a vector, or the values of a dict."""
+        if self.is_map:
+            return itertools.starmap(self.item, self.held.items())
         return map(self.element, range(len(self.held)))
 
     def sliced(self, part: slice) -> Value:
-        element: Any = self.element_type
-        return self._replace(
-            held=self.held[part],
-            type=layout.Vector(element),
-            declared=None,
-            tag=self.tag and self.tag[part],
-            first=self.first + part.indices(len(self.held))[0],
+        plan = self.plan
+        if plan.kind == "array":
+            plan = VectorPlan(layout.Vector(plan.type.element), plan.element)
+        first = self.first + part.indices(len(self.held))[0]
+        return self._replace(held=self.held[part], plan=plan, first=first)
+
+    def tags(self, name: str) -> Value:
+        """The tag of a union's member, or the tags of a vector of unions."""
+        if self.element_plan is None:
+            union = [layer for layer in self.layers() if layer.plan.kind == "union"][-1]
+            return Value(self.tag, TAG, self.parent, name, self.key, union)
+        tags = None if self.held is None else [e.tag or layout.NO_MEMBER for e in self.items()]
+        return Value(tags, TAGS, self.parent, name, self.key, self)
+
+    def shown(self, *, has_tag_beside: bool = False) -> Value:
+        """Opened as far as JSON opens it. A union with no field for its tag stays whole."""
+        kind = self.plan.kind
+        if kind == "adapted":
+            form = self.plan.type.form
+            is_closed = has_text_keys(self.plan) if self.is_map else form and form.text
+            return self if is_closed else self.opened()
+        return self.opened() if kind == "nested" or (kind == "union" and has_tag_beside) else self
+
+    def opened(self) -> Value:
+        """A union's member, a nested buffer's root, or an adapted type's stored form."""
+        held, plan, parent, step, key, _, tag, _ = self
+        if self.is_flexbuffer and plan.kind == "vector":
+            return Value(flexbuffers.loads(bytes(held)), FLEXIBLE, parent, step, key, self)
+        if plan.kind == "union":
+            if held is None or isinstance(held.value, layout.UnknownMember):
+                return Value(None, plan, parent, step, key, self, held and held.value.tag)
+            member = plan.type.by_attr[held.tag]
+            held, plan, tag = held.value, plan.by_tag[member.tag].plan, member.name
+        elif plan.type.is_wrapper:
+            plan = plan.element.slots[-1].plan
+        else:
+            if plan.kind == "adapted" and held is not None:
+                held = plan.coerce(held)
+                held = held.tolist() if hasattr(held, "tolist") else held
+            plan = plan.element
+        return Value(held, plan, parent, step, key, self, tag).shown()
+
+    def layers(self) -> Iterator[Value]:
+        """Itself, and then all that it was opened from."""
+        value: Value | None = self
+        while value:
+            yield value
+            value = value.outer
+
+    def stored_nan(self) -> Any:
+        """A stored NaN as plain data, or else nothing. Only the buffer has all of its bits."""
+        holder: Any = self.parent and self.parent.held
+        is_nan = isinstance(self.held, float) and math.isnan(self.held)
+        if not (is_nan and isinstance(holder, RecordMethods | VectorMethods | VectorSlice)):
+            return None
+        holder, indexes = (
+            (holder, range(0)) if isinstance(holder, RecordMethods) else holder._fb_span()
         )
-
-    def tags(self) -> Value:
-        """The tag of a union field, or the tags of a vector of unions."""
-        route = self.route and (self.route[0], cast("layout.Field", self.declared).tag_name)
-        if self.element_type is None or self.held is None:
-            return Value(self.tag, layout.STRING, has_classes=False, route=route)
-        tags = [element.tag or layout.NO_MEMBER for element in self.elements()]
-        return Value(tags, layout.Vector(layout.STRING), has_classes=False, route=route)
-
-    def as_scalar(self) -> Any:
-        """A number, an enum value or a string as plain data."""
-        if self.type is layout.FLOAT32 and (payload := self._signalling_payload()):
-            return f"{'-' if math.copysign(1, self.held) < 0 else ''}nan:{payload:#x}"
-        is_member = isinstance(self.held, enum.Enum)
-        return plain_dynamic(self.held.value if is_member else self.held, self.type)
-
-    def _signalling_payload(self) -> int:
-        """The fraction bits of a signalling float32 NaN, or 0 for any other float32.
-
-        They come from the buffer, because before 3.14 Python quiets such a NaN as it reads it.
-        """
-        if not (math.isnan(self.held) and self.root):
-            return 0
-        bits = stored_bits(self.root, steps_of(self.route)) or 0
-        return 0 if bits & _QUIET_BIT else bits % _QUIET_BIT
-
-    def _child(
-        self,
-        step: Step,
-        held: Any,
-        kind: layout.Type,
-        declared: AnyField | None,
-        tag: Any = None,
-    ) -> Value:
-        if isinstance(kind, layout.Union):
-            chosen = choice(kind, held, tag)
-            held, kind = (chosen.value, chosen.member.type) if chosen.member else (None, kind)
-            tag = chosen.name if chosen.tag else None
-        root = self.root
-        while isinstance(kind, layout.Adapted) and not _has_own_json(kind):
-            if kind.is_wrapper:
-                # A path skips the table around an inner list, so it no longer matches the buffer.
-                kind, root = kind.record.fields[0].type, None
+        with opened(place := holder._fb_place()) as region:
+            if self.declared:
+                position = locate(region, place, self.key.slot)
             else:
-                held, kind = None if held is None else _stored(held, kind), kind.wire
-        if isinstance(kind, layout.Nested):
-            kind = kind.table
-        return Value(held, kind, self.has_classes, declared, tag, root, (self.route, step))
-
-
-def _has_own_json(adapter: layout.Adapted) -> bool:
-    """Whether JSON shows the Python value, and not what it is stored as."""
-    if adapter.is_map:
-        return has_text_keys(plan_for(adapter))
-    return bool(adapter.form and adapter.form.text)
-
-
-def _stored(held: object, adapter: layout.Adapted) -> Any:
-    stored = to_wire(held, adapter)
-    return stored.tolist() if hasattr(stored, "tolist") else stored
+                position = place.position + indexes[self.key] * self.plan.size
+            return position and scalars_at(self.plan.type, region.data, position)[0]

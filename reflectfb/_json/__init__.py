@@ -10,12 +10,10 @@ _MODULES = {
     "format_json": ".writer",
     "noting_losses": ".settings",
     "plain_data": ".running",
-    "plain_dynamic": ".dynamic",
     "write_json": ".writer",
 }
 
 if TYPE_CHECKING:
-    from .dynamic import plain_dynamic
     from .running import plain_data
     from .settings import noting_losses
     from .writer import format_json, write_json
@@ -34,7 +32,6 @@ __all__ = [
     "from_json",
     "noting_losses",
     "plain_data",
-    "plain_dynamic",
     "to_dict",
     "to_json",
     "write_json",

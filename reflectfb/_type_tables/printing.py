@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .._runtime.walking import Choice, choices, field_value
 from .layouts import SOURCES
 
 _ESCAPED = re.compile(r"[^ !#-\[\]-~]")
@@ -45,27 +44,31 @@ class Printer(NamedTuple):
     ) -> Iterator[tuple[str, _Print, Any]]:
         """The name of each stored field, what prints it, and its value."""
         for field in record.fields:
-            if not (isinstance(field, layout.Field) and field.union):
-                if (value := field_value(fields, field)) is not None:
-                    yield field.attr, functools.partial(self._value, field.type), value
-            elif isinstance(held := choices(fields, field), list):
-                print_tag = functools.partial(self._tag, field.union)
-                yield field.tag_name, functools.partial(self._vector, print_tag), held
-                yield field.attr, functools.partial(self._vector, self._member), held
-            elif held is not None:
-                yield field.tag_name, functools.partial(self._tag, field.union), held
-                if held.value is not None:
-                    yield field.attr, self._member, held
+            value, print_value = fields.get(field.attr), functools.partial(self._value, field.type)
+            if isinstance(field, layout.Field) and field.union and field.tag_name in fields:
+                tags = fields[field.tag_name]
+                print_tag: _Print = functools.partial(self._tag, field.union)
+                print_value = functools.partial(self._member, field.union)
+                if isinstance(tags, list):
+                    print_tag = functools.partial(self._vector, print_tag)
+                    print_value = functools.partial(self._vector, print_value)
+                    value = zip(tags, value or (), strict=True)
+                elif value is not None:
+                    value = tags, value
+                yield field.tag_name, print_tag, tags
+            if value is not None:
+                yield field.attr, print_value, value
 
-    def _tag(self, union: layout.Union, chosen: Choice, _: int) -> None:
-        has_name = isinstance(chosen.name, str) and SOURCES[union].names
-        self.write(f"{self.quote}{chosen.name}{self.quote}" if has_name else str(chosen.tag))
+    def _tag(self, union: layout.Union, tag: str | int, _: int) -> None:
+        has_name = isinstance(tag, str) and SOURCES[union].names
+        self.write(f"{self.quote}{tag}{self.quote}" if has_name else str(_number(union, tag)))
 
-    def _member(self, chosen: Choice, level: int) -> None:
-        if chosen.member:
-            self._value(chosen.member.type, chosen.value, level)
+    def _member(self, union: layout.Union, tagged: tuple[str | int, Any], level: int) -> None:
+        tag, value = tagged
+        if member := union.by_tag.get(_number(union, tag)):
+            self._value(member.type, value, level)
         else:
-            self.write("null" if chosen.value is None else "(?)")
+            self.write("null" if value is None else "(?)")
 
     def _value(self, held: layout.Type, value: Any, level: int) -> None:
         match held:
@@ -113,6 +116,10 @@ class Printer(NamedTuple):
     def _gap(self, level: int) -> str:
         """What stands between a vector's brackets and its elements, and after each comma."""
         return self.delimiter + self.indent * level if self.vector_delimited else " "
+
+
+def _number(union: layout.Union, tag: str | int) -> int:
+    return union.numbers[tag] if isinstance(tag, str) else tag
 
 
 def _batches(items: Any) -> Iterator[Any]:

@@ -13,13 +13,12 @@ from hypothesis.strategies import SearchStrategy
 
 from .. import _layout as layout
 from .._declare import is_class, layout_of, root_layout, type_of
-from .._schemas import Schema, parse_schema
+from .._schemas import Schema, parse_schema, schema_of
 from .._type_tables import TypeTable
-from ._buffers import damaged_buffers, written_buffers
+from ._buffers import damaged_buffers, valid_buffers
 from ._damage import Damaged
 from ._from_type import register
 from ._values import values_of
-from ._writer import Written
 
 __all__ = ["buffers", "damaged", "schemas", "values"]
 
@@ -54,7 +53,7 @@ def buffers(
     Args:
         values: The objects to write, in place of `values(cls)`.
     """
-    return _written(cls, values, size_prefixed).map(_bytes_of)
+    return valid_buffers(*_root_and_values(cls, values), size_prefixed)
 
 
 def damaged(
@@ -68,7 +67,7 @@ def damaged(
 
     Some stay readable, with another meaning. The arguments are those of `buffers`.
     """
-    return damaged_buffers(_written(cls, values, size_prefixed)).map(_noted)
+    return damaged_buffers(*_root_and_values(cls, values), size_prefixed).map(_noted)
 
 
 def schemas() -> SearchStrategy[Schema]:
@@ -92,15 +91,12 @@ def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
     return layout_of_table(cls)
 
 
-def _written(
-    cls: type[Any] | TypeTable, given: SearchStrategy[Any] | None, size_prefixed: bool
-) -> SearchStrategy[Written]:
-    table = root_layout(cls) if is_class(cls) else layout.as_root(_layout(cls))
-    return written_buffers(table, values_of(table, {}) if given is None else given, size_prefixed)
-
-
-def _bytes_of(written: Written) -> bytes:
-    return written.data
+def _root_and_values(
+    cls: Any, given: SearchStrategy[Any] | None
+) -> tuple[type, SearchStrategy[Any]]:
+    root: Any = cls if is_class(cls) else schema_of(cls)[_layout(cls).full_name]
+    table = root_layout(root)
+    return root, values_of(table, {}) if given is None else given
 
 
 def _noted(result: Damaged) -> bytes:

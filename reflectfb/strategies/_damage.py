@@ -1,4 +1,4 @@
-"""Breaks a written buffer in one place, with the numbers that readers get wrong."""
+"""Breaks a valid buffer in one place, with the numbers that readers get wrong."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE
-from ._writer import Role, Site, Written
+from ._sites import Role, Site
 
-_HEADER = (Role.SIZE_PREFIX, Role.OFFSET, Role.IDENTIFIER)
 _TRUNCATION, _MISALIGNMENT = "truncation", "misalignment"
 KINDS = (
     *Role,
@@ -24,37 +23,42 @@ KINDS = (
 )
 
 
+class Sound(NamedTuple):
+    data: bytes
+    sites: list[Site]
+
+
 class Damaged(NamedTuple):
     data: bytes
     description: str
 
 
-def damage(written: Written, kind: int, place: int, way: int) -> Damaged:
+def damage(sound: Sound, kind: int, place: int, way: int) -> Damaged:
     """Any three numbers choose a damage. If the buffer lacks that kind, another is taken."""
-    data, sites = written
+    data, sites = sound
     chosen = KINDS[kind % len(KINDS)]
     if chosen == _TRUNCATION:
         site = sites[place % len(sites)]
         size = (len(data) - 1, site.position + site.size - 1, site.position)[way % 3]
         return Damaged(data[:size], f"cut to {size} of its {len(data)} bytes")
     if chosen == _MISALIGNMENT:
-        return _shifted(written, (1, 2, 4)[way % 3])
-    candidates = [site for site in sites if site.part is chosen]
+        return _shifted(sound, (1, 2, 4)[way % 3])
+    candidates = [site for site in sites if site.role is chosen]
     if not candidates:
-        return damage(written, kind - 1, place, way)
+        return damage(sound, kind - 1, place, way)
     site = candidates[place % len(candidates)]
     old = _number_at(data, site)
-    wrapped = {new % 256**site.size: why for new, why in _replacements(site, old, written, place)}
+    wrapped = {new % 256**site.size: why for new, why in _replacements(site, old, sound, place)}
     options = [(new, why) for new, why in wrapped.items() if new != old]
     new, why = options[way % len(options)]
-    where = f"the {site.part.value} of {site.path}, at byte {site.position}"
+    where = f"the {site.role.value} of {site.path}, at byte {site.position}"
     return Damaged(_with_number(data, site, new), f"{where}, is {new} in place of {old}: {why}")
 
 
-def _replacements(site: Site, old: int, written: Written, place: int) -> Iterator[tuple[int, str]]:
-    end = site.end or len(written.data)
+def _replacements(site: Site, old: int, sound: Sound, place: int) -> Iterator[tuple[int, str]]:
+    end = site.owner.region.end
     remaining, top_bit = end - site.position, 1 << 8 * site.size - 1
-    match site.part:
+    match site.role:
         case Role.OFFSET:
             yield remaining, "it points just past the end"
             yield 0, "it points to itself"
@@ -65,7 +69,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield top_bit - OFFSET_SIZE, "it points far past the end"
             yield top_bit, "it is negative if read as signed"
             yield -OFFSET_SIZE, "it wraps round, and points backward"
-            starts = [s for s in written.sites if s.part in (Role.VTABLE_OFFSET, Role.LENGTH)]
+            starts = [s for s in sound.sites if s.role in (Role.VTABLE_OFFSET, Role.LENGTH)]
             other = starts[place // 3 % len(starts)]
             yield other.position - site.position, f"it points to {other.path}"
         case Role.LENGTH:
@@ -89,7 +93,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield 0, "the table is its own vtable"
             yield top_bit, "negating it overflows"
             yield top_bit - 2, "the vtable is far before the start"
-            vtables = [s for s in written.sites if s.part is Role.VTABLE_SIZE]
+            vtables = [s for s in sound.sites if s.role is Role.VTABLE_SIZE]
             other = vtables[place // 3 % len(vtables)]
             yield site.position - other.position, f"it is the vtable of {other.path}"
         case Role.VTABLE_SIZE:
@@ -105,8 +109,8 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield -1, "the table runs past the end"
         case Role.VTABLE_ENTRY:
             yield 0, "the field is missing"
-            yield end - site.origin, "the field is just past the end"
-            yield end - site.origin - 1, "the field starts at the last byte"
+            yield end - site.owner.position, "the field is just past the end"
+            yield end - site.owner.position - 1, "the field starts at the last byte"
             yield old + 1, "the field is moved by a byte"
             yield old + OFFSET_SIZE, "the field overlaps what follows"
             yield old - OFFSET_SIZE, "the field overlaps what precedes"
@@ -132,7 +136,7 @@ def _replacements(site: Site, old: int, written: Written, place: int) -> Iterato
             yield old - OFFSET_SIZE, "it cuts the data short"
             yield 0, "it leaves no data"
             yield -1, "adding to it overflows"
-    if site.part in (Role.IDENTIFIER, Role.TAG, Role.ENUM):
+    if site.role in (Role.IDENTIFIER, Role.TAG, Role.ENUM):
         yield old ^ 0x20, "one bit is flipped"
 
 
@@ -143,13 +147,13 @@ def _unlisted(listed: Collection[int], site: Site) -> Iterator[tuple[int, str]]:
             yield number, "the schema does not list it"
 
 
-def _shifted(written: Written, distance: int) -> Damaged:
+def _shifted(sound: Sound, distance: int) -> Damaged:
     """Shift all the data after the header together, so that only its alignment is wrong."""
-    data, sites = written
+    data, sites = sound
     header_size = 0
-    for site in itertools.takewhile(lambda site: site.part in _HEADER, sites):
+    for site in itertools.takewhile(lambda site: site.role is not Role.VTABLE_OFFSET, sites):
         header_size += site.size
-        if site.part is not Role.IDENTIFIER:
+        if site.role is not Role.IDENTIFIER:
             data = _with_number(data, site, _number_at(data, site) + distance)
     moved = data[:header_size] + bytes(distance) + data[header_size:]
     return Damaged(moved, f"all that follows the header is moved by {distance} bytes")

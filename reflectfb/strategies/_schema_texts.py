@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from .. import _layout as layout
 from .._layout.wire import FORCED_ALIGNMENTS
-from . import _leaves as leaves
+from . import _scalars_and_text as basic
 from ._choices import Choices
 
 _INTEGERS = tuple(scalar for scalar in layout.SCALARS if scalar.is_integer)
@@ -99,7 +99,7 @@ class _Author:
     def _enum(self) -> None:
         choices, name = self._choices, self._type_name("Enum")
         base, flags = choices.pick(_INTEGERS), choices.chance(1, 4)
-        numbers = st.integers(0, base.maximum.bit_length() - 1) if flags else leaves.scalars(base)
+        numbers = st.integers(0, base.maximum.bit_length() - 1) if flags else basic.scalars(base)
         values = choices.draw(st.lists(numbers, min_size=1, max_size=4, unique=True))
         if not choices.chance(1, 2):
             values = list(range(len(values)))
@@ -239,7 +239,7 @@ class _Author:
         )
 
     def _literal(self, scalar: layout.Scalar) -> str:
-        return repr(self._choices.draw(leaves.scalars(scalar))).lower()
+        return repr(self._choices.draw(basic.scalars(scalar))).lower()
 
     def _hash(self, known: _Known) -> tuple[str, ...]:
         scalar = known.scalar

@@ -17,7 +17,7 @@ from .._errors import DecodeError, EncodeError
 from .._runtime import keys
 from .._runtime.hooks import unchecked_instance
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
-from . import _leaves as leaves
+from . import _scalars_and_text as basic
 from ._choices import Choices
 from ._constraints import FREE, Bound, Wanted
 from ._type_facts import AnyField, Record, TypeFacts
@@ -59,9 +59,9 @@ class _Drawer:
         match declared:
             case layout.Scalar():
                 nan = not wanted.is_key
-                return self._draw(leaves.scalars(declared, wanted.low, wanted.high, nan))
+                return self._draw(basic.scalars(declared, wanted.low, wanted.high, nan))
             case layout.Enum():
-                return ScalarPlan(declared).member(self._draw(leaves.enum_numbers(declared)))
+                return ScalarPlan(declared).member(self._draw(basic.enum_numbers(declared)))
             case layout.Vector() | layout.Array():
                 return self._elements(declared, wanted)
             case layout.Adapted(form=None):
@@ -76,7 +76,7 @@ class _Drawer:
                 return self._table(declared)
             case layout.Struct():
                 return self._record(declared, wanted.is_key)
-        return self._draw(leaves.strings(wanted))
+        return self._draw(basic.strings(wanted))
 
     def _has_room(self, declared: layout.Type) -> bool:
         return self._facts.height(declared) <= max(self._room, 0)
@@ -113,7 +113,7 @@ class _Drawer:
             if not (self._facts.is_needed(record, field) or self._is_stored(record, field)):
                 return _absent_value(record, field)
             if field.flexbuffer and isinstance(field.type, layout.Vector):
-                return _contained(field.type, list(self._draw(leaves.flexbuffers())))
+                return _contained(field.type, list(self._draw(basic.flexbuffers())))
         return self.value(field.type, wanted._replace(is_key=True) if is_key else wanted)
 
     def _is_stored(self, table: layout.Table, field: layout.Field) -> bool:
@@ -136,7 +136,7 @@ class _Drawer:
         if isinstance(declared, layout.Array):
             wanted = wanted._replace(shortest=declared.length, longest=declared.length)
         if element is layout.UINT8 and wanted.element is None and not is_array:
-            return _contained(declared, list(self._draw(leaves.byte_strings(wanted))))
+            return _contained(declared, list(self._draw(basic.byte_strings(wanted))))
         each = (wanted.element or FREE)._replace(is_key=wanted.is_key)
         is_keyed = not is_array and keys.key_field(element) is not None
         least = wanted.shortest if is_keyed else min(wanted.shortest, _MOST_DRAWN_ELEMENTS)
@@ -176,7 +176,7 @@ class _Drawer:
                 Bound(adapter.to_wire(bound.number), bound.is_open)
                 for bound in (wanted.low or least, wanted.high or most)
             )
-            return adapter.from_wire(self._draw(leaves.scalars(layout.INT64, low, high)))
+            return adapter.from_wire(self._draw(basic.scalars(layout.INT64, low, high)))
         is_set = adapter.is_set
         for _ in range(_ATTEMPTS):
             stored = self._choices.unit(self.value, adapter.wire, wanted._replace(is_key=is_set))

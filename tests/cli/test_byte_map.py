@@ -23,9 +23,9 @@ def mapped(cls, buffer, size_prefixed=False):
     byte_map, data = ByteMap(root), memoryview(buffer)
     assert byte_map.root.size == sum(dict(byte_map.kinds()).values()) == len(buffer)
     covered = set()
-    for block in byte_map.blocks:
-        caption(block, data)
-        for line in annotate(block, data):
+    for section in byte_map.sections:
+        caption(section, data)
+        for line in annotate(section, data):
             covered.update(range(line.start, line.start + line.size))
     assert covered == set(range(len(buffer)))
     return byte_map
@@ -51,10 +51,10 @@ def test_objects_start_where_flatc_finds_them(tmp_path, schema, model):
     (tmp_path / "data.bin").write_bytes(buffer)
     flatc.run("--annotate", corpus(schema), "--", "data.bin", cwd=tmp_path)
     text = (tmp_path / "data.afb").read_text()
-    sections = re.findall(r"^(?:root_)?(table|vtable|string|vector) .*:\n +\+0x(\w+)", text, re.M)
-    blocks = mapped(fb.load_schema(corpus(schema)).root, buffer).blocks
-    found = {(block.kind, block.start) for block in blocks if block.type}
-    assert found == {(kind, int(at, 16)) for kind, at in sections}
+    listed = re.findall(r"^(?:root_)?(table|vtable|string|vector) .*:\n +\+0x(\w+)", text, re.M)
+    sections = mapped(fb.load_schema(corpus(schema)).root, buffer).sections
+    found = {(section.kind, section.start) for section in sections if section.type}
+    assert found == {(kind, int(at, 16)) for kind, at in listed}
 
 
 def test_sizes_by_kind_and_by_path():
@@ -81,22 +81,22 @@ def test_shared_tables_are_walked_once():
 def test_unknown_fields_and_what_they_lead_to():
     byte_map = mapped(fb.parse_schema(OLD).root, newer_buffer())
     assert branch(byte_map, "items.(unknown field 1)").size == 4
-    (note,) = [b for b in byte_map.blocks if b"twelve" in newer_buffer()[b.start : b.end]]
+    (note,) = [b for b in byte_map.sections if b"twelve" in newer_buffer()[b.start : b.end]]
     assert (note.kind, note.branch.name) == ("unknown", "(unreached bytes)")
 
 
 @pytest.mark.parametrize("size_prefixed", [False, True])
 def test_header_and_trailing_bytes(size_prefixed):
     buffer = fb.encode(sample.otter(), size_prefixed=size_prefixed) + b"tail"
-    first, *_, last = mapped(sample.Animal, buffer, size_prefixed).blocks
+    first, *_, last = mapped(sample.Animal, buffer, size_prefixed).sections
     assert (first.kind, first.end) == ("header", 12 if size_prefixed else 8)
     assert (last.kind, buffer[last.start :]) == ("trailing", b"tail")
 
 
 def test_lines_say_what_is_stored():
     buffer = flatc.to_binary(sample.SCHEMA, sample.OTTER)
-    blocks = list(mapped(sample.Animal, buffer).blocks)
-    lines = [line for block in blocks for line in annotate(block, memoryview(buffer))]
+    sections = list(mapped(sample.Animal, buffer).sections)
+    lines = [line for section in sections for line in annotate(section, memoryview(buffer))]
     assert {
         ("mood", "ANGRY (-3)"),
         ("skills", "SWIM DIG (513)"),
@@ -106,7 +106,7 @@ def test_lines_say_what_is_stored():
         ("mass", "absent"),
     } <= {(line.label, line.value) for line in lines}
     assert {line.target for line in lines} - {None} == {
-        block.start for block in blocks if block.type
+        section.start for section in sections if section.type
     }
 
 

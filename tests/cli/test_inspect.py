@@ -57,7 +57,7 @@ def test_a_header_gives_the_same_sizes(cli, otter, header):
 
 def test_the_page_of_a_small_buffer_has_every_byte_and_needs_no_other_file(cli, otter):
     done = cli("inspect", *ZOO, otter, "--html")
-    lines = [line for block in page_content(done)["blocks"] for line in block[-1]]
+    lines = [line for section in page_content(done)["sections"] for line in section[-1]]
     assert bytes.fromhex("".join(line[1] for line in lines)) == Path(otter).read_bytes()
     assert not re.search(r"https?:|src=|url\(|<link|@import", done.out)
 
@@ -74,7 +74,7 @@ def test_of_too_many_objects_each_path_keeps_its_first(cli, monkeypatch):
     monkeypatch.setattr(content, "_PICTURED_OBJECTS", 1)
     animal = sample.Animal(name="x", aliases=["a"] * 500, breed="last")
     found = page_content(cli("inspect", *ZOO, "-", "--html", stdin=fb.encode(animal)))
-    paths = {block[3] for block in found["blocks"]}
+    paths = {section[3] for section in found["sections"]}
     assert {"name", "breed", "aliases[0]", "aliases[9]"} <= paths
     assert "aliases[20]" not in paths
     assert found["omitted"] > 480
@@ -86,7 +86,7 @@ def test_strings_and_file_names_cannot_end_an_element(cli, write):
     assert done.out.count("</script>") == 2
     assert not re.search("<img|<b>|<!--", done.out)
     assert is_inert(done.out)
-    (caption,) = [block[4] for block in page_content(done)["blocks"] if block[3] == "name"]
+    (caption,) = [section[4] for section in page_content(done)["sections"] if section[3] == "name"]
     assert is_inert(caption)
     assert json.loads(caption) == MARKUP
 

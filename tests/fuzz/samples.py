@@ -2,12 +2,11 @@
 
 import reflectfb as fb
 from reflectfb import strategies
-from reflectfb._declare import root_layout
+from reflectfb.strategies._buffers import in_style, with_sites
 from reflectfb.strategies._damage import Damaged, damage
-from reflectfb.strategies._pieces import table_piece
+from reflectfb.strategies._layouts import STYLE_SIZE
 from reflectfb.strategies._schema_texts import schema_texts
 from reflectfb.strategies._search import search
-from reflectfb.strategies._writer import STYLE_SIZE, write
 
 from ..support.outside import corpus
 from ..support.sample import SCHEMA
@@ -48,8 +47,8 @@ def rich_values(cls, count, seed):
 
 
 def written(value, random, *, size_prefixed=False):
-    root = table_piece(root_layout(type(value)), value)
-    return write(root, random.randbytes(STYLE_SIZE), size_prefixed=size_prefixed)
+    data = in_style(type(value), value, random.randbytes(STYLE_SIZE), size_prefixed)
+    return with_sites(type(value), data, size_prefixed)
 
 
 def damaged(original, random):

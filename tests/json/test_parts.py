@@ -1,10 +1,10 @@
-"""What the command line uses to print part of a buffer, or one that has no classes."""
+"""What the command line uses to print part of a buffer."""
 
 import math
 
 import reflectfb as fb
 from reflectfb._declare import layout_of
-from reflectfb._json import format_json, noting_losses, plain_data, plain_dynamic
+from reflectfb._json import format_json, noting_losses, plain_data
 
 from ..support.sample import OTTER, Animal, Toy, otter
 from .helpers import standard
@@ -22,24 +22,6 @@ def test_each_field_alone():
     for field in layout_of(Animal).fields:
         text = format_json(plain_data(getattr(view, field.attr), field))
         assert standard(text) == expected[field.name]
-
-
-def test_dynamic_values_get_the_fewest_digits():
-    value = Animal(name="", meals=[0.1, math.inf], photo=b"a", toys=[None, Toy("x")])
-    decoded = fb.decode_dynamic(fb.type_table(Animal), fb.encode(value))
-    assert standard(format_json(plain_dynamic(decoded, layout_of(Animal)))) == {
-        "name": "",
-        "photo": [97],
-        "meals": [0.1, "inf"],
-        "toys_type": ["NONE", "note"],
-        "toys": [None, "x"],
-    }
-
-
-def test_a_long_dynamic_vector_of_floats_has_the_text_of_a_typed_one():
-    value = Animal(name="", meals=[n / 7 for n in range(100)] + [math.inf])
-    decoded = fb.decode_dynamic(fb.type_table(Animal), fb.encode(value))
-    assert format_json(plain_dynamic(decoded, layout_of(Animal))) == fb.to_json(value)
 
 
 def test_losses_are_noted():

@@ -30,7 +30,7 @@ LAYERS = [
     {"_codec", "_walker"},
     {"_views", "flexbuffers"},
     {"_type_tables", "_json", "_documents", "_logs"},
-    {"_schemas"},
+    {"_schemas", "_previews"},
     {"_inference", "arrow"},
     {"_inspect"},
     {"strategies"},

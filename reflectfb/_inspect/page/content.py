@@ -10,10 +10,9 @@ from typing import Any
 
 from ... import _layout as layout
 from ..._layout.wire import OFFSET_SIZE
-from ..blocks import Block, Branch, Kind
 from ..byte_map import ByteMap
 from ..hex_lines import Line, annotate, caption
-from ..routes import path_text
+from ..sections import Branch, Kind, Section
 from ..wording import printable
 from .sample import Sample, fair_share
 
@@ -25,40 +24,40 @@ _STRIP_CELLS = 1000
 
 
 def page_content(byte_map: ByteMap, sample: Sample) -> Iterator[str]:
-    """The text in pieces. Blocks and lines are arrays and not objects, as there are many."""
+    """The text in pieces. Sections and lines are arrays and not objects, as there are many."""
     data, largest = byte_map.data, byte_map.largest(_PICTURED_OBJECTS)
-    blocks = list(sample.blocks(byte_map, largest))
-    needs = [(block.end - block.start) // OFFSET_SIZE for block in blocks]
+    sections = list(sample.sections(byte_map, largest))
+    needs = [(section.end - section.start) // OFFSET_SIZE for section in sections]
     most_lines = max(fair_share(needs, _LINE_BUDGET, _MOST_LINES), _FEWEST_LINES)
     firsts: dict[Branch, int] = {}
-    for block in blocks:
-        if block.kind not in (Kind.VTABLE, Kind.PADDING):
-            firsts.setdefault(block.branch, block.start)
-        for part in block.parts:
+    for section in sections:
+        if section.kind not in (Kind.VTABLE, Kind.PADDING):
+            firsts.setdefault(section.branch, section.start)
+        for part in section.parts:
             if not part.is_offset:
-                firsts.setdefault(part.branch, block.start + part.offset)
+                firsts.setdefault(part.branch, section.start + part.offset)
     pictured = defaultdict(list)
-    for block in largest:
-        pictured[block.branch].append(block)
+    for section in largest:
+        pictured[section.branch].append(section)
     content = {
         "size": len(data),
         "tree": _tree(byte_map.root, firsts, pictured),
         "kinds": byte_map.kinds(),
         "overhead": byte_map.overhead(),
-        "largest": [_object(block) for block in largest[:_LISTED_OBJECTS]],
+        "largest": [_object(section) for section in largest[:_LISTED_OBJECTS]],
         "unknown": [printable(finding) for finding in byte_map.report.unknown],
-        "strip": _strip(byte_map.blocks, len(data)),
+        "strip": _strip(byte_map.sections, len(data)),
         "omitted": sample.omitted,
     }
     as_json = json.JSONEncoder(separators=(",", ":")).encode
-    yield f'{as_json(content).removesuffix("}")},"blocks":['
-    for index, block in enumerate(blocks):
-        yield ("," if index else "") + as_json(_block(block, data, most_lines))
+    yield f'{as_json(content).removesuffix("}")},"sections":['
+    for index, section in enumerate(sections):
+        yield ("," if index else "") + as_json(_section(section, data, most_lines))
     yield "]}"
 
 
 def _tree(
-    branch: Branch, firsts: dict[Branch, int], pictured: dict[Branch, list[Block]]
+    branch: Branch, firsts: dict[Branch, int], pictured: dict[Branch, list[Section]]
 ) -> dict[str, Any]:
     """The children of a branch add up to it."""
     children = [_tree(child, firsts, pictured) for child in branch.largest_first()]
@@ -67,14 +66,13 @@ def _tree(
     return {
         "name": branch.name,
         "type": branch.type_name,
-        "isMember": branch.is_member,
         "size": branch.size,
         "count": branch.count,
         "shared": branch.shared,
         "first": firsts.get(branch),
         "kind": max(branch.own, key=branch.own.__getitem__, default=Kind.TABLE),
         "children": children,
-        "objects": [_object(block) for block in pictured.get(branch, ())],
+        "objects": [_object(section) for section in pictured.get(branch, ())],
     }
 
 
@@ -90,29 +88,29 @@ def _structure(parent: Branch) -> Branch:
     return branch
 
 
-def _object(block: Block) -> dict[str, Any]:
-    return {"path": path_text(block.route), "size": block.end - block.start, "first": block.start}
+def _object(section: Section) -> dict[str, Any]:
+    return {"path": section.path, "size": section.end - section.start, "first": section.start}
 
 
-def _strip(blocks: Iterable[Block], size: int) -> list[Kind]:
-    """The kind of block at evenly spaced positions."""
+def _strip(sections: Iterable[Section], size: int) -> list[Kind]:
+    """The kind of section at evenly spaced positions."""
     cells: list[Kind] = []
-    for block in blocks:
-        while len(cells) * size // _STRIP_CELLS < block.end:
-            cells.append(block.kind)
+    for section in sections:
+        while len(cells) * size // _STRIP_CELLS < section.end:
+            cells.append(section.kind)
     return cells
 
 
-def _block(block: Block, data: memoryview, most_lines: int) -> list[Any]:
-    is_record = block.kind in (Kind.TABLE, Kind.VTABLE, Kind.STRUCT)
-    lines = itertools.islice(annotate(block, data), _MOST_LINES if is_record else most_lines)
+def _section(section: Section, data: memoryview, most_lines: int) -> list[Any]:
+    is_record = section.kind in (Kind.TABLE, Kind.VTABLE, Kind.STRUCT)
+    lines = itertools.islice(annotate(section, data), _MOST_LINES if is_record else most_lines)
     return [
-        block.start,
-        block.end,
-        block.kind,
-        path_text(block.route) if block.type else "",
-        printable(caption(block, data)),
-        block.type.element.size if isinstance(block.type, layout.Vector) else 0,
+        section.start,
+        section.end,
+        section.kind,
+        section.path,
+        printable(caption(section, data)),
+        section.type.element.size if isinstance(section.type, layout.Vector) else 0,
         [_line(line, data) for line in lines],
     ]
 

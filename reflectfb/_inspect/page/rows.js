@@ -1,4 +1,4 @@
-// The rows of the annotated bytes: each block's title and lines, and marks for what is left out.
+// The rows of the annotated bytes: each section's title and lines, and marks for what is left out.
 
 const rows = listRows();
 
@@ -8,7 +8,7 @@ function listRows() {
   const skip = (start, end, kind) => {
     if (start < end) listed.push({ start, kind, skipped: end - start });
   };
-  for (const [start, end, kind, path, caption, elementSize, lines] of content.blocks) {
+  for (const [start, end, kind, path, caption, elementSize, lines] of content.sections) {
     skip(reached, start, "padding");
     const title = { start, kind, path, caption, size: end - start, elementSize, lines: [] };
     if (kind !== "padding") listed.push(title);

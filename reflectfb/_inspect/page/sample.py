@@ -6,8 +6,8 @@ import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ..blocks import Block, Branch, Kind
 from ..byte_map import ByteMap
+from ..sections import Branch, Kind, Section
 
 _MOST_OBJECTS = 30_000
 
@@ -17,37 +17,37 @@ class Sample:
 
     def __init__(self) -> None:
         self.omitted = 0
-        """How many objects `blocks` has left out."""
-        self._groups: defaultdict[tuple[Branch, Kind], list[Block]] = defaultdict(list)
+        """How many objects `sections` has left out."""
+        self._groups: defaultdict[tuple[Branch, Kind], list[Section]] = defaultdict(list)
         self._quota = _MOST_OBJECTS
         self._added = 0
 
-    def add(self, block: Block) -> None:
-        group = self._groups[block.branch, block.kind]
+    def add(self, section: Section) -> None:
+        group = self._groups[section.branch, section.kind]
         if len(group) < self._quota:
-            group.append(block)
+            group.append(section)
             self._added += 1
             if not self._added % _MOST_OBJECTS:
                 self._trim()
 
-    def blocks(self, byte_map: ByteMap, also: list[Block]) -> Iterator[Block]:
-        """The chosen objects and `also`, with their routes, and the bytes around them."""
+    def sections(self, byte_map: ByteMap, also: list[Section]) -> Iterator[Section]:
+        """The chosen objects and `also`, with their paths, and the bytes around them."""
         self._trim()
         groups = (*self._groups.values(), also)
-        routes = {(b.start, b.branch, b.kind): b.route for group in groups for b in group}
+        objects = {(b.start, b.branch, b.kind): b.stored for group in groups for b in group}
         others: Counter[Kind] = Counter()
         is_shown = True
-        for block in byte_map.blocks:
-            key = block.start, block.branch, block.kind
-            if block.type:
-                is_shown = key in routes
-            elif block.kind is not Kind.PADDING:
-                others[block.kind] += 1
-                is_shown = others[block.kind] <= self._quota
-            # Padding goes with the block before it.
+        for section in byte_map.sections:
+            key = section.start, section.branch, section.kind
+            if section.type:
+                is_shown = key in objects
+            elif section.kind is not Kind.PADDING:
+                others[section.kind] += 1
+                is_shown = others[section.kind] <= self._quota
+            # Padding goes with the section before it.
             if is_shown:
-                yield block._replace(route=routes.get(key))
-            elif block.kind is not Kind.PADDING:
+                yield section._replace(stored=objects.get(key))
+            elif section.kind is not Kind.PADDING:
                 self.omitted += 1
 
     def _trim(self) -> None:

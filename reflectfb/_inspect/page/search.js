@@ -24,7 +24,7 @@ function pathOf(row) {
   return `${path}${kind === "vector" ? "" : "."}${row.label}`.replace(/^\$\./, "");
 }
 
-// A title stands for the text in its block, which may run over several lines.
+// A title stands for the text in its section, which may run over several lines.
 function textOf(row) {
   if (row.title) return `${row.label}\n${row.value ?? ""}`;
   const raw = row.lines?.filter((line) => line.value == null).flatMap((line) => bytesOf(line.hex));

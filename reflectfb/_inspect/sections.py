@@ -1,14 +1,19 @@
-"""The terms of a byte map: blocks of stored bytes, and the field paths that they count toward."""
+"""The terms of a byte map: sections of stored bytes, and the field paths that they count toward."""
 
 from __future__ import annotations
 
 import enum
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import _layout as layout
-from .routes import Route
+from .._walker import Stored
+
+_PAGE_SIZE = 1 << 12
+_PATTERNS = 1 << 32
+_SIZES = 1 << 20
 
 
 class Kind(enum.StrEnum):
@@ -33,8 +38,6 @@ class Branch:
     def __init__(self, name: str, type_name: str = "") -> None:
         self.name = name
         self.type_name = type_name
-        self.is_member = False
-        """Whether it is a union's member, which the path of a value does not name."""
         self.children: dict[str, Branch] = {}
         self.own: Counter[Kind] = Counter()
         """The bytes that belong to none of the children."""
@@ -59,7 +62,7 @@ class Branch:
         yield self
 
 
-class StoredField(NamedTuple):
+class Part(NamedTuple):
     """Where a table holds one field. Without a slot, the schema lacks the field."""
 
     offset: int
@@ -70,18 +73,58 @@ class StoredField(NamedTuple):
     is_offset: bool = False
 
 
-class Block(NamedTuple):
+class Section(NamedTuple):
     """One stored object, or the bytes between two."""
 
     start: int
     end: int
     kind: Kind
     branch: Branch
-    route: Route = None
-    """The first path that leads to it."""
+    stored: Stored | None = None
+    """The object as it was first reached, which knows its path. For a vtable, its first table."""
     type: layout.Type | None = None
     """For a vtable, that of the first table that uses it."""
     head: int = 0
     """The size of a vector's or string's count, or of a header's size prefix."""
-    parts: tuple[StoredField, ...] = ()
+    parts: tuple[Part, ...] = ()
     """A table's fields, in the order of their offsets."""
+
+    @property
+    def path(self) -> str:
+        return self.stored.path if self.stored else ""
+
+
+class SectionStore:
+    """Holds sections in eight bytes each, since a table may itself be no larger.
+
+    They come back in the order of their starts, and without `stored`.
+
+    Most sections differ from many others only in their start and size, so they share a pattern.
+    A section is one number, made of its start within a page, its pattern, and its size modulo
+    `_SIZES`. The pattern has the rest of the size.
+    """
+
+    def __init__(self) -> None:
+        self._pages: defaultdict[int, array[int]] = defaultdict(lambda: array("Q"))
+        self._patterns: list[Section] = []
+        self._pattern_numbers: dict[tuple[object, ...], int] = {}
+
+    def add(self, section: Section) -> None:
+        start, end, kind, branch, _, held, head, parts = section
+        size = (end - start) % _SIZES
+        rest = end - start - size
+        # The pattern keeps `parts` alive, so its id stays its own.
+        key = (rest, kind, branch, held, head, id(parts))
+        if (number := self._pattern_numbers.get(key)) is None:
+            number = self._pattern_numbers[key] = len(self._patterns)
+            self._patterns.append(section._replace(start=0, end=rest, stored=None))
+        page, offset = divmod(start, _PAGE_SIZE)
+        self._pages[page].append((offset * _PATTERNS + number) * _SIZES + size)
+
+    def __iter__(self) -> Iterator[Section]:
+        for page in sorted(self._pages):
+            for entry in sorted(self._pages[page]):
+                entry, size = divmod(entry, _SIZES)
+                offset, number = divmod(entry, _PATTERNS)
+                start, pattern = page * _PAGE_SIZE + offset, self._patterns[number]
+                yield Section(start, start + size + pattern.end, *pattern[2:])
