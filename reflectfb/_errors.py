@@ -89,10 +89,6 @@ class Error(Exception):
         """The message without the place."""
         return self._reason(Advice.as_argument)
 
-    @reason.setter
-    def reason(self, reason: str) -> None:
-        self._problem, self._advice = reason, ()
-
     def __str__(self) -> str:
         return self._message(Advice.as_argument)
 

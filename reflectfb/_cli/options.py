@@ -6,9 +6,8 @@ import argparse
 from typing import TypedDict
 
 from .._layout.wire import IDENTIFIER_SIZE
-from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, LARGEST_LIMIT, Identifier, Limits
 from .files import STANDARD
-from .status import CommandError
 
 WHOLE_SCHEMAS = "a .fbs or .bfbs file, module:Class or file.py:Class"
 
@@ -91,14 +90,14 @@ def add_limits(group: argparse._ActionsContainer) -> None:
     """Add the flags that `limits` reads."""
     group.add_argument(
         "--max-depth",
-        type=positive,
+        type=_limit,
         default=DEFAULT_LIMITS.max_depth,
         metavar="N",
         help="how deep tables may nest (default: %(default)s)",
     )
     group.add_argument(
         "--max-expansion",
-        type=positive,
+        type=_limit,
         default=DEFAULT_LIMITS.max_expansion,
         metavar="N",
         help="how many times its size shared data may expand it to (default: %(default)s)",
@@ -106,10 +105,7 @@ def add_limits(group: argparse._ActionsContainer) -> None:
 
 
 def limits(args: argparse.Namespace) -> Limits:
-    try:
-        return Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
-    except ValueError as error:
-        raise CommandError(f"--{str(error).replace('_', '-')}") from None
+    return Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
 
 
 def buffer_options(args: argparse.Namespace) -> BufferOptions:
@@ -126,6 +122,12 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, got {text!r}")
     return int(text)
+
+
+def _limit(text: str) -> int:
+    if (number := positive(text)) > LARGEST_LIMIT:
+        raise argparse.ArgumentTypeError(f"the most is {LARGEST_LIMIT}, unlike {text}")
+    return number
 
 
 def _identifier(text: str) -> bytes:

@@ -6,7 +6,7 @@ import struct
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._declare import root_layout
-from .._errors import DecodeError
+from .._errors import Advice, DecodeError
 from .._layout.wire import (
     IDENTIFIER_SIZE,
     LARGEST_OFFSET,
@@ -18,6 +18,7 @@ from .._layout.wire import (
 from .._runtime.options import DECLARED, Identifier, Limits, settings
 from .._runtime.place import WHOLE_BUFFER, Place
 from .._runtime.plans import TablePlan, table_plan
+from .._runtime.size_prefixes import first_words, has_prefix, prefix_width
 from .._runtime.unknown_fields import is_padding, only_zeros
 
 if TYPE_CHECKING:
@@ -79,8 +80,8 @@ def find_root(
     """Check a contiguous buffer's size prefix, root offset and identifier, and locate its root."""
     options, given = settings(identifier, limits, errors)
     expected = plan.identifier if given is None else given
-    start = plan.prefix_size if size_prefixed else 0
     size, front = (len(source), source) if type(source) is bytes else _size_and_front(source)
+    start = prefix_width(front, plan.prefix_size) if size_prefixed else 0
     end = _stated_end(front[:start], start, size) if size_prefixed else size
     offset = _read_offset(front, start)[0] if end - start >= SMALLEST_BUFFER else size
     if offset >= end - start or offset > LARGEST_OFFSET:
@@ -90,10 +91,16 @@ def find_root(
             start,
             code="bad_root",
         )
+    if not start:
+        # Taken for a root offset, a prefix leads to the last bytes, which can pass for a table.
+        _, second, third = first_words(front)
+        if 0 < (second or third) < offset and has_prefix(source):
+            advice = Advice("pass {}", "size_prefixed")
+            raise DecodeError(
+                "this buffer seems to be size-prefixed", 0, code="bad_root", advice=advice
+            )
     if expected and (found := front[start + OFFSET_SIZE : start + _IDENTIFIER_END]) != expected:
         reason = f"the identifier is {found!r}, and that of {plan.type.name} is {expected!r}"
-        if not start and front[_IDENTIFIER_END : _IDENTIFIER_END + IDENTIFIER_SIZE] == expected:
-            reason += "; it comes 4 bytes later, so this buffer seems to be size-prefixed"
         raise DecodeError(reason, start + OFFSET_SIZE, code="wrong_identifier")
     if not offset:
         raise DecodeError("the root offset is zero", start, code="bad_root")

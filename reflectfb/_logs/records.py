@@ -9,6 +9,7 @@ from .. import _engine
 from .._codec import decode
 from .._errors import Advice, DecodeError
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
+from .._runtime.size_prefixes import prefix_width
 
 T = TypeVar("T")
 OnError: TypeAlias = Callable[[DecodeError], object] | None
@@ -22,7 +23,7 @@ def record_size(start: Any, prefix_size: int) -> int:
     if stated > LARGEST_OFFSET and prefix_size == OFFSET_SIZE:
         reason = f"the size prefix says {stated} bytes, more than a buffer can have"
         raise DecodeError(reason, 0, code="too_large")
-    return prefix_size + stated
+    return prefix_width(start, prefix_size) + stated
 
 
 def cut_short(got: int, size: int, prefix_size: int) -> DecodeError:

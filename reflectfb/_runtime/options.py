@@ -12,11 +12,11 @@ from .._layout.wire import IDENTIFIER_SIZE
 
 SMALLEST_CHARGED_SIZE = 32 * 1024
 _NEVER_BORROWED = 2**63 - 1
-_LARGEST_LIMIT = 2**30
+LARGEST_LIMIT = 2**30
 
 
 def _check_limit(_: object, attribute: attrs.Attribute[int], value: int) -> None:
-    if not isinstance(value, int) or not 1 <= value <= _LARGEST_LIMIT:
+    if not isinstance(value, int) or not 1 <= value <= LARGEST_LIMIT:
         raise ValueError(f"{attribute.name} must be an int from 1 to 2**30, not {value!r}")
 
 

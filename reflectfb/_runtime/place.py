@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .options import ReadOptions
 from .plans import Plan
+from .size_prefixes import prefix_width
 
 WHOLE_BUFFER = 2**63 - 1
 """As an `end`, the buffer's length at the time of reading."""
@@ -33,4 +34,7 @@ def prefix_size_of(root: Place) -> int:
     """The width of the size prefix that a root table was found behind, or 0 if there was none."""
     plan: Any = root.plan
     # `find_root` fixes the end only where a size prefix states it.
-    return 0 if root.end == WHOLE_BUFFER else int(plan.prefix_size)
+    if root.end == WHOLE_BUFFER:
+        return 0
+    with memoryview(root.source) as whole, whole.cast("B") as data:
+        return prefix_width(data, plan.prefix_size)

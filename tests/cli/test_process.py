@@ -75,7 +75,7 @@ def test_help_has_examples_that_parse(cli, command):
         (("dump", "x", "--root", "Animal"), "--root needs --schema"),
         (("dump", *ZOO, "x", "--size"), "unrecognized"),
         (("dump", *ZOO, "x", "--max-depth", "0"), "above 0"),
-        (("dump", *ZOO, "x", "--max-depth", "9" * 12), "--max-depth must be"),
+        (("dump", *ZOO, "x", "--max-depth", "9" * 12), "--max-depth: the most is"),
         (("dump", *ZOO, "x", "--identifier", "ABC"), "exactly 4 bytes"),
     ],
 )

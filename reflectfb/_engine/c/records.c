@@ -1,5 +1,5 @@
 /* Reads one size-prefixed record from a file. */
-#include "engine.h"
+#include "size_prefixes.h"
 
 /* `read` allocates what it is asked for, so a larger record is left to `complete`. */
 #define LARGEST_READ (1 << 20)
@@ -25,7 +25,10 @@ PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *arguments, P
         uint64_t stated = 0;
         memcpy(&stated, PyBytes_AS_STRING(record), Py_MIN((size_t)prefix_size, sizeof stated));
         if (stated <= LARGEST_READ) record = read_rest(read, record, stated);
-        if (record && (uint64_t)(PyBytes_GET_SIZE(record) - prefix_size) == stated) return record;
+        Pos size = record ? PyBytes_GET_SIZE(record) : 0;
+        if (record && (uint64_t)(size - prefix_size) == stated
+            && prefix_width((uint8_t *)PyBytes_AS_STRING(record), size, prefix_size) == prefix_size)
+            return record;
     }
     if (record) Py_SETREF(record, PyObject_CallOneArg(complete, record));
     return record;

@@ -6,6 +6,7 @@ C leaves out: those whose text needs an error handler, or that write behind 64-b
 
 from __future__ import annotations
 
+from ..._runtime.size_prefixes import prefix_width
 from .column_reads import read_elements, read_records
 from .column_writes import write_records
 
@@ -21,7 +22,7 @@ def find_records(
     """
     count, size = 0, len(data)
     while count < len(bounds) - 1 and position < enough:
-        start = position + prefix_size
+        start = position + prefix_width(data, prefix_size, position)
         stated = int.from_bytes(data[position:start], "little")
         if stated > largest or start + stated > size:
             break

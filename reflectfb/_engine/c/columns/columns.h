@@ -6,6 +6,7 @@
 #define REFLECTFB_COLUMNS_H
 
 #include "../region.h"
+#include "../size_prefixes.h"
 #include "../utf8.h"
 
 /* The loops take this many records at a time, one field of all and then the next. That keeps each

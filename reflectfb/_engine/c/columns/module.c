@@ -85,10 +85,12 @@ static PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) 
     PyThreadState *thread = most > 64 ? PyEval_SaveThread() : NULL;
     while (count < most && position >= 0 && position < enough
            && data.len - position >= prefix_size) {
-        uint64_t stated = scalar_bits((const uint8_t *)data.buf + position, prefix_size);
-        if (stated > largest || stated > (uint64_t)(data.len - position - prefix_size)) break;
-        prefetch_ahead((const uint8_t *)data.buf + position);
-        position += prefix_size + (Pos)stated;
+        const uint8_t *at = (const uint8_t *)data.buf + position;
+        Pos width = prefix_width(at, data.len - position, prefix_size);
+        uint64_t stated = scalar_bits(at, width);
+        if (stated > largest || stated > (uint64_t)(data.len - position - width)) break;
+        prefetch_ahead(at);
+        position += width + (Pos)stated;
         ends[++count] = position;
     }
     if (thread) PyEval_RestoreThread(thread);

@@ -170,12 +170,14 @@ static int limits_from(PyObject *tuple, void *address) {
 /* The checks of `roots.find_root`. */
 INLINE Pos find_root(Region *region, Pos prefix_size, const char *identifier) {
     if (region->end < prefix_size) return -1;
+    prefix_size = prefix_width(region->data, region->end, prefix_size);
     if (prefix_size) {
         uint64_t stated = scalar_bits(region->data, prefix_size);
         if (stated > (uint64_t)(region->end - prefix_size)) return -1;
         region->end = prefix_size + (Pos)stated;
     }
     if (region->end - prefix_size < SMALLEST_BUFFER) return -1;
+    if (!prefix_size && may_have_prefix(region->data)) return -1;
     if (identifier && memcmp(region->data + prefix_size + OFFSET_SIZE, identifier, IDENTIFIER_SIZE))
         return -1;
     return follow(region, prefix_size, false);
