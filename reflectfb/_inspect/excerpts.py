@@ -11,16 +11,18 @@ from .. import _layout as layout
 from .._errors import EncodeError
 from .._json import plain_data
 from .._json.flexbuffers import to_plain
+from .._json.floats import plain_float
 from .._runtime.options import Limits
 from .._runtime.unknown_fields import UnknownFields
 from .._views import materialize
 from .._views.editing import blamed_on
 from .._views.records import View
 from .selection import DeadEndError, Each, Selected
-from .values import FLEXIBLE, TAG, TAGS, Value, fields_of
+from .values import FLEXIBLE, TAGS, Value, fields_of
 
 LENGTH_KEY = "$length"
 FIRST_KEY = "$first"
+_SHOWN_AS_HELD = frozenset([layout.STRING, *layout.SCALARS])
 
 
 class Excerpts:
@@ -46,12 +48,12 @@ class Excerpts:
         if value.held is None:
             return None
         plan, limits = value.plan, self._limits
-        if plan in (TAG, TAGS):
+        if plan is TAGS or (type(value.held) in (int, str) and plan.type in _SHOWN_AS_HELD):
             return value.held
         if plan is FLEXIBLE:
             return to_plain(flexbuffers.dumps(value.held), limits, 0)
-        if nan := value.stored_nan():
-            return nan
+        if plan.type is layout.FLOAT32 or plan.type is layout.FLOAT64:
+            return value.stored_nan() or plain_float(value.held, plan.type)
         if value.element_plan and value.element_plan.kind == "union":
             # Decoding the vector as a whole applies the limits to it as a whole.
             value = value._replace(held=materialize(value.held))

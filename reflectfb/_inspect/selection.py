@@ -114,13 +114,14 @@ def _means_stored_form(value: Value, path: list[Selector]) -> bool:
     """On a dict, `[3]` is a key if the keys are integers, but `[3].value` is the fourth entry's."""
     if not value.is_map:
         return value.plan.element.is_struct and isinstance(path[0], str)
-    index, name = (*path, None)[:2]
+    index, name, further = (*path, None, None)[:3]
     if not isinstance(index, int):
         return False
     keys, values = (field.slot.plan.stored for field in fields_of(value.plan.element.element))
     if not (isinstance(keys.type, layout.Scalar) and keys.type.is_integer):
         return True
-    if name in _ENTRY_FIELDS and name in getattr(values, "by_name", ()) and index in value.held:
+    is_field = name in _ENTRY_FIELDS and name in getattr(values, "by_name", ())
+    if is_field and further not in values.by_name and index in value.held:
         spelled = f'write ["{index}"].{name} for the key'
         raise DeadEndError(value, f"[{index}].{name} could name a key or an entry; {spelled}")
     return name in _ENTRY_FIELDS
