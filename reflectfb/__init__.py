@@ -18,6 +18,7 @@ Where to look next:
     declare a format         table, struct, enum, Union, field
     use an existing schema   load_schema, parse_schema, load_type_tables
     write, read and check    encode, decode, verify, view
+    copy a decoded table     evolve, drop_unknown
     edit a file              Document
     read many records        Log, iter_decode, aiter_decode, and the module reflectfb.arrow
     convert to text and back to_json, from_json, to_dict, from_dict
@@ -32,7 +33,7 @@ Bad input raises a subclass of `Error`, which names the place and the cause.
 import sys as _sys
 from typing import TYPE_CHECKING
 
-from ._codec import Report, decode, encode, encode_into, verify
+from ._codec import Report, decode, drop_unknown, encode, encode_into, evolve, verify
 from ._declare import As, Length, Union, enum, field, member, struct, table
 from ._declare.aliases import (
     float32,
@@ -94,9 +95,11 @@ __all__ = [
     "configure_converter",
     "decode",
     "decode_dynamic",
+    "drop_unknown",
     "encode",
     "encode_into",
     "enum",
+    "evolve",
     "field",
     "find",
     "float32",

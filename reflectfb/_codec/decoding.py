@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, TypeVar
 
 from .. import _engine
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._runtime.place import Place, prefix_size_of
+from .._runtime.sources import source_to_keep
 from .._runtime.unknown_fields import Report, UnknownFields, find_header
 from .roots import Buffer, contiguous, find_root, padded_end, root_plan
 
@@ -27,9 +29,11 @@ def decode(
 ) -> T:
     """Check a FlatBuffer and build its objects.
 
+    If the buffer holds more than `cls` describes, the result keeps that for `encode`.
+
     Args:
-        strict: Refuse a buffer that a rewrite would lose something of: fields or union members
-            that the schema lacks, or bytes before or after the data.
+        strict: Refuse a buffer that holds more than `cls` describes: unknown fields or union
+            members, or bytes before or after the data.
         copy: If false, `bytes` fields are read-only memoryviews of the buffer, and numpy fields
             are arrays over it. Otherwise the objects own all their data.
         size_prefixed: The buffer starts with its size.
@@ -51,7 +55,8 @@ def decode(
         _refuse_losses(root)
     if not copy:
         root = root._replace(options=root.options._replace(smallest_borrowed=0))
-    result: T = _engine.active.decode(root)
+    keep = source_to_keep if copy else functools.partial(source_to_keep, borrows=True)
+    result: T = _engine.active.decode_root(root, keep)
     return result
 
 
@@ -99,7 +104,7 @@ def _refuse_losses(root: Place) -> None:
     header, tail, unknown = _survey(root)
     if unknown:
         raise unknown[0]
-    advice = "and a rewrite would lose them; fb.Document keeps them"
+    advice = "and the schema does not describe them"
     if header:
         raise DecodeError(
             f"a header of {len(header)} bytes precedes the data, {advice}",

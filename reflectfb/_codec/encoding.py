@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .. import _engine
 from .._declare import class_of, is_record
+from .._errors import EncodeError
+from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
+from .._runtime.origins import stored_origin
 from .._runtime.plans import TablePlan
+from .._runtime.sources import Source, writer
 from .roots import Buffer, root_plan
-from .targets import Writable, write_pieces
+from .sources import materialized, root_place
+from .targets import Piece, Writable, write_pieces
+
+
+class _Job(NamedTuple):
+    """The arguments of an engine's `encode`."""
+
+    plan: TablePlan
+    root: object
+    options: WriteOptions
+    identifier: bytes
+    prefix_size: int
 
 
 def encode(
@@ -21,8 +38,11 @@ def encode(
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
+    keep_removed: bool = False,
 ) -> bytes:
     """Write a table, or a view of one, as a FlatBuffer.
+
+    A root that was decoded keeps what its class does not describe, such as a newer sender's fields.
 
     Args:
         force_defaults: Also store scalars that equal their default, so views can change them.
@@ -32,15 +52,16 @@ def encode(
         size_prefixed: Put the buffer's size before it.
         identifier: Four bytes to write in place of the class's own; None writes none.
         errors: How to treat text that is not valid Unicode, as in `str.encode`.
+        keep_removed: Let the bytes of a removed value stay if an unknown field may lead to them.
 
     Raises:
-        EncodeError: A value is of the wrong type or out of range, or tables nest too deep.
+        EncodeError: A value is of the wrong type or out of range, or tables nest too deep, or an
+            edit cannot be written without a loss.
     """
-    return _engine.active.encode(
-        *_encoding(
-            obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors
-        )
-    )
+    job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
+    if source := _source_of(job.root):
+        return b"".join(_written_back(job, source, identifier, keep_removed))
+    return _engine.active.encode(*job)
 
 
 def encode_into(
@@ -54,6 +75,7 @@ def encode_into(
     identifier: Identifier = DECLARED,
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
+    keep_removed: bool = False,
 ) -> int:
     """Write what `encode` would return to a binary file or a writable buffer, and give its size.
 
@@ -63,11 +85,11 @@ def encode_into(
     Raises:
         EncodeError: A value cannot be written, or the buffer is too small. The target is unchanged.
     """
-    pieces = _engine.active.encode_pieces(
-        *_encoding(
-            obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors
-        )
-    )
+    job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
+    if source := _source_of(job.root):
+        pieces = _written_back(job, source, identifier, keep_removed)
+    else:
+        pieces = _engine.active.encode_pieces(*job)
     try:
         return write_pieces(pieces, target)
     finally:
@@ -75,7 +97,7 @@ def encode_into(
         pieces.clear()
 
 
-def _encoding(
+def _job(
     obj: object,
     force_defaults: bool,
     sort_vectors: bool,
@@ -84,10 +106,9 @@ def _encoding(
     identifier: Identifier,
     limits: Limits,
     errors: str,
-) -> tuple[TablePlan, object, WriteOptions, bytes, int]:
-    """The arguments of an engine's `encode`."""
+) -> _Job:
     if isinstance(obj, Lazy):
-        obj = obj._fb_for_encoding()
+        obj = materialized(obj)
     if not is_record(obj):
         raise wrong_type("an instance of a table class", obj)
     plan = root_plan(class_of(obj))
@@ -95,4 +116,38 @@ def _encoding(
     flags = bool(force_defaults), bool(sort_vectors), bool(share)
     options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
     marker = plan.identifier if given is None else given
-    return plan, obj, options, marker, plan.prefix_size if size_prefixed else 0
+    return _Job(plan, obj, options, marker, plan.prefix_size if size_prefixed else 0)
+
+
+def _source_of(root: object) -> Source | None:
+    """The source that `root` is the root of."""
+    origin = stored_origin(root)
+    return origin[0] if type(origin) is tuple and origin[1] == origin[0].position else None
+
+
+def _written_back(
+    job: _Job, source: Source, identifier: Identifier, keep_removed: bool
+) -> list[Piece]:
+    if source.lost_tail:
+        raise EncodeError(
+            "bytes followed the data, and decode holds those only of a `bytes` object; open the "
+            "file as an fb.Document to keep them, or call fb.drop_unknown on the root to lose them",
+            code="would_lose_data",
+        )
+    # An identifier that the class does not declare stays, like all else that it does not know.
+    wanted = None if identifier is DECLARED and not job.identifier else job.identifier
+    start = source.prefix_size + OFFSET_SIZE
+    is_framed_alike = job.prefix_size == source.prefix_size and (
+        wanted is None or wanted == source.data[start : start + IDENTIFIER_SIZE]
+    )
+    place, may_grow = root_place(source), not source.surrounded
+    # A document's source may go on past the end that its prefix states.
+    may_patch = is_framed_alike and len(source.data) <= place.end
+    if may_patch and (
+        patched := _engine.active.patch(place, job.root, source, job.options, may_grow)
+    ):
+        return [patched]
+    pieces: list[Piece] = writer().rewrite(
+        job.root, source, job.options, wanted, job.prefix_size, bool(keep_removed)
+    )
+    return pieces

@@ -14,6 +14,7 @@ from .attrs_options import AttrsClassOptions
 from .derive import check_now, derive_struct, derive_table, scalar_named
 from .enums import derive_enum
 from .markers import field
+from .origin_slot import with_origin_slot
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Enum)
@@ -56,6 +57,7 @@ def table(
         lambda made: derive_table(
             made, name=schema_name, namespace=namespace, identifier=identifier, gc=gc
         ),
+        is_table=True,
     )
     return decorate if cls is None else decorate(cls)
 
@@ -128,7 +130,9 @@ def enum(
 
 
 def _decorator(
-    attrs_options: Mapping[str, Any], derive: Callable[[type], layout.Definition]
+    attrs_options: Mapping[str, Any],
+    derive: Callable[[type], layout.Definition],
+    is_table: bool = False,
 ) -> Callable[[type], type]:
     def decorate(cls: type) -> type:
         if not isinstance(cls, type):
@@ -137,9 +141,10 @@ def _decorator(
             reason = "it is an attrs class already; drop the attrs decorator and pass its options"
             raise SchemaError(reason, cls.__name__)
         # `Page[str](...)` keeps its arguments in the instance's dict, where `encode` finds them.
-        slots = not getattr(cls, "__parameters__", ())
+        options = {"slots": not getattr(cls, "__parameters__", ()), **attrs_options}
         try:
-            made: type = attrs.define(**{"slots": slots, **attrs_options})(cls)
+            define = attrs.define(**options)
+            made = with_origin_slot(define, cls) if is_table and options["slots"] else define(cls)
         except SyntaxError as error:
             reason = "`__init__` cannot take a field's name; rename it and give a schema_name"
             raise SchemaError(f"{reason} ({error.msg})", cls.__name__) from error

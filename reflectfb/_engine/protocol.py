@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .._runtime.options import WriteOptions
     from .._runtime.place import Place
     from .._runtime.plans import TablePlan
+    from .._runtime.sources import KeepSource, Source
     from .._runtime.unknown_fields import Extent, UnknownFields
 
 
@@ -38,6 +39,17 @@ class Engine(Protocol):
 
     def decode(self, place: Place, /) -> Any:
         """The objects at `place`."""
+
+    def decode_root(self, place: Place, keep: KeepSource, /) -> Any:
+        """`decode` for a whole buffer. If `keep` gives a source, each instance gets its origin."""
+
+    def compare(self, place: Place, instance: Any, source: Source, /) -> dict[int, Any] | None:
+        """How an instance differs from the table at `place`. `python/compare.py` has the form."""
+
+    def patch(
+        self, place: Place, instance: Any, source: Source, options: WriteOptions, may_grow: bool, /
+    ) -> bytes | None:
+        """The buffer up to `place.end` with a root's edits made, or None unless they are simple."""
 
     def verify(self, place: Place, unknown: UnknownFields, /) -> Extent:
         """Check the table at `place`, and say where its data lies."""

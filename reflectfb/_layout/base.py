@@ -13,6 +13,8 @@ from .forms import Form
 
 _T = TypeVar("_T")
 _CLASS_ATTRIBUTE = "__reflectfb__"
+ORIGIN_SLOT = "_fb_origin"
+"""The hidden slot in which an instance keeps where it was decoded from."""
 FIRST_USE = threading.RLock()
 """Held while anything is built on first use: a layout's fields, a class, a plan, a schema."""
 
@@ -41,6 +43,10 @@ class once(Generic[_T]):
             if name not in known:
                 known[name] = self._compute(instance)
             return cast("_T", known[name])
+
+
+class HasOriginSlot:
+    __slots__ = (ORIGIN_SLOT,)
 
 
 class Annotations(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 import attrs
 
-from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
+from .base import NO_ANNOTATIONS, Annotations, Definition, HasOriginSlot, Type, once
 from .scalars import UINT8, Scalar
 
 NO_MEMBER: Final = "NONE"
@@ -24,8 +24,11 @@ class UnionMember(NamedTuple):
 
 
 @attrs.frozen
-class UnknownMember:
-    """The value of a union whose tag the schema does not list. It cannot be encoded."""
+class UnknownMember(HasOriginSlot):
+    """The value of a union whose tag the schema does not list.
+
+    It can be encoded only under the root that it was decoded with.
+    """
 
     tag: int
 

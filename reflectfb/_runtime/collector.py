@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import _layout as layout
 from .._layout import Container
+from .._layout.base import ORIGIN_SLOT
 from . import hooks
 from .options import Limits
 
@@ -48,4 +49,4 @@ def _is_sealed(record: layout.Table | layout.Struct) -> bool:
     slots = {name for base in cls.__mro__ for name in vars(base).get("__slots__", ())}
     fields = {field.attr for field in record.fields}
     # A post-init method may store anything, with `object.__setattr__`.
-    return slots <= {*fields, "__weakref__"} and hooks.only_validates(record)
+    return slots <= {*fields, "__weakref__", ORIGIN_SLOT} and hooks.only_validates(record)

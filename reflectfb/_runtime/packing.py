@@ -14,11 +14,45 @@ from .plans import AdaptedPlan, Plan, RecordPlan, ScalarPlan, StructPlan, Vector
 
 _LARGEST_FLOAT32 = 3.4028234663852886e38
 _LARGEST_FLATTENED_STRUCT = 256
+_COMPARED_AT_ONCE = 4096
+_FLOAT32_MAGNITUDE, _FLOAT32_INFINITY, _FLOAT32_QUIET = 0x7FFFFFFF, 0x7F800000, 0x00400000
 
 
 def pack(plan: Plan, value: Any) -> bytes:
     """The stored bytes of an inline value."""
     return struct.pack(f"<{format_code(plan)}", checker(plan)(value))
+
+
+def differing_parts(plan: Plan, packed: Any, stored: Any) -> Iterator[slice]:
+    """Where two equally long runs of packed inline values read differently.
+
+    Padding does not count, nor do the bits that decoding loses: those of a `bool` above 1, and the
+    one that tells a signalling float32 NaN from a quiet one.
+    """
+    step = plan.size * _COMPARED_AT_ONCE
+    for start in range(0, len(packed), step):
+        end = min(start + step, len(packed))
+        if bytes(packed[start:end]) != bytes(stored[start:end]):
+            for position in range(start, end, plan.size):
+                yield from _differing_scalars(plan, packed, stored, position)
+
+
+def _differing_scalars(plan: Plan, packed: Any, stored: Any, position: int) -> Iterator[slice]:
+    wire: Any = plan.stored
+    part = slice(position, position + wire.size)
+    if packed[part] == stored[part]:
+        return
+    if not isinstance(wire, ScalarPlan):
+        for offset, inner in wire.inline_parts:
+            yield from _differing_scalars(inner, packed, stored, position + offset)
+        return
+    new, old = (int.from_bytes(data[part], "little") for data in (packed, stored))
+    if wire.kind == "bool":
+        new, old = bool(new), bool(old)
+    elif wire.kind == "float32" and old & _FLOAT32_MAGNITUDE > _FLOAT32_INFINITY:
+        old |= _FLOAT32_QUIET
+    if new != old:
+        yield part
 
 
 def format_code(plan: Plan) -> str:

@@ -16,6 +16,7 @@ from .plans import NestedPlan, Plan, Slot, UnionPlan
 # The budget tracks the memory that decoding would use. A stored byte of anything else can become
 # eight in memory, while text keeps its size, so eight bytes of text count as one.
 _TEXT_PER_UNIT = 8
+SMALLEST_NOTED_SHARING = 1024
 
 read_u16 = struct.Struct("<H").unpack_from
 read_i32 = struct.Struct("<i").unpack_from
@@ -23,10 +24,36 @@ read_u32 = struct.Struct("<I").unpack_from
 read_u64 = struct.Struct("<Q").unpack_from
 
 
+class Trail:
+    """What the decoder notes on its way through a root, for writing that root back."""
+
+    __slots__ = ("instances", "is_lossy", "large")
+
+    def __init__(self) -> None:
+        self.instances: list[tuple[object, int, int]] = []
+        """Each with its position and its region's base."""
+        self.is_lossy = False
+        """Whether the data holds something that a fresh encoding would lose."""
+        self.large: set[int] = set()
+        """Where large strings and vectors start. A fresh encoding would repeat a shared one."""
+
+
 class Region:
     """The bytes from `base` to `end`: a whole buffer, or one nested in another."""
 
-    __slots__ = ("base", "budget", "data", "end", "heaviest", "max_depth", "near_end", "options")
+    __slots__ = (
+        "base",
+        "budget",
+        "data",
+        "end",
+        "farthest",
+        "heaviest",
+        "max_depth",
+        "near_end",
+        "nearest",
+        "options",
+        "trail",
+    )
 
     def __init__(self, data: Any, base: int, end: int, options: ReadOptions) -> None:
         size = len(data)
@@ -40,6 +67,17 @@ class Region:
         self.budget = options.budget(size)
         self.heaviest = OFFSET_SIZE * (options.max_expansion - 1)
         """The most that a table's weight counts for, so that unshared tables always pass."""
+        self.nearest, self.farthest = end, 0
+        """Where the data that has been decoded starts and ends."""
+        self.trail: Trail | None = None
+
+    def reach(self, start: int, end: int) -> None:
+        """Note a string or a vector that is decoded."""
+        if end > self.farthest:
+            self.farthest = end
+        if end - start >= SMALLEST_NOTED_SHARING and (trail := self.trail):
+            trail.is_lossy |= start in trail.large
+            trail.large.add(start)
 
     def charge(self, size: int, position: int) -> None:
         self.budget -= size
@@ -104,6 +142,7 @@ class Region:
         if end == self.end or self.data[end]:
             raise messages.unterminated(end)
         self.charge(OFFSET_SIZE + length // _TEXT_PER_UNIT, position)
+        self.reach(start, end + 1)
         try:
             return str(self.data[start:end], "utf-8", self.options.errors)
         except UnicodeDecodeError as error:
@@ -128,6 +167,8 @@ class Region:
                     pass
                 else:
                     self.budget -= cost
+                    if end >= self.farthest or length + 1 >= SMALLEST_NOTED_SHARING:
+                        self.reach(start, end + 1)
                     return text
         return self.string(self.follow(position))
 
@@ -138,10 +179,13 @@ class Region:
             size = (count := read_u32(self.data, start - 4)[0]) * element_size
             if start + size <= self.end and self.budget >= size:
                 self.budget -= size
+                if start + size > self.farthest or size >= SMALLEST_NOTED_SHARING:
+                    self.reach(start, start + size)
                 return start, count
         target = self.follow(position, plan.far)
         start, count = self.vector(target, element_size, plan.count_size)
         self.charge(count * element_size, target)
+        self.reach(start, start + count * element_size)
         return start, count
 
     @contextmanager
@@ -151,7 +195,7 @@ class Region:
         if size < SMALLEST_BUFFER:
             raise messages.nested_too_short(position, size)
         inner = Region(self.data, start, start + size, self.options)
-        inner.budget = self.budget
+        inner.budget, inner.trail = self.budget, self.trail
         yield inner, inner.follow(start)
         self.budget = inner.budget
 

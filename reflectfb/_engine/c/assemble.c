@@ -15,7 +15,7 @@ int output_close(Output *out, Pos root, PyObject *identifier, Pos prefix_size) {
     return 0;
 }
 
-static void copy_near_data(const Output *out, char *end) {
+void output_copy_near(const Output *out, char *end) {
     Pos copied = 0;
     FOR_EACH_PIECE (piece, out->near_pieces) {
         Pos between = piece->place - copied;
@@ -46,7 +46,7 @@ PyObject *output_bytes(const Output *out) {
     if (!result) return NULL;
     char *near_end = PyBytes_AS_STRING(result) + out->size;
     PyThreadState *thread = start_bulk_copy(size);
-    copy_near_data(out, near_end);
+    output_copy_near(out, near_end);
     if (out->far_size) copy_far_data(out, near_end);
     end_bulk_copy(thread);
     return result;

@@ -1,5 +1,6 @@
 /* Builds objects from a buffer: the twin of ../python/decoder.py. */
 #include "scalars.h"
+#include "trail.h"
 #include "utf8.h"
 
 PyObject *shared_integers[SHARED_INTEGERS];
@@ -32,7 +33,7 @@ PyObject *look_up_member(Node *node, int64_t number) {
 
 PyObject *decode_string(Region *region, Pos position) {
     Span text;
-    if (find_string(region, position, &text) < 0) return NULL;
+    if (find_string(region, position, &text) < 0 || reach_over(region, text.start, text.count + 1) < 0) return NULL;
     const uint8_t *start = region->data + text.start;
     if (text.count < 2 || !is_ascii(start, text.count)) return region_decode_text(region, text);
     PyObject *result = PyUnicode_New((Py_ssize_t)text.count, 127);
@@ -105,9 +106,15 @@ static PyObject *decode_vector(Region *region, Node *node, Pos position, int dep
     Span span;
     if (target < 0 || find_vector(region, "vector", target, size, node->count_size, &span) < 0)
         return NULL;
-    return charge(region, span.count * size, target) < 0
-               ? NULL
-               : decode_elements(region, node, span, depth);
+    if (charge(region, span.count * size, target) < 0 || reach_over(region, span.start, span.count * size) < 0)
+        return NULL;
+    PyObject *items = decode_elements(region, node, span, depth);
+    if (UNLIKELY(node->keyed) && items && region->trail && !region->trail->is_lossy) {
+        int is_sorted = is_in_key_order(region, node, span);
+        region->trail->is_lossy = !is_sorted;
+        if (is_sorted < 0) Py_CLEAR(items);
+    }
+    return items;
 }
 
 /* Takes over `value`. */
@@ -123,14 +130,24 @@ PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value) {
     return instance;
 }
 
+static COLD PyObject *decode_unknown_member(Region *region, Node *node, int64_t tag, Pos position) {
+    PyObject *unknown = call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    if (!unknown || !region->trail) return unknown;
+    region->trail->is_lossy = true;
+    PyObject *value = PyObject_GetAttrString(unknown, "value");
+    if (!value || trail_add(region, value, NULL, position) < 0) Py_CLEAR(unknown);
+    Py_XDECREF(value);
+    return unknown;
+}
+
 static PyObject *decode_union(Region *region, Node *node, Pos tag_at, Pos position, int depth) {
     int64_t tag = load_tag(region, node, tag_at);
     if (!tag) Py_RETURN_NONE;
     if (node_prepare(node) < 0) return NULL;
     Slot *member = node_member(node, (uint64_t)tag);
-    if (!member)
-        return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    if (!member) return decode_unknown_member(region, node, tag, position);
     Pos target = find_member(region, member, tag_at, position);
+    if (member->is_inline) reach_to(region, target + member->size);
     PyObject *value = target < 0 ? NULL
                       : target   ? decode_content(region, member->node, target, depth)
                                  : Py_NewRef(Py_None);
@@ -161,6 +178,8 @@ static PyObject *decode_union_field(Region *region, const Slot *slot, Pos table,
     if (region_union_vectors(region, node->element, tag_at, position, &tags, &values) < 0)
         return NULL;
     if (charge(region, values.count * OFFSET_SIZE, position) < 0) return NULL;
+    reach_to(region, tags + values.count * node->element->element->size);
+    reach_to(region, values.start + values.count * OFFSET_SIZE);
     return decode_unions(region, node, tags, values, depth);
 }
 
@@ -244,7 +263,7 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) 
         if (store(node, record, slot, value) < 0) return fail_within(record, slot->name);
     }
     record = finish_record(node, record, table);
-    if (record && charge(region, work, table) < 0) Py_CLEAR(record);
+    if (record && (charge(region, work, table) < 0 || note_table(region, node, record, table, vtable) < 0)) Py_CLEAR(record);
     return record;
 }
 
@@ -252,8 +271,15 @@ static PyObject *decode_nested(Region *region, Node *node, Pos position, int dep
     Region inner;
     Pos root;
     if (region_nested(region, node, position, &inner, &root) < 0) return NULL;
+    if (reach_over(region, inner.base, inner.end - inner.base) < 0) return NULL;
+    inner.nearest = root;
+    inner.farthest = 0;
     PyObject *result = decode_table(&inner, node->element, root, depth);
     region->budget = inner.budget;
+    if (region->trail
+        && !(only_zeros(inner.data, inner.base + OFFSET_SIZE + IDENTIFIER_SIZE, inner.nearest)
+             && only_zeros(inner.data, inner.farthest, inner.end)))
+        region->trail->is_lossy = true;
     return result;
 }
 

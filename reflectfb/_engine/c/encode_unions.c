@@ -11,7 +11,7 @@ static Slot *exact_member(const Node *node, PyObject *value) {
 }
 
 /* The member that a union's instance holds. `*held` gets a new reference to its value. */
-static Slot *choose_member(Node *node, PyObject *value, PyObject **held) {
+Slot *choose_member(Node *node, PyObject *value, PyObject **held) {
     if (node_prepare(node) < 0) return NULL;
     Slot *member = exact_member(node, value);
     if (member) {

@@ -97,7 +97,7 @@ struct Node {
     PyObject_HEAD
     Kind kind;
     Usual usual;
-    bool is_inline, is_struct, far, shared, may_borrow;
+    bool is_inline, is_struct, far, shared, may_borrow, is_users;
     bool ready; /* For a struct, table or union: whether the second group below is filled. */
     int keyed;  /* -1 until it is needed. */
     Pos size, alignment, count_size, content_alignment, length;
@@ -114,11 +114,12 @@ struct Node {
     Slot **by_identity; /* A hash table on the address of the interned name. */
     size_t identity_mask;
     PyObject *by_name, *checks;
-    bool all_in_slots, is_hidden;
+    bool all_in_slots, is_hidden, has_identity, is_patchable;
+    bool had_origin; /* Whether an instance has been given an origin yet. */
     Pos known_size, widest_alignment, weight;
     CheckedMap *checked_maps;
     struct WriteMap **write_maps; /* CACHED_WRITE_MAPS of them, once a table has been written. */
-    Py_ssize_t value_storage, tag_storage;
+    Py_ssize_t value_storage, tag_storage, origin_storage;
     PyObject *identifier;
     Pos prefix_size; /* 0 until it is needed. */
 
@@ -130,7 +131,20 @@ extern PyTypeObject NodeType;
 Node *node_of(PyObject *plan); /* Borrowed from the plan. */
 int node_fill(Node *node);
 Py_ssize_t storage_of(PyObject *descriptor, PyTypeObject *cls);
+Py_ssize_t named_storage(PyObject *cls, const char *name);
 Slot *node_member(const Node *node, uint64_t tag);
+int read_keyed(Node *vector);
+
+/* Whether a vector's elements have a key: 1 or 0, or -1 with an exception. */
+INLINE int is_keyed(Node *vector) {
+    return UNLIKELY(vector->keyed < 0) ? read_keyed(vector) : vector->keyed;
+}
+
+/* The node of what is really stored: this one, unless the type is adapted. */
+INLINE Node *stored_node(Node *node) {
+    while (node->kind == KIND_ADAPTED) node = node->element;
+    return node;
+}
 
 INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
 INLINE size_t identity_hash(const PyObject *name) {
@@ -149,6 +163,7 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
 typedef struct {
     PyObject *messages, *missing, *place_type, *report_type, *decode_error, *encode_error;
     PyObject *settings, *no_header, *coerce_name;
+    PyObject *source_type, *source_to_keep, *listed_origins, *set_origin, *unknown_member_origin;
 } Shared;
 extern Shared shared;
 int shared_load(void);
@@ -175,6 +190,16 @@ INLINE PyThreadState *start_bulk_copy(Pos size) {
 INLINE void end_bulk_copy(PyThreadState *thread) {
     if (thread) PyEval_RestoreThread(thread);
 }
+
+/* growable.c */
+typedef struct {
+    char *start;
+    size_t used, capacity;
+} Growable;
+void *growable_add(Growable *memory, size_t size);
+int positions_add(Growable *positions, Pos position);
+size_t positions_sort(Growable *positions);
+bool positions_have(const Growable *sorted, Pos position);
 
 /* standard_types.c */
 int standard_types_load(Form form);

@@ -7,8 +7,10 @@
 #include "fast_calls.h"
 
 #include "call_options.h"
+#include "compare.h"
 #include "cursors.h"
-#include "output.h"
+#include "origins.h"
+#include "trail.h"
 
 #include <stddef.h>
 
@@ -23,18 +25,39 @@ typedef struct {
 
 static Py_ssize_t report_end, report_unknown, report_header;
 
-static Py_ssize_t report_storage(const char *name) {
-    PyTypeObject *cls = (PyTypeObject *)shared.report_type;
-    Py_ssize_t storage = storage_of(PyDict_GetItemString(cls->tp_dict, name), cls);
-    if (!storage) PyErr_Format(PyExc_ImportError, "Report has no slot %s", name);
-    return storage;
+int fast_calls_load(void) {
+    bool loaded = call_options_load() == 0 && (report_end = named_storage(shared.report_type, "end"))
+                  && (report_unknown = named_storage(shared.report_type, "unknown"))
+                  && (report_header = named_storage(shared.report_type, "header"));
+    return loaded ? 0 : -1;
 }
 
-int fast_calls_load(void) {
-    bool loaded = call_options_load() == 0 && (report_end = report_storage("end"))
-                  && (report_unknown = report_storage("unknown"))
-                  && (report_header = report_storage("header"));
-    return loaded ? 0 : -1;
+/* The twin of `encoding._written_back`, as far as that patches `bytes`. None if it does not. */
+static PyObject *patch_source(const Call *call, PyObject *root, PyObject *source, Pos position,
+                              const WriteOptions *options) {
+    PyObject *data = SOURCE(source, DATA);
+    Pos start = call->prefix_size + OFFSET_SIZE;
+    bool is_usual = data && PyBytes_CheckExact(data) && position > 0
+                    && PyBytes_GET_SIZE(data) >= start + IDENTIFIER_SIZE
+                    && SOURCE(source, OPTIONS) == default_settings.options.tuple
+                    && SOURCE(source, LOST_TAIL) == Py_False
+                    && SOURCE(source, IS_DOCUMENT) == Py_False
+                    && as_position(SOURCE(source, PREFIX_SIZE)) == call->prefix_size;
+    if (!is_usual || (call->own.resolved && call->own.identifier)) Py_RETURN_NONE;
+    const char *identifier = PyBytes_AS_STRING(call->identifier);
+    if (memcmp(PyBytes_AS_STRING(data) + start, identifier, (size_t)Py_SIZE(call->identifier)))
+        Py_RETURN_NONE;
+    Place place = {.node = call->node, .end = LLONG_MAX, .position = position};
+    Region region;
+    Py_buffer held;
+    region_open(&region, &held, data, &place, &default_settings.options);
+    Py_INCREF(source);
+    Py_INCREF(data);
+    bool may_grow = SOURCE(source, SURROUNDED) == Py_False;
+    PyObject *result = patch_root(&region, data, &place, root, source, options, may_grow);
+    Py_DECREF(data);
+    Py_DECREF(source);
+    return result;
 }
 
 static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count,
@@ -52,10 +75,15 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
         .errors = call.options->errors,
         .max_expansion = call.options->max_expansion,
     };
-    PyObject *result = encode_root(call.node, arguments[0], &options, call.identifier,
-                                   call.prefix_size, output_bytes);
+    Pos position = -1;
+    PyObject *root = arguments[0], *source = source_in(stored_origin(call.node, root), &position);
+    PyObject *result = UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
+                           ? patch_source(&call, root, source, position, &options)
+                           : encode_root(call.node, root, &options, call.identifier, call.prefix_size, output_bytes);
     call_end(&call);
-    return result;
+    if (result != Py_None) return result;
+    Py_DECREF(result);
+    return PyObject_Vectorcall(((FastCall *)self)->function, arguments, count, keywords);
 }
 
 /* One reading call, with its buffer held. `size` is the whole buffer's, whatever a prefix says. */
@@ -63,6 +91,7 @@ typedef struct {
     Call call;
     PyObject *source;
     Pos size;
+    bool is_writable;
     Region region;
     Place root;
 } Reading;
@@ -98,6 +127,7 @@ INLINE PyObject *call_read(PyObject *(*read)(Reading *), unsigned allowed, PyObj
         reading.root = (Place){.node = reading.call.node, .end = LLONG_MAX};
         const ReadOptions *options = reading.call.options;
         if (region_open(&reading.region, &held, reading.source, &reading.root, options) == 0) {
+            reading.is_writable = held.obj && !held.readonly;
             if (find_root(&reading)) result = read(&reading);
             region_close(&held);
         } else {
@@ -138,7 +168,11 @@ INLINE PyObject *read_objects(Reading *reading) {
         int is_known = reading->region.end == reading->size ? is_wholly_known(reading) : 0;
         if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
     }
-    return decode_place(&reading->region, reading->source, &reading->root);
+    RootReading how = {.source = reading->source,
+                       .prefix_size = reading->call.prefix_size,
+                       .is_writable = reading->is_writable,
+                       .borrows = !(reading->call.flags & BIT(COPY))};
+    return decode_root(&reading->region, &reading->root, &how);
 }
 
 INLINE PyObject *read_view(Reading *reading) {

@@ -57,12 +57,7 @@ static bool known_sorted(const Items *items, const Node *element) {
 }
 
 int items_sort(Items *items, Node *vector, const char *errors) {
-    if (UNLIKELY(vector->keyed < 0)) {
-        PyObject *keyed = PyObject_GetAttrString(vector->plan, "keyed");
-        if (!keyed) return -1;
-        vector->keyed = keyed == Py_True;
-        Py_DECREF(keyed);
-    }
+    if (is_keyed(vector) < 0) return -1;
     if (!vector->keyed || items->count < 2 || known_sorted(items, vector->element)) return 0;
     PyObject *tuple = PyTuple_New(items->count);
     if (!tuple) return -1;

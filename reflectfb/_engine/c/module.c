@@ -1,6 +1,8 @@
 /* The module: `protocol.Engine`, in C. */
 #include "cursors.h"
-#include "output.h"
+#include "compare.h"
+#include "origins.h"
+#include "trail.h"
 #include "fast_calls.h"
 
 static PyObject *encode_as(Assemble assemble, PyObject *arguments) {
@@ -36,31 +38,77 @@ static PyObject *copy_into(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "the piece does not fit");
 }
 
-static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
+/* A place that Python gave, with its buffer held until `region_close`. */
+typedef struct {
     PyObject *source;
     Place place;
     ReadOptions options;
     Region region;
     Py_buffer held;
-    if (place_from(tuple, &place, &source, &options) < 0) return NULL;
-    if (region_open(&region, &held, source, &place, &options) < 0) return NULL;
-    PyObject *result = decode_place(&region, source, &place);
-    region_close(&held);
+} Opened;
+
+static int open_place(Opened *at, PyObject *tuple) {
+    if (place_from(tuple, &at->place, &at->source, &at->options) < 0) return -1;
+    return region_open(&at->region, &at->held, at->source, &at->place, &at->options);
+}
+
+static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
+    Opened at;
+    if (open_place(&at, tuple) < 0) return NULL;
+    PyObject *result = decode_place(&at.region, at.source, &at.place);
+    region_close(&at.held);
+    return result;
+}
+
+static PyObject *decode_whole(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *keep;
+    Opened at;
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &keep) || open_place(&at, tuple) < 0) return NULL;
+    PyObject *result = decode_root(&at.region, &at.place, &(RootReading){.source = at.source, .keep = keep});
+    region_close(&at.held);
+    return result;
+}
+
+/* The position may come from an origin, and so from a pickle. */
+static int open_table(Opened *at, PyObject *tuple) {
+    if (open_place(at, tuple) < 0) return -1;
+    Pos position = at->place.position;
+    if (0 <= at->place.base && at->place.base <= position && position < at->region.end) return 0;
+    region_close(&at->held);
+    return raise_message("outside", "(sL)", "table", position);
+}
+
+static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *instance;
+    Comparison comparison = {.written = LLONG_MAX};
+    Opened at;
+    if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &instance, &comparison.source) || open_table(&at, tuple) < 0)
+        return NULL;
+    PyObject *result = compare_root(&comparison, &at.region, &at.place, instance);
+    region_close(&at.held);
+    return result;
+}
+
+static PyObject *patch(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *instance, *source, *settings;
+    int may_grow;
+    WriteOptions options;
+    Opened at;
+    if (!PyArg_ParseTuple(arguments, "OOO!Op", &tuple, &instance, shared.source_type, &source, &settings, &may_grow)
+        || write_options_from(settings, &options) < 0 || open_table(&at, tuple) < 0)
+        return NULL;
+    PyObject *result = patch_root(&at.region, at.source, &at.place, instance, source, &options, may_grow);
+    region_close(&at.held);
     return result;
 }
 
 static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *tuple, *unknown, *source;
-    Place place;
-    ReadOptions options;
-    Region region;
-    Py_buffer held;
+    PyObject *tuple, *unknown;
+    Opened at;
     Extent extent;
-    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown)) return NULL;
-    if (place_from(tuple, &place, &source, &options) < 0) return NULL;
-    if (region_open(&region, &held, source, &place, &options) < 0) return NULL;
-    int status = verify_place(&region, &place, unknown, &extent);
-    region_close(&held);
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown) || open_place(&at, tuple) < 0) return NULL;
+    int status = verify_place(&at.region, &at.place, unknown, &extent);
+    region_close(&at.held);
     return status < 0 ? NULL : Py_BuildValue("(LLL)", extent.end, extent.alignment, extent.start);
 }
 
@@ -87,6 +135,9 @@ static PyMethodDef functions[] = {
     {"copy_into", copy_into, METH_VARARGS, NULL},
     {"read_record", (PyCFunction)(void (*)(void))read_record, METH_FASTCALL, NULL},
     {"decode", decode, METH_O, NULL},
+    {"decode_root", decode_whole, METH_VARARGS, NULL},
+    {"compare", compare, METH_VARARGS, NULL},
+    {"patch", patch, METH_VARARGS, NULL},
     {"verify", verify, METH_VARARGS, NULL},
     {"view", view, METH_O, NULL},
     {"set_view_classes", set_view_classes, METH_VARARGS, NULL},
@@ -108,7 +159,7 @@ static int claim_interpreter(void) {
 }
 
 static int execute(PyObject *module) {
-    if (claim_interpreter() < 0 || shared_load() < 0 || fast_calls_load() < 0) return -1;
+    if (claim_interpreter() < 0 || shared_load() < 0 || origins_load() < 0 || fast_calls_load() < 0) return -1;
     PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
                              &FastCallType};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {

@@ -89,6 +89,7 @@ static void read_plan(Node *node) {
         node->may_borrow = number(&plan, "may_borrow");
     }
     if (node->gathers || node->kind == KIND_ADAPTED) node->finish = object(&plan, "finish");
+    if (node->kind == KIND_ADAPTED) node->is_users = number(&plan, "is_users");
     if (node->kind == KIND_ADAPTED && (node->zero = object(&plan, "zero"))) read_form(node, &plan);
     if (!PyErr_Occurred()) node->usual = usual_for(node);
 }
@@ -117,6 +118,22 @@ Py_ssize_t storage_of(PyObject *descriptor, PyTypeObject *cls) {
     PyMemberDef *member = ((PyMemberDescrObject *)descriptor)->d_member;
     bool is_safe = member->type == T_OBJECT_EX && PyType_IsSubtype(cls, PyDescr_TYPE(descriptor));
     return is_safe ? member->offset : 0;
+}
+
+/* For the classes of our own that C fills in. */
+Py_ssize_t named_storage(PyObject *cls, const char *name) {
+    PyTypeObject *type = (PyTypeObject *)cls;
+    Py_ssize_t storage = storage_of(PyDict_GetItemString(type->tp_dict, name), type);
+    if (!storage) PyErr_Format(PyExc_ImportError, "%s has no slot %s", type->tp_name, name);
+    return storage;
+}
+
+int read_keyed(Node *vector) {
+    resume_collector();
+    PyObject *keyed = PyObject_GetAttrString(vector->plan, "keyed");
+    if (keyed) vector->keyed = keyed == Py_True;
+    Py_XDECREF(keyed);
+    return keyed ? vector->keyed : -1;
 }
 
 static void read_slot(Node *node, Slot *slot, PyObject *source) {
@@ -165,6 +182,9 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->widest_alignment = number(plan, "widest_alignment");
     node->weight = number(plan, "weight");
     node->identifier = object(plan, "identifier");
+    node->has_identity = number(plan, "has_identity");
+    node->is_patchable = number(plan, "is_patchable");
+    node->origin_storage = storage_of(object(plan, "origin_descriptor"), node->cls);
     node->first_offset = node->slots_end;
     for (Py_ssize_t i = count; i--;) {
         node->slots[i].next_offset = node->first_offset;

@@ -81,18 +81,6 @@ int output_pad_widely(Output *out, Pos alignment, Pos upcoming) {
     return 0;
 }
 
-void *growable_add(Growable *memory, size_t size) {
-    if (memory->used + size > memory->capacity) {
-        size_t capacity = 2 * memory->used + Py_MAX(size, 256);
-        char *start = PyMem_Realloc(memory->start, capacity);
-        if (!start) return PyErr_NoMemory();
-        memory->start = start;
-        memory->capacity = capacity;
-    }
-    memory->used += size;
-    return memory->start + memory->used - size;
-}
-
 static int add_piece(Growable *pieces, Piece piece) {
     Piece *added = growable_add(pieces, sizeof piece);
     if (!added) return -1;

@@ -49,12 +49,6 @@ typedef struct {
     size_t count, mask;
 } Pool;
 
-/* Memory that grows at its end. */
-typedef struct {
-    char *start;
-    size_t used, capacity;
-} Growable;
-
 typedef struct {
     uint32_t hash, position, scratch_distance;
 } KnownVtable;
@@ -90,13 +84,13 @@ void output_start(Output *out, const WriteOptions *options);
 void output_release(Output *out);
 void copy_bytes(void *target, const void *source, Pos size);
 int output_grow(Output *out, Pos needed);
-void *growable_add(Growable *memory, size_t size);
 Pos output_payload(Output *out, const Node *node, Payload payload, Pos count, Pos alignment);
 int output_pad_widely(Output *out, Pos alignment, Pos upcoming);
 
 /* assemble.c */
 typedef PyObject *(*Assemble)(const Output *out);
 int output_close(Output *out, Pos root, PyObject *identifier, Pos prefix_size);
+void output_copy_near(const Output *out, char *end);
 PyObject *output_bytes(const Output *out);
 PyObject *output_pieces(const Output *out);
 
@@ -135,6 +129,7 @@ Pos write_offsets(Output *out, const Node *node, const Items *items);
 Pos write_table(Output *out, Node *node, PyObject *value, int depth);
 
 /* encode_unions.c */
+Slot *choose_member(Node *node, PyObject *value, PyObject **held);
 Pos write_union_field(Output *out, const Slot *slot, PyObject *value, int depth, Pos *tag);
 
 INLINE Py_ssize_t item_index(const Items *items, Py_ssize_t rank) {

@@ -30,11 +30,15 @@ typedef struct {
     PyObject *source, *bytes;
 } Lender;
 
+typedef struct Trail Trail;
+
 typedef struct {
     const uint8_t *data;
     Pos base, end, budget;
     const ReadOptions *options;
     Lender *lender; /* NULL if all is copied. */
+    Trail *trail; /* NULL unless a root is decoded. */
+    Pos nearest, farthest; /* Where the data that has been decoded starts and ends. */
 } Region;
 
 typedef struct {
@@ -119,6 +123,8 @@ INLINE int region_open(Region *region, Py_buffer *held, PyObject *source, const 
     region->end = Py_MIN(place->end, size);
     region->options = options;
     region->lender = NULL;
+    region->trail = NULL;
+    region->nearest = region->farthest = 0;
     Pos charged = Py_MAX(size, options->smallest_charged_size);
     bool overflows = UNLIKELY(charged > UINT32_MAX) && charged > LLONG_MAX / options->max_expansion;
     region->budget = overflows ? LLONG_MAX : charged * options->max_expansion;
@@ -143,6 +149,7 @@ INLINE Pos table_cost(const Region *region, const Node *node) {
 }
 
 INLINE bool only_zeros(const uint8_t *data, Pos start, Pos end) {
+    while (start + 8 <= end && !load_u64(data + start)) start += 8;
     while (start < end && !data[start]) start++;
     return start >= end;
 }

@@ -13,6 +13,7 @@ static PyObject *import_from(const char *module_name, const char *name) {
 
 int shared_load(void) {
     const char *unknown_fields = "reflectfb._runtime.unknown_fields";
+    const char *sources = "reflectfb._runtime.sources", *origins = "reflectfb._runtime.origins";
     bool loaded = (shared.messages = PyImport_ImportModule("reflectfb._runtime.messages"))
                   && (shared.missing = import_from("reflectfb._runtime.coercion", "MISSING"))
                   && (shared.place_type = import_from("reflectfb._runtime.place", "Place"))
@@ -20,6 +21,11 @@ int shared_load(void) {
                   && (shared.no_header = import_from(unknown_fields, "NO_HEADER"))
                   && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
                   && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
+                  && (shared.source_type = import_from(sources, "Source"))
+                  && (shared.source_to_keep = import_from(sources, "source_to_keep"))
+                  && (shared.listed_origins = import_from(origins, "LISTED"))
+                  && (shared.set_origin = import_from(origins, "set_origin"))
+                  && (shared.unknown_member_origin = import_from(origins, "unknown_member_origin"))
                   && (shared.coerce_name = PyUnicode_InternFromString("coerce"))
                   && (shared.settings = import_from("reflectfb._runtime.options", "settings"));
     return loaded ? 0 : -1;

@@ -1,4 +1,5 @@
 /* Makes the checks of decoding and builds nothing: the twin of ../python/verifier.py. */
+#include "trail.h"
 #include "utf8.h"
 
 typedef struct {
@@ -211,16 +212,6 @@ static int verify_union_field(Verifier *verifier, const Slot *slot, Pos table, P
         if (within(verifier, status, first, NULL, index) < 0) return -1;
     }
     return 0;
-}
-
-static bool has_unknown_field(const Region *region, const Node *node, Vtable vtable) {
-    const Slot *slot = node->slots;
-    for (Pos offset = node->known_size; offset < vtable.size; offset += 2) {
-        while (slot < node->slots_end && slot->offset < offset) slot++;
-        bool is_known = slot < node->slots_end && slot->offset == offset;
-        if (!is_known && load_u16(region->data + vtable.position + offset)) return true;
-    }
-    return false;
 }
 
 /* Looks for unknown fields, and returns the work done. */

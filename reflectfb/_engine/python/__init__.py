@@ -2,9 +2,11 @@
 
 from typing import Any, Final
 
+from .compare import compare
 from .cursors import RecordCursor, VectorCursor, set_view_classes, view
-from .decoder import decode
+from .decoder import decode, decode_root
 from .encoder import encode, encode_pieces
+from .patch import patch
 from .verifier import verify
 
 NAME: Final = "python"
@@ -30,11 +32,14 @@ __all__ = [
     "NAME",
     "RecordCursor",
     "VectorCursor",
+    "compare",
     "copy_into",
     "decode",
+    "decode_root",
     "encode",
     "encode_pieces",
     "fast_call",
+    "patch",
     "read_record",
     "set_view_classes",
     "verify",

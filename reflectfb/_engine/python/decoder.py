@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._errors import DecodeError
-from ..._layout.wire import OFFSET_SIZE
+from ..._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from ..._runtime import messages
 from ..._runtime.compiling import per_plan
+from ..._runtime.origins import set_origins
 from ..._runtime.place import Place
 from ..._runtime.plans import (
     AdaptedPlan,
@@ -23,7 +24,10 @@ from ..._runtime.plans import (
     UnionPlan,
     VectorPlan,
 )
-from ..._runtime.region import Region, opened, read_i32
+from ..._runtime.region import Region, Trail, opened, read_i32
+from ..._runtime.sources import KeepSource
+from ..._runtime.unknown_fields import only_zeros
+from .losses import is_in_key_order, may_have_unknown_field
 from .read_maps import Reader, ReadMap, ReadMapBuilder, constructor, is_bare_scalar
 
 _MOST_CACHED_MAPS = 1024
@@ -39,6 +43,25 @@ def decode(place: Place) -> Any:
         return content_reader(plan)(Region(source, base, end, options), position, depth)
     except RecursionError:
         raise messages.stack_exhausted(position) from None
+
+
+def decode_root(place: Place, keep: KeepSource) -> Any:
+    plan, source, options, base, end, position, _, _, _ = place
+    trail = Trail()
+    if type(source) is not bytes:
+        with opened(place) as region:
+            region.trail = trail
+            root = content_reader(plan)(region, position, 0)
+    else:
+        region = Region(source, base, end, options)
+        region.trail = trail
+        try:
+            root = content_reader(plan)(region, position, 0)
+        except RecursionError:
+            raise messages.stack_exhausted(position) from None
+    if kept := keep(place, trail.is_lossy, min(region.nearest, position), region.farthest):
+        set_origins(kept, trail.instances)
+    return root
 
 
 def _decode_located(region: Region, place: Place) -> Any:
@@ -98,7 +121,16 @@ def content_reader(plan: Plan) -> Reader:
 
 def _read_nested(plan: NestedPlan, region: Region, position: int, depth: int) -> Any:
     with region.nested(plan, position) as (inner, root):
-        return content_reader(plan.element)(inner, root, depth)
+        value = content_reader(plan.element)(inner, root, depth)
+    region.reach(inner.base, inner.end)
+    if region.trail and not (
+        only_zeros(
+            region.data, inner.base + OFFSET_SIZE + IDENTIFIER_SIZE, min(inner.nearest, root)
+        )
+        and only_zeros(region.data, inner.farthest, inner.end)
+    ):
+        region.trail.is_lossy = True
+    return value
 
 
 def _vector_reader(plan: VectorPlan) -> Reader:
@@ -108,7 +140,10 @@ def _vector_reader(plan: VectorPlan) -> Reader:
 
     def read_vector(region: Region, position: int, depth: int) -> Any:
         start, count = region.vector_behind(position, size, plan)
-        return read_elements(region, start, count, depth)
+        items = read_elements(region, start, count, depth)
+        if count > 1 and (trail := region.trail) and not trail.is_lossy and plan.keyed:
+            trail.is_lossy = not is_in_key_order(region, plan, start, count)
+        return items
 
     return read_vector
 
@@ -154,9 +189,15 @@ def _union(plan: UnionPlan, region: Region, tag_at: int, position: int, depth: i
         return None
     member = plan.by_tag.get(tag)
     if member is None:
-        return plan.unknown(tag)
+        unknown = plan.unknown(tag)
+        if region.trail:
+            region.trail.is_lossy = True
+            region.trail.instances.append((unknown.value, position, region.base))
+        return unknown
     try:
         target = region.member(member, tag_at, position)
+        if member.plan.is_struct:
+            region.farthest = max(region.farthest, target + member.plan.size)
         value = content_reader(member.plan)(region, target, depth) if target else None
     except DecodeError as error:
         error._within(member.name)
@@ -185,7 +226,10 @@ def _union_field_reader(slot: Slot, tag_offset: int, value_offset: int) -> Reade
         tag_at, position = tag_offset and table + tag_offset, value_offset and table + value_offset
         if isinstance(plan, VectorPlan):
             vectors = region.union_vectors(slot_union, tag_at, position)
-            region.charge(vectors[2] * OFFSET_SIZE, position)
+            tags, values, count = vectors
+            region.charge(count * OFFSET_SIZE, position)
+            ends = tags + count * slot_union.element.size, values + count * OFFSET_SIZE
+            region.farthest = max(region.farthest, *ends)
             return _unions(plan, region, vectors, depth)
         region.require_tag(slot, table, tag_at)
         return _union(plan, region, tag_at, position, depth)
@@ -234,12 +278,13 @@ def _table_reader(plan: TablePlan) -> Reader:
     construct: Any = None
     finish: Any = None
     widest = known_size = weight = 1
+    has_identity = False
 
     def find_map(region: Region, table: int) -> ReadMap:
-        nonlocal construct, finish, widest, known_size, weight
+        nonlocal construct, finish, widest, known_size, weight, has_identity
         # Looked up on first use, because a table's type may lead back to itself, or never be met.
         construct, finish = constructor(plan), plan.finish
-        widest, weight = plan.widest_alignment, plan.weight
+        widest, weight, has_identity = plan.widest_alignment, plan.weight, plan.has_identity
         known_size = plan.slots[-1].offset + 2 if plan.slots else 2
         vtable, size = region.vtable(table)
         read_map, is_sound = _table_map(plan, region, table, vtable, size)
@@ -264,6 +309,7 @@ def _table_reader(plan: TablePlan) -> Reader:
                 del entries  # In a traceback, it would hold the buffer open.
         if read_map is None or table + read_map.extent > end:
             read_map = find_map(region, table)
+            vtable, size = region.vtable(table)
         unpack, arrange = read_map.unpack, read_map.arrange
         values = [*arrange(unpack(data, table) + read_map.defaults)]
         depth += 1
@@ -276,6 +322,16 @@ def _table_reader(plan: TablePlan) -> Reader:
         instance = construct(values)
         if finish:
             finish(instance, table)
+        if trail := region.trail:
+            if has_identity:
+                trail.instances.append((instance, table, base))
+            if size > plan.known_size and not trail.is_lossy:
+                trail.is_lossy = may_have_unknown_field(region, plan, vtable, size)
+            if vtable < region.nearest:
+                region.nearest = vtable
+            stated = data[vtable + 2] | data[vtable + 3] << 8 if size >= 4 else 4
+            if table + stated > region.farthest or vtable + size > region.farthest:
+                region.farthest = max(min(table + stated, end), vtable + size, region.farthest)
         heaviest = region.heaviest
         region.budget -= read_map.stored_size + (weight if weight < heaviest else heaviest)
         if region.budget < 0:

@@ -74,7 +74,7 @@ def _chunks(
 ) -> list[Chunk]:
     out = Output(options)
     try:
-        return out.close(_writer(plan)(out, value, 0), identifier, prefix_size)
+        return out.close(value_writer(plan)(out, value, 0), identifier, prefix_size)
     except EncodeError as error:
         messages.add_advice(error, plan.type)
         raise
@@ -85,10 +85,10 @@ def _chunks(
 
 
 @per_plan
-def _writer(plan: Plan) -> Writer:
+def value_writer(plan: Plan) -> Writer:
     match plan:
         case AdaptedPlan():
-            write_wire = _writer(plan.element)
+            write_wire = value_writer(plan.element)
             return lambda out, value, depth: write_wire(out, plan.coerce(value), depth)
         case StringPlan():
             return _string_writer(plan)
@@ -143,7 +143,7 @@ def _write_member_struct(plan: StructPlan, out: Output, value: Any, _: int) -> i
 def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
     inner = Output(out.options)
     try:
-        buffer = inner.finish(_writer(plan.element)(inner, value, depth), b"", 0)
+        buffer = inner.finish(value_writer(plan.element)(inner, value, depth), b"", 0)
     finally:
         inner.release()
     out.deepest = max(out.deepest, inner.deepest)
@@ -170,7 +170,7 @@ def _vector_writer(plan: VectorPlan) -> Writer:
             return (
                 out.usual_vector(payload, count) if is_usual else out.vector(plan, payload, count)
             )
-        write, positions = _writer(element), []
+        write, positions = value_writer(element), []
         try:
             for index in order or range(len(items)):
                 positions.append(write(out, items[index], depth))
@@ -196,7 +196,7 @@ def _write_member(
 ) -> int | None:
     try:
         if held is not None:
-            position: int = _writer(member.plan)(out, held, depth)
+            position: int = value_writer(member.plan)(out, held, depth)
             return position
         if not may_be_empty or member.plan.is_struct:
             raise messages.member_without_value()
@@ -254,7 +254,7 @@ def _field_writer(slot: Slot, before: Slot) -> Writer:
     if slot.is_union and isinstance(plan, VectorPlan):
         return functools.partial(_write_unions, before.plan, plan)
     if not plan.inline:
-        return _writer(plan)
+        return value_writer(plan)
     check = checker(plan)
     if plan.is_struct:
         return functools.partial(_check_struct_field, plan.alignment, check)

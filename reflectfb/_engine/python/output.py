@@ -41,6 +41,10 @@ class Output:
         self._equal_bytes: dict[tuple[Any, ...], int] = {}
         self._reused = 0
 
+    @property
+    def has_far_data(self) -> bool:
+        return bool(self._far_size)
+
     def align(self, alignment: int, upcoming: int = 0) -> None:
         """Pad so that the position is aligned once `upcoming` more bytes are written."""
         if alignment > self.alignment:

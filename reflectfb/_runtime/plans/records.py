@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from ... import _layout as layout
 from ..._errors import DecodeError
 from ..._layout import Presence
-from ..._layout.base import once
+from ..._layout.base import ORIGIN_SLOT, once
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .. import coercion, collector, hooks
 from .values import (
@@ -111,6 +111,10 @@ class StructPlan(RecordPlan):
     kind = "struct"
     type: layout.Struct
 
+    @once
+    def inline_parts(self) -> list[tuple[int, Plan]]:
+        return [(slot.offset, slot.plan) for slot in self.slots]
+
     def _make_slots(self) -> list[Slot]:
         return [
             self._slot(
@@ -166,6 +170,48 @@ class TablePlan(RecordPlan):
         """The size of the longest vtable that cannot hold a field that the layout lacks."""
         ids = [slot.id for slot in self.type.vtable_slots]
         return VTABLE_HEADER_SIZE + 2 * sum(index == known for index, known in enumerate(ids))
+
+    @once
+    def vtable_offsets(self) -> frozenset[int]:
+        return frozenset(slot.offset for slot in self.slots)
+
+    @once
+    def key_index(self) -> int | None:
+        return next((index for index, slot in enumerate(self.slots) if slot.is_key), None)
+
+    @once
+    def has_identity(self) -> bool:
+        """Whether users hold its instances, which therefore get origins."""
+        return self.cls is not None and not self.type.is_synthetic
+
+    @once
+    def is_entry(self) -> bool:
+        """Whether it is a dict's entry, which its key identifies."""
+        return self.type.is_synthetic and self.key_index is not None
+
+    @once
+    def origin_descriptor(self) -> Any:
+        return self._descriptor(ORIGIN_SLOT)
+
+    @once
+    def is_patchable(self) -> bool:
+        """Whether the layout is exact enough for the engines to edit a source of this root."""
+        return not (getattr(self.type, "is_guess", 0) or getattr(self.type, "from_type_table", 0))
+
+    def reads_as_absent(self, index: int, value: Any) -> bool:
+        """Whether `value` is what a slot decodes to if the table does not store it."""
+        slot = self.slots[index]
+        if slot.optional or slot.required or value is None:
+            return slot.optional and value is None
+        plan, field = slot.plan, self.type.vtable_slots[index].field
+        while isinstance(plan, AdaptedPlan):
+            plan, value = plan.element, plan.coerce(value)
+        if isinstance(plan, ScalarPlan):
+            pack = plan.scalar.packer.pack
+            return pack(plan.coerce(value)) == pack(field.default)
+        if isinstance(plan, VectorPlan):
+            return not plan.coerce(value)
+        return bool(coercion.to_string(value) == field.default)
 
     def _make_slots(self) -> list[Slot]:
         return [

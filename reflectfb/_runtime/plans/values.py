@@ -134,6 +134,11 @@ class VectorPlan(Plan):
         return elements
 
     @once
+    def inline_parts(self) -> list[tuple[int, Plan]]:
+        """The offset and the plan of each element of a fixed array."""
+        return [(index * self.element.size, self.element) for index in range(self.length)]
+
+    @once
     def keyed(self) -> bool:
         return not self.length and keys.key_field(self.element.type) is not None
 
@@ -168,6 +173,8 @@ class AdaptedPlan(Plan):
         super().__init__(declared, storage)
         self.element = element
         self._adapter = declared
+        self.is_users = declared.form is None
+        """Whether it comes from `fb.As`, and so converts through a user's functions."""
         in_c = declared.form.in_c if declared.form else None
         self.form = in_c[0] if in_c else None
         self.zero = in_c[1] if in_c else None

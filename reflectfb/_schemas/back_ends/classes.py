@@ -18,6 +18,7 @@ from ... import _declare
 from ... import _layout as layout
 from ..._declare.arrays import holds_array
 from ..._layout import Container, Presence
+from ..._layout.base import HasOriginSlot
 from .common import has_instance
 
 
@@ -71,8 +72,9 @@ class ClassMaker:
             f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields
         }
         # attrs takes quadratic time over fields that are in the class's body, and to make a repr.
-        undecorated = _new_class(record, (), _LoadedType, {"__repr__": _record_repr})
         is_table = isinstance(record, layout.Table)
+        bases = (HasOriginSlot,) if is_table else ()
+        undecorated = _new_class(record, bases, _LoadedType, {"__repr__": _record_repr})
         cls: type[Any] = attrs.define(these=fields, kw_only=is_table)(undecorated)
         # attrs keeps the source of each class's methods for good, and searches all that it has
         # kept for each new class of the same name.

@@ -1,0 +1,51 @@
+/* Comparing instances with the bytes that they were read from, and patching those bytes. */
+#ifndef REFLECTFB_COMPARE_H
+#define REFLECTFB_COMPARE_H
+
+#include "output.h"
+#include "region.h"
+
+/* A `compare.Comparison`. */
+typedef struct {
+    PyObject *source;
+    PyObject *equal_source; /* The last other source that had the same bytes; held, or NULL. */
+    Pos written;
+    uint8_t *explained;
+    bool is_converted;
+} Comparison;
+
+/* compare.c */
+PyObject *compare_root(Comparison *comparison, Region *region, const Place *place,
+                       PyObject *instance);
+int forget_bad_value(void);
+
+/* compare_inline.c */
+PyObject *packed_value(Node *node, PyObject *value);
+PyObject *packed_elements(Node *vector, PyObject *value, Payload *payload);
+int inline_differs(Node *node, const uint8_t *packed, const uint8_t *stored, Pos size,
+                   uint8_t *target);
+
+/* patch.c. `region` is open on `data`. */
+PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObject *instance,
+                     PyObject *source, const WriteOptions *options, bool may_grow);
+
+/* A list or a tuple of a vector's elements, which are not inline. */
+INLINE PyObject *elements_of(Node *vector, PyObject *value) {
+    bool is_exact = PyList_CheckExact(value) || PyTuple_CheckExact(value);
+    PyObject *items = is_exact ? Py_NewRef(value) : coerce(vector, value);
+    if (items && !is_exact) Py_SETREF(items, PySequence_Tuple(items));
+    return items;
+}
+
+/* A new reference. Users' code may have shortened the list meanwhile. */
+INLINE PyObject *element_at(PyObject *items, Pos index) {
+    return Py_NewRef(index < Py_SIZE(items) ? PySequence_Fast_ITEMS(items)[index] : shared.missing);
+}
+
+/* A new reference. `record` is an instance of the class that the slot belongs to. */
+INLINE PyObject *field_of(PyObject *record, const Slot *slot) {
+    PyObject *value = slot->storage ? STORAGE(record, slot->storage) : NULL;
+    return value ? Py_NewRef(value) : attribute(record, slot);
+}
+
+#endif

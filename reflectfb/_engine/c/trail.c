@@ -1,0 +1,157 @@
+/* Decodes a root, and gives its instances their origins if it must keep its source. */
+#include "trail.h"
+
+#include "origins.h"
+#include "scalars.h"
+
+#define ZIP_END_SIZE 22
+
+int trail_grow(Trail *trail) {
+    size_t count = (size_t)(trail->next - trail->steps);
+    bool is_first = trail->steps == trail->few_steps;
+    Step *steps = PyMem_Realloc(is_first ? NULL : trail->steps, 4 * count * sizeof(Step));
+    if (!steps) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    if (is_first) memcpy(steps, trail->few_steps, sizeof trail->few_steps);
+    trail->steps = steps;
+    trail->next = steps + count;
+    trail->limit = steps + 4 * count;
+    return 0;
+}
+
+int note_large(Trail *trail, Pos start) { return positions_add(&trail->large, start); }
+
+static bool has_repeats(Growable *positions) {
+    size_t count = positions_sort(positions);
+    const Pos *sorted = (const Pos *)positions->start;
+    for (size_t i = 1; i < count; i++) {
+        if (sorted[i - 1] == sorted[i]) return true;
+    }
+    return false;
+}
+
+/* The twin of `sources._may_address_tail`. */
+static bool may_address_tail(const Region *region, Pos prefix_size) {
+    return memcmp(region->data + prefix_size + OFFSET_SIZE, "TFL3", IDENTIFIER_SIZE) == 0
+           || (region->end >= ZIP_END_SIZE
+               && memcmp(region->data + region->end - ZIP_END_SIZE, "PK\5\6", 4) == 0);
+}
+
+/* A `Source` of the whole region, whose bytes are copied unless `is_held`. */
+static PyObject *new_source(const Region *region, const Place *place, const RootReading *reading,
+                            bool is_held, bool is_surrounded) {
+    PyObject *source = PyType_GenericAlloc((PyTypeObject *)shared.source_type, 0);
+    if (!source) return NULL;
+    SOURCE(source, ROOT) = Py_NewRef(place->node->cls);
+    SOURCE(source, OPTIONS) = Py_NewRef(region->options->tuple);
+    SOURCE(source, SURROUNDED) = Py_NewRef(is_surrounded ? Py_True : Py_False);
+    SOURCE(source, LOST_TAIL) = Py_NewRef(Py_False);
+    SOURCE(source, IS_DOCUMENT) = Py_NewRef(Py_False);
+    SOURCE(source, DATA) =
+        is_held ? Py_NewRef(reading->source)
+                : PyBytes_FromStringAndSize((const char *)region->data, (Py_ssize_t)region->end);
+    bool is_filled =
+        SOURCE(source, DATA)
+        && (SOURCE(source, POSITION) = decode_integer(KIND_INT64, place->position))
+        && (SOURCE(source, PREFIX_SIZE) = decode_integer(KIND_INT64, reading->prefix_size));
+    if (!is_filled) Py_CLEAR(source);
+    return source;
+}
+
+static COLD PyObject *ask_what_to_keep(const Region *region, const Place *place,
+                                       const RootReading *reading) {
+    PyObject *root =
+        call_function(shared.place_type, "(OOOLLL)", place->node->plan, reading->source,
+                      region->options->tuple, place->base, place->end, place->position);
+    PyObject *is_lossy = region->trail->is_lossy ? Py_True : Py_False;
+    if (!root) return NULL;
+    if (reading->keep)
+        return call_function(reading->keep, "(NOLL)", root, is_lossy, region->nearest,
+                             region->farthest);
+    return call_function(shared.source_to_keep, "(NOLLO)", root, is_lossy, region->nearest,
+                         region->farthest, reading->borrows ? Py_True : Py_False);
+}
+
+/* A `Source` or None. This serves the commonest cases of `sources.source_to_keep` itself. */
+INLINE PyObject *source_to_keep(const Region *region, const Place *place,
+                                const RootReading *reading) {
+    Pos prefix_size = reading->prefix_size, end = region->farthest;
+    Pos front = prefix_size + OFFSET_SIZE + IDENTIFIER_SIZE;
+    if (UNLIKELY(reading->keep || !only_zeros(region->data, front, region->nearest)))
+        return ask_what_to_keep(region, place, reading);
+    bool is_short = region->end - end <= MOST_TRAILING_ZEROS;
+    bool is_padded = is_short && only_zeros(region->data, end, region->end);
+    bool is_spare = UNLIKELY(!is_padded)
+                    && ((reading->is_writable && !prefix_size)
+                        || only_zeros(region->data, end, region->end));
+    if (!region->trail->is_lossy && !is_padded == is_spare) {
+        if (is_padded || !may_address_tail(region, prefix_size)) Py_RETURN_NONE;
+    } else if (!is_spare) {
+        bool is_held = PyBytes_CheckExact(reading->source)
+                       && PyBytes_GET_SIZE(reading->source) == region->end;
+        if (is_held || (!reading->borrows && (is_padded || prefix_size)))
+            return new_source(region, place, reading, is_held, !is_padded);
+    }
+    return ask_what_to_keep(region, place, reading);
+}
+
+static int set_origin(const Step *step, PyObject *source) {
+    PyObject *position = decode_integer(KIND_INT64, step->position);
+    PyObject *base = position ? decode_integer(KIND_INT64, step->base) : NULL;
+    PyObject *origin = base ? PyTuple_New(3) : NULL;
+    if (!origin) {
+        Py_XDECREF(position);
+        Py_XDECREF(base);
+        return -1;
+    }
+    PyTuple_SET_ITEM(origin, 0, Py_NewRef(source));
+    PyTuple_SET_ITEM(origin, 1, position);
+    PyTuple_SET_ITEM(origin, 2, base);
+    Node *node = step->node;
+    /* Python sets a class's first origin, and with that makes its copies carry theirs. */
+    if (node && node->had_origin && node->origin_storage
+        && !STORAGE(step->instance, node->origin_storage)) {
+        STORAGE(step->instance, node->origin_storage) = origin;
+        return 0;
+    }
+    PyObject *done = call_function(shared.set_origin, "(ON)", step->instance, origin);
+    if (done && node) node->had_origin = true;
+    Py_XDECREF(done);
+    return done ? 0 : -1;
+}
+
+static int set_origins(const Trail *trail, PyObject *source) {
+    int status = 0;
+    for (const Step *step = trail->steps; status == 0 && step < trail->next; step++) {
+        if (step - trail->steps == FEW_STEPS) pause_collector();
+        status = set_origin(step, source);
+    }
+    resume_collector();
+    return status;
+}
+
+/* `region` is open on `reading->source`. */
+PyObject *decode_root(Region *region, const Place *place, const RootReading *reading) {
+    Trail trail;
+    trail.next = trail.steps = trail.few_steps;
+    trail.limit = trail.steps + FEW_STEPS;
+    trail.large = (Growable){0};
+    trail.is_lossy = false;
+    region->trail = &trail;
+    region->nearest = place->position;
+    PyObject *root = decode_place(region, reading->source, place);
+    if (UNLIKELY(trail.large.start)) {
+        trail.is_lossy = trail.is_lossy || has_repeats(&trail.large);
+        PyMem_Free(trail.large.start);
+    }
+    region->farthest = Py_MIN(region->farthest, region->end);
+    PyObject *source = root ? source_to_keep(region, place, reading) : NULL;
+    if (!source || (source != Py_None && set_origins(&trail, source) < 0)) Py_CLEAR(root);
+    Py_XDECREF(source);
+    for (const Step *step = trail.steps; step < trail.next; step++) Py_DECREF(step->instance);
+    if (trail.steps != trail.few_steps) PyMem_Free(trail.steps);
+    region->trail = NULL;
+    return root;
+}

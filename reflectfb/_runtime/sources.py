@@ -1,0 +1,126 @@
+"""The bytes that a decoded root keeps so that it can be written back whole, and which to keep."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
+from .options import ReadOptions
+from .place import Place, prefix_size_of
+from .unknown_fields import find_header, is_padding, only_zeros
+
+_TFLITE = b"TFL3"
+_ZIP_END, _ZIP_END_SIZE = b"PK\5\6", 22
+
+
+@attrs.frozen(eq=False, repr=False, weakref_slot=False)
+class Source:
+    """A buffer that a root was decoded from, and how it was read."""
+
+    data: bytes | memoryview
+    root: Any
+    """The root's class, with its arguments if it is generic."""
+    position: int
+    """Where the root table lies."""
+    prefix_size: int
+    options: ReadOptions
+    surrounded: bool
+    """Whether anything but padding lies before or after the data that the schema describes."""
+    lost_tail: bool = False
+    """Whether the buffer had a tail that `data` lacks."""
+    is_document: bool = False
+
+    def same_as(self, other: Source) -> bool:
+        """Unpickling makes a new object, so equal bytes count as the same source."""
+        return self is other or self.data is other.data or self.data == other.data
+
+    def __deepcopy__(self, memo: object) -> Source:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        limits = self.options.max_depth, self.options.max_expansion, self.options.errors
+        flags = self.surrounded, self.lost_tail, self.is_document
+        where = self.root, self.position, self.prefix_size
+        return _unpickled, (bytes(self.data), *where, limits, *flags)
+
+
+KeepSource = Callable[[Place, bool, int, int], Source | None]
+"""`source_to_keep` or `whole_source`."""
+
+
+def _unpickled(
+    data: bytes, root: Any, position: int, prefix_size: int, limits: Any, *flags: bool
+) -> Source:
+    """Stored pickles name this function, so its name and its arguments must stay."""
+    return Source(data, root, position, prefix_size, ReadOptions(*limits), *flags)
+
+
+def writer() -> Any:
+    """The lossless writer. It is built on the engines, so it is imported only when it is needed."""
+    return importlib.import_module("reflectfb._documents.rewriting")
+
+
+def source_to_keep(
+    root: Place, is_lossy: bool, start: int, end: int, borrows: bool = False
+) -> Source | None:
+    """What a plain `decode` keeps, or None if a fresh encoding would lose nothing.
+
+    The known data lies from `start` to `end`, and `is_lossy` says whether it holds something that
+    would be lost. The C engine decides the commonest cases itself, in `trail.c`.
+    """
+    prefix_size = prefix_size_of(root)
+    if type(buffer := root.source) is bytes and not is_lossy and len(buffer) - end < 8:
+        front = buffer[prefix_size + OFFSET_SIZE + IDENTIFIER_SIZE : start]
+        if not any(front + buffer[end:]):
+            return None  # This is the usual case, which need not pay for a memoryview.
+    # A size prefix states the whole message. What follows it belongs to the next one.
+    may_keep_tail = bool(prefix_size) or borrows or type(root.source) is bytes
+    with memoryview(root.source) as whole, whole.cast("B") as flat, flat[: root.end] as data:
+        has_header = bool(find_header(data, prefix_size, start))
+        has_spare_room = not (prefix_size or data.readonly)
+        size, has_tail = len(data), False
+        is_followed = not is_padding(data, end, size)
+        if is_followed:
+            is_spare = has_spare_room or only_zeros(data, end, size)
+            if is_spare and not (is_lossy or has_header or _may_address_tail(data, prefix_size)):
+                return None
+            if is_spare or not may_keep_tail:
+                data_end = writer().data_end(root)
+                has_tail = data_end < size and (
+                    writer().addresses_tail(root, data_end)
+                    or not (is_spare or only_zeros(data, data_end, size))
+                )
+                size = size if has_tail and may_keep_tail else data_end
+                is_followed = has_tail or not is_padding(data, end, size)
+        if not (is_lossy or has_header or is_followed):
+            return None
+        kept: bytes | memoryview
+        if type(root.source) is bytes and size == len(flat):
+            kept = root.source
+        else:
+            kept = data[:size].toreadonly() if borrows else bytes(data[:size])
+    return _source(root, kept, has_header or is_followed, lost_tail=has_tail and not may_keep_tail)
+
+
+def whole_source(root: Place, _is_lossy: bool, start: int, end: int) -> Source:
+    """What a `Document` keeps: all of its buffer, where it lies."""
+    data = root.source if type(root.source) is bytes else memoryview(root.source).cast("B")
+    flat = memoryview(data)
+    has_header = bool(find_header(flat, prefix_size_of(root), start))
+    return _source(root, data, has_header or not is_padding(flat, end, len(data)), is_document=True)
+
+
+def _source(root: Place, data: bytes | memoryview, surrounded: bool, **flags: bool) -> Source:
+    table: Any = root.plan.type
+    prefix_size = prefix_size_of(root)
+    return Source(data, table.hint, root.position, prefix_size, root.options, surrounded, **flags)
+
+
+def _may_address_tail(data: memoryview, prefix_size: int) -> bool:
+    """Whether this may be a built-in format that has no header, and yet uses a tail."""
+    identifier = data[prefix_size + OFFSET_SIZE :][:IDENTIFIER_SIZE]
+    return identifier == _TFLITE or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END
