@@ -106,7 +106,7 @@ class _Patcher:
             self._value(region, held, value, position, change, depth + 1)
 
     def _value(
-        self, region: Region, plan: Plan, value: Any, position: int, change: Any, depth: int
+        self, region: Region, plan: Any, value: Any, position: int, change: Any, depth: int
     ) -> None:
         if plan.inline:
             self._overwrite(plan, pack(plan, value), position)

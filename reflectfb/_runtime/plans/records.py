@@ -196,14 +196,15 @@ class TablePlan(RecordPlan):
     @once
     def is_patchable(self) -> bool:
         """Whether the layout is exact enough for the engines to edit a source of this root."""
-        return not (getattr(self.type, "is_guess", 0) or getattr(self.type, "from_type_table", 0))
+        return not (getattr(self.type, "is_guess", 0) or self.type.from_type_table)
 
     def reads_as_absent(self, index: int, value: Any) -> bool:
         """Whether `value` is what a slot decodes to if the table does not store it."""
         slot = self.slots[index]
         if slot.optional or slot.required or value is None:
             return slot.optional and value is None
-        plan, field = slot.plan, self.type.vtable_slots[index].field
+        plan: Any = slot.plan
+        field = self.type.vtable_slots[index].field
         while isinstance(plan, AdaptedPlan):
             plan, value = plan.element, plan.coerce(value)
         if isinstance(plan, ScalarPlan):
