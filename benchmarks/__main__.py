@@ -9,6 +9,7 @@ from . import workloads
 
 PARTS = (
     "codecs",
+    "relay",
     "paths",
     "objects",
     "json_and_dicts",

@@ -55,7 +55,11 @@ def origin_of(instance: object) -> Origin | Dropped | None:
 def stored_origin(instance: Any) -> Any:
     """`origin_of`, with a plain tuple for an `Origin`."""
     if hasattr(type(instance), ORIGIN_SLOT):
-        return getattr(instance, ORIGIN_SLOT, None)
+        try:
+            # `getattr` would ask a user's `__getattr__` about an empty slot.
+            return object.__getattribute__(instance, ORIGIN_SLOT)
+        except AttributeError:
+            return None
     entry = LISTED.get(id(instance))
     return entry and entry[0]
 

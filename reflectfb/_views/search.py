@@ -1,4 +1,4 @@
-"""Binary search in a vector of keyed tables or structs."""
+"""`find`, which looks up a key in a vector of tables or structs."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from .._declare import class_of, layout_of
 from .._errors import EncodeError
-from .._layout import scalar_of
+from .._layout import STRING, scalar_of
 from .._runtime import keys
 from .vectors import VectorMethods
 
@@ -15,9 +15,10 @@ T = TypeVar("T")
 
 
 def find(vector: Sequence[T] | None, key: object) -> T | None:
-    """The element with this key, or None, by binary search as in C++'s `LookupByKey`.
+    """The element with this key, or None.
 
-    `vector` is a view, or a decoded list, of keyed tables or structs in the order of their keys.
+    `vector` holds keyed tables or structs. A list may be in any order. A view is searched by
+    halves, as with C++'s `LookupByKey`, which relies on the order that the format prescribes.
     """
     if not vector:
         return None
@@ -47,4 +48,15 @@ def find(vector: Sequence[T] | None, key: object) -> T | None:
         if rank == wanted:
             return candidate
         low, high = (low, middle) if wanted < rank else (middle + 1, high)
+    if isinstance(vector, VectorMethods):
+        return None
+    # The list may be out of order. Integers and ASCII texts need no conversion to be compared.
+    is_plain = type(key) is int if scalar and scalar.is_integer else field.type is STRING
+    is_plain = is_plain and str(key).isascii()
+    for candidate in vector:
+        if is_plain and type(held := getattr(candidate, field.attr, None)) is type(key):
+            if held == key:
+                return candidate
+        elif keys.element_rank(element, candidate, errors) == wanted:
+            return candidate
     return None

@@ -38,7 +38,7 @@ def test_a_struct_member_needs_its_value():
         fb.encode(Animal(name="x", toy=Toy(None, tag="point")))
 
 
-def test_an_unknown_member_is_marked_and_cannot_be_written():
+def test_an_unknown_member_is_marked_and_goes_only_with_its_root():
     buffer = fb.encode(Animal(name="x", toy=Toy("note")))
     buffer = patched(buffer, field_position(buffer, TOY_TAG), "B", 77)
     animal = fb.decode(Animal, buffer)
@@ -46,8 +46,9 @@ def test_an_unknown_member_is_marked_and_cannot_be_written():
     assert fb.verify(Animal, buffer).unknown == [
         "$.toy: a member of Toy with tag 77 is not in the schema"
     ]
+    assert fb.encode(animal) == buffer
     with pytest.raises(fb.EncodeError, match=r"\$.toy: member 77"):
-        fb.encode(animal)
+        fb.encode(Animal(name="x", toy=animal.toy))
     with pytest.raises(fb.DecodeError, match="tag 77"):
         fb.decode(Animal, buffer, strict=True)
 
