@@ -25,6 +25,10 @@ def check_expansion(data: object, limits: Limits) -> None:
     In memory a shared part counts once. In the tree it counts each time that it occurs.
     """
     stored, size = loops().measure(data) or _measure(data)
+    check_sizes(stored, size, limits)
+
+
+def check_sizes(stored: int, size: float, limits: Limits) -> None:
     most = limits.max_expansion
     if size > stored and size > budget_under(limits, stored):
         raise DecodeError(

@@ -5,10 +5,13 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .. import _engine
 from .._runtime.options import DEFAULT_LIMITS, Limits
 
 if TYPE_CHECKING:
     import cattrs
+
+    from .running import Calls
 
 T = TypeVar("T")
 Converter = TypeVar("Converter", bound="cattrs.BaseConverter")
@@ -37,8 +40,8 @@ def to_json(
     Raises:
         EncodeError: A value is of the wrong type or out of range, or tables nest too deep.
     """
-    text: str = _running().to_json(obj, indent, ensure_ascii, force_defaults, limits, errors)
-    return text
+    run = _calls(_engine.active).to_json
+    return run(obj, force_defaults, limits, errors, indent, ensure_ascii)
 
 
 def to_dict(
@@ -49,8 +52,7 @@ def to_dict(
     errors: str = "strict",
 ) -> dict[str, Any]:
     """What `to_json` writes, as dicts, lists, strings and numbers."""
-    data: dict[str, Any] = _running().to_dict(obj, force_defaults, limits, errors)
-    return data
+    return _calls(_engine.active).to_dict(obj, force_defaults, limits, errors)
 
 
 def from_json(
@@ -72,7 +74,7 @@ def from_json(
         DecodeError: The text is malformed or does not fit `cls`, or a validator refuses a value.
             It gives the path, the line and the column.
     """
-    obj: T = _running().from_json(cls, text, skip_unknown, limits, errors)
+    obj: T = _calls(_engine.active).from_json(text, skip_unknown, limits, errors, cls)
     return obj
 
 
@@ -88,7 +90,7 @@ def from_dict(
 
     `limits.max_expansion` bounds how far parts that occur many times may expand the data.
     """
-    obj: T = _running().from_dict(cls, data, skip_unknown, limits, errors)
+    obj: T = _calls(_engine.active).from_dict(data, skip_unknown, limits, errors, cls)
     return obj
 
 
@@ -105,13 +107,15 @@ def configure_converter(
     Other classes keep the converter's own rules. A hook that is registered for one table or
     struct class replaces ours wherever that class occurs. Returns the converter.
     """
-    _running().configure_converter(converter, force_defaults, skip_unknown, limits, errors)
+    from . import running
+
+    running.configure_converter(converter, force_defaults, skip_unknown, limits, errors)
     return converter
 
 
 @functools.cache
-def _running() -> Any:
+def _calls(_engine: object) -> Calls:
     """An import statement in each call would take longer than converting a small message."""
-    from . import running
+    from .running import Calls
 
-    return running
+    return Calls()

@@ -1,16 +1,14 @@
-"""Text to plain data. The standard parser takes standard JSON, and ours the rest of flatc's."""
+"""Text to plain data. The engine takes strict JSON; here are flatc's syntax and all messages."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .. import _engine
 from .._errors import DecodeError, Step
 from .._layout.wire import DEEPEST_STRUCT
 from .._lexing import END, LexingError, Tokens, is_string, locate, token_pattern
@@ -23,13 +21,9 @@ from .floats import rounds_alike
 from .long_vectors import LONG, ParsedBytes
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
-_ESCAPED_COLON = re.compile(r"\\u003[aA]")
-_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
 _CLOSERS = {"{": "}", "[": "]"}
-_LONG_TEXT = 1 << 22
-_CHARACTERS_PER_QUOTE = 400
 
 
 class Bare(str):
@@ -41,8 +35,7 @@ class Bare(str):
 class _Tokens(Tokens):
     """A run of numbers, each with its comma, is one token, since a model has millions of them.
 
-    The standard parser reads each run. A run that it refuses is read token by token, so runs
-    are kept short.
+    The engine reads each run. One that it declines is read token by token, so runs are kept short.
     """
 
     pattern = token_pattern(
@@ -56,28 +49,40 @@ def _is_run(token: str) -> bool:
 
 def parse(text: str, limits: Limits, *, any_value: bool = False) -> Any:
     """The root must be an object, unless `any_value` is set."""
-    if not _is_long_and_mostly_numbers(text):
-        try:
-            data = _parse_standard(text)
-            if (any_value or isinstance(data, dict)) and _has_every_key(data, text):
-                return data
-        except (ValueError, RecursionError):
-            pass  # The text is relaxed, or has a mistake, which our parser will explain.
+    # A mistake is left to the parser below, which will explain it.
+    with contextlib.suppress(ValueError, RecursionError):
+        data = loops().read_json(text, None, read_number)
+        if data is not NotImplemented and (any_value or isinstance(data, dict)):
+            return data
+    return parse_relaxed(text, limits, any_value=any_value)
+
+
+def parse_relaxed(text: str, limits: Limits, *, any_value: bool = False) -> Any:
     return _Parser(text, limits).document(any_value)
 
 
-def _is_long_and_mostly_numbers(text: str) -> bool:
-    """Our parser suits such a text: it packs bytes, and lets threads and Ctrl-C in between runs."""
-    return len(text) > _LONG_TEXT and len(text) > _CHARACTERS_PER_QUOTE * text.count('"')
+def read_number(text: str) -> float | Bare:
+    """A number with no quotes. It stays text unless it has the same value for every field."""
+    if _FRACTION.fullmatch(text):
+        return number if rounds_alike(number := float(text)) else Bare(text)
+    if _INTEGER.fullmatch(text):
+        with contextlib.suppress(ValueError):  # Python refuses thousands of digits.
+            return int(text)
+    return Bare(text)
 
 
-def placed(error: DecodeError, text: str, offset: int) -> DecodeError:
+def place_by_path(error: DecodeError, text: str) -> DecodeError:
+    """Add the line and the column of the value at the error's path."""
+    return _placed(error, text, _offset_of(text, error._steps_outward[::-1]))
+
+
+def _placed(error: DecodeError, text: str, offset: int) -> DecodeError:
     line, column, _ = locate(text, offset)
     error.offset = offset
     return error._prefixed(f"line {line}, column {column}: ")
 
 
-def offset_of(text: str, steps: Sequence[Step]) -> int:
+def _offset_of(text: str, steps: Sequence[Step]) -> int:
     """Where the value at a path starts, in a text that has parsed.
 
     If the text lacks that value, this gives the last one on the way to it.
@@ -130,44 +135,6 @@ def _children(items: list[str], opener: int) -> Iterator[int]:
             return
 
 
-def _parse_standard(text: str) -> Any:
-    return _standard_parser(_engine.active)(text)
-
-
-def _float(text: str) -> float | Bare:
-    number = float(text)
-    return number if rounds_alike(number) else Bare(text)
-
-
-def _has_every_key(data: Any, text: str) -> bool:
-    """Whether no key can have been repeated. The standard parser would keep only the last.
-
-    Each colon of the text follows a key or is in a string, so a lost key leaves one over. Counting
-    them is several times quicker than a hook for each object.
-    """
-    colons, count_colons = text.count(":"), loops().count_colons
-    if colons == count_colons(data, False):
-        return True
-    # An escaped colon is in the data and not in the text, and so could make up for a lost key.
-    has_escaped_colon = "\\u003" in text and _ESCAPED_COLON.search(text)
-    return not has_escaped_colon and colons == count_colons(data, True)
-
-
-@functools.cache
-def _standard_parser(_engine: object) -> Callable[[str], Any]:
-    hooks: dict[str, Any] = {
-        "parse_float": common_case("float text", _float),
-        "parse_constant": Bare,
-    }
-    usual = json.JSONDecoder(**hooks)
-    # A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
-    signed = json.JSONDecoder(
-        parse_int=lambda text: Bare(text) if text == "-0" else int(text), **hooks
-    )
-    has_negative_zero: Any = common_case("negative zero", _NEGATIVE_ZERO.search)
-    return lambda text: (signed if has_negative_zero(text) else usual).decode(text)
-
-
 def _as_bytes(items: list[Any], _: int) -> bytes | None:
     # `bytes` would also take true and false.
     with contextlib.suppress(ValueError):
@@ -200,7 +167,7 @@ class _Parser:
                 "the text nests too deep for this thread's stack", code="too_deep"
             )
         error = DecodeError._like(failure)._within(*self._path)
-        raise placed(error, tokens.text, failure.offset or 0)
+        raise _placed(error, tokens.text, failure.offset or 0)
 
     def _value(self) -> Any:
         tokens = self._tokens
@@ -218,10 +185,8 @@ class _Parser:
             raise tokens.error("expected '[' before these numbers")
         if token in _CONSTANTS:
             return _CONSTANTS[tokens.take()]
-        if _SHORT_INTEGER.fullmatch(token):
-            return int(tokens.take())
-        if _FRACTION.fullmatch(token):
-            return _float(tokens.take())
+        if _INTEGER.fullmatch(token) or _FRACTION.fullmatch(token):
+            return read_number(tokens.take())
         return Bare(tokens.literal(calls=True))
 
     def _string(self) -> str:
@@ -281,8 +246,8 @@ class _Parser:
     def _run(self, items: list[Any], before: int) -> None:
         outer = self._tokens
         run = outer.take()
-        with contextlib.suppress(ValueError):
-            items += _parse_standard(f"[{run[:-1]}]")
+        if (numbers := loops().read_json(f"[{run[:-1]}]", None, read_number)) is not NotImplemented:
+            items += numbers
             return
         self._tokens = Tokens(f"{run}]")
         try:

@@ -38,9 +38,9 @@ class RecordReader:
             describe=lambda: self._fields,
             is_table=self._is_table,
             max_depth=self._settings.limits.max_depth,
-            unknown_key=self._unknown_key,
+            unknown_key=None if self._settings.skip_unknown else self._unknown_key,
             finish=self._plan.finish and self._finish,
-            untracked=not self._plan.type.gc,
+            untracked=self._plan.is_hidden,
             failure=DecodeError,
         )
 

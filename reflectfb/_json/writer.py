@@ -20,33 +20,26 @@ def _unchanged(data: Any, _: int) -> Any:
 def format_json(
     data: Any, indent: int | None = 2, *, ensure_ascii: bool = True, convert: Convert = _unchanged
 ) -> str:
-    pieces: list[str] = []
-
-    def keep(piece: str) -> None:
-        """Python code, unlike `pieces.append`, lets other threads and Ctrl-C in."""
-        pieces.append(piece)
-
-    write_json(data, keep, indent, ensure_ascii=ensure_ascii, convert=convert)
-    return "".join(pieces)
+    """Where `data` is an object, `convert` turns it into plain data, which C does as it writes."""
+    text: str = loops().write_json(data, convert, None, indent, QUOTES[bool(ensure_ascii)])
+    return text
 
 
 def write_json(
-    data: Any,
-    write: Callable[[str], object],
-    indent: int | None = 2,
-    *,
-    ensure_ascii: bool = True,
-    convert: Convert = _unchanged,
+    data: Any, write: Callable[[str], object], indent: int | None = 2, *, ensure_ascii: bool = True
 ) -> None:
     """Pass the text to `write` in pieces. It has no final newline.
 
-    `bytes` count as a list of numbers. With `indent=None` all is on one line. Where `data` is an
-    object, `convert` turns it into plain data, which the C engine does as it writes.
+    `bytes` count as a list of numbers. With `indent=None` all is on one line.
     """
-    loops().write_json(data, convert, write, indent, _quote if ensure_ascii else _quote_naturally)
+    loops().write_json(data, _unchanged, write, indent, QUOTES[bool(ensure_ascii)])
 
 
 def _quote_naturally(text: str) -> str:
     """Control characters could drive a terminal, and UTF-8 cannot hold a lone surrogate."""
     quoted = json.encoder.encode_basestring(text)
     return _UNPRINTABLE.sub(lambda found: _quote(found[0])[1:-1], quoted)
+
+
+QUOTES = (_quote_naturally, _quote)
+"""The functions that give a string's text, without `ensure_ascii` and with it."""

@@ -5,6 +5,7 @@ import gc
 import json
 import math
 import random
+import sys
 import threading
 import weakref
 from typing import Annotated
@@ -18,9 +19,11 @@ from reflectfb._json import format_json
 from ..declare.orders import Order, order
 from ..engine.test_agreement import ODD_VALUES
 from ..engine.test_leaks import assert_no_growth, attempt
+from ..fuzz import json_readers
 from ..support import engines
 from ..support.engines import agreed
 from ..support.sample import OTTER, Animal, Mood, Tag, Toy, otter
+from .helpers import root_of
 from .test_floats import R, floats_with
 
 pytestmark = pytest.mark.one_engine
@@ -222,10 +225,50 @@ def test_errors_do_not_leak():
     assert_no_growth(work, [cycle, Animal, OTTER["home"], OTTER["toy"]])
 
 
-@pytest.mark.parametrize("name", ["x", "a:b", r"a\u003ab", r"\u003A\u003c:"])
-@pytest.mark.parametrize("first", ['"breed": "x"', '"breed": ":"', '"mother": {"name": ":"}'])
-def test_a_repeated_key_is_found_among_colons_in_strings(name, first):
-    text = f'{{"name": "{name}", {first}}}'
-    assert agreed(lambda: fb.from_json(Animal, text).name)[1] == repr(json.loads(f'"{name}"'))
-    repeated = f"{text[:-1]}, {first.partition(':')[0]}: null}}"
-    assert "is repeated" in agreed(lambda: fb.from_json(Animal, repeated))[1]
+def test_damaged_texts_are_read_alike():
+    assert json_readers.compare(400, seed=0) > 50
+
+
+def test_numbers_are_read_as_python_reads_them():
+    chance = random.Random(8)
+    texts = [
+        f"{digits[:point]}.{digits[point:]}{last}e{chance.randint(-40, 20)}"
+        for _ in range(1500)
+        for digits in [str(chance.randrange(1, 10 ** chance.randint(1, 21)))]
+        for point in [chance.randint(1, len(digits))]
+        for last in "01"
+    ]
+    with engines.using("c"):
+        assert fb.from_json(R, f'{{"zs": [{",".join(texts)}]}}').zs == list(map(float, texts))
+
+
+def test_every_length_of_integer_and_string_is_written_and_read():
+    cls = root_of("table T { ns: [long]; us: [ulong]; ss: [string]; } root_type T;")
+    edges = [10**power + step for power in range(19) for step in (-1, 0)]
+    data = {
+        "ns": [*edges, *(-n for n in edges), -(2**63), 2**63 - 1],
+        "us": [10**19, 2**64 - 1],
+        "ss": [
+            "a" * at + c + "b" * rest for c in 'c"\\\0\x7fé' for at in range(18) for rest in (0, 9)
+        ],
+    }
+    with engines.using("c"):
+        assert json.loads(fb.to_json(cls(**data))) == data
+        assert fb.from_json(cls, json.dumps(data, ensure_ascii=False)) == cls(**data)
+
+
+def test_a_small_call_enters_no_python_code_but_the_public_function():
+    point, entered = Tag(name="x"), []
+
+    def work():
+        return fb.from_json(Tag, fb.to_json(fb.from_dict(Tag, fb.to_dict(point))))
+
+    with engines.using("c"):
+        work()
+        sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code))
+        try:
+            work()
+        finally:
+            sys.setprofile(None)
+    names = [code.co_name for code in entered]
+    assert names == ["work", "to_dict", "from_dict", "to_json", "from_json"]

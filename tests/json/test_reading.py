@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import reflectfb as fb
 from reflectfb._json import reader
 
-from ..support import flatc
+from ..support import engines, flatc
 from ..support.sample import OTTER, SCHEMA, Animal, Toy, otter
 from .helpers import refusal, root_of
 
@@ -170,9 +170,13 @@ def test_numbers_without_brackets_are_not_skipped_as_a_value():
 
 
 def test_a_long_text_of_numbers_is_read_in_pieces(monkeypatch):
-    photo, lengths, parse = bytes(range(256)) * 16_000, [], reader._parse_standard
-    monkeypatch.setattr(reader, "_parse_standard", lambda t: lengths.append(len(t)) or parse(t))
-    assert fb.from_json(Animal, json.dumps({"name": "", "photo": list(photo)})).photo == photo
+    photo, lengths, parse = bytes(range(256)) * 16_000, [], json.JSONDecoder.decode
+    text = json.dumps({"name": "", "photo": list(photo)})
+    monkeypatch.setattr(
+        json.JSONDecoder, "decode", lambda self, t: lengths.append(len(t)) or parse(self, t)
+    )
+    with engines.using("python"):
+        assert fb.from_json(Animal, text).photo == photo
     assert max(lengths) < 100_000
 
 

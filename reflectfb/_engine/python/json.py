@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +14,9 @@ _F = TypeVar("_F")
 _NUMBERS_PER_LINE = 16
 _NUMBERS_PER_PIECE = _NUMBERS_PER_LINE * 1024
 _BYTE_TEXTS = tuple(map(str, range(256)))
-_WITH_COLONS = frozenset({dict, list, str})
+_NEGATIVE_ZERO = re.compile(r"-0(?![^\s,\]}])")
+_LONG_TEXT = 1 << 22
+_CHARACTERS_PER_QUOTE = 400
 _CONSTANTS = {None: "null", True: "true", False: "false"}
 
 
@@ -28,27 +33,66 @@ def measure(data: object) -> tuple[int, float] | None:
     return None
 
 
-def count_colons(data: Any, in_strings: bool) -> int:
-    """The colons in the text of parsed JSON: one after each key, and if asked those in strings."""
-    if type(data) is dict:
-        return len(data) + count_colons([*data.values(), *(data if in_strings else ())], in_strings)
-    if type(data) is list:
-        return sum([count_colons(item, in_strings) for item in data if type(item) in _WITH_COLONS])
-    return data.count(":") if in_strings and type(data) is str else 0
+def shortcut(name: str, otherwise: _F, /, *helpers: Any) -> _F:
+    """A function that gives the same results as `otherwise`, which is the public call `name`.
+
+    In C it finds the class's converter and runs it, with no Python code in between.
+    `_json/running.py` describes the helpers.
+    """
+    return otherwise
+
+
+def read_json(
+    text: str, convert: Callable[[Any, int], Any] | None, read_number: Callable[[str], Any]
+) -> Any:
+    """`convert(data, 0)` for the object in a strict text, or with None the data of any value.
+
+    For other texts it gives `NotImplemented`, before any hook of a user's has run. A repeated key
+    may raise `ValueError` instead. `read_number` gives the plain data of a number's text.
+    """
+    # The relaxed parser suits a long text of numbers: it packs bytes, and lets Ctrl-C in.
+    if len(text) > _LONG_TEXT and len(text) > _CHARACTERS_PER_QUOTE * text.count('"'):
+        return NotImplemented
+    try:
+        data = _parser(read_number, bool(_NEGATIVE_ZERO.search(text))).decode(text)
+    except ValueError:
+        return NotImplemented
+    if not convert:
+        return data
+    return convert(data, 0) if isinstance(data, dict) else NotImplemented
+
+
+@functools.cache
+def _parser(read_number: Callable[[str], Any], has_negative_zero: bool) -> json.JSONDecoder:
+    return json.JSONDecoder(
+        object_pairs_hook=_without_repeats,
+        parse_float=read_number,
+        parse_constant=read_number,
+        # A hook for integers is slow, and only -0 needs one: a float field keeps its sign.
+        parse_int=read_number if has_negative_zero else None,
+    )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return entries
 
 
 def write_json(
     value: Any,
     convert: Callable[[Any, int], Any],
-    write: Callable[[str], object],
+    receive: Callable[[str], object] | None,
     indent: int | None,
     quote: Callable[[str], str],
-) -> None:
-    """Pass the text of the plain data `convert(value, 0)` to `write`, in pieces.
+) -> str | None:
+    """The text of the plain data `convert(value, 0)`, unless `receive` takes it in pieces.
 
     Any sequence that is not a list or a tuple holds numbers, and is read a slice at a time.
     `quote` gives the text of a string.
     """
+    pieces: list[str] = []
+    write = receive or pieces.append
     step = " " * (indent or 0)
     spellers: dict[type, Callable[[Any], str]] = {
         str: quote,
@@ -111,6 +155,7 @@ def write_json(
         return [spellers[type(item)](item) for item in items]
 
     write_value(convert(value, 0), "" if indent is None else "\n")
+    return None if receive else "".join(pieces)
 
 
 def _lines(texts: list[str]) -> list[str]:

@@ -5,14 +5,12 @@
  * decimal, which is what parsing its text would give. */
 #include "json.h"
 
-#include <float.h>
-#include <math.h>
-
 /* The x87 computes with more bits than a double has, and so rounds twice. */
 #define ROUNDS_ONCE (FLT_EVAL_METHOD != 2)
 
 #define SMALLEST_EXPONENT (-14)
 #define LARGEST_EXACT_INTEGER (1LL << 53)
+#define LARGEST_EXACT_POWER 22
 #define BITS_PAST_FLOAT32 (DBL_MANT_DIG - FLT_MANT_DIG)
 #define FRACTION_MASK ((1ULL << (DBL_MANT_DIG - 1)) - 1)
 
@@ -31,10 +29,10 @@ static uint64_t bits_of(double number) {
 
 /* The power of ten of the first digit, for a size from 1e-14 to below 1e15. */
 static int exponent_of(double size) {
-    int exponent = 0;
-    while (size < ten_to(exponent)) exponent--;
-    while (size >= ten_to(exponent + 1)) exponent++;
-    return exponent;
+    /* 1233 / 4096 is log10(2). Adding 16 keeps the quotient positive, so that it rounds down. */
+    int binary = (int)(bits_of(size) >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+    int exponent = (binary * 1233 + 16 * 4096) / 4096 - 16;
+    return exponent + (size >= ten_to(exponent + 1));
 }
 
 static double shifted(double size, int places) {
@@ -43,18 +41,29 @@ static double shifted(double size, int places) {
     return result;
 }
 
-/* Whether `repr(size)` has at most 15 digits and no exponent. If so, `size` is `digits` with the
- * point `decimals` places from the right, and only zeros at the end set that apart from `repr`. */
-bool short_decimal(double size, uint64_t *digits, int *decimals) {
-    if (!ROUNDS_ONCE || !(size == 0 || (1e-4 <= size && size < 1e15))) return false;
-    *decimals = size == 0 ? 0 : DBL_DIG - 1 - exponent_of(size);
-    int64_t nearest = (int64_t)(shifted(size, *decimals) + 0.5);
-    *digits = (uint64_t)nearest;
-    return shifted((double)nearest, -*decimals) == size;
+/* The double nearest to a decimal, unless that takes more than one exact step. */
+bool decimal_value(Decimal decimal, double *size) {
+    if (!ROUNDS_ONCE || decimal.digits > LARGEST_EXACT_INTEGER
+        || abs(decimal.decimals) > LARGEST_EXACT_POWER)
+        return false;
+    *size = shifted((double)(int64_t)decimal.digits, -decimal.decimals);
+    return true;
 }
 
-/* `shortest_float` of _lexing, for the size of a float32. It returns 0 for a size that it cannot decide. */
-static double fewest_digits(double size) {
+/* Whether `repr(size)` has at most 15 digits and no exponent. If so, only zeros at the end set
+ * `decimal` apart from it. */
+bool short_decimal(double size, Decimal *decimal) {
+    if (!ROUNDS_ONCE || !(size == 0 || (1e-4 <= size && size < 1e15))) return false;
+    int decimals = size == 0 ? 0 : DBL_DIG - 1 - exponent_of(size);
+    int64_t nearest = (int64_t)(shifted(size, decimals) + 0.5);
+    if (shifted((double)nearest, -decimals) != size) return false;
+    for (; decimals >= 4 && nearest % 10000 == 0; decimals -= 4) nearest /= 10000;
+    *decimal = (Decimal){(uint64_t)nearest, decimals};
+    return true;
+}
+
+/* `shortest_float` of _lexing, for the size of a float32. It gives 0 where it cannot decide. */
+double shortest_float32(double size, Decimal *decimal) {
     if (!ROUNDS_ONCE || !(1e-14 <= size && size < 1e15)) return 0;
     uint64_t power_bits = bits_of(size) & ~FRACTION_MASK;
     double power_of_two;
@@ -71,6 +80,7 @@ static double fewest_digits(double size) {
         digits += rest > 0.5 || (rest == 0.5 && digits % 2);
         double candidate = shifted((double)digits, -decimals), distance = fabs(candidate - size);
         if (distance == reach || (distance > 0 && size == power_of_two)) return 0;
+        *decimal = (Decimal){(uint64_t)digits, decimals};
         if (distance < reach) return candidate;
     }
     return 0;
@@ -94,11 +104,6 @@ static PyObject *float_object(PyObject *value, double number) {
     return is_unchanged ? Py_NewRef(value) : PyFloat_FromDouble(number);
 }
 
-static double nearest_float32(double number) {
-    volatile float rounded = (float)number;
-    return rounded;
-}
-
 PyObject *convert_float64(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
     double number;
     return read_number(value, DBL_MAX, &number) ? float_object(value, number) : NULL;
@@ -115,17 +120,15 @@ PyObject *convert_to_short_float32(Converter *Py_UNUSED(self), PyObject *value,
     double number;
     if (!read_number(value, FLT_MAX, &number)) return NULL;
     number = nearest_float32(number);
-    double size = fewest_digits(fabs(number));
+    Decimal unused;
+    double size = shortest_float32(fabs(number), &unused);
     return size || number == 0 ? float_object(value, copysign(size, number)) : NULL;
 }
 
-/* A float's text as a float, unless that might lie halfway between two float32s. */
-PyObject *convert_float_text(Converter *Py_UNUSED(self), PyObject *text, int Py_UNUSED(depth)) {
-    PyObject *result = PyFloat_FromString(text);
-    if (!result) return NULL;
-    double size = fabs(PyFloat_AS_DOUBLE(result));
+/* Whether every text of this double gives one float32: it is in their normal range or zero, and
+ * not halfway between two of them. */
+bool rounds_alike(double size) {
     uint64_t spare_bits = bits_of(size) & ((1ULL << BITS_PAST_FLOAT32) - 1);
     bool is_halfway = spare_bits == 1ULL << (BITS_PAST_FLOAT32 - 1);
-    if (is_halfway || size > FLT_MAX || (size < FLT_MIN && size != 0)) Py_CLEAR(result);
-    return result;
+    return !is_halfway && size <= FLT_MAX && (size >= FLT_MIN || size == 0);
 }

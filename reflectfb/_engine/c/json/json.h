@@ -4,28 +4,55 @@
  * functions, handles the common case, and passes every other value on. So no message is made here.
  * A function that fails sets an exception and returns NULL or -1, unless it says otherwise.
  *
- * Python code can run during any conversion and change the list or object that is being read, so
- * the loops own each value while they work on it, and check a list's length at every step. */
+ * Nothing here relies on the GIL. Each call keeps its state on its own stack, a Converter changes
+ * only once, when it gets its fields, and users' objects are read through owned.h. */
 #ifndef REFLECTFB_JSON_H
 #define REFLECTFB_JSON_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "owned.h"
+
+#include <float.h>
+#include <math.h>
+
+/* The common cases. Up to KIND_KNOWN, trying one runs no Python code. */
+typedef enum {
+    KIND_BOOL,
+    KIND_INTEGER,
+    KIND_FLOAT64,
+    KIND_FLOAT32,
+    KIND_SHORT_FLOAT32,
+    KIND_STRING,
+    KIND_KNOWN,
+    KIND_LIST,
+    KIND_BYTES,
+    KIND_RECORD_TO_DATA,
+    KIND_UNION_TO_DATA,
+    KIND_DATA_TO_RECORD,
+    KIND_DATA_TO_UNION,
+    KIND_NONE, /* Of a function that is not a Converter. */
+} Kind;
+
+#define SHORT_LABEL 32
 
 /* One field of a table or a struct: a `FieldConversion` of _json/direction.py.
  * What is None there is NULL here, except in `usual`. */
 typedef struct {
-    PyObject *attr, *key, *tag_key, *convert;
+    PyObject *attr, *key, *tag_key, *convert, *usual, *dropped, *stand_in;
+    Kind kind;          /* Of `convert`. */
     Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
-    PyObject *usual;    /* The attribute's value when the key is absent. */
-    PyObject *dropped;
-    PyObject *stand_in;
     int may_be_null;
-    PyObject *recent_key; /* Owned. The object that last stood for `key` in the data. */
+    const char *name, *tag_name; /* The two keys in UTF-8. */
+    Py_ssize_t name_size, tag_name_size;
+    char label[SHORT_LABEL]; /* `"key": `, if the key is ASCII and that fits. */
+    Py_ssize_t label_size;   /* Else 0. */
 } Field;
+
+typedef struct {
+    PyObject *described; /* Owns what the fields point to. */
+    bool all_in_slots;
+    Py_ssize_t count;
+    Field items[];
+} Fields;
 
 typedef struct Converter Converter;
 
@@ -35,6 +62,7 @@ typedef PyObject *Attempt(Converter *self, PyObject *value, int depth);
 struct Converter {
     PyObject_HEAD
     vectorcallfunc vectorcall;
+    Kind kind;
     Attempt *attempt;
     PyObject *otherwise;
 
@@ -48,24 +76,42 @@ struct Converter {
     Py_ssize_t length;
     int max_depth, is_table, untracked;
 
-    /* Filled from `describe()` on first use. `described` owns what the fields point to. */
-    PyObject *described, *index_by_key;
-    Field *fields;
-    Py_ssize_t field_count;
+    Fields *fields; /* NULL until `fields_of` has called `describe`. */
 };
 
-typedef struct Writer Writer;
+/* A long text lets other threads and Ctrl-C in this often. */
+#define BYTES_BETWEEN_PAUSES (4 << 20)
 
 /* module.c */
 extern PyTypeObject ConverterType;
 PyObject *convert_in_python(PyObject *function, PyObject *value, int depth);
-void within_key(const Converter *self, PyObject *key);
-void within_index(const Converter *self, Py_ssize_t index);
+COLD void within_key(const Converter *self, PyObject *key);
+COLD void within_index(const Converter *self, Py_ssize_t index);
+COLD int let_others_run(void);
+
+INLINE Kind kind_of(PyObject *function) {
+    return Py_IS_TYPE(function, &ConverterType) ? ((Converter *)function)->kind : KIND_NONE;
+}
+
+/* Whether the value is an int of one digit or so, and in the converter's range. */
+INLINE bool is_small_integer(const Converter *self, PyObject *value, int64_t *number) {
+    return PyLong_CheckExact(value) && small_integer(value, number)
+           && (*number < 0 ? *number >= self->low : (uint64_t)*number <= self->high);
+}
+
+/* Whether the commonest test shows that converting the value would only give it back. */
+INLINE bool stays_as_it_is(PyObject *function, Kind kind, PyObject *value) {
+    int64_t number;
+    if (kind == KIND_INTEGER) return is_small_integer((Converter *)function, value, &number);
+    if (kind == KIND_STRING) return PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value);
+    return kind == KIND_BOOL && PyBool_Check(value);
+}
 
 /* `function` is a Converter, or any other callable that takes a value and a depth. */
-static inline PyObject *convert(PyObject *function, PyObject *value, int depth) {
+INLINE PyObject *convert(PyObject *function, PyObject *value, int depth) {
     if (Py_IS_TYPE(function, &ConverterType)) {
         Converter *converter = (Converter *)function;
+        if (stays_as_it_is(function, converter->kind, value)) return Py_NewRef(value);
         PyObject *result = converter->attempt(converter, value, depth);
         if (result || PyErr_Occurred()) return result;
         function = converter->otherwise;
@@ -73,29 +119,99 @@ static inline PyObject *convert(PyObject *function, PyObject *value, int depth) 
     return convert_in_python(function, value, depth);
 }
 
+/* Python's guard of the stack takes time, and the first levels fit any stack. */
+#define LEVELS_THAT_ALWAYS_FIT 8
+
+INLINE bool enter_level(int level) {
+    return level < LEVELS_THAT_ALWAYS_FIT || Py_EnterRecursiveCall("") == 0;
+}
+
+INLINE void leave_level(int level) {
+    if (level >= LEVELS_THAT_ALWAYS_FIT) Py_LeaveRecursiveCall();
+}
+
 /* values.c */
 Attempt convert_bool, convert_integer, convert_string, convert_known, convert_list, convert_bytes;
-Attempt convert_negative_zero;
-bool is_common_list(const Converter *self, PyObject *value);
+
+INLINE bool is_common_list(const Converter *self, PyObject *value) {
+    return (PyList_CheckExact(value) || PyTuple_CheckExact(value))
+           && (!self->length || length_of(value) == self->length);
+}
 
 /* floats.c */
-Attempt convert_float64, convert_to_float32, convert_to_short_float32, convert_float_text;
-bool short_decimal(double size, uint64_t *digits, int *decimals);
+typedef struct {
+    uint64_t digits;
+    int decimals; /* How many of the digits come after the point. It may be negative. */
+} Decimal;
 
-/* records.c */
+Attempt convert_float64, convert_to_float32, convert_to_short_float32;
+bool decimal_value(Decimal decimal, double *size);
+bool short_decimal(double size, Decimal *decimal);
+double shortest_float32(double size, Decimal *decimal);
+bool rounds_alike(double size);
+
+INLINE double nearest_float32(double number) {
+    volatile float rounded = (float)number;
+    return rounded;
+}
+
+/* fields.c */
+#define FIELDS_ON_STACK 16
+
+/* The values of a record that is being read, by the index of their field. It owns them. */
+typedef struct {
+    const Fields *fields;
+    PyObject **values, *few[FIELDS_ON_STACK];
+    Py_ssize_t next; /* The field after the one that was read last. */
+} Draft;
+
 Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls);
-Attempt unstructure_record, unstructure_union, structure_record, structure_union;
-bool is_common_record(const Converter *self, PyObject *value, int depth);
-int emit_fields(Converter *self, PyObject *value, int depth, PyObject *dict, Writer *writer);
+COLD const Fields *read_fields(Converter *self);
+PyObject *attribute_by_name(const Converter *self, const Field *field, PyObject *instance);
+int start_draft(Draft *draft, Converter *self);
+Py_ssize_t find_field(const Draft *draft, PyObject *key);
+PyObject *finish_draft(Draft *draft, const Converter *self, bool is_whole);
+PyObject *new_union(const Converter *self, PyObject *member, PyObject *value);
 
-/* writer.c */
-PyObject *write_json(PyObject *module, PyObject *arguments);
-int write_key(Writer *writer, PyObject *key);
-int write_data(Writer *writer, PyObject *data);
-int write_converted(Writer *writer, PyObject *function, PyObject *value, int depth);
+INLINE const Fields *fields_of(Converter *self) {
+#ifdef Py_GIL_DISABLED
+    const Fields *fields = _Py_atomic_load_ptr_acquire(&self->fields);
+#else
+    const Fields *fields = self->fields;
+#endif
+    return fields ? fields : read_fields(self);
+}
+
+INLINE PyObject *get_attribute(const Converter *self, const Field *field, PyObject *instance) {
+    PyObject *item = field->storage ? slot_value(instance, field->storage) : NULL;
+    return item ? item : attribute_by_name(self, field, instance);
+}
+
+INLINE bool is_within_limit(const Converter *self, int depth) {
+    return !self->is_table || depth < self->max_depth;
+}
+
+INLINE bool is_common_record(const Converter *self, PyObject *value, int depth) {
+    return (PyObject *)Py_TYPE(value) == self->cls && is_within_limit(self, depth);
+}
+
+/* plain_records.c */
+Attempt unstructure_record, unstructure_union, structure_record, structure_union;
+int is_dropped(const Field *field, PyObject *data);
+PyObject *known_member(const Converter *self, PyObject *tag);
+PyObject *split_union(const Converter *self, PyObject *value, PyObject **tag, PyObject **held);
+int read_entries(const Converter *self, Draft *draft, PyObject *data, int depth);
 
 /* measure.c */
-PyObject *count_colons(PyObject *module, PyObject *arguments);
-PyObject *measure(PyObject *module, PyObject *data);
+typedef struct {
+    double stored, expanded;
+} Sizes;
+bool measure(PyObject *data, Sizes *sizes);
+
+/* reader.c, object_writer.c and shortcuts.c */
+PyObject *read_json(PyObject *source, PyObject *function, PyObject *read_number);
+PyObject *write_json(PyObject *value, PyObject *function, PyObject *write, PyObject *indent,
+                     PyObject *quote);
+PyObject *shortcut(PyObject *module, PyObject *arguments);
 
 #endif

@@ -7,21 +7,19 @@ static const struct {
     const char *name;
     Attempt *attempt;
 } KINDS[] = {
-    {"bool", convert_bool},
-    {"integer", convert_integer},
-    {"float64", convert_float64},
-    {"float32", convert_to_float32},
-    {"short float32", convert_to_short_float32},
-    {"string", convert_string},
-    {"known", convert_known},
-    {"list", convert_list},
-    {"bytes", convert_bytes},
-    {"record to data", unstructure_record},
-    {"union to data", unstructure_union},
-    {"data to record", structure_record},
-    {"data to union", structure_union},
-    {"float text", convert_float_text},
-    {"negative zero", convert_negative_zero},
+    [KIND_BOOL] = {"bool", convert_bool},
+    [KIND_INTEGER] = {"integer", convert_integer},
+    [KIND_FLOAT64] = {"float64", convert_float64},
+    [KIND_FLOAT32] = {"float32", convert_to_float32},
+    [KIND_SHORT_FLOAT32] = {"short float32", convert_to_short_float32},
+    [KIND_STRING] = {"string", convert_string},
+    [KIND_KNOWN] = {"known", convert_known},
+    [KIND_LIST] = {"list", convert_list},
+    [KIND_BYTES] = {"bytes", convert_bytes},
+    [KIND_RECORD_TO_DATA] = {"record to data", unstructure_record},
+    [KIND_UNION_TO_DATA] = {"union to data", unstructure_union},
+    [KIND_DATA_TO_RECORD] = {"data to record", structure_record},
+    [KIND_DATA_TO_UNION] = {"data to union", structure_union},
 };
 
 PyObject *convert_in_python(PyObject *function, PyObject *value, int depth) {
@@ -33,7 +31,7 @@ PyObject *convert_in_python(PyObject *function, PyObject *value, int depth) {
 
 /* Adds a step to the path of the current exception, if it is one of ours. */
 static void within(const Converter *self, PyObject *key, Py_ssize_t index) {
-    if (!PyErr_ExceptionMatches(self->failure)) return;
+    if (!PyErr_Occurred() || !PyErr_ExceptionMatches(self->failure)) return;
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
     PyErr_NormalizeException(&type, &error, &traceback);
@@ -47,14 +45,18 @@ void within_key(const Converter *self, PyObject *key) { within(self, key, 0); }
 
 void within_index(const Converter *self, Py_ssize_t index) { within(self, NULL, index); }
 
-/* The hooks of `json.JSONDecoder` are called with no depth. */
+int let_others_run(void) {
+    PyEval_RestoreThread(PyEval_SaveThread());
+    return PyErr_CheckSignals();
+}
+
 static PyObject *converter_call(PyObject *callable, PyObject *const *arguments, size_t flags,
                                 PyObject *names) {
     Converter *self = (Converter *)callable;
     Py_ssize_t count = PyVectorcall_NARGS(flags);
-    long depth = count > 1 ? PyLong_AsLong(arguments[1]) : 0;
+    long depth = count == 2 ? PyLong_AsLong(arguments[1]) : 0;
     if (depth == -1 && PyErr_Occurred()) return NULL;
-    PyObject *result = count ? self->attempt(self, arguments[0], (int)depth) : NULL;
+    PyObject *result = count == 2 ? self->attempt(self, arguments[0], (int)depth) : NULL;
     if (result || PyErr_Occurred()) return result;
     return PyObject_Vectorcall(self->otherwise, arguments, (size_t)count, names);
 }
@@ -63,7 +65,7 @@ static int converter_traverse(PyObject *object, visitproc visit, void *arg) {
     Converter *self = (Converter *)object;
     Py_VISIT(self->otherwise);
     Py_VISIT(self->details);
-    Py_VISIT(self->described);
+    if (self->fields) Py_VISIT(self->fields->described);
     return 0;
 }
 
@@ -72,9 +74,7 @@ static void converter_dealloc(PyObject *object) {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->otherwise);
     Py_XDECREF(self->details);
-    Py_XDECREF(self->described);
-    Py_XDECREF(self->index_by_key);
-    for (Py_ssize_t i = 0; i < self->field_count; i++) Py_XDECREF(self->fields[i].recent_key);
+    if (self->fields) Py_DECREF(self->fields->described);
     PyMem_Free(self->fields);
     PyObject_GC_Del(self);
 }
@@ -110,11 +110,14 @@ static int read_arguments(Converter *self, PyObject *arguments) {
     self->tag_storage = storage_of(tag_descriptor, self->cls);
     self->otherwise = Py_NewRef(otherwise);
     if (self->finish == Py_None) self->finish = NULL;
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(KINDS); i++) {
-        if (strcmp(kind, KINDS[i].name) == 0) self->attempt = KINDS[i].attempt;
+    if (self->unknown_key == Py_None) self->unknown_key = NULL;
+    while (self->kind < KIND_NONE && strcmp(kind, KINDS[self->kind].name)) self->kind++;
+    if (self->kind == KIND_NONE) {
+        PyErr_Format(PyExc_ValueError, "no common case is called %s", kind);
+        return -1;
     }
-    if (!self->attempt) PyErr_Format(PyExc_ValueError, "no common case is called %s", kind);
-    return self->attempt ? 0 : -1;
+    self->attempt = KINDS[self->kind].attempt;
+    return 0;
 }
 
 static PyObject *common_case(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *details) {
@@ -126,11 +129,39 @@ static PyObject *common_case(PyObject *Py_UNUSED(module), PyObject *arguments, P
     return (PyObject *)self;
 }
 
+static PyObject *call_measure(PyObject *Py_UNUSED(module), PyObject *data) {
+    Sizes sizes;
+    if (!measure(data, &sizes)) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    return Py_BuildValue("(Ld)", (long long)sizes.stored, sizes.expanded);
+}
+
+static PyObject *call_read_json(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *text, *function, *read_number;
+    if (!PyArg_ParseTuple(arguments, "UOO", &text, &function, &read_number)) return NULL;
+    PyObject *value = read_json(text, function == Py_None ? NULL : function, read_number);
+    return value || PyErr_Occurred() ? value : Py_NewRef(Py_NotImplemented);
+}
+
+static PyObject *call_write_json(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *value, *function, *write, *indent, *quote;
+    if (!PyArg_ParseTuple(arguments, "OOOOO", &value, &function, &write, &indent, &quote))
+        return NULL;
+    return write_json(value, function, write == Py_None ? NULL : write, indent, quote);
+}
+
 static PyMethodDef functions[] = {
     {"common_case", (PyCFunction)(void (*)(void))common_case, METH_VARARGS | METH_KEYWORDS, NULL},
-    {"count_colons", count_colons, METH_VARARGS, NULL},
-    {"measure", measure, METH_O, NULL},
-    {"write_json", write_json, METH_VARARGS, NULL},
+    {"measure", call_measure, METH_O, NULL},
+    {"read_json", call_read_json, METH_VARARGS, NULL},
+    {"shortcut", shortcut, METH_VARARGS, NULL},
+    {"write_json", call_write_json, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyModuleDef_Slot slots[] = {
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
     {0},
 };
 
@@ -138,6 +169,7 @@ static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native_json",
     .m_methods = functions,
+    .m_slots = slots,
 };
 
 PyMODINIT_FUNC PyInit__native_json(void) {

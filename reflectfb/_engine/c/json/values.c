@@ -37,12 +37,7 @@ PyObject *convert_string(Converter *Py_UNUSED(self), PyObject *value, int Py_UNU
 
 PyObject *convert_known(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
     if ((PyObject *)Py_TYPE(value) != self->cls) return NULL;
-    return Py_XNewRef(PyDict_GetItemWithError(self->known, value));
-}
-
-bool is_common_list(const Converter *self, PyObject *value) {
-    return (PyList_CheckExact(value) || PyTuple_CheckExact(value))
-           && (!self->length || PySequence_Fast_GET_SIZE(value) == self->length);
+    return value_under(self->known, value);
 }
 
 PyObject *convert_list(Converter *self, PyObject *value, int depth) {
@@ -50,7 +45,9 @@ PyObject *convert_list(Converter *self, PyObject *value, int depth) {
     /* Converting a copy in place keeps the result a valid list at all times. */
     PyObject *result = PyList_CheckExact(value) ? PyList_GetSlice(value, 0, PY_SSIZE_T_MAX)
                                                 : PySequence_List(value);
+    Kind kind = kind_of(self->element);
     for (Py_ssize_t i = 0; result && i < PyList_GET_SIZE(result); i++) {
+        if (stays_as_it_is(self->element, kind, PyList_GET_ITEM(result, i))) continue;
         PyObject *item = Py_NewRef(PyList_GET_ITEM(result, i));
         bool is_interrupted = (i + 1) % ITEMS_BETWEEN_SIGNAL_CHECKS == 0 && PyErr_CheckSignals();
         PyObject *converted = is_interrupted ? NULL : convert(self->element, item, depth);
@@ -66,8 +63,8 @@ PyObject *convert_list(Converter *self, PyObject *value, int depth) {
     return result;
 }
 
-/* A list of ints from 0 to 255, as bytes. No Python code runs here, so the list cannot change. */
-PyObject *convert_bytes(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+/* A list of ints from 0 to 255, as bytes. No Python code runs here, so the list stays locked. */
+static PyObject *as_bytes(const Converter *self, PyObject *value) {
     if (!is_common_list(self, value)) return NULL;
     Py_ssize_t count = PySequence_Fast_GET_SIZE(value);
     PyObject **items = PySequence_Fast_ITEMS(value);
@@ -87,18 +84,9 @@ PyObject *convert_bytes(Converter *self, PyObject *value, int Py_UNUSED(depth)) 
     return result;
 }
 
-static bool may_end_a_value(Py_UCS4 next) {
-    return next <= ' ' || next == ',' || next == ']' || next == '}';
-}
-
-/* False for a text that does not have the integer -0. */
-PyObject *convert_negative_zero(Converter *Py_UNUSED(self), PyObject *text, int Py_UNUSED(depth)) {
-    if (!PyUnicode_CheckExact(text)) return NULL;
-    Py_ssize_t end = PyUnicode_GET_LENGTH(text), at = -1;
-    while ((at = PyUnicode_FindChar(text, '-', at + 1, end, 1)) >= 0) {
-        bool is_zero = at + 1 < end && PyUnicode_READ_CHAR(text, at + 1) == '0';
-        if (is_zero && may_end_a_value(at + 2 < end ? PyUnicode_READ_CHAR(text, at + 2) : ' '))
-            return NULL;
-    }
-    return at == -1 ? Py_NewRef(Py_False) : NULL;
+PyObject *convert_bytes(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+    PyObject *result;
+    LOCKED(value, result = as_bytes(self, value));
+    if (result && self->finish) Py_SETREF(result, PyObject_CallOneArg(self->finish, result));
+    return result;
 }

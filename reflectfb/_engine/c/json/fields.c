@@ -1,0 +1,155 @@
+/* A record's table of fields, and building an instance from their values. */
+#include "json.h"
+
+#include <structmember.h>
+
+/* The offset of the slot that `descriptor` reads in instances of `cls`, or 0 if there is none. */
+Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls) {
+    if (!Py_IS_TYPE(descriptor, &PyMemberDescr_Type) || !cls || !PyType_Check(cls)) return 0;
+    PyMemberDef *member = ((PyMemberDescrObject *)descriptor)->d_member;
+    bool is_inherited = PyType_IsSubtype((PyTypeObject *)cls, PyDescr_TYPE(descriptor));
+    return is_inherited && member->type == T_OBJECT_EX ? member->offset : 0;
+}
+
+static int or_null(PyObject *object, void *target) {
+    *(PyObject **)target = object == Py_None ? NULL : object;
+    return 1;
+}
+
+static bool read_field(PyObject *source, PyObject *cls, Field *field) {
+    PyObject *descriptor;
+    if (!PyArg_ParseTuple(source, "UOUO&OOO&O&p", &field->attr, &descriptor, &field->key, or_null,
+                          &field->tag_key, &field->convert, &field->usual, or_null, &field->dropped,
+                          or_null, &field->stand_in, &field->may_be_null)
+        || !(field->name = PyUnicode_AsUTF8AndSize(field->key, &field->name_size)))
+        return false;
+    field->kind = kind_of(field->convert);
+    field->storage = storage_of(descriptor, cls);
+    /* A key is an identifier, so one in ASCII needs no escapes. */
+    int size = snprintf(field->label, SHORT_LABEL, "\"%s\": ", field->name);
+    field->label_size = size < SHORT_LABEL && PyUnicode_IS_ASCII(field->key) ? size : 0;
+    return !field->tag_key
+           || (field->tag_name = PyUnicode_AsUTF8AndSize(field->tag_key, &field->tag_name_size));
+}
+
+/* False if another thread got here first. */
+static bool publish(Converter *self, Fields *fields) {
+#ifdef Py_GIL_DISABLED
+    Fields *none = NULL;
+    return _Py_atomic_compare_exchange_ptr(&self->fields, &none, fields);
+#else
+    return !self->fields && (self->fields = fields);
+#endif
+}
+
+/* The fields are read on first use, because a table may lead back to itself. */
+const Fields *read_fields(Converter *self) {
+    PyObject *described = PyObject_CallNoArgs(self->describe);
+    if (described) Py_SETREF(described, PySequence_Tuple(described));
+    if (!described) return NULL;
+    Py_ssize_t count = PyTuple_GET_SIZE(described);
+    Fields *fields = PyMem_Calloc(1, sizeof(Fields) + (size_t)count * sizeof(Field));
+    bool is_read = fields || PyErr_NoMemory();
+    if (fields) *fields = (Fields){described, !((PyTypeObject *)self->cls)->tp_dictoffset, count};
+    for (Py_ssize_t i = 0; is_read && i < count; i++) {
+        is_read = read_field(PyTuple_GET_ITEM(described, i), self->cls, &fields->items[i]);
+        fields->all_in_slots &= fields->items[i].storage != 0;
+    }
+    if (is_read && publish(self, fields)) return fields;
+    Py_DECREF(described);
+    PyMem_Free(fields);
+    return is_read ? fields_of(self) : NULL;
+}
+
+PyObject *attribute_by_name(const Converter *self, const Field *field, PyObject *instance) {
+    PyObject *item = PyObject_GetAttr(instance, field->attr);
+    if (item || !PyErr_ExceptionMatches(PyExc_AttributeError)) return item;
+    PyErr_Clear();
+    return Py_NewRef(self->missing);
+}
+
+/* After a success the caller must call `finish_draft`. */
+int start_draft(Draft *draft, Converter *self) {
+    if (!(draft->fields = fields_of(self))) return -1;
+    size_t count = (size_t)draft->fields->count;
+    draft->next = 0;
+    for (int i = 0; i < FIELDS_ON_STACK; i++) draft->few[i] = NULL;
+    draft->values = count > FIELDS_ON_STACK ? PyMem_Calloc(count, sizeof(PyObject *)) : draft->few;
+    return draft->values || PyErr_NoMemory() ? 0 : -1;
+}
+
+/* The index of the field that has this key or tag key, or -1. It sets no exception.
+ * Keys mostly come in the order of the fields, so the search starts after the last one. */
+Py_ssize_t find_field(const Draft *draft, PyObject *key) {
+    if (!PyUnicode_Check(key)) return -1;
+    Py_ssize_t size = PyUnicode_GET_LENGTH(key), count = draft->fields->count;
+    const char *name =
+        PyUnicode_IS_ASCII(key) ? PyUnicode_DATA(key) : PyUnicode_AsUTF8AndSize(key, &size);
+    if (!name) PyErr_Clear();
+    for (Py_ssize_t left = count, i = draft->next; name && left; left--, i++) {
+        if (i == count) i = 0;
+        const Field *field = &draft->fields->items[i];
+        if (field->name_size == size && !memcmp(field->name, name, (size_t)size)) return i;
+        if (field->tag_name && field->tag_name_size == size
+            && !memcmp(field->tag_name, name, (size_t)size))
+            return i;
+    }
+    return -1;
+}
+
+static PyObject *new_instance(const Converter *self, bool all_in_slots) {
+    PyTypeObject *cls = (PyTypeObject *)self->cls;
+    if (all_in_slots) return cls->tp_alloc(cls, 0);
+    PyObject *nothing = PyTuple_New(0);
+    PyObject *instance = nothing ? PyBaseObject_Type.tp_new(cls, nothing, NULL) : NULL;
+    Py_XDECREF(nothing);
+    return instance;
+}
+
+INLINE bool fill_absent(Draft *draft, const Converter *self) {
+    for (Py_ssize_t i = 0; i < draft->fields->count; i++) {
+        const Field *field = &draft->fields->items[i];
+        if (draft->values[i]) continue;
+        draft->values[i] =
+            field->stand_in ? PyObject_CallNoArgs(field->stand_in) : Py_NewRef(field->usual);
+        if (!draft->values[i]) {
+            within_key(self, field->key);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Frees the draft. If all of the data has been read, as `is_whole` says, it gives the instance. */
+PyObject *finish_draft(Draft *draft, const Converter *self, bool is_whole) {
+    const Fields *fields = draft->fields;
+    PyObject *instance =
+        is_whole && fill_absent(draft, self) ? new_instance(self, fields->all_in_slots) : NULL;
+    for (Py_ssize_t i = 0, count = fields->count; i < count; i++) {
+        const Field *field = &fields->items[i];
+        PyObject *value = draft->values[i];
+        if (instance && field->storage) {
+            STORAGE(instance, field->storage) = value;
+            continue;
+        }
+        if (instance && PyObject_GenericSetAttr(instance, field->attr, value) < 0)
+            Py_CLEAR(instance);
+        Py_XDECREF(value);
+    }
+    if (draft->values != draft->few) PyMem_Free(draft->values);
+    if (instance && self->untracked && PyObject_IS_GC(instance)) PyObject_GC_UnTrack(instance);
+    if (instance && self->finish) Py_SETREF(instance, PyObject_CallOneArg(self->finish, instance));
+    return instance;
+}
+
+/* Takes over `value`, which may be NULL if reading it has failed. */
+PyObject *new_union(const Converter *self, PyObject *member, PyObject *value) {
+    if (!value) within_key(self, self->key);
+    PyObject *instance = value ? new_instance(self, false) : NULL;
+    if (instance) {
+        STORAGE(instance, self->value_storage) = Py_NewRef(value);
+        STORAGE(instance, self->tag_storage) = Py_NewRef(PyTuple_GET_ITEM(member, 0));
+    }
+    Py_XDECREF(value);
+    return instance;
+}

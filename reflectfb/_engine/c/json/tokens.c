@@ -1,0 +1,200 @@
+/* Strings, numbers and constants as plain data, and the check that a whole text is strict JSON. */
+#include "tokens.h"
+
+#define LARGEST_EXPONENT 9999
+#define UNICODE_ESCAPE_SIZE 6
+
+int pause_reading(Text *text) {
+    text->next_pause = text->at - text->start + BYTES_BETWEEN_PAUSES;
+    return let_others_run() == 0 ? 1 : -1;
+}
+
+/* Numbers. */
+
+/* Reads what follows a number's whole part. */
+bool scan_fraction(Text *text, Number *number) {
+    const uint8_t *at = text->at, *first;
+    Py_ssize_t whole = at - number->start - number->is_negative, decimals = 0;
+    if (*at == '.') {
+        at = add_digits(first = at + 1, &number->decimal.digits);
+        if (!(decimals = at - first)) return false;
+    }
+    number->is_integer = false;
+    number->is_exact = whole + decimals <= EXACT_DIGITS;
+    if ((*at | ' ') == 'e') {
+        bool is_small = at[1] == '-';
+        int exponent = 0;
+        for (first = at += is_small || at[1] == '+' ? 2 : 1; is_digit(*at); at++)
+            exponent = Py_MIN(exponent * 10 + (*at - '0'), LARGEST_EXPONENT);
+        if (at == first) return false;
+        decimals += is_small ? exponent : -exponent;
+    }
+    number->decimal.decimals = (int)decimals;
+    text->at = at;
+    return true;
+}
+
+/* The double nearest to the number, without its sign. */
+bool size_of(const Number *number, double *size) {
+    if (number->is_exact && decimal_value(number->decimal, size)) return true;
+    char *end;
+    *size = PyOS_string_to_double((const char *)number->start + number->is_negative, &end, NULL);
+    return *size >= 0;
+}
+
+static PyObject *unusual_number(const Text *text, const uint8_t *start) {
+    return PyObject_CallFunction(text->read_number, "s#", start, text->at - start);
+}
+
+/* The number that has just been scanned. */
+PyObject *number_data(Text *text, const Number *number) {
+    double size;
+    PyObject *data = integer_within(number, LLONG_MIN, ULLONG_MAX);
+    if (data || PyErr_Occurred()) return data;
+    if (!number->is_integer) {
+        if (!size_of(number, &size)) return NULL;
+        if (rounds_alike(size)) return PyFloat_FromDouble(number->is_negative ? -size : size);
+    }
+    return unusual_number(text, number->start);
+}
+
+/* Strings. */
+
+/* The code unit of a `\uXXXX` at `at`, or -1. */
+static long unicode_escape(const uint8_t *at) {
+    long unit = at[0] == '\\' && at[1] == 'u' ? 0 : -1;
+    for (int i = 2; unit >= 0 && i < UNICODE_ESCAPE_SIZE; i++) {
+        uint8_t letter = (uint8_t)((at[i] | ' ') - 'a');
+        unit = is_digit(at[i]) ? unit * 16 + at[i] - '0'
+               : letter < 6    ? unit * 16 + letter + 10
+                               : -1;
+    }
+    return unit;
+}
+
+/* The character that the escape at `*at` stands for, or -1. It moves past the escape. */
+static long take_escape(const uint8_t **at) {
+    static const char letters[] = "\"\\/bfnrt", characters[] = "\"\\/\b\f\n\r\t";
+    long unit = unicode_escape(*at);
+    if (unit < 0) {
+        const char *found = memchr(letters, (*at)[1], sizeof letters - 1);
+        *at += 2;
+        return found ? characters[found - letters] : -1;
+    }
+    *at += UNICODE_ESCAPE_SIZE;
+    long second = Py_UNICODE_IS_HIGH_SURROGATE((Py_UCS4)unit) ? unicode_escape(*at) : -1;
+    if (second < 0 || !Py_UNICODE_IS_LOW_SURROGATE((Py_UCS4)second)) return unit;
+    *at += UNICODE_ESCAPE_SIZE;
+    return (long)Py_UNICODE_JOIN_SURROGATES((Py_UCS4)unit, (Py_UCS4)second);
+}
+
+enum { HAS_ESCAPES = 1, IS_NOT_ASCII = 2 };
+
+/* Moves past a string. It gives -1, or those of the two flags that apply. */
+INLINE int scan_string(Text *text) {
+    const uint8_t *at = text->at + 1;
+    uint64_t seen = 0;
+    for (int flags = 0;; flags = HAS_ESCAPES) {
+        for (; text->end - at >= WORD; at += WORD) {
+            uint64_t word = load_word(at), marks = special_bytes(word);
+            seen |= word & (marks ^ (marks - 1));
+            if (!marks) continue;
+            at += first_set_byte(marks);
+            break;
+        }
+        while (!is_special(*at)) seen |= *at++;
+        if (*at == '"') {
+            text->at = at + 1;
+            return flags | (seen & EACH_BYTE(0x80) ? IS_NOT_ASCII : 0);
+        }
+        if (*at != '\\' || take_escape(&at) < 0) return -1;
+    }
+}
+
+static uint8_t *put_utf8(uint8_t *target, long character) {
+    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *target++ = (uint8_t)((following ? 0xFF80 >> following : 0) | character >> 6 * following);
+    while (following--) *target++ = (uint8_t)(0x80 | (character >> 6 * following & 0x3F));
+    return target;
+}
+
+static PyObject *unescaped(const uint8_t *at, const uint8_t *end, int flags) {
+    /* An escape may give half of a surrogate pair, which the bytes themselves must not hold. */
+    if (flags & IS_NOT_ASCII) {
+        PyObject *valid = PyUnicode_DecodeUTF8((const char *)at, end - at, NULL);
+        if (!valid) return NULL;
+        Py_DECREF(valid);
+    }
+    uint8_t *start = PyMem_Malloc((size_t)(end - at)), *target = start;
+    if (!start) return PyErr_NoMemory();
+    while (at < end) {
+        if (*at == '\\') {
+            target = put_utf8(target, take_escape(&at));
+        } else {
+            *target++ = *at++;
+        }
+    }
+    PyObject *string = PyUnicode_DecodeUTF8((char *)start, target - start, "surrogatepass");
+    PyMem_Free(start);
+    return string;
+}
+
+PyObject *read_string(Text *text) {
+    const uint8_t *start = text->at + 1;
+    int flags = *text->at == '"' ? scan_string(text) : -1;
+    if (flags < 0) return NULL;
+    Py_ssize_t size = text->at - 1 - start;
+    if (flags & HAS_ESCAPES) return unescaped(start, start + size, flags);
+    if (flags || size == 1) return PyUnicode_DecodeUTF8((const char *)start, size, NULL);
+    PyObject *string = PyUnicode_New(size, 127);
+    if (string) memcpy(PyUnicode_1BYTE_DATA(string), start, (size_t)size);
+    return string;
+}
+
+/* Constants, and whole texts. */
+
+#define TAKE_WORD(text, word)                                                                      \
+    (text->end - text->at >= (Py_ssize_t)strlen(word) && !memcmp(text->at, word, strlen(word))     \
+     && (text->at += strlen(word)))
+
+/* A borrowed True, False or None. */
+PyObject *read_constant(Text *text) {
+    return TAKE_WORD(text, "true")    ? Py_True
+           : TAKE_WORD(text, "false") ? Py_False
+           : TAKE_WORD(text, "null")  ? Py_None
+                                      : NULL;
+}
+
+/* These are not strict JSON, but `json.dumps` writes them. */
+static bool take_non_finite(Text *text) {
+    return TAKE_WORD(text, "NaN") || TAKE_WORD(text, "Infinity") || TAKE_WORD(text, "-Infinity");
+}
+
+PyObject *non_finite_data(Text *text) {
+    const uint8_t *start = text->at;
+    return take_non_finite(text) ? unusual_number(text, start) : NULL;
+}
+
+static bool skip_value(Text *text) {
+    Number number;
+    uint8_t first = peek(text), closer = first == '{' ? '}' : ']';
+    if (first == '"') return scan_string(text) >= 0;
+    if (starts_number(text)) return scan_number(text, &number);
+    if (first != '{' && first != '[') return read_constant(text) || take_non_finite(text);
+    if (!enter_level(text->level)) return false;
+    text->level++;
+    int more = has_first(text, closer);
+    while (more > 0) {
+        bool has_key = first == '[' || (peek(text) == '"' && skip_value(text) && take(text, ':'));
+        more = has_key && skip_value(text) ? has_more(text, closer) : -1;
+    }
+    leave_level(--text->level);
+    return more == 0;
+}
+
+/* Whether the whole text is strict JSON. It builds nothing, and leaves the position as it is. */
+bool check_syntax(Text *text) {
+    if (text->is_checked) return true;
+    Text whole = {text->start, text->start, text->end, BYTES_BETWEEN_PAUSES, NULL, 0, false};
+    return text->is_checked = skip_value(&whole) && !peek(&whole) && whole.at == whole.end;
+}
