@@ -123,7 +123,9 @@ def records_of_parquet(cls: type, args: argparse.Namespace, progress: Progress) 
             # pyarrow cannot join nested dictionaries from several groups in one batch.
             groups = (file.iter_batches(row_groups=[n]) for n in range(file.num_row_groups))
             for batch in itertools.chain.from_iterable(groups):
-                yield written(plan, pa.table(batch), plan.prefix_size, marker, done).buffers()[2]
+                yield written(
+                    plan, pa.table(batch), plan.written_prefix_size, marker, done
+                ).buffers()[2]
                 progress.advance(done := done + len(batch), file.metadata.num_rows)
     except pa.ArrowException as error:
         raise CommandError(f"{args.file}: {error}") from None

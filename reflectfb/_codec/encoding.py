@@ -116,7 +116,7 @@ def _job(
     flags = bool(force_defaults), bool(sort_vectors), bool(share)
     options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
     marker = plan.identifier if given is None else given
-    return _Job(plan, obj, options, marker, plan.prefix_size if size_prefixed else 0)
+    return _Job(plan, obj, options, marker, plan.written_prefix_size if size_prefixed else 0)
 
 
 def _source_of(root: object) -> Source | None:

@@ -112,7 +112,7 @@ class UnionReader:
             if name not in self._known:
                 self._known[name] = member.name, self._reader_of(member.plan)
             held = self._known[name][1](held, depth)
-        elif self._vector or member.plan.is_struct:
+        elif self._vector:
             raise DecodeError._like(messages.member_without_value())
         return self._union.wrap(member, held)
 

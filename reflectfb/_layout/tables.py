@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final, NamedTuple
 
-from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once, reachable
+from .base import NO_ANNOTATIONS, SIBLINGS, Annotations, Definition, Type, once, reachable
 from .containers import Vector, wire_type
 from .fields import Field, Nested, check_field
 from .structs import Struct, check_one_key
@@ -95,9 +95,16 @@ class Table(Definition):
 
     @once
     def prefix_size(self) -> int:
-        """The width of a size prefix: C++ widens it for schemas with 64-bit offsets."""
+        """The least width of a stored size prefix: 8 if this root leads to a 64-bit field."""
         is_wide = any(field.far for field in self._fields_within())
         return WIDE_OFFSET_SIZE if is_wide else OFFSET_SIZE
+
+    @once
+    def written_prefix_size(self) -> int:
+        """The width that C++ writes and expects: 8 if any table of the schema has such a field."""
+        tables = [each for each in SIBLINGS.get(self) or () if isinstance(each, Table)]
+        is_wide = any(field.far for table in tables for field in table.fields)
+        return WIDE_OFFSET_SIZE if is_wide else self.prefix_size
 
     @once
     def largest_alignment(self) -> int:

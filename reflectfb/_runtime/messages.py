@@ -47,8 +47,9 @@ def vtable_outside(table: int) -> DecodeError:
     return DecodeError("the table's vtable lies outside the buffer", table, code="out_of_bounds")
 
 
-def odd_vtable(vtable: int) -> DecodeError:
-    return DecodeError("the vtable's size is odd", vtable, code="malformed")
+def bad_vtable_size(vtable: int, size: int) -> DecodeError:
+    fault = "odd" if size % 2 else f"{size}, too small for its own header"
+    return DecodeError(f"the vtable's size is {fault}", vtable, code="malformed")
 
 
 def too_long(what: str, position: int, count: int) -> DecodeError:
@@ -70,12 +71,6 @@ def not_utf8(start: int, error: UnicodeDecodeError) -> DecodeError:
 
 def required(table: int) -> DecodeError:
     return DecodeError("this required field is missing", table, code="missing")
-
-
-def member_missing(tag_position: int) -> DecodeError:
-    return DecodeError(
-        "the union's tag names a struct, but no value is stored", tag_position, code="malformed"
-    )
 
 
 def unpaired_union_vector(position: int) -> DecodeError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, SMALLEST_BUFFER
+from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, SMALLEST_BUFFER, VTABLE_HEADER_SIZE
 from . import messages
 from .options import ReadOptions
 from .place import Place
@@ -109,8 +109,8 @@ class Region:
             raise messages.vtable_outside(table)
         self.require("vtable", vtable, 2, 2)
         (size,) = read_u16(self.data, vtable)
-        if size % 2:
-            raise messages.odd_vtable(vtable)
+        if size % 2 or size < VTABLE_HEADER_SIZE:
+            raise messages.bad_vtable_size(vtable, size)
         self.require("vtable", vtable, size)
         return vtable, size
 
@@ -208,15 +208,12 @@ class Region:
         if slot.required and not self.tag(union, tag_position):
             raise messages.required(table)
 
-    def member(self, member: Slot, tag_position: int, position: int) -> int:
+    def member(self, member: Slot, position: int) -> int:
         """Where the value of a union's member lies, or 0 if only its tag is stored."""
-        is_struct = member.plan.is_struct
         if not position:
-            if is_struct:
-                raise messages.member_missing(tag_position)
             return 0
         target = self.follow(position)
-        if is_struct:
+        if member.plan.is_struct:
             self.require("struct", target, member.plan.size, member.plan.alignment)
             self.charge(member.plan.size, target)
         return target

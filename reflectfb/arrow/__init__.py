@@ -82,7 +82,7 @@ def to_buffers(
             the class has no field for a column.
     """
     plan = root_plan(cls)
-    prefix_size = plan.prefix_size if size_prefixed else 0
+    prefix_size = plan.written_prefix_size if size_prefixed else 0
     rows = pyarrow.RecordBatchReader.from_stream(table).read_all()
     return written(plan, rows, prefix_size, plan.identifier)
 

@@ -29,6 +29,6 @@ def test_damaged_buffers_give_no_finding(count):
 
 
 def test_a_planted_fault_is_a_finding(monkeypatch, capsys):
-    monkeypatch.setattr(messages, "odd_vtable", lambda _: IndexError("planted"))
+    monkeypatch.setattr(messages, "bad_vtable_size", lambda *_: IndexError("planted"))
     assert million.run(500, seed=0, compare_every=1)["findings"]
     assert "IndexError: planted" in capsys.readouterr().out

@@ -9,7 +9,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb import _layout as layout
-from reflectfb._declare import root_layout
+from reflectfb._declare import layout_of, root_layout
 from reflectfb._runtime.region import opened, read_u32
 from reflectfb._views.editing import locate
 from reflectfb.strategies._schema_texts import Feature
@@ -68,8 +68,10 @@ def _is_explained(root, data, cpp_accepts):
 
 
 def _has_bad_unused_offset(value):
-    """Whether a union whose tag is NONE or unknown stores an offset that leads nowhere."""
+    """Whether an unread union stores an offset that leads nowhere, or a struct's tag has none."""
     if isinstance(value, fb.Union):
+        if value.value is None:
+            return isinstance(layout_of(type(value)).by_attr[value.tag].type, layout.Struct)
         return _has_bad_unused_offset(value.value)
     plan = getattr(value, "_fb_plan", None)
     if plan is None or plan.kind != "table":
@@ -96,6 +98,8 @@ def _refusal(root, data, **options):
 
 def _is_deliberate(table, error):
     """Whether C++ leaves out the check that failed."""
+    if "too small for its own header" in error.reason:
+        return True
     slots = list(_slots_along(table, error.path))
     if not slots:
         return False
@@ -199,6 +203,12 @@ def _needy(tag):
             "an offset is zero",
             id="zero offsets in vectors",
         ),
+        pytest.param(
+            struct.pack("<I2Hi", 8, 4, 4, 4),
+            struct.pack("<I2Hi", 8, 2, 4, 4),
+            "too small",
+            id="short vtables",
+        ),
         pytest.param(_needy(tag=1), _needy(tag=0), "required", id="required unions"),
         pytest.param(_nested(64), _nested(65), "max_depth=64", id="depth of nested buffers"),
         pytest.param(
@@ -234,6 +244,13 @@ def test_only_our_size_prefix_bounds_later_reads():
 def test_we_accept_what_cpp_refuses(data):
     assert flatc.cpp_accepts(_DIFFERENCES, "Root", [data]) == [False]
     assert _refusal(fb.parse_schema(_DIFFERENCES).root, data) is None
+
+
+def test_only_cpp_needs_the_value_of_a_struct_member():
+    schema = "struct S { x: int; } union U { S } table T { u: U; } root_type T;"
+    data = flatc.to_binary(schema, {"u_type": "S"})
+    assert flatc.cpp_accepts(schema, "T", [data]) == [False]
+    assert _refusal(fb.parse_schema(schema).root, data) is None
 
 
 def test_only_cpp_counts_tables(engine):

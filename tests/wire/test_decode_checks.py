@@ -39,6 +39,8 @@ def damage_cases():
     for change, path, offset, reason in [
         ((root, "i", 2**30), "$", root, "vtable lies outside"),
         ((vtable, "H", 7), "$", vtable, "size is odd"),
+        ((vtable, "H", 2), "$", vtable, "size is 2, too small"),
+        ((root, "i", 0), "$", root, "size is 0, too small"),
         ((vtable, "H", 0xFFFE), "$", vtable, "vtable runs past the end"),
         ((vtable + 4, "H", 0), "$.name", root, "required field is missing"),
         ((vtable + 8, "H", mass - root + 4), "$.mass", mass + 4, "not aligned to 8"),

@@ -8,6 +8,7 @@ import reflectfb as fb
 
 from ..support import flatc
 from ..support.handmade import entry_position, field_position, first_element, patched
+from ..support.outside import library
 from ..support.sample import SCHEMA, Animal, Point, Tag, Toy
 
 TOY_TAG, TOY, TOYS_TAGS = 15, 16, 17
@@ -31,11 +32,25 @@ def test_a_tag_without_a_value_survives_a_rewrite():
     assert fb.encode(animal) == theirs
 
 
-def test_a_struct_member_needs_its_value():
-    with pytest.raises(fb.DecodeError, match="no value is stored"):
-        fb.decode(Animal, flatc.to_binary(SCHEMA, {"name": "x", "toy_type": "point"}))
-    with pytest.raises(fb.EncodeError, match=r"\$.toy.point: .* needs a value"):
-        fb.encode(Animal(name="x", toy=Toy(None, tag="point")))
+def test_so_does_a_structs_tag_without_a_value():
+    theirs = flatc.to_binary(SCHEMA, {"name": "x", "toy_type": "point"})
+    animal = fb.decode(Animal, theirs, strict=True)
+    assert animal.toy == fb.view(Animal, theirs).toy == Toy(None, tag="point")
+    assert not fb.verify(Animal, theirs).unknown
+    assert fb.encode(animal) == theirs
+    assert fb.from_json(Animal, flatc.to_text(SCHEMA, theirs)) == animal
+
+
+def test_a_structs_tag_without_a_value_goes_to_columns_and_back():
+    library("pyarrow")
+    from reflectfb import arrow
+
+    root = fb.parse_schema(
+        schema := "struct S { x: int; } union U { S } table T { u: U; } root_type T;"
+    ).root
+    theirs = flatc.to_binary(schema, {"u_type": "S"})
+    table = arrow.to_table(root, [theirs])
+    assert table["u"].to_pylist() == [{"tag": "S", "S": None}]
 
 
 def test_an_unknown_member_is_marked_and_goes_only_with_its_root():

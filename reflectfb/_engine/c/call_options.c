@@ -82,7 +82,7 @@ static bool find_settings(PyObject *const *arguments, Settings *settings) {
 
 /* It is read on first use, because finding it loads every type that the root leads to. */
 static COLD bool read_prefix_size(Node *node) {
-    PyObject *size = PyObject_GetAttrString(node->plan, "prefix_size");
+    PyObject *size = PyObject_GetAttrString(node->plan, "written_prefix_size");
     node->prefix_size = size ? PyLong_AsLongLong(size) : 0;
     Py_XDECREF(size);
     PyErr_Clear();

@@ -18,7 +18,8 @@ INLINE PyObject *verdict(int differs) {
 
 /* Clears an exception that is about the data, and returns 0. For any other, it returns -1. */
 int forget_bad_value(void) {
-    if (!PyErr_ExceptionMatches(shared.encode_error) && !PyErr_ExceptionMatches(shared.decode_error))
+    if (!PyErr_ExceptionMatches(shared.encode_error)
+        && !PyErr_ExceptionMatches(shared.decode_error))
         return -1;
     PyErr_Clear();
     return 0;
@@ -90,7 +91,9 @@ static int string_differs(Comparison *self, Region *region, Node *node, PyObject
         if (is_ascii(stored, text.count)) return 1;
     }
     PyObject *old = region_decode_text(region, text);
-    PyObject *new = !old ? NULL : PyUnicode_CheckExact(value) ? Py_NewRef(value) : coerce(node, value);
+    PyObject *new = !old                          ? NULL
+                    : PyUnicode_CheckExact(value) ? Py_NewRef(value)
+                                                  : coerce(node, value);
     int differs = new ? PyObject_RichCompareBool(old, new, Py_NE) : -1;
     Py_XDECREF(old);
     Py_XDECREF(new);
@@ -235,7 +238,7 @@ static PyObject *compare_union(Comparison *self, Region *region, Node *node, PyO
     PyObject *held, *change = NULL;
     Slot *chosen = choose_member(node, value, &held);
     if (!chosen) return NULL;
-    Pos target = chosen == member ? find_member(region, member, tag_at, position) : 0;
+    Pos target = chosen == member ? find_member(region, member, position) : 0;
     if (target > 0) change = compare_content(self, region, member->node, held, target, depth);
     if (!target) change = verdict(chosen != member || held != Py_None);
     Py_DECREF(held);
@@ -268,7 +271,8 @@ INLINE PyObject *compare_absent(const Node *node, const Slot *slot, PyObject *va
     if (value == slot->fallback && !slot->make_default) return verdict(0);
     if (slot->kind == KIND_VECTOR && PyList_CheckExact(value))
         return verdict(!slot->make_default || PyList_GET_SIZE(value));
-    PyObject *is_same = call_method(node->plan, "reads_as_absent", "(nO)", slot - node->slots, value);
+    PyObject *is_same =
+        call_method(node->plan, "reads_as_absent", "(nO)", slot - node->slots, value);
     if (is_same) Py_SETREF(is_same, verdict(is_same != Py_True));
     return is_same;
 }

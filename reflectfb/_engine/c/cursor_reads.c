@@ -114,7 +114,7 @@ static PyObject *read_union(Access *access, Node *node, Pos tag_at, Pos position
     if (!member)
         return call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
     access->member = member->name;
-    Pos target = find_member(&access->region, member, tag_at, position);
+    Pos target = find_member(&access->region, member, position);
     PyObject *value = target < 0 ? NULL
                       : target   ? read_content(access, member->node, target)
                                  : Py_NewRef(Py_None);

@@ -33,7 +33,9 @@ PyObject *look_up_member(Node *node, int64_t number) {
 
 PyObject *decode_string(Region *region, Pos position) {
     Span text;
-    if (find_string(region, position, &text) < 0 || reach_over(region, text.start, text.count + 1) < 0) return NULL;
+    if (find_string(region, position, &text) < 0
+        || reach_over(region, text.start, text.count + 1) < 0)
+        return NULL;
     const uint8_t *start = region->data + text.start;
     if (text.count < 2 || !is_ascii(start, text.count)) return region_decode_text(region, text);
     PyObject *result = PyUnicode_New((Py_ssize_t)text.count, 127);
@@ -106,7 +108,8 @@ static PyObject *decode_vector(Region *region, Node *node, Pos position, int dep
     Span span;
     if (target < 0 || find_vector(region, "vector", target, size, node->count_size, &span) < 0)
         return NULL;
-    if (charge(region, span.count * size, target) < 0 || reach_over(region, span.start, span.count * size) < 0)
+    if (charge(region, span.count * size, target) < 0
+        || reach_over(region, span.start, span.count * size) < 0)
         return NULL;
     PyObject *items = decode_elements(region, node, span, depth);
     if (UNLIKELY(node->keyed) && items && region->trail && !region->trail->is_lossy) {
@@ -131,7 +134,8 @@ PyObject *wrap_member(const Node *node, const Slot *member, PyObject *value) {
 }
 
 static COLD PyObject *decode_unknown_member(Region *region, Node *node, int64_t tag, Pos position) {
-    PyObject *unknown = call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
+    PyObject *unknown =
+        call_method(node->plan, "unknown", "(N)", integer_object(node->element->kind, tag));
     if (!unknown || !region->trail) return unknown;
     region->trail->is_lossy = true;
     PyObject *value = PyObject_GetAttrString(unknown, "value");
@@ -146,7 +150,7 @@ static PyObject *decode_union(Region *region, Node *node, Pos tag_at, Pos positi
     if (node_prepare(node) < 0) return NULL;
     Slot *member = node_member(node, (uint64_t)tag);
     if (!member) return decode_unknown_member(region, node, tag, position);
-    Pos target = find_member(region, member, tag_at, position);
+    Pos target = find_member(region, member, position);
     if (member->is_inline) reach_to(region, target + member->size);
     PyObject *value = target < 0 ? NULL
                       : target   ? decode_content(region, member->node, target, depth)
@@ -263,7 +267,9 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) 
         if (store(node, record, slot, value) < 0) return fail_within(record, slot->name);
     }
     record = finish_record(node, record, table);
-    if (record && (charge(region, work, table) < 0 || note_table(region, node, record, table, vtable) < 0)) Py_CLEAR(record);
+    if (record
+        && (charge(region, work, table) < 0 || note_table(region, node, record, table, vtable) < 0))
+        Py_CLEAR(record);
     return record;
 }
 

@@ -32,7 +32,7 @@ static Pos write_member(Output *out, const Slot *member, PyObject *held, int dep
     Pos position = 0;
     if (held != Py_None) {
         position = write_child(out, member->node, member->usual, held, depth);
-    } else if (!may_be_empty || member->node->is_struct) {
+    } else if (!may_be_empty) {
         raise_message("member_without_value", "()");
         position = FAILED;
     }

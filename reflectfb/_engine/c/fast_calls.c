@@ -11,6 +11,7 @@
 #include "cursors.h"
 #include "origins.h"
 #include "trail.h"
+#include "size_prefixes.h"
 
 #include <stddef.h>
 
@@ -26,7 +27,8 @@ typedef struct {
 static Py_ssize_t report_end, report_unknown, report_header;
 
 int fast_calls_load(void) {
-    bool loaded = call_options_load() == 0 && (report_end = named_storage(shared.report_type, "end"))
+    bool loaded = call_options_load() == 0
+                  && (report_end = named_storage(shared.report_type, "end"))
                   && (report_unknown = named_storage(shared.report_type, "unknown"))
                   && (report_header = named_storage(shared.report_type, "header"));
     return loaded ? 0 : -1;
@@ -79,7 +81,8 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
     PyObject *root = arguments[0], *source = source_in(stored_origin(call.node, root), &position);
     PyObject *result = UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
                            ? patch_source(&call, root, source, position, &options)
-                           : encode_root(call.node, root, &options, call.identifier, call.prefix_size, output_bytes);
+                           : encode_root(call.node, root, &options, call.identifier,
+                                         call.prefix_size, output_bytes);
     call_end(&call);
     if (result != Py_None) return result;
     Py_DECREF(result);
@@ -99,13 +102,16 @@ typedef struct {
 /* The twin of `roots.find_root`, for a header that is sound. */
 INLINE bool find_root(Reading *reading) {
     Region *region = &reading->region;
-    Pos start = reading->call.prefix_size;
+    Pos start = prefix_width(region->data, region->end, reading->call.prefix_size);
+    reading->call.prefix_size = start;
     reading->size = region->end;
     if (reading->size - start < SMALLEST_BUFFER) return false;
     if (start) {
         uint64_t stated = start == OFFSET_SIZE ? load_u32(region->data) : load_u64(region->data);
         if (stated < SMALLEST_BUFFER || stated > (uint64_t)(reading->size - start)) return false;
         reading->root.end = region->end = start + (Pos)stated;
+    } else if (UNLIKELY(may_have_prefix(region->data))) {
+        return false;
     }
     Pos offset = load_u32(region->data + start);
     if (!offset || offset >= region->end - start || offset > LARGEST_OFFSET) return false;

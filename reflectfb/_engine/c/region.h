@@ -36,8 +36,8 @@ typedef struct {
     const uint8_t *data;
     Pos base, end, budget;
     const ReadOptions *options;
-    Lender *lender; /* NULL if all is copied. */
-    Trail *trail; /* NULL unless a root is decoded. */
+    Lender *lender;        /* NULL if all is copied. */
+    Trail *trail;          /* NULL unless a root is decoded. */
     Pos nearest, farthest; /* Where the data that has been decoded starts and ends. */
 } Region;
 
@@ -212,8 +212,8 @@ INLINE int find_vtable(const Region *region, Pos table, Vtable *vtable) {
     }
     if (require(region, "vtable", position, 2, 2) < 0) return -1;
     Pos size = load_u16(region->data + position);
-    if (UNLIKELY(size & 1)) {
-        raise_message("odd_vtable", "(L)", position);
+    if (UNLIKELY(size & 1 || size < VTABLE_HEADER_SIZE)) {
+        raise_message("bad_vtable_size", "(LL)", position, size);
         return -1;
     }
     *vtable = (Vtable){position, size};
@@ -274,11 +274,10 @@ INLINE int require_tag(const Region *region, const Slot *slot, Pos table, Pos ta
 }
 
 /* Where the value of a union's member lies, or 0 if only its tag is stored. */
-INLINE Pos find_member(Region *region, const Slot *member, Pos tag_at, Pos position) {
-    bool is_struct = member->node->is_struct;
-    if (UNLIKELY(!position)) return is_struct ? raise_message("member_missing", "(L)", tag_at) : 0;
+INLINE Pos find_member(Region *region, const Slot *member, Pos position) {
+    if (UNLIKELY(!position)) return 0;
     Pos target = follow(region, position, false);
-    if (target < 0 || !is_struct) return target;
+    if (target < 0 || !member->node->is_struct) return target;
     if (require(region, "struct", target, member->size, member->alignment) < 0) return -1;
     return charge(region, member->size, target) < 0 ? -1 : target;
 }

@@ -186,7 +186,7 @@ static int verify_union(Verifier *verifier, Node *node, Pos tag_at, Pos position
                                   integer_object(node->element->kind, tag), tag_at));
     }
     Py_ssize_t first = verifier->found;
-    Pos target = find_member(&verifier->region, member, tag_at, position);
+    Pos target = find_member(&verifier->region, member, position);
     int status = target > 0 ? verify_content(verifier, member->node, target, depth) : (int)target;
     return within(verifier, status, first, member->name, 0);
 }

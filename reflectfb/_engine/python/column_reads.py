@@ -155,7 +155,7 @@ class _Batch:
         for member in members:
             if member.slot.offset == tag:
                 with _within(member.slot.name):
-                    if target := region.member(member.slot, tag_at, at):
+                    if target := region.member(member.slot, at):
                         self.content(region, member, target, depth)
                         continue
             self._add_null(member)

@@ -192,7 +192,7 @@ class Comparison:
             return self._read_at(unknown_member_origin(value, tag)) != position
         if plan.slots[plan.coerce(value)[0]] is not member:
             return True
-        target = region.member(member, tag_at, position)
+        target = region.member(member, position)
         return (
             self._content(region, member.plan, held, target, depth) if target else held is not None
         )

@@ -176,7 +176,7 @@ class _Access:
             return plan.unknown(tag)
         self._route += (member.name,)
         try:
-            target = self._region.member(member, tag_at, position)
+            target = self._region.member(member, position)
             return plan.wrap(member, self._content(member.plan, target) if target else None)
         except DecodeError as error:
             error._within(member.name)

@@ -195,7 +195,7 @@ def _union(plan: UnionPlan, region: Region, tag_at: int, position: int, depth: i
             region.trail.instances.append((unknown.value, position, region.base))
         return unknown
     try:
-        target = region.member(member, tag_at, position)
+        target = region.member(member, position)
         if member.plan.is_struct:
             region.farthest = max(region.farthest, target + member.plan.size)
         value = content_reader(member.plan)(region, target, depth) if target else None

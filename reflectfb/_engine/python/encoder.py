@@ -198,7 +198,7 @@ def _write_member(
         if held is not None:
             position: int = value_writer(member.plan)(out, held, depth)
             return position
-        if not may_be_empty or member.plan.is_struct:
+        if not may_be_empty:
             raise messages.member_without_value()
     except EncodeError as error:
         error._within(member.name)

@@ -134,10 +134,10 @@ class _Verifier:
     def _union(self, plan: UnionPlan, tag_at: int, position: int, depth: int) -> None:
         tag = self.region.tag(plan, tag_at)
         if member := plan.by_tag.get(tag) if tag else None:
-            self._within(member.name, self._member, member, tag_at, position, depth)
+            self._within(member.name, self._member, member, position, depth)
         elif tag:
             self.unknown.unknown_member(plan, tag, tag_at)
 
-    def _member(self, member: Slot, tag_at: int, position: int, depth: int) -> None:
-        if target := self.region.member(member, tag_at, position):
+    def _member(self, member: Slot, position: int, depth: int) -> None:
+        if target := self.region.member(member, position):
             self.content(member.plan, target, depth)

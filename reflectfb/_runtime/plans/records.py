@@ -150,6 +150,10 @@ class TablePlan(RecordPlan):
         return self.type.prefix_size
 
     @once
+    def written_prefix_size(self) -> int:
+        return self.type.written_prefix_size
+
+    @once
     def write_order(self) -> tuple[int, ...]:
         """Indexes of `slots`, from the table's last byte to its first."""
         index_of = {slot.id: index for index, slot in enumerate(self.type.vtable_slots)}

@@ -36,10 +36,10 @@ def _root_changes(old: Contents, new: Contents, pairing: Pairing) -> Iterator[st
         return
     if not pairing.corresponds(old.root, new.root):
         yield f"{new.root}: it replaced {old.root} as the root, so stored buffers are misread."
-    elif old.root.prefix_size != new.root.prefix_size:
+    elif (was := old.root.written_prefix_size) != (now := new.root.written_prefix_size):
         yield (
-            f"{new.root}: 64-bit fields change its size prefix from {old.root.prefix_size} to "
-            f"{new.root.prefix_size} bytes, so size-prefixed buffers are misread."
+            f"{new.root}: 64-bit fields change its size prefix from {was} to "
+            f"{now} bytes, so size-prefixed buffers are misread."
         )
 
 

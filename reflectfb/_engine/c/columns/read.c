@@ -48,11 +48,7 @@ int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos positio
     if (!tag) return column->slot.required ? -1 : add_null(job, column);
     column->rows++;
     if (add_scalar(job, tags, &tag) < 0) return -1;
-    Column *held = member_column(column, tag);
-    if (held && !position) {
-        if (held->kind == COLUMN_STRUCT) return -1;
-        held = NULL;
-    }
+    Column *held = position ? member_column(column, tag) : NULL;
     for (Column *member = tags->next; member < column->next; member = member->next) {
         if (member != held && add_null(job, member) < 0) return -1;
     }

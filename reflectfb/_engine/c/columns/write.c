@@ -35,7 +35,7 @@ Pos write_member(Writer *writer, Builder *out, Column *column, Pos row, bool may
     Column *tags = column + 1;
     Column *held = member_column(column, scalar_bits(scalar_at(tags, row), tags->slot.size));
     if (!held || is_null(tags, row)) return -1;
-    if (is_null(held, row)) return may_be_empty && held->kind != COLUMN_STRUCT ? 0 : -1;
+    if (is_null(held, row)) return may_be_empty ? 0 : -1;
     if (held->kind != COLUMN_STRUCT) return write_value(writer, out, held, row);
     return push_inline(writer, out, held, (Span){row, 1}, held->slot.alignment) < 0 ? -1
                                                                                     : out->size;
