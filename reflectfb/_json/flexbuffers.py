@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +10,9 @@ from .. import _flexbuffers
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._flexbuffers import Budget
-from .._lexing import LexingError, parse_float, parse_integer
+from .._lexing import LexingError, parse_integer
 from .._runtime.options import Limits, budget_under
+from .floats import read_float
 from .long_vectors import unpacked
 from .reader import Bare
 from .scalars import read_string, wrong_kind
@@ -18,6 +20,9 @@ from .settings import note_loss
 
 _BLOB_KEY = "$blob"
 _RAW_KEY = "$flexbuffer"
+_INTEGER = re.compile(r"[+-]?(?:\d+|0[xX][\da-fA-F]+)")
+_INFINITIES = ("1e999", "-1e999")
+"""How we write them here, where `"inf"` would be a string."""
 
 
 def new_budget(limits: Limits) -> Budget:
@@ -96,14 +101,14 @@ def _has_only(key: str, data: object) -> bool:
 
 def _bare_number(text: str) -> float:
     try:
-        return parse_integer(text)
+        if _INTEGER.fullmatch(text):
+            return parse_integer(text)
+        return float(text) if text in _INFINITIES else read_float(text, layout.FLOAT64)
     except LexingError as fault:
-        if text.lstrip("+-").isdigit():
-            raise DecodeError._like(fault) from None
-    try:
-        return parse_float(text)
-    except LexingError:
-        raise wrong_kind("a JSON value", text) from None
+        is_too_large = fault.code == "out_of_range"
+        raise (
+            DecodeError._like(fault) if is_too_large else wrong_kind("a JSON value", text)
+        ) from None
 
 
 def _bytes_under(key: str, data: Mapping[str, Any]) -> bytes:

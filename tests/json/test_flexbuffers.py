@@ -172,3 +172,8 @@ def test_flexbuffers_that_share_nothing_within_them_pass_the_tightest_limit():
     many = Many(all=[R(flex=dumps(list(range(100))))] * 1000)
     found = fb.to_dict(many, limits=fb.Limits(max_expansion=1))
     assert found == {"all": [{"flex": list(range(100))}] * 1000}
+
+
+@pytest.mark.parametrize("number", ["1e309", "-2e999", "0x1p1024", str(2**64)])
+def test_a_number_that_is_too_large_is_refused(number):
+    assert refusal(R, f'{{"flex": [{number}]}}').code == "out_of_range"

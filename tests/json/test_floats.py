@@ -8,7 +8,7 @@ import pytest
 import reflectfb as fb
 
 from ..support import flatc
-from .helpers import standard
+from .helpers import refusal, standard
 
 SCHEMA = "table R { f: float; z: double; fs: [float]; zs: [double]; } root_type R;"
 DOUBLY_ROUNDED = 0x15AE43FD
@@ -69,9 +69,9 @@ def test_float32_is_rounded_before_it_is_written_and_after_it_is_read():
 @pytest.mark.parametrize("key", ["fs", '"fs"'])
 def test_text_is_rounded_once_as_flatc_rounds_it(key):
     numbers = """7.038531e-26, 1.00000005960464477539062500001, 1.000000059604644775390625,
-        1.00000017881393432617187499999, 16777217, 9007199791611905, -0, -0.0, 1e39, -1e999,
-        3.4028235677973366e38, 3.4028235677973367e38, 7.0064923216240854e-46, 1e-60"""
-    text = f"{{{key}: [{numbers}, 1{'0' * 50}]}}"
+        1.00000017881393432617187499999, 16777217, 9007199791611905, -0, -0.0,
+        3.4028235677973366e38, 7.0064923216240854e-46, 1e-60"""
+    text = f"{{{key}: [{numbers}, 1{'0' * 38}]}}"
     expected = fb.decode(R, flatc.to_binary(SCHEMA, text))
     assert fb.encode(fb.from_json(R, text)) == fb.encode(expected)
 
@@ -134,3 +134,29 @@ def test_negative_zero_is_not_the_default():
 def test_a_python_number_past_float32_is_refused_as_in_encode(number):
     with pytest.raises(fb.DecodeError, match=r"\$\.fs\[1\]: .*float32"):
         fb.from_dict(R, {"fs": [1.0, number]})
+
+
+@pytest.mark.parametrize(
+    ("key", "number"),
+    [
+        *(("f", n) for n in ("1e39", "-1e39", "3.4028235677973367e38", "1" + "0" * 39, "0x1p128")),
+        *(("z", n) for n in ("1e309", "-1e999", "1" + "0" * 309, "9" * 5000, "0x1p1024")),
+    ],
+    ids=lambda part: part[:22],
+)
+@pytest.mark.parametrize(
+    "shape", ['{"%s": %s}', "{%s: %s}", '{"%s": "%s"}', '{"%ss": [1.5, %s]}', "{%ss: [1, 2, %s,]}"]
+)
+def test_a_number_in_text_past_its_float_type_is_refused(key, number, shape):
+    error = refusal(R, shape % (key, number))
+    assert (error.code, error.path[:3]) == ("out_of_range", f"$.{key}")
+
+
+def test_a_number_in_quotes_past_float32_is_refused_in_a_dict_too():
+    with pytest.raises(fb.DecodeError, match=r"\$\.f: 1e39 is out of range for float32"):
+        fb.from_dict(R, {"f": "1e39"})
+
+
+def test_the_largest_floats_are_read():
+    value = fb.from_json(R, '{"f": 3.4028235e38, "z": 1.7976931348623157e308}')
+    assert (value.f, value.z) == (numpy.finfo("f").max, numpy.finfo("d").max)
