@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import types
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._declare import root_layout
@@ -49,7 +50,9 @@ def root_plan(cls: type) -> TablePlan:
     if plan is None or plan.type.hint is not cls:
         plan = table_plan(root_layout(cls))
         # The C engine's fast calls look here too.
-        setattr(cls, _ROOT_PLAN, plan)
+        # `Bag[int]` has no room for it if `Bag` derives from a class such as `Sequence`.
+        if not isinstance(cls, types.GenericAlias):
+            setattr(cls, _ROOT_PLAN, plan)
     return plan
 
 

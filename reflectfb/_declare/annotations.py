@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import sys
 import types
@@ -13,14 +14,19 @@ from typing import Annotated, Any, Final, Literal, TypeVar, get_args, get_origin
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout import Container
+from .._layout.constraints import Constraints
 from .._python_types import standard_type
+from .._python_types.arrays import FLOAT16, shaped_array_of
 from .._python_types.choices import choice
 from .._python_types.containers import as_element, map_of, set_of
+from .._python_types.records import named_tuple_in, tuple_of, typed_dict_in
 from .._python_types.synthetic import Naming
 from .arrays import is_numpy_array
+from .constraints import marked_constraints
 from .enums import as_declared, string_enum
 from .generics import Bindings, concrete, is_specialized
 from .markers import As, Length, MemberOptions, is_attrs_field
+from .refusals import bare_union, full_name, unsupported
 from .scope import Scope, UnresolvedName, unresolved_names
 
 _DEEPEST_ANNOTATION = 32
@@ -43,6 +49,7 @@ _SPELLINGS: dict[object, str] = {
     **dict.fromkeys((list, tuple), "a vector as `list[T]` or `tuple[T, ...]`"),
     **dict.fromkeys((set, frozenset), "a set as `set[T]` or `frozenset[T]`"),
     dict: "a dict as `dict[K, V]`",
+    collections.Counter: "a counter as `Counter[K]`",
 }
 
 
@@ -62,6 +69,8 @@ class AnnotationReader:
         self._bindings = bindings or {}
         self._names = functools.cache(scope.names)
         self._depth = 0
+        self._shaped_arrays: int | None = None
+        """While a field with `shaped=True` is read, how many arrays it has had."""
 
     def read(self, annotation: Any, field: str = "") -> tuple[layout.Type, bool]:
         """The type, and whether the annotation allows None. `field` names its synthetic tables."""
@@ -69,9 +78,20 @@ class AnnotationReader:
             annotation, Naming.of_field(self._owner, field) if self._owner else Naming()
         )
 
-    def read_present(self, annotation: Any, place: str) -> layout.Type:
+    def read_shaped(self, annotation: Any, field: str) -> tuple[layout.Type, bool]:
+        """`read`, with each numpy array in the annotation keeping its shape."""
+        self._shaped_arrays = 0
+        try:
+            result = self.read(annotation, field)
+            if not self._shaped_arrays:
+                raise SchemaError("shaped=True is for arrays, such as `NDArray[numpy.float32]`")
+            return result
+        finally:
+            self._shaped_arrays = None
+
+    def read_present(self, annotation: Any, place: str, field: str = "") -> layout.Type:
         """The type of something that is always there. `place` says what it is, for an error."""
-        return _present(self.read(annotation), place)
+        return _present(self.read(annotation, field), place)
 
     def unalias(self, annotation: Any) -> Any:
         """What a quoted annotation, a `NewType` or a `type` alias stands for."""
@@ -93,17 +113,35 @@ class AnnotationReader:
         """Those of `hints` that must be evaluated anew, as text. See `Scope.requoted`."""
         return self.scope.requoted(hints, self._names)
 
-    def is_any(self, annotation: Any) -> bool:
-        """Whether the annotation is `Any`, with or without `| None`."""
+    def constraints(self, annotation: Any) -> Constraints:
+        return marked_constraints(annotation, self._look_up)
+
+    def plain_data_kind(self, annotation: Any) -> Any:
+        """`Any`, `dict` or `list` if the annotation is one that a FlexBuffer holds; else None."""
         annotation = self._look_up(annotation)
-        if get_origin(annotation) is Annotated:
-            inner, *marks = get_args(annotation)
-            return self.is_any(inner) and not any(isinstance(mark, As) for mark in marks)
-        choices = _choices(annotation) or (annotation,)
-        return all(self._look_up(each) in (Any, types.NoneType) for each in choices)
+        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        if origin is Annotated:
+            is_adapted = any(isinstance(mark, As) for mark in arguments)
+            return None if is_adapted else self.plain_data_kind(arguments[0])
+        others = [each for each in _choices(annotation) if each is not types.NoneType]
+        if len(others) == 1:
+            return self.plain_data_kind(others[0])
+        kind = _READ_AS.get(origin, origin) if isinstance(origin, type) else origin
+        given = tuple(map(self._look_up, arguments))
+        is_plain = (kind, given) in (
+            (Any, ()),
+            (dict, (str, Any)),
+            (dict, ()),
+            (list, (Any,)),
+            (list, ()),
+        )
+        return kind if is_plain else None
 
     def allows_none(self, annotation: Any) -> bool:
-        return types.NoneType in _choices(self._look_up(annotation))
+        annotation = self._look_up(annotation)
+        if get_origin(annotation) is Annotated:
+            return self.allows_none(get_args(annotation)[0])
+        return types.NoneType in _choices(annotation)
 
     def _look_up(self, annotation: Any) -> Any:
         """`unalias`, and then what a type variable or `Final[T]` stands for."""
@@ -135,9 +173,7 @@ class AnnotationReader:
                 merged: Any = sum((get_args(self._look_up(each)) for each in others), ())
                 return _literal(Literal[merged]), None in merged or len(others) < len(choices)
             if len(others) > 1:
-                raise SchemaError(
-                    "`A | B` does not fix the order of the tags; declare a subclass of fb.Union"
-                )
+                raise bare_union([*map(self._look_up, others)])
             return self._read(others[0], naming)[0], True
         if is_specialized(annotation):
             return self._definition_of(concrete(annotation, self._look_up), self.scope), False
@@ -195,12 +231,21 @@ class AnnotationReader:
             return layout.Vector(self._element(arguments[0], naming), Container.LIST)
         if kind is tuple and arguments[1:] == (...,):
             return layout.Vector(self._element(arguments[0], naming), Container.TUPLE)
+        if kind is tuple and arguments and ... not in arguments:
+            naming = naming.plus("Tuple")
+            items = [self._read(each, naming.plus(f"Item{n}")) for n, each in enumerate(arguments)]
+            return tuple_of(items, naming)
         if kind in (set, frozenset) and len(arguments) == 1:
             return set_of(self._element(arguments[0], naming), kind)
-        if kind is dict and len(arguments) == 2:
+        if kind is collections.Counter and len(arguments) == 1:
+            arguments += (int,)
+        if kind in (dict, collections.Counter) and len(arguments) == 2:
             entry = naming.plus("Entry")
             key = _present(self._read(arguments[0], entry), "a dict's key")
-            return map_of(key, *self._read(arguments[1], entry), entry)
+            return map_of(key, *self._read(arguments[1], entry), entry, kind)
+        if is_numpy_array(kind) and self._shaped_arrays is not None:
+            self._shaped_arrays += 1
+            return shaped_array_of(_numpy_element(arguments), naming.plus("Array"))
         if is_numpy_array(kind):
             return layout.Vector(_numpy_element(arguments), Container.NUMPY)
         if kind in _SPELLINGS:
@@ -208,14 +253,7 @@ class AnnotationReader:
         return None
 
     def _element(self, annotation: Any, naming: Naming) -> layout.Type:
-        inner = naming.plus("List")
-        element, optional = self._read(annotation, inner)
-        if optional and not isinstance(element, layout.Union):
-            raise SchemaError(
-                "only a vector of unions can hold None; remove the inner `| None`",
-                code="unsupported",
-            )
-        return as_element(element, inner)
+        return as_element(*self._read(annotation, naming.plus("List")), naming)
 
     def _single(self, annotation: Any, naming: Naming) -> layout.Type:
         if isinstance(annotation, TypeVar):
@@ -230,28 +268,22 @@ class AnnotationReader:
         if annotation is Any:
             raise SchemaError(
                 "Any is stored as a FlexBuffer, and only as a table's whole field; "
-                "write `Any = fb.field(flexbuffer=True)`"
+                "write `Any = fb.field(flexbuffer=True)`, "
+                "or the same with `dict[str, Any]` or `list[Any]`"
             )
         if not isinstance(annotation, type):
             raise unsupported(annotation)
-        # A class may be defined in a private part of its module, as in `pathlib._local`.
-        name = f"{annotation.__module__.partition('.')[0]}.{annotation.__qualname__}"
         found = (
             _BUILT_IN.get(annotation)
-            or standard_type(name, naming.namespace)
+            or standard_type(full_name(annotation), naming.namespace)
             or string_enum(annotation)
             or self._definition_of(annotation, self.scope)
         )
+        if isinstance(found, layout.Table) and found.declared_as is annotation:
+            return (named_tuple_in if issubclass(annotation, tuple) else typed_dict_in)(
+                found, annotation
+            )
         return as_declared(found) if isinstance(found, layout.Enum) else found
-
-
-def unsupported(annotation: object) -> SchemaError:
-    name = annotation.__qualname__ if isinstance(annotation, type) else repr(annotation)
-    return SchemaError(
-        f"{name} has no FlatBuffers form; use a scalar, str, bytes, list, dict, attrs class, enum "
-        "or fb.Union, or store it as one of those with fb.As",
-        code="unsupported",
-    )
 
 
 def _present(read: tuple[layout.Type, bool], place: str) -> layout.Type:
@@ -285,13 +317,15 @@ def _substituted(alias: Any, arguments: tuple[Any, ...]) -> Any:
     return value[tuple(given.get(parameter, parameter) for parameter in used)] if used else value
 
 
-def _numpy_element(arguments: tuple[Any, ...]) -> layout.Scalar:
+def _numpy_element(arguments: tuple[Any, ...]) -> layout.Type:
     numpy = sys.modules["numpy"]
     element = arguments[-1] if arguments else None
     element = next(iter(get_args(element)), element)
+    if element is numpy.float16:
+        return FLOAT16
     for scalar in layout.SCALARS:
         if element is numpy.dtype(scalar.name).type:
             return scalar
     raise SchemaError(
-        "give the array a bool, integer, float32 or float64 element, as in `NDArray[numpy.float32]`"
+        "give the array a bool, integer or float element, as in `NDArray[numpy.float32]`"
     )

@@ -18,8 +18,10 @@ def is_numpy_array(cls: object) -> bool:
 
 
 def holds_array(declared: layout.Type) -> bool:
-    if isinstance(declared, layout.Adapted) and (declared.is_map or declared.is_wrapper):
-        return holds_array(declared.record.fields[-1].type)
+    if isinstance(declared, layout.Adapted) and declared.form:
+        stored = declared.record if declared.is_map else declared.wire
+        is_synthetic = isinstance(stored, layout.Table) and stored.is_synthetic
+        return is_synthetic and any(map(holds_array, stored.parts()))
     if isinstance(declared, layout.Adapted):
         choices = (declared.python_type, *get_args(declared.python_type))
         return any(is_numpy_array(get_origin(choice) or choice) for choice in choices)

@@ -21,6 +21,7 @@ class Attribute(NamedTuple):
     factory: Any
     options: FieldOptions
     validator: Any = None
+    converter: Any = None
 
 
 def has_attributes(cls: type) -> bool:
@@ -44,6 +45,10 @@ def own_attributes(cls: type) -> list[Attribute]:
         f for base in cls.__mro__[1:] for f in vars(base).get(_DATACLASS_FIELDS, {}).values()
     ]
     return [_of_dataclass(cls, each) for each in dataclasses.fields(cls) if each not in inherited]
+
+
+def stored_attributes(cls: type) -> list[Attribute]:
+    return [attribute for attribute in own_attributes(cls) if attribute.options.stored]
 
 
 def ignored_annotations(cls: type, annotated: Iterable[str]) -> list[str]:
@@ -71,7 +76,13 @@ def _of_attrs(attribute: attrs.Attribute[Any]) -> Attribute:
     if type(default) is attrs.Factory:
         default, factory = attrs.NOTHING, default.factory
     return Attribute(
-        attribute.name, attribute.type, default, factory, options_of(attribute), attribute.validator
+        attribute.name,
+        attribute.type,
+        default,
+        factory,
+        options_of(attribute),
+        attribute.validator,
+        attribute.converter,
     )
 
 

@@ -13,7 +13,9 @@ from .._errors import SchemaError
 from .attrs_options import AttrsClassOptions
 from .derive import check_now, derive_struct, derive_table, scalar_named
 from .enums import derive_enum
+from .generics import parameters_of
 from .markers import field
+from .marks_as_validators import with_validators
 from .origin_slot import with_origin_slot
 
 T = TypeVar("T")
@@ -141,7 +143,8 @@ def _decorator(
             reason = "it is an attrs class already; drop the attrs decorator and pass its options"
             raise SchemaError(reason, cls.__name__)
         # `Page[str](...)` keeps its arguments in the instance's dict, where `encode` finds them.
-        options = {"slots": not getattr(cls, "__parameters__", ()), **attrs_options}
+        options = {"slots": not parameters_of(cls), **attrs_options}
+        options["field_transformer"] = with_validators(options.get("field_transformer"))
         try:
             define = attrs.define(**options)
             made = with_origin_slot(define, cls) if is_table and options["slots"] else define(cls)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import numbers
+from collections.abc import Sized
 from typing import Any
 
 import attrs
@@ -38,6 +39,39 @@ def presence_of(
     return Presence.REQUIRED, None
 
 
+def check_converted_default(attribute: Attribute, field: layout.Field | layout.StructField) -> None:
+    """Decoding runs no converter, so one must not make a default differ from an absent field."""
+    convert, default = attribute.converter, attribute.default
+    if hasattr(convert, "takes_self"):
+        # One that takes the instance cannot be tried without one.
+        convert = None if convert.takes_self or convert.takes_field else convert.converter
+    if not (convert and isinstance(field, layout.Field)):
+        return
+    if field.presence is Presence.DEFAULT and attribute.factory in _empty_factories(field.type):
+        default = attribute.factory()
+    if default is attrs.NOTHING:
+        return
+    try:
+        converted = convert(default)
+    except Exception:
+        return  # The constructor raises this itself.
+    if not _is_same_default(default, converted):
+        raise SchemaError(
+            f"its converter turns the default, {default!r}, into {converted!r}, but a buffer "
+            f"without the field reads as {default!r}; give a default that it leaves as it is",
+            code="bad_default",
+        )
+
+
+def _is_same_default(default: Any, converted: Any) -> bool:
+    if default is None or converted is None:
+        return default is converted
+    if isinstance(default, Sized) and isinstance(converted, Sized) and not len(default):
+        return not len(converted)
+    # NaN is not equal to itself.
+    return bool(default == converted or (default != default and converted != converted))
+
+
 def refuse_mutable(default: Any) -> None:
     if isinstance(default, list | bytearray) or (hasattr(default, "__array__") and default.shape):
         raise _shared_default(list)
@@ -63,7 +97,7 @@ def _wire_default(default: Any, declared: layout.Type) -> Any:
     refuse_mutable(default)
     if (declared.is_map or declared.is_set) and isinstance(default, dict | set):
         raise _shared_default(dict if declared.is_map else set)
-    if getattr(declared, "python_type", None) is Any:
+    if declared.form and declared.form.factories and not (declared.is_map or declared.is_set):
         raise SchemaError(
             "a FlexBuffer's default is None, or the factory dict or list", code="bad_default"
         )

@@ -11,12 +11,22 @@ from typing import Any, TypeVar, get_args, get_origin
 from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import FIRST_USE
-from .annotations import AnnotationReader, unsupported
+from .._python_types.synthetic import positional_class
+from .annotations import AnnotationReader
 from .attributes import has_attributes
 from .docstrings import documentation
 from .enums import derive_enum
-from .generics import as_base, bindings_of, concrete, is_specialized, specialized_name
+from .generics import (
+    as_base,
+    bindings_of,
+    concrete,
+    is_specialized,
+    parameters_of,
+    specialized_name,
+)
+from .plain_records import is_plain_record, plain_fields
 from .records import base_with_fields, struct_fields, table_fields
+from .refusals import unsupported
 from .scope import Scope, UnresolvedName
 
 _T = TypeVar("_T")
@@ -47,6 +57,9 @@ def layout_of(cls: Any, referrer: Scope | None = None) -> layout.Definition:
 def root_layout(cls: Any) -> layout.Table:
     """The layout of a buffer's root, with all that it leads to resolved and checked."""
     table = layout.as_root(layout_of(cls))
+    if isinstance(table.declared_as, type):
+        reason = "a NamedTuple or a TypedDict cannot be a root; hold it in a field of an @fb.table"
+        raise table.error(reason, code="unsupported")
     _RESOLVED.cached(table, lambda _: tuple(layout.reachable(table)))
     return table
 
@@ -74,7 +87,7 @@ def deferred(
 
 def _read_once(cls: type, read: Callable[[AnnotationReader], _T], scope: Scope) -> _T:
     owner = layout_of(cls)
-    is_generic = bool(getattr(cls, "__parameters__", ()))
+    is_generic = bool(parameters_of(cls))
     if is_generic:
         # The annotations are read again for each set of arguments.
         _GENERIC_SCOPES[owner] = scope
@@ -142,11 +155,25 @@ def derive_struct(
 def _derive_undecorated(cls: type, referrer: Scope | None) -> layout.Definition:
     if issubclass(cls, enum.Enum):
         return derive_enum(cls, layout.INT32)
+    if is_plain_record(cls):
+        return _derive_plain_record(cls, referrer)
     if not has_attributes(cls) or hasattr(cls, "_fb_is_union"):
         raise unsupported(cls)
     if any(isinstance(layout.attached_layout(base), layout.Struct) for base in cls.__mro__):
         return derive_struct(cls, referrer=referrer)
     return derive_table(cls, referrer=referrer)
+
+
+def _derive_plain_record(cls: type, referrer: Scope | None) -> layout.Table:
+    table: layout.Table = layout.Table(
+        cls.__name__,
+        deferred(cls, lambda reader: list(plain_fields(cls, table, reader)), referrer),
+        annotations=documentation(cls),
+    )
+    layout.attach(cls, table)
+    table.declared_as = cls
+    table.bind(positional_class)
+    return table
 
 
 def _specialized(hint: Any, referrer: Scope | None) -> layout.Definition:
@@ -201,7 +228,7 @@ def _inherited(hint: Any, reader: AnnotationReader) -> Any:
     base = base_with_fields(get_origin(hint) or hint)
     if base is None:
         return ()
-    if getattr(base, "__parameters__", ()):
+    if parameters_of(base):
         base = as_base(base, hint, reader.unalias)
     inherited: Any = layout_of(base, reader.scope)
     return inherited.fields

@@ -21,8 +21,9 @@ def documentation(cls: type, attribute: str | None = None) -> layout.Annotations
     if attribute:
         return layout.Annotations(_AttributeDoc(cls.__module__, cls.__qualname__, attribute))
     doc = cls.__doc__ if "__doc__" in vars(cls) else None
-    # A dataclass with no docstring gets its signature as one.
-    is_signature = hasattr(cls, "__dataclass_fields__") and str(doc).startswith(f"{cls.__name__}(")
+    # A dataclass or a named tuple with no docstring gets its signature as one.
+    is_signed = hasattr(cls, "__dataclass_fields__") or issubclass(cls, tuple)
+    is_signature = is_signed and str(doc).startswith(f"{cls.__name__}(")
     return layout.Annotations(() if doc == _STOCK_ENUM_DOC or is_signature else _comment(doc))
 
 

@@ -37,9 +37,17 @@ def class_of(value: object) -> Any:
     return getattr(value, "__orig_class__", None) or type(value)
 
 
+def parameters_of(cls: Any) -> tuple[Any, ...]:
+    """A class's type variables. Python lists none if it has them from a base like `Sequence[T]`."""
+    bases = vars(cls).get("__orig_bases__", ()) if isinstance(cls, type) else ()
+    of_bases = (
+        each for base in bases if get_origin(base) for each in getattr(base, "__parameters__", ())
+    )
+    return getattr(cls, "__parameters__", ()) or tuple(dict.fromkeys(of_bases))
+
+
 def bindings_of(hint: Any) -> Bindings:
-    parameters = getattr(get_origin(hint), "__parameters__", ())
-    return dict(zip(parameters, get_args(hint), strict=False))
+    return dict(zip(parameters_of(get_origin(hint)), get_args(hint), strict=False))
 
 
 def concrete(hint: Any, look_up: Callable[[Any], Any], depth: int = 0) -> Any:

@@ -26,6 +26,8 @@ class FieldOptions(NamedTuple):
     hashed: str | None = None
     offset64: bool = False
     vector64: bool = False
+    shaped: bool = False
+    stored: bool = True
 
 
 class MemberOptions(NamedTuple):
@@ -58,6 +60,8 @@ def field(
     hashed: str | None = None,
     offset64: bool = False,
     vector64: bool = False,
+    shaped: bool = False,
+    stored: bool = True,
     metadata: Mapping[Any, Any] | None = None,
     **attrs_options: Unpack[AttrsFieldOptions],
 ) -> Any:
@@ -75,6 +79,8 @@ def field(
         hashed: The hash, such as `"fnv1a_32"`, that turns a string into this integer.
         offset64: The string or vector may lie more than 2 GiB away.
         vector64: The vector may also be longer than 2 GiB.
+        shaped: The numpy arrays in this field keep their shapes.
+        stored: False makes it an attribute with no slot, which decoding sets to its default.
     """
     if default is not attrs.NOTHING and factory is not None:
         raise SchemaError("give fb.field a default or a factory, not both", code="bad_default")
@@ -90,7 +96,15 @@ def field(
         hashed,
         offset64,
         vector64,
+        shaped,
+        stored,
     )
+    if not stored and default is attrs.NOTHING and factory is None:
+        raise SchemaError(
+            "with stored=False, give fb.field a default or a factory", code="bad_default"
+        )
+    if not stored and options != FieldOptions(stored=False):
+        raise SchemaError("with stored=False, a field takes only the options of attrs")
     metadata = {**(metadata or {}), _METADATA_KEY: options}
     return attrs.field(default=default, factory=factory, metadata=metadata, **attrs_options)
 

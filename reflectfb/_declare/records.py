@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import ForwardRef, TypeVar
+from typing import Any, ForwardRef, TypeVar
 
 import attrs
 
@@ -14,8 +14,14 @@ from .._python_types.plain_data import flexbuffer
 from .._runtime.validators import constraints_of
 from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
-from .attributes import Attribute, ignored_annotations, own_attributes, record_hints
-from .defaults import presence_of, refuse_mutable
+from .attributes import (
+    Attribute,
+    ignored_annotations,
+    own_attributes,
+    record_hints,
+    stored_attributes,
+)
+from .defaults import check_converted_default, presence_of, refuse_mutable
 from .docstrings import documentation
 from .markers import FieldOptions
 from .scope import UnresolvedName, has_forward_reference, own_annotations
@@ -38,7 +44,7 @@ def blaming(cls: type, attribute: str) -> Iterator[None]:
 def base_with_fields(cls: type) -> type | None:
     """The class whose slots `cls` appends to."""
     # attrs ignores a dataclass's fields, and so do we.
-    bases = [b for b in cls.__mro__[1:] if attrs.has(b) == attrs.has(cls) and own_attributes(b)]
+    bases = [b for b in cls.__mro__[1:] if attrs.has(b) == attrs.has(cls) and stored_attributes(b)]
     for other in bases[1:]:
         if not issubclass(bases[0], other):
             raise SchemaError(
@@ -54,7 +60,7 @@ def table_fields(
 ) -> list[layout.Field]:
     fields = {field.attr: field for field in inherited}
     next_id = max((field.id for field in inherited), default=-1) + 1
-    added = [a for a in own_attributes(cls) if a.name not in fields]
+    added = [a for a in stored_attributes(cls) if a.name not in fields]
     unnumbered = [a.name for a in added if a.options.id is None]
     if 0 < len(unnumbered) < len(added):
         raise SchemaError("give an id to every field or to none", cls.__name__, unnumbered[0])
@@ -94,6 +100,11 @@ def _read_each(
     annotations = own_annotations(cls)
     hints = reader.requoted(annotations)
     for attribute in own_attributes(cls):
+        if not attribute.options.stored:
+            if any(field.attr == attribute.name for field in inherited):
+                reason = "its base class stores it; to stop that, make it deprecated=True there"
+                raise SchemaError(reason, cls.__name__, attribute.name)
+            continue
         try:
             with blaming(cls, attribute.name):
                 hint = hints.get(attribute.name, attribute.hint)
@@ -106,7 +117,9 @@ def _read_each(
                     hint = reader.unalias(hint)
                 hints[attribute.name] = hint
                 field = read(attribute._replace(hint=hint), reader)
+                check_converted_default(attribute, field)
                 constraints = constraints_of(attribute.validator)
+                constraints += tuple(c for c in reader.constraints(hint) if c not in constraints)
                 doc = documentation(cls, attribute.name)
                 results.append(
                     (attribute, field._replace(annotations=doc, constraints=constraints))
@@ -144,10 +157,16 @@ def _table_field(attribute: Attribute, reader: AnnotationReader) -> layout.Field
         raise SchemaError(f"an id is an integer, not {options.id!r}")
     name = options.schema_name or attribute.name
     declared: layout.Type
-    if options.flexbuffer and reader.is_any(attribute.hint):
-        optional = attribute.default is None or reader.allows_none(attribute.hint)
-        empty = attribute.factory if attribute.factory in (dict, list) else None
-        declared = flexbuffer(type(None) if optional else empty)
+    if options.flexbuffer and (kind := reader.plain_data_kind(attribute.hint)):
+        optional = (kind is Any and attribute.default is None) or reader.allows_none(attribute.hint)
+        empty = (
+            attribute.factory
+            if attribute.factory in ((dict, list) if kind is Any else (kind,))
+            else None
+        )
+        declared = flexbuffer(kind, type(None) if optional else empty)
+    elif options.shaped:
+        declared, optional = reader.read_shaped(attribute.hint, name)
     else:
         declared, optional = reader.read(attribute.hint, name)
     if options.nested:

@@ -94,7 +94,13 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
         for attr, given in options.items():
             tag = tag + 1 if given.tag is None else given.tag
             with blaming(cls, attr):
-                held = reader.read_present(annotations[attr], "a union's member")
+                held = reader.read_present(
+                    annotations[attr], "a union's member", given.schema_name or attr
+                )
+                if reader.constraints(annotations[attr]):
+                    raise SchemaError(
+                        "a union's member cannot have constraints; wrap it in a table"
+                    )
                 if isinstance(held, layout.Adapted) and not held.form:
                     raise SchemaError("a union's member cannot use fb.As; wrap it in a table")
             doc = documentation(cls, attr)

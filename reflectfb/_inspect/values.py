@@ -145,7 +145,9 @@ class Value(NamedTuple):
         kind = self.plan.kind
         if kind == "adapted":
             form = self.plan.type.form
-            is_closed = has_text_keys(self.plan) if self.is_map else form and form.text
+            is_closed = (
+                has_text_keys(self.plan) if self.is_map else form and (form.text or form.dtype)
+            )
             return self if is_closed else self.opened()
         return self.opened() if kind == "nested" or (kind == "union" and has_tag_beside) else self
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeAlias
 
 from .._errors import DecodeError, EncodeError
-from .._layout import STRING
+from .._layout import FLOAT32, FLOAT64, STRING
 from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
@@ -30,6 +30,9 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     if adapter.form and adapter.form.text:
         spell, as_read = adapter.form.text.spell, _round_trip(plan)
         return lambda value, _: spell(as_read(value))
+    if adapter.form and adapter.form.dtype:
+        write_float = of(plans.plan_for(FLOAT32))
+        return lambda value, depth: write_float(plan.finish(plan.coerce(value), None), depth)
     if adapter.is_wrapper:
         return _items_writer(plan, of, max_depth)
     if adapter.is_map and has_text_keys(plan):
@@ -42,6 +45,8 @@ def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     adapter = plan.type
     if adapter.form and adapter.form.text:
         return _text_reader(plan, as_stored)
+    if adapter.form and adapter.form.dtype:
+        return _float_reader(plan, of(plans.plan_for(FLOAT64)))
     if adapter.is_wrapper:
         return _items_reader(plan, as_stored, of, max_depth)
     if adapter.is_map and has_text_keys(plan):
@@ -57,9 +62,9 @@ def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
 
 
 def text_adapter(plan: plans.Plan) -> Any:
-    """The plan of the date, time or UUID that `plan` is stored as, or None if there is none."""
+    """The plan of the time, UUID or 16-bit float that `plan` is stored as, or None."""
     while isinstance(plan, plans.AdaptedPlan):
-        if plan.type.form and plan.type.form.text:
+        if plan.type.form and (plan.type.form.text or plan.type.form.dtype):
             return plan
         plan = plan.element
     return None
@@ -107,8 +112,24 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
     return read_text
 
 
+def _float_reader(plan: Any, read_float: Convert) -> Convert:
+    """A number is always the float. As flatc writes it, the bits, it could not be told apart."""
+
+    def read_rounded(data: Any, depth: int) -> Any:
+        try:
+            return plan.finish(plan.coerce(read_float(data, depth)), None)
+        except EncodeError as error:
+            raise refusal(error) from None
+
+    return read_rounded
+
+
 def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
-    write_items = of(_slot(plan.element, _ITEMS).plan)
+    (slot,) = (each for each in plan.element.slots if not each.is_tag)
+    write_items = of(slot.plan)
+    if slot.optional:
+        write_value = or_none(write_items)
+        return lambda value, depth: write_value(value, _deeper(depth, max_depth))
 
     def write_inner(items: Any, depth: int) -> Any:
         data = write_items(items, _deeper(depth, max_depth))
@@ -119,14 +140,22 @@ def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
 
 
 def _items_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
-    items = _slot(plan.element, _ITEMS).plan
-    read_items, is_map = of(items), items.type.is_map
+    (slot,) = (each for each in plan.element.slots if not each.is_tag)
+    read_items, held = of(slot.plan), slot.plan.stored
+    is_map = slot.plan.type.is_map
+    # Where an optional element is an object itself, its stored form could not be told from it.
+    is_object = is_map or (isinstance(held, plans.RecordPlan) and not text_adapter(slot.plan))
+
+    def is_stored_form(data: Any) -> bool:
+        if slot.optional:
+            return not is_object and isinstance(data, Mapping)
+        return _is_stored_map(data) if is_map else isinstance(data, Mapping)
 
     def read_inner(data: Any, depth: int) -> Any:
-        if _is_stored_map(data) if is_map else isinstance(data, Mapping):
+        if is_stored_form(data):
             return as_stored(data, depth)
         check_depth(depth, max_depth)
-        return read_items(data, depth + 1)
+        return None if data is None and slot.optional else read_items(data, depth + 1)
 
     return read_inner
 
@@ -173,7 +202,7 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
             except DecodeError as error:
                 error._within(str(text))
                 raise
-        return mapping
+        return mapping if plan.type.python_type is dict else plan.type.python_type(mapping)
 
     return read_map
 

@@ -95,7 +95,8 @@ class Structuring(Direction):
             if result is None:
                 result = each(convert, items, depth, DecodeError)
                 if plan.gathers is not list:
-                    result = plan.gathers(pack_numbers(element.scalar, result))
+                    stored = result if holds_numbers else [*map(element.coerce, result)]
+                    result = plan.gathers(pack_numbers(element.stored.scalar, stored))
             return plan.finish(result) if plan.finish else result
 
         if plan.gathers is list:

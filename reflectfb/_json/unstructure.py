@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import functools
+import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -206,7 +207,7 @@ class Unstructuring(Direction):
                     if member.attr not in known:
                         known[member.attr] = member.name, self.of(plan.slots[index].plan)
                     return member.name, known[member.attr][1](held, depth)
-                if not may_be_empty or plan.slots[index].plan.is_struct:
+                if not may_be_empty:
                     raise messages.member_without_value()
             except EncodeError as error:
                 error._within(member.attr)
@@ -280,8 +281,12 @@ def _elements(plan: plans.VectorPlan, value: Any) -> Sequence[Any]:
     elements = value if type(value) is list and not plan.length else plan.coerce(value)
     if not isinstance(elements, memoryview):
         return elements
+    element: Any = plan.element
+    if isinstance(element, plans.AdaptedPlan):
+        # The bits of 16-bit floats.
+        return [element.finish(bits, None) for (bits,) in struct.iter_unpack("<H", elements)]
     # numpy records, which are laid out as the structs are stored.
-    element, options = plan.element, ReadOptions()
+    options = ReadOptions()
     return [
         _engine.active.decode(Place(element, elements, options, 0, WHOLE_BUFFER, position))
         for position in range(0, len(elements), element.size)

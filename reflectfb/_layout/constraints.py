@@ -33,6 +33,7 @@ Kind: TypeAlias = Literal[
     "predicate",
     "validator",
 ]
+PATTERNS: Final = ("fullmatch", "match", "search")
 OF_PARTS: Final = ("each", "keys", "values")
 
 

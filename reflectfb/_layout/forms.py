@@ -32,7 +32,14 @@ class Form(NamedTuple):
     """A comment in exported schemas, for readers in other languages."""
     structure: Literal["value", "map", "set", "wrapper"] = "value"
     """See `Type.is_map`, `is_set` and `is_wrapper`."""
+    annotation: str = ""
+    """How Python source spells it, if not as its name followed by its arguments in brackets.
+
+    `{0}` stands for the first argument, and `{typing}` for that module or built-in name.
+    """
     text: Text | None = None
+    dtype: str = ""
+    """For a float that is stored as its bits, the dtype in numpy. JSON shows the float."""
     json_schema: Mapping[str, Any] = {}
     """The keywords of JSON Schema that describe the string in JSON, besides its `type`."""
     arrow: Callable[[Any], Any] | None = None

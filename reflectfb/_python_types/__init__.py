@@ -10,8 +10,15 @@ import importlib
 
 from .._layout import Adapted
 
-_MODULES = {"datetime": "times", "decimal": "decimals", "uuid": "uuids"}
-"""For a module of the standard library, ours that has a function `entries` for its types.
+_MODULES = {
+    "datetime": "times",
+    "decimal": "decimals",
+    "ipaddress": "addresses",
+    "numpy": "arrays",
+    "pathlib": "paths",
+    "uuid": "uuids",
+}
+"""For each module whose types we store, ours that has a function `entries` for its types.
 
 Those modules are slow to import, so each is loaded only once a schema uses it.
 """

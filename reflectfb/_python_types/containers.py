@@ -1,4 +1,4 @@
-"""Lists of lists, sets and dicts, lowered to vectors and synthetic tables."""
+"""Sets, dicts, and lists of lists or of optional values, all stored as vectors."""
 
 from __future__ import annotations
 
@@ -6,33 +6,46 @@ import itertools
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
-from typing import Any
+from typing import Any, Final
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError, SchemaError
-from .._layout import Adapted, Container, Form, Presence
+from .._layout import Adapted, Container, Form
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.keys import value_rank
 from .._runtime.messages import not_encodable
-from .synthetic import Naming
+from .synthetic import Naming, field_of
+
+WRAPPED: Final = "wrapped"
 
 
-def as_element(declared: layout.Type, naming: Naming) -> layout.Type:
-    """`declared` as a vector's element. Vectors cannot nest, so an inner one goes in a table."""
-    if not isinstance(layout.wire_type(declared), layout.Vector):
-        return declared
-    table: Any = naming.table(_field("items", 0, declared))
-    form = Form("items", structure="wrapper", is_immutable=False, changes_meaning=False)
-    return Adapted(table, lambda items: table.cls(items), operator.attrgetter("items"), list, form)
+def as_element(declared: layout.Type, optional: bool, naming: Naming) -> layout.Type:
+    """`declared` as a vector's element. An inner vector, or what may be None, goes in a table."""
+    if optional and not isinstance(declared, layout.Union):
+        return wrapped_in(naming.plus("Optional").table(field_of("value", 0, declared, optional)))
+    if isinstance(layout.wire_type(declared), layout.Vector):
+        return wrapped_in(naming.plus("List").table(field_of("items", 0, declared)))
+    return declared
+
+
+def wrapped_in(table: Any) -> Adapted:
+    """An element, stored as the one field of `table`."""
+    form = Form(WRAPPED, structure="wrapper", is_immutable=False, changes_meaning=False)
+    unwrap = operator.attrgetter(table.fields[0].attr)
+    return Adapted(table, lambda element: table.cls(element), unwrap, list, form)
 
 
 def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
-    """A `set` or a `frozenset`, as a sorted vector."""
     if isinstance(element, layout.Union):
         raise SchemaError(
             "a set cannot hold unions; use a list, or wrap the union in a table", code="unsupported"
         )
     _check_hashable(element, "a set's element")
+    return set_in(element, kind)
+
+
+def set_in(element: layout.Type, kind: type[Any]) -> Adapted:
+    """A `set` or a `frozenset`, stored as a sorted vector."""
 
     def to_wire(value: object) -> list[Any]:
         if not isinstance(value, Set):
@@ -47,18 +60,23 @@ def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
     return Adapted(layout.Vector(element), to_wire, from_wire, kind, form)
 
 
-def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming) -> Adapted:
-    """A `dict`, as a vector of tables that is sorted by their keys."""
+def map_of(
+    key: layout.Type, value: layout.Type, optional: bool, naming: Naming, kind: type[Any]
+) -> Adapted:
     if not (layout.wire_type(key).inline or layout.wire_type(key) is layout.STRING):
         raise SchemaError(
-            f"a dict's key is stored as a scalar, a string or a struct, not {key}",
+            f"a dict's key is stored as a scalar, a string or a struct, not {key}; "
+            "for a key of several parts, declare an @fb.struct(frozen=True)",
             code="unsupported",
         )
     _check_hashable(key, "a dict's key")
-    entry: Any = naming.table(
-        _field("key", 0, key)._replace(key=True),
-        _field("value", 1, value, optional),
-    )
+    fields = field_of("key", 0, key)._replace(key=True), field_of("value", 1, value, optional)
+    return map_in(naming.table(*fields), kind)
+
+
+def map_in(entry: Any, kind: type[Any]) -> Adapted:
+    """A `dict` or a `Counter`, stored as a vector of `entry` tables, sorted by their keys."""
+    key = entry.fields[0].type
 
     def to_wire(mapping: Any) -> list[Any]:
         if isinstance(mapping, Lazy):
@@ -70,29 +88,15 @@ def map_of(key: layout.Type, value: layout.Type, optional: bool, naming: Naming)
 
     def from_wire(entries: list[Any]) -> Any:
         mapping = {each.key: each.value for each in entries}
+        if kind is not dict:
+            mapping = kind(mapping)
         return _without_repeats(mapping, lambda: [e.key for e in entries], len(entries), "key")
 
     meaning = "A map: sorted by key, and no key repeats."
-    form = Form("dict", meaning, "map", factories=(dict,), is_immutable=False)
-    return Adapted(layout.Vector(entry), to_wire, from_wire, dict, form)
-
-
-def _field(name: str, first_id: int, declared: layout.Type, optional: bool = False) -> layout.Field:
-    """A field of a synthetic table."""
-    field = layout.Field(name, name, declared, first_id, Presence.REQUIRED)
-    if field.union:
-        field = field._replace(id=first_id + 1)
-    if optional:
-        return field._replace(presence=Presence.OPTIONAL)
-    stored, scalar = layout.wire_type(declared), layout.scalar_of(declared)
-    if isinstance(stored, layout.Enum) and not stored.flags and 0 not in stored.by_value:
-        # A default must be a member, and `enum.auto()` starts at 1. A lower member that is added
-        # later becomes the default, so stored data must not depend on it.
-        lowest = min(stored.by_value, default=0)
-        return field._replace(presence=Presence.DEFAULT, default=lowest, always_stored=True)
-    if scalar:
-        return field._replace(presence=Presence.DEFAULT, default=scalar.python_type(0))
-    return field
+    form = Form("dict", meaning, "map", factories=(dict, kind), is_immutable=False)
+    if kind is not dict:
+        form = form._replace(name="collections.Counter", annotation="{collections}.Counter[{0}]")
+    return Adapted(layout.Vector(entry), to_wire, from_wire, kind, form)
 
 
 def _in_stored_order(declared: layout.Type, values: Collection[Any], noun: str) -> list[Any]:
@@ -152,7 +156,10 @@ def _check_hashable(declared: layout.Type, place: str) -> None:
             raise SchemaError(f"{place} must be hashable; use `tuple[T, ...]`")
         _check_hashable(declared.element, place)
     elif isinstance(declared, Adapted):
-        if declared.python_type in (dict, set):
+        if declared.form and declared.form.name == "tuple":
+            for field in declared.record.fields:
+                _check_hashable(field.type, place)
+        if isinstance(declared.python_type, type) and declared.python_type.__hash__ is None:
             raise SchemaError(f"{place} must be hashable; use a frozenset or a frozen class")
     elif isinstance(declared, layout.Definition) and declared.cls.__hash__ is None:
         raise SchemaError(f"{place} must be hashable; declare {declared.name} with frozen=True")

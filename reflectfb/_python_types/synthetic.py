@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
+from typing import Final, NamedTuple, TypeVar
 
 import attrs
 
 from .. import _layout as layout
+from .._layout import Presence
+
+TYPE_ATTRIBUTE: Final = "reflectfb_type"
+"""The attribute in which an exported schema records a field's Python type."""
 
 _Record = TypeVar("_Record", layout.Table, layout.Struct)
 
@@ -34,13 +38,34 @@ class Naming(NamedTuple):
 
 
 def synthetic(record: _Record) -> _Record:
-    """`record`, with a class that takes its fields by position."""
+    """Mark `record` as one that no class declares, and give it a class of ours."""
     record.is_synthetic = True
-    record.bind(_make_class)
+    record.bind(positional_class)
     return record
 
 
-def _make_class(record: layout.Table | layout.Struct) -> type:
+def field_of(
+    name: str, first_id: int, declared: layout.Type, optional: bool = False
+) -> layout.Field:
+    """A field of a synthetic table."""
+    field = layout.Field(name, name, declared, first_id, Presence.REQUIRED)
+    if field.union:
+        field = field._replace(id=first_id + 1)
+    if optional:
+        return field._replace(presence=Presence.OPTIONAL)
+    stored, scalar = layout.wire_type(declared), layout.scalar_of(declared)
+    if isinstance(stored, layout.Enum) and not stored.flags and 0 not in stored.by_value:
+        # A default must be a member, and `enum.auto()` starts at 1. A lower member that is added
+        # later becomes the default, so stored data must not depend on it.
+        lowest = min(stored.by_value, default=0)
+        return field._replace(presence=Presence.DEFAULT, default=lowest, always_stored=True)
+    if scalar:
+        return field._replace(presence=Presence.DEFAULT, default=scalar.python_type(0))
+    return field
+
+
+def positional_class(record: layout.Table | layout.Struct) -> type:
+    """A class for `record` that takes its fields by position."""
     cls = attrs.make_class(record.name, [field.attr for field in record.fields], slots=True)
     layout.attach(cls, record)
     return cls

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
-from .._layout.constraints import OF_PARTS, Constraints
+from .._layout.constraints import OF_PARTS, PATTERNS, Constraints
 from .validators import NOT_NONE
 
 
@@ -28,6 +29,44 @@ _FUNCTIONS: dict[str, Callable[[Any, Any], object]] = {
     "max_len": operator.le,
     "instance_of": isinstance,
 }
+_DEMANDS = {
+    "gt": "must be > {}",
+    "ge": "must be >= {}",
+    "lt": "must be < {}",
+    "le": "must be <= {}",
+    "multiple_of": "must be a multiple of {}",
+    "min_len": "must have a length >= {}",
+    "max_len": "must have a length <= {}",
+    "one_of": "must be in {}",
+    "not_none": "must have a value",
+    "any_of": "must meet one of its constraints",
+    **dict.fromkeys(PATTERNS, "must match {}"),
+}
+
+
+def validator_for(constraints: Constraints) -> Callable[[Any, Any, Any], None]:
+    """An attrs validator that demands them all."""
+    tests = tests_of(constraints)
+    may_be_none = NOT_NONE not in constraints
+    # An attrs validator is a call for each constraint, so this loop is spelt out to cost no more.
+    simple: list[Any] = [(test.function, *test.operands) for test in tests if _is_simple(test)]
+    others = tuple(test for test in tests if not _is_simple(test))
+
+    def validate(_: object, attribute: Any, value: Any) -> None:
+        if value is None:
+            if may_be_none:
+                return
+        else:
+            for function, operand in simple:
+                if not function(value, operand):
+                    break
+            else:
+                if not others or passes(others, value):
+                    return
+        raise ValueError(_complaint(constraints, attribute.name, value))
+
+    validate._fb_constraints = constraints  # type: ignore[attr-defined]
+    return validate
 
 
 def tests_of(constraints: Constraints) -> tuple[Test, ...]:
@@ -45,12 +84,32 @@ def passes(tests: tuple[Test, ...], value: Any) -> bool:
     return True
 
 
+def _is_simple(test: Test) -> bool:
+    return bool(test.operands) and not test.of_length
+
+
+def _complaint(constraints: Constraints, name: str, value: Any) -> str:
+    """What is wrong with a value that does not meet them all."""
+    kind, operand = NOT_NONE
+    if value is not None:
+        kind, operand = next(each for each in constraints if not passes(tests_of((each,)), value))
+    if kind in OF_PARTS:
+        tests = tests_of(operand)
+        parts = value.items() if kind == "values" else enumerate(value)
+        step, part = next((step, part) for step, part in parts if not passes(tests, part))
+        has_steps = kind == "values" or not isinstance(value, Mapping | Set)
+        return _complaint(operand, f"{name}[{step!r}]" if has_steps else f"{name}[*]", part)
+    shown = getattr(operand, "__name__", None) or reprlib.repr(getattr(operand, "pattern", operand))
+    demand = _DEMANDS.get(kind, "must satisfy {}").format(shown)
+    return f"{name!r} {demand}: {len(value) if kind.endswith('_len') else reprlib.repr(value)}"
+
+
 def _tests(constraints: Constraints) -> Iterator[Test]:
     test = functools.partial(Test, NOT_NONE not in constraints)
     for kind, operand in constraints:
         if kind in _FUNCTIONS:
             yield test(kind.endswith("_len"), _FUNCTIONS[kind], (operand,))
-        elif kind in ("fullmatch", "match", "search"):
+        elif kind in PATTERNS:
             yield test(False, getattr(operand, kind))
         elif kind == "one_of":
             yield test(False, functools.partial(operator.contains, operand))

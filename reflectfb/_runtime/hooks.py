@@ -9,7 +9,8 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import DecodeError
-from .checks import Test, tests_of
+from .._layout.constraints import OF_PARTS, PATTERNS, Constraint, Constraints
+from .checks import Test, tests_of, validator_for
 from .validators import constraints_of, needs_instance
 
 Check: TypeAlias = tuple[int, Test]
@@ -18,11 +19,20 @@ Check: TypeAlias = tuple[int, Test]
 _HASH_CACHE = "_attrs_cached_hash"
 
 
+class _Constrained(NamedTuple):
+    """Stands in for an attrs attribute, where a field has constraints that no validator demands."""
+
+    name: str
+    validator: Any
+
+
 class _Steps(NamedTuple):
     """What `__init__` does besides setting the fields."""
 
     extras: dict[str, Any]
     """Attributes that are not fields, with their values."""
+    unstored: list[Any]
+    """The attrs attributes that have no slot."""
     validated: list[Any]
     post_init: str | None
 
@@ -30,20 +40,26 @@ class _Steps(NamedTuple):
 def finisher(definition: layout.Definition) -> Callable[[Any, int | None], None] | None:
     """What remains of `__init__` once the attributes are set, or None if nothing does."""
     cls: Any = definition.cls
-    extras, validated, post_init = _steps(definition)
-    if not (extras or validated or post_init):
+    extras, unstored, validated, post_init = _steps(definition)
+    if not (extras or unstored or validated or post_init):
         return None
 
     def finish(instance: Any, position: int | None) -> None:
         for name, value in extras.items():
             object.__setattr__(instance, name, value)
+        for attribute in unstored:
+            try:
+                object.__setattr__(instance, attribute.name, _default(attribute, instance))
+            except Exception as error:
+                reason = f"its default fails: {explain(error)}"
+                raise DecodeError(reason, position, code="refused")._within(
+                    attribute.name
+                ) from error
         for attribute in () if attrs.validators.get_disabled() else validated:
             try:
                 attribute.validator(instance, attribute, getattr(instance, attribute.name))
             except Exception as error:
-                failure = DecodeError(
-                    f"its validator refuses it: {explain(error)}", position, code="refused"
-                )
+                failure = DecodeError(_refusal(error), position, code="refused")
                 raise failure._within(attribute.name) from error
         try:
             if post_init:
@@ -58,7 +74,7 @@ def finisher(definition: layout.Definition) -> Callable[[Any, int | None], None]
 def only_validates(definition: layout.Definition) -> bool:
     """Whether the finisher does nothing but run attrs validators."""
     steps = _steps(definition)
-    return not (steps.extras or steps.post_init)
+    return not (steps.extras or steps.unstored or steps.post_init)
 
 
 def quick_checks(
@@ -75,6 +91,14 @@ def quick_checks(
             return None
         checks += [(slots[attribute.name], test) for test in tests_of(constraints)]
     return tuple(checks)
+
+
+def enforced(definition: layout.Definition, field: Any) -> Constraints:
+    """The field's constraints, less a loaded schema's patterns, which could run for ever."""
+    constraints: Constraints = field.constraints
+    if definition not in layout.SIBLINGS:
+        return constraints
+    return tuple(each for each in constraints if not _has_pattern(each))
 
 
 def unchecked_instance(definition: layout.Definition, values: Iterable[tuple[str, Any]]) -> Any:
@@ -101,9 +125,38 @@ def _steps(definition: layout.Definition) -> _Steps:
     if any(map(_caches_hash, cls.__mro__)):
         extras[_HASH_CACHE] = None
     is_attrs = attrs.has(cls)
-    validated = [a for a in attrs.fields(cls) if a.validator] if is_attrs else []
+    attributes = attrs.fields_dict(cls) if is_attrs else {}
+    validated: list[Any] = [a for a in attributes.values() if a.validator]
+    for field in getattr(definition, "fields", ()):
+        known = constraints_of(getattr(attributes.pop(field.attr, None), "validator", None))
+        rest = [c for c in enforced(definition, field) if c not in known and c.kind != "validator"]
+        if rest:
+            validated.append(_Constrained(field.attr, validator_for(tuple(rest))))
+    unstored = [a for a in attributes.values() if a.default is not attrs.NOTHING]
     post_init = "__attrs_post_init__" if is_attrs else "__post_init__"
-    return _Steps(extras, validated, post_init if hasattr(cls, post_init) else None)
+    return _Steps(extras, unstored, validated, post_init if hasattr(cls, post_init) else None)
+
+
+def _default(attribute: Any, instance: object) -> Any:
+    """What `__init__` gives the attribute if it gets no argument for it."""
+    value, convert = attribute.default, attribute.converter
+    if type(value) is attrs.Factory:
+        value = value.factory(instance) if value.takes_self else value.factory()
+    if hasattr(convert, "takes_self"):
+        extras = [instance] * convert.takes_self + [attribute] * convert.takes_field
+        return convert.converter(value, *extras)
+    return convert(value) if convert else value
+
+
+def _has_pattern(constraint: Constraint) -> bool:
+    kind, operand = constraint
+    if kind == "any_of":
+        return any(_has_pattern(each) for option in operand for each in option)
+    return kind in PATTERNS or (kind in OF_PARTS and any(map(_has_pattern, operand)))
+
+
+def _refusal(error: Exception) -> str:
+    return f"its validator refuses it: {explain(error)}"
 
 
 def _caches_hash(cls: type) -> bool:

@@ -13,6 +13,8 @@ def numpy_dtype(element: layout.Type) -> Any:
     """The dtype of a scalar, an enum, a struct or an array."""
     import numpy
 
+    if element.form and element.form.dtype:
+        return numpy.dtype(element.form.dtype)
     stored = layout.wire_type(element)
     if isinstance(stored, layout.Array):
         return numpy.dtype((numpy_dtype(stored.element), (stored.length,)))
@@ -38,7 +40,8 @@ def from_numpy(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryview
     if value.ndim == 2 and isinstance(element, layout.Struct) and not value.dtype.names:
         return _from_rows(value, element)
     check_one_dimension(value.ndim, element)
-    if not element.inline or hasattr(value, "mask") or value.dtype != numpy_dtype(element):
+    has_dtype = element.inline or (element.form and element.form.dtype)
+    if not has_dtype or hasattr(value, "mask") or value.dtype != numpy_dtype(element):
         return tuple(value.tolist())
     if isinstance(element, layout.Struct):
         value = _with_zero_padding(value, element)
@@ -53,7 +56,11 @@ def as_bytes(data: memoryview) -> memoryview:
 def check_one_dimension(dimensions: int, element: layout.Type) -> None:
     if dimensions != 1:
         is_number = layout.scalar_of(element)
-        fix = "flatten it with numpy.ravel(value)" if is_number else f"give a list of {element}"
+        fix = (
+            "flatten it with numpy.ravel(value), or declare the field with shaped=True"
+            if is_number
+            else f"give a list of {element}"
+        )
         raise EncodeError(f"expected one dimension, got {dimensions}; {fix}", code="wrong_type")
 
 

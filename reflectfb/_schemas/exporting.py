@@ -13,11 +13,11 @@ from .portability import check_portable
 _FIX = "in a class, schema_name= renames it for schemas alone"
 
 
-def checked_fbs(contents: Contents, *, portable: bool) -> str:
+def checked_fbs(contents: Contents, *, portable: bool, python_types: bool = True) -> str:
     if portable:
         contents = _all_in_namespaces(contents)
         check_portable(contents)
-    text = write_fbs(contents, portable=portable)
+    text = write_fbs(contents, portable=portable, python_types=python_types)
     _read_back(text, contents)
     return text
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from .. import _layout as layout
+from .._python_types.arrays import SHAPED
 
 
 def without_user_adapters(held: layout.Type) -> layout.Type:
@@ -17,7 +19,15 @@ def without_user_adapters(held: layout.Type) -> layout.Type:
 def modules_of_forms(definitions: Iterable[layout.Definition]) -> set[str]:
     """The modules that the Python types in these definitions come from."""
     forms = (held.form for definition in definitions for held in _forms_in(definition))
-    return {form.name.partition(".")[0] for form in forms if form and "." in form.name}
+    spellings = " ".join(form.annotation or form.name for form in forms if form)
+    return set(re.findall(r"(\w+)}?\.", spellings))
+
+
+def has_shaped_array(held: layout.Type) -> bool:
+    """Whether a field of this type is declared with `shaped=True`."""
+    if isinstance(held, layout.Definition) and not held.is_synthetic:
+        return False
+    return bool(held.form and held.form.name == SHAPED) or any(map(has_shaped_array, held.parts()))
 
 
 def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definition]:
@@ -36,7 +46,10 @@ def annotations_with_meaning(
 ) -> layout.Annotations:
     """The item's annotations, with comments that tell other languages what its value means."""
     notes = [f" {meaning}" for meaning in _meanings(item.type)]
-    return item.annotations._replace(doc=(*item.annotations.doc, *notes))
+    # An item that was loaded from an export has them already.
+    added = [note for note in notes if note not in item.annotations.doc]
+    doc = (*item.annotations.doc, *added)
+    return item.annotations._replace(doc=doc)
 
 
 def _forms_in(user: layout.Type) -> Iterator[layout.Adapted]:

@@ -48,13 +48,15 @@ class Schema(Mapping[str, type[Any]]):
         """
         return ByName({s.full_name: s.with_classes() for s in self._contents.services})
 
-    def to_fbs(self, *, portable: bool = False) -> str:
+    def to_fbs(self, *, portable: bool = False, python_types: bool = True) -> str:
         """The schema as one `.fbs` file, with its included types.
 
         Args:
             portable: Write what flatc compiles for C++, C#, Go, Java, Kotlin, Python, Rust, Swift
                 and TypeScript alike. The default of a string or a vector then becomes an
                 attribute, which reflectfb reads back and other languages ignore.
+            python_types: Record Python's types and constraints in attributes. Without them, the
+                schema loads in its stored form, whose JSON is what flatc reads.
 
         Raises:
             SchemaError: flatc would refuse a name; or, with `portable`, a field has a type that
@@ -62,7 +64,7 @@ class Schema(Mapping[str, type[Any]]):
         """
         from .exporting import checked_fbs
 
-        return checked_fbs(self._contents, portable=portable)
+        return checked_fbs(self._contents, portable=portable, python_types=python_types)
 
     def to_bfbs(self) -> bytes:
         """The binary schema, with its built-in attributes and doc comments.

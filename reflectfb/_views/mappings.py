@@ -1,4 +1,4 @@
-"""Views of the Python types that are stored through a synthetic table: dicts and inner lists."""
+"""Views of what is stored through a synthetic table: dicts, inner lists and optional elements."""
 
 from __future__ import annotations
 
@@ -19,12 +19,14 @@ def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
     """The function that makes a view of the stored form look like the Python type, if any."""
     if plan.type.is_map:
         return functools.partial(MapView, plan)
-    return _inner_list if plan.type.is_wrapper else None
+    if plan.type.is_wrapper:
+        return functools.partial(_unwrapped, plan.type.record.fields[0].attr)
+    return None
 
 
-def _inner_list(holder: Any) -> Any:
+def _unwrapped(attr: str, holder: Any) -> Any:
     try:
-        return holder.items
+        return getattr(holder, attr)
     except DecodeError as error:
         # Our caller adds the holder's path to the error, so remove it here or it would show twice.
         del error._steps_outward[-len(holder._fb_steps()) :]

@@ -80,6 +80,11 @@ def conform(column: Column, array: Any) -> Any:
     """Only types and ranges are checked here. The loops find nulls where none may be."""
     if isinstance(array, pa.ExtensionArray):
         array = array.storage
+    held = python_type_of(column)
+    if held.is_wrapper:
+        (inner,) = column.children
+        is_null = None if inner.slot.optional else array.is_null()
+        return pa.StructArray.from_arrays([conform(inner, array)], [inner.name], mask=is_null)
     if array.null_count == len(array):
         return pa.nulls(len(array), empty(column).type)
     if column.kind == "scalar" and column.plan.enum and holds_text(array):
@@ -89,7 +94,6 @@ def conform(column: Column, array: Any) -> Any:
         # Arrow cannot take from an array of views.
         values = array.dictionary
         array = values.cast(_WITHOUT_VIEWS.get(values.type, values.type)).take(array.indices)
-    held = python_type_of(column)
     try:
         stored = _by_kind(column, array, held)
         if held.form:
@@ -110,9 +114,11 @@ def _by_kind(column: Column, array: Any, held: Any) -> Any:
             return split_uuids(parsed_uuids(array.cast(pa.large_string())))
         expect(kind in (*_BINARIES, pa.binary(16)), "UUID", kind)
         return split_uuids(_as_bytes(array).cast(pa.binary(16)))
-    if held.is_wrapper:
-        items = conform(column.children[0], array)
-        return pa.StructArray.from_arrays([items], ["items"], mask=array.is_null())
+    if own == pa.float16():
+        floats = scalars_from(array, layout.FLOAT64)
+        for number in pc.min_max(floats.filter(pc.is_finite(floats))).as_py().values():
+            held.to_wire(number or 0)
+        return floats.cast(own).view(pa.uint16())
     match column.kind:
         case "scalar":
             return scalars_from(array, column.plan.scalar)

@@ -88,7 +88,9 @@ class _Builder:
             element = Slot("", plan.element, 0)
             column.children = [self.column("item", element, selection, path, depth + 1)]
         elif python_type_of(column).is_wrapper:
-            column.children = [*self._fields(column, {"items": selection}, path, depth)]
+            column.children = [
+                *self._fields(column, {plan.type.fields[0].name: selection}, path, depth)
+            ]
         elif column.kind != "scalar":
             if selection is None and plan in self._open:
                 reason = f"{plan.type.name} contains itself here, which no Arrow type can"

@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from .._layout.constraints import Constraint, Constraints
+from .._runtime.checks import Test, tests_of
 
 
 class Bound(NamedTuple):
@@ -21,7 +22,16 @@ class Wanted(NamedTuple):
     options: tuple[Any, ...] | None = None
     pattern: re.Pattern[Any] | None = None
     alternatives: tuple[Wanted, ...] = ()
+    step: Any = None
+    """What the number must be a multiple of."""
     element: Wanted | None = None
+    """For a dict, this is about its keys."""
+    value: Wanted | None = None
+    """For a dict's values."""
+    fields: tuple[Wanted, ...] = ()
+    """For the fields of a synthetic table, in order."""
+    tests: tuple[Test, ...] = ()
+    """For a part of a field's value, all its constraints, so that it alone is drawn again."""
     needs_value: bool = False
     is_key: bool = False
     """Keys have no NaN, which has no order, and no NUL, where C++ stops comparing."""
@@ -55,9 +65,17 @@ def narrowed(known: Wanted, constraints: Constraints) -> Wanted:
                 # A set's order varies between runs, and a seed must not.
                 listed = operand if isinstance(operand, range) else sorted(operand, key=repr)
                 known = known._replace(options=tuple(listed))
-            case "each":
-                known = known._replace(element=narrowed(known.element or FREE, operand))
+            case "multiple_of":
+                known = known._replace(step=operand)
+            case "each" | "keys":
+                known = known._replace(element=_part(known.element or FREE, operand))
+            case "values":
+                known = known._replace(value=_part(known.value or FREE, operand))
     for kind, operand in constraints:
         if kind == "any_of":
             return known._replace(alternatives=tuple(narrowed(known, each) for each in operand))
     return known
+
+
+def _part(known: Wanted, constraints: Constraints) -> Wanted:
+    return narrowed(known._replace(tests=known.tests + tests_of(constraints)), constraints)

@@ -55,8 +55,8 @@ def _is_record(cls: object) -> bool:
     attached = layout.attached_layout(cls) if isinstance(cls, type) else None
     if attached is None or isinstance(attached, layout.Enum):
         return False
-    # Hypothesis draws a dataclass itself, and encoding one must not change how.
-    return not (attached.implicit and hasattr(cls, "__dataclass_fields__"))
+    # Hypothesis draws a dataclass or a named tuple itself, and encoding one must not change how.
+    return not attached.implicit or hasattr(cls, "__attrs_attrs__")
 
 
 def _register_class(cls: type, _: layout.Definition | None = None) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import math
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .. import _layout as layout
-from ._constraints import Wanted, narrowed
+from ._constraints import FREE, Wanted, narrowed
 
 Record = layout.Table | layout.Struct
 AnyField = layout.Field | layout.StructField
@@ -20,6 +21,7 @@ AnyField = layout.Field | layout.StructField
 
 class TypeFacts:
     def __init__(self, root: layout.Type, overrides: Mapping[str, st.SearchStrategy[Any]]) -> None:
+        self._root = root
         self._records = [part for part in layout.reachable(root) if isinstance(part, Record)]
         self.overrides = {self._locate(root, name): given for name, given in overrides.items()}
         self._wanted: dict[tuple[Record, str], Wanted] = {}
@@ -38,13 +40,28 @@ class TypeFacts:
             self._wanted[place] = narrowed(Wanted(is_key=field.key), field.constraints)
         return self._wanted[place]
 
-    def is_needed(self, table: layout.Table, field: layout.Field) -> bool:
-        """Whether absence would break the schema, or may not pass a validator or an `fb.As`."""
-        wanted = self.wanted(table, field)
-        is_users = isinstance(field.type, layout.Adapted) and not field.type.form
-        if field.presence is layout.Presence.DEFAULT and is_users:
-            return True
+    def is_needed(self, field: layout.Field, wanted: Wanted) -> bool:
+        """Whether absence would break the schema, or may not pass a constraint or an `fb.As`."""
+        if field.presence is layout.Presence.DEFAULT:
+            is_users = isinstance(field.type, layout.Adapted) and not field.type.form
+            return is_users or wanted != FREE
         return field.presence is layout.Presence.REQUIRED or wanted.needs_value or field.key
+
+    def registered(self, declared: layout.Type) -> st.SearchStrategy[Any] | None:
+        """The strategy that the user gave to `st.register_type_strategy` for this type's class."""
+        if isinstance(declared, layout.Adapted):
+            # The user's class is an enum or a named tuple, unless the type is one of Python's own.
+            is_users = declared.form and (declared.choices or not declared.form.name)
+            cls = declared.python_type if is_users else None
+        else:
+            is_users = isinstance(declared, layout.Definition) and not declared.declared_as
+            cls = getattr(declared, "cls", None) if is_users else None
+        # A strategy for the root's class may well be built on this very one.
+        if cls is None or declared is self._root:
+            return None
+        given = _registered_strategies().get(cls)
+        is_ours = getattr(given, "__module__", "").startswith("reflectfb.")
+        return None if given is None or is_ours else st.from_type(cls)
 
     def height(self, declared: layout.Type) -> float:
         """How deep tables nest in this type's smallest value, or in a vector's smallest element."""
@@ -71,7 +88,9 @@ class TypeFacts:
             self._heights = heights
 
     def _needs_content(self, table: layout.Table, field: layout.Field) -> bool:
-        if (table, field.attr) in self.overrides or not self.is_needed(table, field):
+        if (table, field.attr) in self.overrides or not self.is_needed(
+            field, self.wanted(table, field)
+        ):
             return False
         is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
         return not is_vector or self.wanted(table, field).shortest > 0
@@ -93,3 +112,9 @@ class TypeFacts:
         if len(found) > 1:
             raise InvalidArgument(f"several types have the field {name}; add its namespace")
         return found[0]
+
+
+def _registered_strategies() -> Mapping[Any, Any]:
+    """Hypothesis has no public way to ask whether a class has a strategy of its own."""
+    types = sys.modules.get("hypothesis.strategies._internal.types")
+    return getattr(types, "_global_type_lookup", {})

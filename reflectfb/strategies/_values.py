@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import operator
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -15,7 +16,9 @@ from hypothesis.errors import InvalidArgument
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._runtime import keys
+from .._runtime.checks import passes
 from .._runtime.hooks import unchecked_instance
+from .._runtime.packing import pack
 from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
 from . import _scalars_and_text as basic
 from ._choices import Choices
@@ -50,12 +53,24 @@ class _Drawer:
         self._room = _ROOM
 
     def value(self, declared: layout.Type, wanted: Wanted) -> Any:
+        if not wanted.tests:
+            return self._candidate(declared, wanted)
+        for _ in range(_ATTEMPTS):
+            if passes(wanted.tests, drawn := self._choices.unit(self._candidate, declared, wanted)):
+                return drawn
+        return reject()
+
+    def _candidate(self, declared: layout.Type, wanted: Wanted) -> Any:
+        if wanted.step:
+            return _nearby_multiple(self._candidate(declared, wanted._replace(step=None)), wanted)
         if wanted.alternatives:
-            return self.value(declared, self._choices.pick(wanted.alternatives))
+            return self._candidate(declared, self._choices.pick(wanted.alternatives))
         if wanted.options:
             option = self._choices.pick(wanted.options)
             is_float = isinstance(declared, layout.Scalar) and declared.is_float
             return float(option) if is_float and option is not None else option
+        if (registered := self._facts.registered(declared)) is not None:
+            return self._draw(registered)
         match declared:
             case layout.Scalar():
                 nan = not wanted.is_key
@@ -73,7 +88,7 @@ class _Drawer:
             case layout.Union():
                 return self._member(declared)
             case layout.Table():
-                return self._table(declared)
+                return self._table(declared, wanted.fields)
             case layout.Struct():
                 return self._record(declared, wanted.is_key)
         return self._draw(basic.strings(wanted))
@@ -81,17 +96,21 @@ class _Drawer:
     def _has_room(self, declared: layout.Type) -> bool:
         return self._facts.height(declared) <= max(self._room, 0)
 
-    def _table(self, table: layout.Table) -> Any:
+    def _table(self, table: layout.Table, wishes: tuple[Wanted, ...]) -> Any:
         # Some room is held back, so that one deep field does not leave none for its siblings.
         held_back = 0 if self._room == _ROOM else max(self._room, 0) // 5
         self._room -= held_back + 1 + len(table.fields) // _FIELDS_OF_A_SMALL_TABLE
-        result = self._record(table, is_key=False)
+        result = self._record(table, is_key=False, wishes=wishes)
         self._room += held_back
         return result
 
-    def _record(self, record: Record, is_key: bool) -> Any:
+    def _record(self, record: Record, is_key: bool, wishes: tuple[Wanted, ...] = ()) -> Any:
+        given = dict(zip((field.attr for field in record.fields), wishes, strict=False))
+
         def draw_field(field: AnyField) -> Any:
-            return self._choices.unit(self._field, record, field, is_key)
+            wanted = given.get(field.attr) or self._facts.wanted(record, field)
+            wanted = wanted._replace(is_key=True) if is_key or field.key else wanted
+            return self._choices.unit(self._field, record, field, wanted)
 
         drawn = {field.attr: draw_field(field) for field in record.fields}
         if record.cls is None:
@@ -105,16 +124,15 @@ class _Drawer:
             drawn.update((field.attr, draw_field(field)) for field in refused)
         return reject()
 
-    def _field(self, record: Record, field: AnyField, is_key: bool) -> Any:
+    def _field(self, record: Record, field: AnyField, wanted: Wanted) -> Any:
         if (override := self._facts.overrides.get((record, field.attr))) is not None:
             return self._draw(override)
-        wanted = self._facts.wanted(record, field)
         if isinstance(record, layout.Table) and isinstance(field, layout.Field):
-            if not (self._facts.is_needed(record, field) or self._is_stored(record, field)):
+            if not (self._facts.is_needed(field, wanted) or self._is_stored(record, field)):
                 return _absent_value(record, field)
             if field.flexbuffer and isinstance(field.type, layout.Vector):
                 return _contained(field.type, list(self._draw(basic.flexbuffers())))
-        return self.value(field.type, wanted._replace(is_key=True) if is_key else wanted)
+        return self.value(field.type, wanted)
 
     def _is_stored(self, table: layout.Table, field: layout.Field) -> bool:
         is_vector = isinstance(layout.wire_type(field.type), layout.Vector)
@@ -177,7 +195,12 @@ class _Drawer:
                 for bound in (wanted.low or least, wanted.high or most)
             )
             return adapter.from_wire(self._draw(basic.scalars(layout.INT64, low, high)))
-        is_set = adapter.is_set
+        if adapter.is_map:
+            entry = Wanted(fields=(wanted.element or FREE, wanted.value or FREE))
+            wanted = wanted._replace(element=entry)
+        elif adapter.is_wrapper:
+            wanted = Wanted(fields=(wanted,))
+        is_set, wanted = adapter.is_set, wanted._replace(tests=())
         for _ in range(_ATTEMPTS):
             stored = self._choices.unit(self.value, adapter.wire, wanted._replace(is_key=is_set))
             # Two keys or elements may be equal in Python and not when stored, or the reverse.
@@ -204,6 +227,20 @@ class _Drawer:
         return reject()
 
 
+def _nearby_multiple(value: Any, wanted: Wanted) -> Any:
+    """The next multiple toward 0, or the one after it if that is out of bounds."""
+    with contextlib.suppress(ArithmeticError, TypeError):
+        step = abs(wanted.step) * (1 if value >= value * 0 else -1)
+        nearer = value - value % step
+        is_within = all(
+            not bound
+            or ((nearer != bound.number or not bound.is_open) and is_inside(nearer, bound.number))
+            for bound, is_inside in ((wanted.low, operator.ge), (wanted.high, operator.le))
+        )
+        return nearer if is_within else nearer + step
+    return value
+
+
 def _absent_value(table: layout.Table, field: layout.Field) -> Any:
     if table.cls is None:
         return None
@@ -228,8 +265,7 @@ def _contained(declared: layout.Vector | layout.Array, items: list[Any]) -> Any:
     plan = VectorPlan(declared, plan_for(declared.element))
     gathered: Any = items
     if plan.gathers is not list:
-        scalar = cast("layout.Scalar", declared.element)
-        gathered = plan.gathers(b"".join(map(scalar.packer.pack, items)))
+        gathered = plan.gathers(b"".join(pack(plan.element, item) for item in items))
     return plan.finish(gathered) if plan.finish else gathered
 
 

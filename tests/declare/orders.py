@@ -1,12 +1,18 @@
-"""One message that uses every built-in Python type, in every place that it can stand."""
+"""Two messages that use every built-in Python type, in every place that it can stand."""
 
 import dataclasses
 import enum
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any, Final, Generic, Literal, TypeVar
+from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Network
+from pathlib import Path, PureWindowsPath
+from typing import Any, Final, Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 from uuid import UUID
+
+import numpy
+from numpy.typing import NDArray
 
 import reflectfb as fb
 
@@ -106,4 +112,75 @@ def order():
         names=Page(items=["x", "y"], last="y"),
         ids=Page(items=[ID]),
         extra={"k": [1, "two", None]},
+    )
+
+
+class Stop(NamedTuple):
+    town: str
+    minutes: fb.int16 = 5
+    day: date | None = None
+
+
+Customs = TypedDict("Customs", {"from": str, "duty": Decimal | None, "note": NotRequired[str]})
+
+
+class Target(fb.Union, namespace="shop"):
+    stop: Stop
+    host: IPv4Address
+    grid: tuple[int, int]
+
+
+@fb.table(namespace="shop")
+class Parcel:
+    first: Stop
+    route: list[Stop]
+    customs: Customs
+    size: tuple[fb.uint8, str | None, Payment, list[date]]
+    cells: set[tuple[int, str]]
+    readings: list[float | None]
+    notes: tuple[str | None, ...]
+    lines: list[Line | None]
+    rows: list[list[UUID] | None]
+    scans: Counter[str]
+    stamps: frozenset[Stamp]
+    label: Path
+    sizes: dict[PureWindowsPath, int]
+    hosts: list[IPv6Address]
+    network: IPv6Network
+    gateway: IPv4Interface
+    targets: list[Target]
+    half: NDArray[numpy.float16]
+    image: NDArray[numpy.uint8] = fb.field(shaped=True)
+    weights: dict[str, NDArray[numpy.float16]] = fb.field(shaped=True)
+    details: dict[str, Any] = fb.field(flexbuffer=True)
+    events: list[Any] = fb.field(flexbuffer=True, factory=list)
+    spool: Path = Path("var/spool")
+    misses: Counter[int] = fb.field(factory=Counter)
+    cache: dict[object, object] = fb.field(factory=dict, stored=False)
+
+
+def parcel():
+    return Parcel(
+        first=Stop("Ulm"),
+        route=[Stop("Bern", 0, date(1970, 1, 5)), Stop("Lyon")],
+        customs={"from": "CH", "duty": None},
+        size=(3, None, Payment("cash"), [date(1970, 1, 2)]),
+        cells={(2, "a"), (1, "b")},
+        readings=[0.0, None, 1.5],
+        notes=(None, "", "dent"),
+        lines=[None, Line("a", Decimal(1))],
+        rows=[[ID], None, []],
+        scans=Counter("hello"),
+        stamps=frozenset({Stamp(NOON, ID, date(1970, 1, 11))}),
+        label=Path("labels/é.pdf"),
+        sizes={PureWindowsPath("C:\\Data\\a.txt"): 7},
+        hosts=[IPv6Address("2001:db8::1")],
+        network=IPv6Network("2001:db8::/32"),
+        gateway=IPv4Interface("192.0.2.1/24"),
+        targets=[Target(Stop("Graz")), Target(IPv4Address("192.0.2.7")), Target((4, 5), "grid")],
+        half=numpy.float16([1, -2, 0.1]),
+        image=numpy.arange(6, dtype=numpy.uint8).reshape(2, 3).T,
+        weights={"w": numpy.ones((1, 2), numpy.float16), "b": numpy.zeros((), numpy.float16)},
+        details={"tries": [1, None]},
+        events=["sent", {"at": 2}],
     )

@@ -47,17 +47,26 @@ def refusal(header, body):
         ("x: set[set[int]]", "frozenset"),
         ("x: set[Toy]", "wrap the union in a table"),
         ("x: typing.Any", "fb.field(flexbuffer=True)"),
-        ("x: list[typing.Any] = fb.field(flexbuffer=True)", "whole field"),
+        ("x: list[list[typing.Any]] = fb.field(flexbuffer=True)", "whole field"),
         ("x: typing.Any = fb.field(default=1, flexbuffer=True)", "the factory dict or list"),
         ("x: typing.Final = 1", "Final[int]"),
         ("x: typing.Literal[1, 2]", "enum.IntEnum"),
         ("x: typing.Literal['a'] = 'b'", "expected one of ['a']"),
-        ("x: complex", "fb.As"),
+        ("x: complex", "an @fb.struct with the fields"),
+        ("x: slice", "fb.As"),
+        ("x: typing.OrderedDict[str, int]", "`list[tuple[K, V]]`, which keeps the order"),
+        ("x: typing.Deque[int]", "declare it as `list[T]`"),
+        ("x: typing.Iterable[int]", "declare it as `list[T]`"),
+        ("x: numpy.int16", "declare it as `fb.int16`"),
+        ("x: type('Name', (str,), {})", "`Annotated[Name, fb.As(str, str, Name)]`"),
+        ("x: int | float", "declare it as `float`"),
+        ("x: dict[tuple[int, int], int]", "@fb.struct(frozen=True)"),
+        ("x: set[tuple[int, list[int]]]", "must be hashable"),
+        ("x: list[int] = fb.field(shaped=True)", "shaped=True is for arrays"),
         ("x: list", "list[T]"),
-        ("x: tuple[int, str]", "tuple[T, ...]"),
+        ("x: tuple[()]", "tuple[T, ...]"),
         ("x: Tag | str", "fb.Union"),
         ("x: Tag | Point | None = None", "fb.Union"),
-        ("x: list[int | None]", "remove the inner `| None`"),
         ("x: list[int] = []", "fb.field(factory=list)"),
         ("x: tuple[int, ...] = (1,)", "use a factory"),
         ("x: str = None", "add `| None`"),
@@ -69,7 +78,7 @@ def refusal(header, body):
         ("x: Point = Point(0, 0)", "make this zoo.Point optional"),
         ("x: NoZero", "give the field a default"),
         ("x: Mood = NoZero.ONE", "not a member of zoo.Mood"),
-        ("x: NDArray[numpy.float16]", "NDArray[numpy.float32]"),
+        ("x: NDArray[numpy.complex64]", "NDArray[numpy.float32]"),
         ("x: numpy.ndarray", "NDArray[numpy.float32]"),
         ("x: Annotated[list[int], fb.Length(2)]", "belongs in a struct"),
         ("x: Annotated[int, fb.As(Toy, str, int)]", "wrap the union in a table"),
@@ -98,7 +107,7 @@ def refusal(header, body):
         ("x: Annotated[int, fb.As]", "with its arguments"),
         ("x: int = 0; b = fb.field(type=int)", "annotate all its fields"),
         ("x: bytes = fb.field(force_align=16.0)", "power of two"),
-        ("later: 'Later'; x: complex", "fb.As"),
+        ("later: 'Later'; x: slice", "fb.As"),
     ],
 )
 def test_tables(body, fix):
@@ -172,3 +181,13 @@ def test_a_subclass_that_lacks_its_decorator():
 
     with pytest.raises(fb.SchemaError, match=r"Extended.extra: .*decorate the class"):
         fb.encode(Extended(name="a"))
+
+
+def test_the_union_that_is_advised_for_int_or_str_works():
+    advice = refusal("@fb.table\nclass T:", "x: int | str").split("`")[-2]
+    names = dict(NAMES)
+    exec(advice, names)
+    union = names["Value"]
+    cls = attrs.make_class("T", {"x": attrs.field(type=list[union])})
+    value = cls([union((3,)), union("three")])
+    assert fb.decode(cls, fb.encode(value)) == value

@@ -129,7 +129,7 @@ int main() {
 
 def test_cpp_finds_keys_with_lookup_by_key():
     # The C++ that flatc generates for a table whose key is a struct does not compile.
-    schema = fb.schema_of(Order).to_fbs().replace("UUID (key, required)", "UUID (required)")
+    schema = fb.schema_of(Order).to_fbs().replace("UUID (key, required", "UUID (required")
     program = flatc.build(LOOK_UP, schema)
     done = subprocess.run([program], input=fb.encode(order()), capture_output=True, check=True)
     assert done.stdout.decode() == "-1 0 2 3 1 0.10 cash"

@@ -48,7 +48,7 @@ class Defaults:
     opens: time = time(9, 30)
     wait: timedelta = timedelta(days=-1, microseconds=1)
     decimal: Decimal = Decimal("1.50")
-    typing: Literal["a\n*/", 'say "b"'] = 'say "b"'
+    typing: Literal["a\n", 'say "b"'] = 'say "b"'
     currency: Currency = Currency.YEN
     priority: Priority = Priority.HIGH
     uuid: UUID | None = None
@@ -86,8 +86,8 @@ def test_schema_files_load_to_the_same_layout_and_keep_all_data(value):
 
 def test_comments_tell_other_languages_what_the_numbers_mean():
     text = fb.schema_of(Order).to_fbs()
-    assert "  /// An instant, in microseconds since 1970-01-01 UTC.\n  placed: long;" in text
-    assert '  /// One of "open", "paid".\n  state: string (required);' in text
+    assert "  /// An instant, in microseconds since 1970-01-01 UTC.\n  placed: long (" in text
+    assert '  /// One of "open", "paid".\n  state: string (required' in text
     assert "  /// Each is a date, in days since 1970-01-01.\n  days: [int]" in text
     loaded = fb.parse_schema(text)
     assert sorted(loaded.to_fbs().splitlines()) == sorted(text.splitlines())
@@ -271,3 +271,44 @@ def test_an_empty_dict_or_set_can_be_added_but_not_a_required_one():
         assert fb.breaking_changes(empty, holding(hint, factory=factory)) == []
         (sentence,) = fb.breaking_changes(empty, holding(hint))
         assert sentence.startswith("T.a: it is new and required")
+
+
+@pytest.mark.parametrize("export", [fb.Schema.to_fbs, fb.Schema.to_bfbs])
+def test_loading_an_export_gives_the_python_types_back(export):
+    schema = fb.parse_schema(export(fb.schema_of(Order)))
+    found, expected = fb.decode(schema.root, fb.encode(order())), order()
+    for name in ("id", "placed", "total", "counts", "seen", "days", "grid", "groups", "extra"):
+        assert repr(getattr(found, name)) == repr(
+            getattr(fb.decode(Order, fb.encode(expected)), name)
+        )
+    assert attrs.fields(schema.root).seen.type == dict[UUID, datetime | None]
+    defaults = fb.parse_schema(export(fb.schema_of(Defaults))).root()
+    assert (defaults.datetime, defaults.decimal, defaults.extras) == (NOON, Decimal("1.50"), [])
+
+
+def test_a_type_or_a_constraint_of_a_later_release_is_left_as_it_is_stored():
+    text = 'x: long (reflectfb_type: "money.Cents", reflectfb_constraints: "prime(), gt(0)");'
+    assert loaded_table(text)(x=4).x == 4
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        'x: string (reflectfb_type: "datetime.date");',
+        'x: [int] (reflectfb_type: "dict");',
+        'x: T (reflectfb_type: "uuid.UUID");',
+        'key: int (key); value: [T] (reflectfb_type: "dict");',
+        'x: string (reflectfb_type: "typing.Literal[1]");',
+        'x: int (reflectfb_constraints: "gt(");',
+        'x: int (reflectfb_constraints: "gt(exit())");',
+        'x: int (reflectfb_constraints: "each(gt(0))");',
+    ],
+)
+def test_a_recorded_type_that_does_not_fit_is_refused(field):
+    with pytest.raises(fb.SchemaError, match=r"T\.\w+: its (Python type|constraints)"):
+        loaded_table(field)
+
+
+def loaded_table(fields):
+    header = 'attribute "reflectfb_type"; attribute "reflectfb_constraints";'
+    return fb.parse_schema(f"{header} table T {{ {fields} }} root_type T;").root

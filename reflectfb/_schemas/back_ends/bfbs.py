@@ -15,6 +15,7 @@ from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
 from ..contents import Contents, ServiceLayout, qualify
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
+from ..recording import recorded_attributes
 from ..reflection import BASE_TYPES, BaseType, Features
 from .common import Attributes, check_ascii, definition_attributes, field_attributes
 
@@ -138,7 +139,13 @@ class _Writer:
             if enum.tag_type is layout.UINT8:
                 underlying.base_type = BaseType.UTYPE
             values = [
-                _value(m.name, m.tag, self._type(m.type), annotations_with_meaning(m))
+                _value(
+                    m.name,
+                    m.tag,
+                    self._type(m.type),
+                    annotations_with_meaning(m),
+                    recorded_attributes(m),
+                )
                 for m in enum.members
             ]
             none = _value(layout.NO_MEMBER, 0, _NO_TYPE, layout.Annotations())
@@ -216,10 +223,14 @@ def _attributes(field: layout.Field, table: layout.Table) -> Attributes:
 
 
 def _value(
-    name: str, number: int, held: reflection.Type, annotations: layout.Annotations
+    name: str,
+    number: int,
+    held: reflection.Type,
+    annotations: layout.Annotations,
+    attributes: Attributes | None = None,
 ) -> reflection.EnumVal:
     return reflection.EnumVal(
-        name=name, value=_signed(number), union_type=held, **_notes(annotations)
+        name=name, value=_signed(number), union_type=held, **_notes(annotations, attributes)
     )
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copyreg
 import enum
+import functools
 import inspect
 import linecache
 import operator
 import reprlib
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import attrs
 
@@ -19,6 +20,11 @@ from ... import _layout as layout
 from ..._declare.arrays import holds_array
 from ..._layout import Container, Presence
 from ..._layout.base import HasOriginSlot
+from ..._python_types.arrays import SHAPED
+from ..._runtime.checks import validator_for
+from ..._runtime.hooks import enforced
+from ..._runtime.numpy_arrays import numpy_dtype
+from ..forms import hashed_types
 from .common import has_instance
 
 
@@ -40,10 +46,12 @@ class ClassMaker:
         self.schema = schema
         self._made: dict[layout.Definition, type] = {}
         self._unannotated: list[layout.Table | layout.Struct] = []
+        self._hashed = functools.cache(lambda: hashed_types(definitions))
         for definition in definitions:
             _MAKERS[definition] = self
             layout.SIBLINGS[definition] = definitions
-            definition.bind(self._finished_class)
+            if not definition.is_synthetic:
+                definition.bind(self._finished_class)
 
     def _finished_class(self, definition: layout.Definition) -> type:
         # Tables form cycles and long chains, so annotations are added in a loop, not by recursion.
@@ -53,6 +61,8 @@ class ClassMaker:
         return cls
 
     def _class(self, definition: layout.Definition) -> type:
+        if definition.is_synthetic:
+            return cast("type", definition.cls)
         if definition not in self._made:
             if isinstance(definition, layout.Table | layout.Struct):
                 cls = self._record(definition)
@@ -67,15 +77,13 @@ class ClassMaker:
         return self._made[definition]
 
     def _record(self, record: layout.Table | layout.Struct) -> type:
-        # The alias keeps attrs from stripping a name's leading underscore.
-        fields = {
-            f.attr: attrs.field(default=self._default(f), alias=f.attr) for f in record.fields
-        }
+        fields = {field.attr: self._attribute(record, field) for field in record.fields}
         # attrs takes quadratic time over fields that are in the class's body, and to make a repr.
         is_table = isinstance(record, layout.Table)
         bases = (HasOriginSlot,) if is_table else ()
         undecorated = _new_class(record, bases, _LoadedType, {"__repr__": _record_repr})
-        cls: type[Any] = attrs.define(these=fields, kw_only=is_table)(undecorated)
+        define = attrs.define(these=fields, kw_only=is_table, frozen=record in self._hashed())
+        cls: type[Any] = define(undecorated)
         # attrs keeps the source of each class's methods for good, and searches all that it has
         # kept for each new class of the same name.
         linecache.cache.pop(cls.__init__.__code__.co_filename, None)
@@ -86,6 +94,14 @@ class ClassMaker:
         _declare.compare_arrays_by_value(cls, arrays)
         return cls
 
+    def _attribute(
+        self, record: layout.Definition, field: layout.Field | layout.StructField
+    ) -> Any:
+        constraints = field.constraints and enforced(record, field)
+        validator = validator_for(constraints) if constraints else None
+        # The alias keeps attrs from stripping a name's leading underscore.
+        return attrs.field(default=self._default(field), validator=validator, alias=field.attr)
+
     def _default(self, field: layout.Field | layout.StructField) -> Any:
         if isinstance(field, layout.StructField) or field.presence is Presence.REQUIRED:
             return attrs.NOTHING
@@ -95,21 +111,39 @@ class ClassMaker:
             return self._class(field.type)(field.default)
         if isinstance(field.type, layout.Vector):
             return _empty(field.type)
+        if isinstance(field.type, layout.Adapted):
+            stored = b"" if field.default is None else field.default
+            return attrs.Factory(functools.partial(field.type.from_wire, stored))
         return field.default
 
     def _annotate(self, record: layout.Table | layout.Struct) -> None:
-        hints = {}
-        for field in record.fields:
-            hint = self._hint(field.type)
-            is_optional = isinstance(field, layout.Field) and field.presence is Presence.OPTIONAL
-            hints[field.attr] = hint | None if is_optional else hint
+        hints = {field.attr: self._field_hint(field) for field in record.fields}
         cls: Any = self._made[record]
         cls.__annotations__ = hints
         cls.__init__.__annotations__ = {**hints, "return": None}
         attrs.resolve_types(cls)
 
+    def _field_hint(self, field: layout.Field | layout.StructField) -> Any:
+        hint = self._hint(field.type)
+        is_optional = isinstance(field, layout.Field) and field.presence is Presence.OPTIONAL
+        return hint | None if is_optional else hint
+
+    def _python_hint(self, held: Any) -> Any:
+        if held.is_set:
+            return held.python_type[self._hint(held.wire.element)]
+        if not (held.is_map or isinstance(held.wire, layout.Table)):
+            return held.python_type
+        if held.form.name == SHAPED:
+            return Any  # Naming it would import numpy for a class that may never be decoded.
+        hints = tuple(map(self._field_hint, held.record.fields))
+        if held.is_wrapper:
+            return hints[0]
+        return held.python_type[hints if held.python_type in (dict, tuple) else hints[0]]
+
     def _hint(self, held: layout.Type) -> Any:
         match held:
+            case layout.Adapted():
+                return self._python_hint(held)
             case layout.Definition():
                 return self._class(held)
             case layout.Nested():
@@ -122,11 +156,13 @@ class ClassMaker:
                 import numpy.typing
 
                 generic: Any = numpy.typing.NDArray
-                return generic[numpy.dtype(str(held.element)).type]
+                return generic[numpy_dtype(held.element).type]
+            case layout.Vector(container=Container.TUPLE):
+                return types.GenericAlias(tuple, (self._hint(held.element), ...))
             case layout.Vector():
                 return types.GenericAlias(list, self._hint(held.element))
             case layout.Array():
-                elements = types.GenericAlias(list, self._hint(held.element))
+                elements = self._hint(layout.Vector(held.element, held.container))
                 return Annotated[elements, _declare.Length(held.length)]
         return str
 
@@ -150,10 +186,7 @@ def _enum(definition: layout.Enum) -> type:
 
 def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
     # A union often has 100 members. String annotations spare making all their classes now.
-    hints = {
-        member.attr: str if member.type is layout.STRING else f"_fb_schema[{str(member.type)!r}]"
-        for member in definition.members
-    }
+    hints = {member.attr: _member_hint(member.type) for member in definition.members}
     body = {
         "__reflectfb__": definition,
         "__slots__": (),
@@ -164,6 +197,12 @@ def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
     for member in definition.members:
         vars(cls)[member.attr].__doc__ = _docstring(member.annotations)
     return cls
+
+
+def _member_hint(held: layout.Type) -> Any:
+    if isinstance(held, layout.Adapted):
+        return held.python_type
+    return str if held is layout.STRING else f"_fb_schema[{str(held)!r}]"
 
 
 def _new_class(
@@ -186,8 +225,8 @@ def _empty(vector: layout.Vector) -> Any:
     if vector.container is Container.NUMPY:
         import numpy
 
-        return attrs.Factory(lambda: numpy.empty(0, str(vector.element)))
-    return b"" if vector.container is Container.BYTES else attrs.Factory(list)
+        return attrs.Factory(lambda: numpy.empty(0, numpy_dtype(vector.element)))
+    return {Container.BYTES: b"", Container.TUPLE: ()}.get(vector.container, attrs.Factory(list))
 
 
 def _reduce_class(cls: type) -> str | tuple[Callable[..., Any], tuple[Any, ...]]:

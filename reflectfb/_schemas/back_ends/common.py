@@ -10,6 +10,7 @@ from ... import _layout as layout
 from ..._layout import Presence
 from ..attributes import NO_VALUE
 from ..contents import Contents
+from ..recording import recorded_attributes
 
 Attributes = dict[str, str]
 
@@ -74,7 +75,7 @@ def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
             values["nested_flatbuffer"] = stored.table.full_name
     attributes = {name: NO_VALUE for name, is_set in flags.items() if is_set}
     attributes |= {name: value for name, value in values.items() if value}
-    return attributes | dict(field.annotations.attributes)
+    return attributes | recorded_attributes(field)
 
 
 def items_of(

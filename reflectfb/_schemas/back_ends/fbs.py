@@ -15,6 +15,7 @@ from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout, candidates
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
 from ..portability.features import has_offset_default, is_unordered_key
+from ..recording import RECORDING_ATTRIBUTES, recorded_attributes
 from ..spelling import spell_default
 from .common import (
     Attributes,
@@ -30,15 +31,16 @@ _Item = tuple[str, Attributes, layout.Annotations]
 """A line of a declaration's body: its text, its attributes, and its documentation."""
 
 
-def write_fbs(contents: Contents, *, portable: bool) -> str:
+def write_fbs(contents: Contents, *, portable: bool, python_types: bool = True) -> str:
     check_ascii(contents)
-    return _Writer(contents, portable).text()
+    return _Writer(contents, portable, python_types).text()
 
 
 class _Writer:
-    def __init__(self, contents: Contents, portable: bool) -> None:
+    def __init__(self, contents: Contents, portable: bool, python_types: bool) -> None:
         self._contents = contents
         self._portable = portable
+        self._left_out = () if python_types else RECORDING_ATTRIBUTES
         self._namespace = ""
         self._name_counts = collections.Counter(d.name for d in contents.definitions)
         self._defined: dict[str, layout.Definition] = {}
@@ -139,7 +141,7 @@ class _Writer:
             is_own_name = member.name == held.replace(".", "_") and held != "string"
             text = held if is_own_name else f"{member.name}: {held}"
             number = "" if member.tag == previous + 1 else f" = {member.tag}"
-            yield _item(text + number, annotations_with_meaning(member))
+            yield text + number, recorded_attributes(member), annotations_with_meaning(member)
             previous = member.tag
 
     def _type(self, held: layout.Type) -> str:
@@ -179,6 +181,7 @@ class _Writer:
 
     def _lines(self, item: _Item, end: str) -> list[str]:
         text, attributes, annotations = item
+        attributes = {name: v for name, v in attributes.items() if name not in self._left_out}
         self._attribute_names.update(attributes)
         if attributes:
             text += f" ({', '.join(_attribute(*pair) for pair in attributes.items())})"

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from ... import _layout as layout
 from ..._layout import Presence
 from ..contents import Contents
-from ..forms import hashed_types, modules_of_forms
+from ..forms import has_shaped_array, hashed_types, modules_of_forms
 from .common import doc_lines, in_definition_order, items_of
 from .python_expressions import ENUM_ATTRIBUTES, Expressions, literal
 from .python_names import Names
@@ -135,6 +135,7 @@ class _ClassWriter:
             options = {
                 "id": str(field.id) if has_gaps else None,
                 "nested": "True" if isinstance(held, layout.Nested) else None,
+                "shaped": "True" if has_shaped_array(field.type) else None,
             }
             default = None
             if field.presence is Presence.OPTIONAL:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import math
+import re
 from typing import Any, Final
 
 from ... import _layout as layout
@@ -68,7 +69,13 @@ class Expressions:
         """What makes the default of a field that is empty unless it is stored."""
         match held := without_user_adapters(held):
             case layout.Adapted(form=layout.Form(factories=[_, *_])):
-                return self.use(type(held.from_wire(b"")).__name__)
+                empty = type(held.from_wire(b""))
+                is_built_in = empty.__module__ == "builtins"
+                return (
+                    self.use(empty.__name__)
+                    if is_built_in
+                    else f"{self.use(empty.__module__)}.{empty.__name__}"
+                )
             case layout.Vector(container=Container.LIST | Container.NUMPY):
                 return self.use("list")
         return None
@@ -78,7 +85,9 @@ class Expressions:
             case Container.BYTES:
                 return self.use("bytes")
             case Container.NUMPY:
-                return f"{self.use('NDArray')}[{self.use('numpy')}.{held.element}]"
+                form = held.element.form
+                element = form.short_name if form else held.element
+                return f"{self.use('NDArray')}[{self.use('numpy')}.{element}]"
             case Container.TUPLE:
                 return f"{self.use('tuple')}[{self.hint(held.element)}, ...]"
         return f"{self.use('list')}[{self.hint(held.element)}]"
@@ -91,10 +100,16 @@ class Expressions:
             return self.hint(held.wire)
         module, dot, name = form.name.partition(".")
         arguments = [str(literal(choice)) for choice in held.choices]
-        if held.is_map:
+        if held.is_map or isinstance(held.wire, layout.Table):
             arguments = [*map(self._field_hint, held.record.fields)]
         elif held.is_set:
             arguments = [*map(self.hint, held.wire.parts())]
+        if form.annotation:
+            return re.sub(
+                r"{(\w+)}",
+                lambda m: arguments[int(m[1])] if m[1].isdigit() else self.use(m[1]),
+                form.annotation,
+            )
         return f"{self.use(module)}{dot}{name}" + (f"[{', '.join(arguments)}]" if arguments else "")
 
     def _field_hint(self, field: layout.Field) -> str:
@@ -110,6 +125,8 @@ class Expressions:
             return None
         if isinstance(value, str):
             return f"{self.hint(held)}({literal(value)})"
+        if form.dtype:
+            return self.default(layout.FLOAT64, held.from_wire(value))
         module = form.name.partition(".")[0]
         return repr(held.from_wire(value)).replace(f"{module}.", f"{self.use(module)}.")
 

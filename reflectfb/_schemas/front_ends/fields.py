@@ -10,6 +10,7 @@ from ..._layout import Presence
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import LexingError, parse_integer
 from ..attributes import STATED_DEFAULT, STATED_KEY
+from ..recording import with_recorded
 
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
 
@@ -55,7 +56,7 @@ def with_attributes(
     modelled = [*_FLAGS, "key", "id", "nested_flatbuffer", STATED_DEFAULT, STATED_KEY]
     modelled += ["hash"] if hashed else []
     modelled += ["force_align"] if attributes.get("force_align") == str(alignment) else []
-    return field._replace(
+    field = field._replace(
         type=declared,
         presence=presence,
         default=default if presence is Presence.DEFAULT else None,
@@ -69,6 +70,7 @@ def with_attributes(
         vector64="vector64" in attributes,
         annotations=annotations_of(doc, attributes, *modelled),
     )
+    return with_recorded(field)
 
 
 def struct_field(
@@ -80,7 +82,7 @@ def struct_field(
     hashed = _hash(declared, attributes)
     annotations = annotations_of(doc, attributes, "key", STATED_KEY, *(["hash"] if hashed else []))
     is_key = "key" in attributes or STATED_KEY in attributes
-    return layout.StructField(name, attr, declared, is_key, hashed, annotations)
+    return with_recorded(layout.StructField(name, attr, declared, is_key, hashed, annotations))
 
 
 def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:
@@ -92,7 +94,7 @@ def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.Un
             raise SchemaError(
                 "this name is used twice; rename one", field=member.name, code="bad_name"
             )
-    return kept.values()
+    return map(with_recorded, kept.values())
 
 
 def _content_type(

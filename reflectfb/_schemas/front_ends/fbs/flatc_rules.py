@@ -48,9 +48,10 @@ def _check_accessors(declared: Declaration, table: layout.Table) -> None:
 
 
 def _accessor_suffixes(field: layout.Field) -> tuple[str, ...]:
-    if isinstance(field.type, layout.Union):
+    stored = layout.wire_type(field.type)
+    if isinstance(stored, layout.Union):
         return _UNION_SUFFIXES
-    if isinstance(field.type, layout.Vector | layout.Nested) and not field.vector64:
+    if isinstance(stored, layout.Vector | layout.Nested) and not field.vector64:
         of_tags = [f"_type{suffix}" for suffix in _VECTOR_SUFFIXES if field.union]
         return (*_VECTOR_SUFFIXES, *of_tags)
-    return _STRING_SUFFIXES if field.type is layout.STRING else ()
+    return _STRING_SUFFIXES if stored is layout.STRING else ()
