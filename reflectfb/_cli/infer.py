@@ -8,11 +8,10 @@ from __future__ import annotations
 import argparse
 
 from .._inference.draft import write_draft
-from .._inference.guessing import check_root, guess
 from . import options
-from .files import check_one_stdin, display_name, map_bytes, output
-from .status import Status, blamed_on
-from .terminal import Progress
+from .files import check_one_stdin, output
+from .reading import guess_from
+from .status import Status
 
 EXAMPLE = """
 reflectfb infer model.bin other.bin -o draft.fbs
@@ -32,13 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Status:
     check_one_stdin(*args.files)
-    limits = options.limits(args)
-    buffers = [map_bytes(file) for file in args.files]
-    for file, buffer in zip(args.files, buffers, strict=True):
-        with blamed_on(display_name(file)):
-            check_root(memoryview(buffer), args.size_prefixed, limits)
-    with Progress("Guessing the schema"):
-        draft = write_draft(guess(buffers, args.size_prefixed, limits), args.size_prefixed)
+    guessed, _ = guess_from(args.files, args.size_prefixed, options.limits(args))
+    draft = write_draft(guessed, args.size_prefixed)
     with output(args.output) as out:
         out.write(draft.encode())
     return Status.OK

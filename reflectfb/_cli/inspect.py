@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> Status:
     with Progress(f"Inspecting {name}") as progress, blamed_on(name):
         byte_map = ByteMap(reader.locate(data), on_section)
     if is_page:
-        pieces = render_page(os.path.basename(name), byte_map, sample)
+        pieces = render_page(os.path.basename(name), byte_map, sample, is_guess=reader.is_guess)
     else:
         pieces = (f"{line}\n" for line in outline(byte_map, everything=args.all))
     progress = Progress("Making the page", is_wanted=is_page and not is_watched(args.output))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from .status import CommandError, blamed_on
 from .terminal import Progress, warn
 
 if TYPE_CHECKING:
+    from .._inference.guessing import Guess
     from .._inspect.values import Value
 
 
@@ -55,7 +56,7 @@ class Reader:
         self.root = root_layout(self.cls)
 
     def content(self, path: str) -> Any:
-        """A file's bytes. A guess has already read them, and a pipe can be read only once."""
+        """A file's bytes. A guess has read them already."""
         return self._contents[path] if path in self._contents else map_bytes(path)
 
     def locate(self, data: Any) -> Place:
@@ -87,22 +88,24 @@ class Reader:
                 return "this seems to be a log of several records; --stream reads them all"
         return None
 
-    def _guess(self, args: argparse.Namespace, files: tuple[str, ...]) -> fb.TypeTable:
-        from .._inference.guessing import check_root
-
+    def _guess(self, args: argparse.Namespace, files: Sequence[str]) -> fb.TypeTable:
         if args.root or args.include:
             raise CommandError(f"{'--root' if args.root else '--include'} needs --schema")
-        limits = self.options["limits"]
-        for path in files:
-            data = self._contents[path] = map_bytes(path)
-            with blamed_on(display_name(path)):
-                check_root(memoryview(data), args.size_prefixed, limits)
-        with Progress("Guessing a schema"), blamed_on(" or ".join(map(display_name, files))):
-            guessed = fb.infer_type_table(
-                *self._contents.values(), size_prefixed=args.size_prefixed, limits=limits
-            )
+        guessed, self._contents = guess_from(files, args.size_prefixed, self.options["limits"])
         warn("with no --schema, the types are a guess; `reflectfb infer` writes it out to correct")
-        return guessed
+        return guessed.type_table
+
+
+def guess_from(files: Sequence[str], size_prefixed: bool, limits: fb.Limits) -> tuple[Guess, Any]:
+    """A guess, and each file's bytes by its name. A pipe can be read only once."""
+    from .._inference.guessing import check_root, guess
+
+    contents = {path: map_bytes(path) for path in files}
+    for path, data in contents.items():
+        with blamed_on(display_name(path)):
+            check_root(memoryview(data), size_prefixed, limits)
+    with Progress("Guessing a schema"), blamed_on(" or ".join(map(display_name, files))):
+        return guess(list(contents.values()), size_prefixed, limits), contents
 
 
 @contextmanager

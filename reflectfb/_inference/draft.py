@@ -10,9 +10,9 @@ from .. import _layout as layout
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
 from .._previews import scalars_text, string_text
 from .._type_tables import layout_of_table
-from .evidence import Evidence
+from .buffers import Buffers
+from .findings import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects
 from .guessing import Guess
-from .model import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects
 
 _INTRODUCTION = """\
 // A guess: a buffer stores neither names nor types. Rename what you like, but keep the order.
@@ -30,7 +30,7 @@ _MOST_TEXT_BYTES = 40
 
 
 def write_draft(guess: Guess, size_prefixed: bool) -> str:
-    draft = _Draft(guess.evidence)
+    draft = _Draft(guess.buffers)
     root = layout.as_root(layout_of_table(guess.type_table))
     draft.pending.append((guess.root, root, "The root"))
     tables = [draft.table(*table) for table in draft.pending]
@@ -41,22 +41,22 @@ def write_draft(guess: Guess, size_prefixed: bool) -> str:
 
 
 def _identifier(guess: Guess, size_prefixed: bool) -> str:
-    evidence, offset = guess.evidence, OFFSET_SIZE * (1 + size_prefixed)
-    sites = [start + offset for start in evidence.starts]
-    found = {bytes(evidence.data[site : site + IDENTIFIER_SIZE]) for site in sites}
+    buffers, offset = guess.buffers, OFFSET_SIZE * (1 + size_prefixed)
+    sites = [start + offset for start in buffers.starts]
+    found = {bytes(buffers.data[site : site + IDENTIFIER_SIZE]) for site in sites}
     if len(found) > 1 or not _IDENTIFIER.fullmatch(identifier := found.pop()):
         return ""
     return f'file_identifier "{identifier.decode()}";\n'
 
 
 class _Draft:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, buffers: Buffers) -> None:
         self.structs: list[str] = []
         self.unions: list[str] = []
         self.pending: list[tuple[Objects, layout.Table, str]] = []
         """The tables to write, each with what holds it. Writing one adds those that it holds."""
         self._met: set[layout.Table] = set()
-        self._evidence = evidence
+        self._buffers = buffers
 
     def table(self, tables: Objects, table: layout.Table, holder: str) -> str:
         count = len(tables.positions)
@@ -107,25 +107,25 @@ class _Draft:
         if field.vectors or not isinstance(field.inline, layout.Scalar):
             return False
         read = field.inline.packer.unpack_from
-        return not all(read(self._evidence.data, site)[0] for site in field.sites.values())
+        return not all(read(self._buffers.data, site)[0] for site in field.sites.values())
 
     def _nested_buffer(self, field: FoundField) -> Iterator[str]:
-        evidence = self._evidence
+        buffers = self._buffers
         if field.inline is layout.UINT8 and field.vectors:
-            run = evidence.elements(field.vectors[0])
-            inner = Evidence([evidence.data[run.start : run.stop]], evidence.limits)
+            run = buffers.elements(field.vectors[0])
+            inner = Buffers([buffers.data[run.start : run.stop]], buffers.limits)
             if len(run) >= SMALLEST_BUFFER and inner.root(0):
                 yield "these bytes seem to be a FlatBuffer of their own (nested_flatbuffer)"
 
     def _samples(self, field: FoundField) -> str:
-        evidence, inline, member = self._evidence, field.inline, field.members.get(NO_TAG)
+        buffers, inline, member = self._buffers, field.inline, field.members.get(NO_TAG)
         samples: Iterable[str] = ()
         if member and member.kind is ObjectKind.STRING:
-            samples = (_quoted(evidence, string) for string in member.positions)
+            samples = (_quoted(buffers, string) for string in member.positions)
         elif inline and field.vectors:
-            samples = (_vector(evidence, vector, inline) for vector in field.vectors)
+            samples = (_vector(buffers, vector, inline) for vector in field.vectors)
         elif inline:
-            samples = (_value(evidence, site, inline) for site in field.sites.values())
+            samples = (_value(buffers, site, inline) for site in field.sites.values())
         distinct = list(dict.fromkeys(itertools.islice(samples, _MOST_EXAMINED)))
         return _listed(distinct, len(distinct), _MOST_SAMPLES)
 
@@ -137,25 +137,25 @@ def _in_struct(held: object) -> str:
     return held.keyword
 
 
-def _quoted(evidence: Evidence, string: int) -> str:
+def _quoted(buffers: Buffers, string: int) -> str:
     """As JSON in ASCII, so that no character of a sample can end its comment."""
-    run = evidence.elements(string)
-    return string_text(evidence.data[run.start : run.stop], _MOST_TEXT_BYTES, ensure_ascii=True)
+    run = buffers.elements(string)
+    return string_text(buffers.data[run.start : run.stop], _MOST_TEXT_BYTES, ensure_ascii=True)
 
 
-def _vector(evidence: Evidence, vector: int, element: Inline) -> str:
-    sites = evidence.elements(vector, element.size)
-    values = (_value(evidence, site, element) for site in sites)
+def _vector(buffers: Buffers, vector: int, element: Inline) -> str:
+    sites = buffers.elements(vector, element.size)
+    values = (_value(buffers, site, element) for site in sites)
     most = 1 if isinstance(element, FoundStruct) else _MOST_ELEMENTS
     return f"[{_listed(values, len(sites), most)}]"
 
 
-def _value(evidence: Evidence, site: int, inline: Inline) -> str:
+def _value(buffers: Buffers, site: int, inline: Inline) -> str:
     if isinstance(inline, FoundStruct):
         parts = inline.words or (layout.UINT8,) * inline.size
-        values = (_value(evidence, site + i * part.size, part) for i, part in enumerate(parts))
+        values = (_value(buffers, site + i * part.size, part) for i, part in enumerate(parts))
         return f"{{{_listed(values, len(parts), _MOST_ELEMENTS)}}}"
-    return scalars_text(inline, evidence.data, site)
+    return scalars_text(inline, buffers.data, site)
 
 
 def _listed(values: Iterable[str], count: int, most: int) -> str:

@@ -15,12 +15,12 @@ from .._runtime.options import Limits
 from .._runtime.place import Place
 from .._runtime.plans import table_plan
 from .._type_tables import TypeTable, layout_of_table
+from .buffers import Buffers
 from .discovery import discover
-from .evidence import Evidence
-from .inline import assign_types
-from .model import Objects
+from .findings import Objects
+from .inline_types import assign_types
 from .pruning import prune
-from .tables import type_table_of
+from .type_tables import type_table_of
 
 _ANY_TABLE = layout.Table("Root", tuple)
 
@@ -28,32 +28,32 @@ _ANY_TABLE = layout.Table("Root", tuple)
 class Guess(NamedTuple):
     type_table: TypeTable
     root: Objects
-    evidence: Evidence
+    buffers: Buffers
     trailing: int
     """How many bytes of the buffers lie after all that the guess reads."""
 
 
-def guess(buffers: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Guess:
-    if not buffers:
+def guess(sources: Sequence[Buffer], size_prefixed: bool, limits: Limits) -> Guess:
+    if not sources:
         raise TypeError("expected at least one buffer")
-    views = [memoryview(contiguous(buffer)).cast("B") for buffer in buffers]
+    views = [memoryview(contiguous(buffer)).cast("B") for buffer in sources]
     places = []
     for number, view in enumerate(views, 1):
         with _blamed_on(number, len(views)):
             places.append(check_root(view, size_prefixed, limits))
-    evidence = Evidence([place.source[: place.end] for place in places], limits)
-    starts = zip(evidence.starts, places, strict=True)
-    root = discover(evidence, [start + place.position for start, place in starts])
-    assign_types(prune(evidence, root), root)
+    buffers = Buffers([place.source[: place.end] for place in places], limits)
+    starts = zip(buffers.starts, places, strict=True)
+    root = discover(buffers, [start + place.position for start, place in starts])
+    assign_types(prune(buffers, root), root)
     type_table = type_table_of(root)
     # Only a limit can fail here: reading is charged for each use of a shared object, while
     # guessing was charged for it once.
     plan = table_plan(layout.as_root(layout_of_table(type_table)))
-    trailing = sum(evidence.ends) - sum(evidence.starts)
+    trailing = sum(buffers.ends) - sum(buffers.starts)
     for number, place in enumerate(places, 1):
         with _blamed_on(number, len(views)):
             trailing -= report_on(place._replace(plan=plan)).end
-    return Guess(type_table, root, evidence, trailing)
+    return Guess(type_table, root, buffers, trailing)
 
 
 def check_root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place:
@@ -81,8 +81,8 @@ def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None
         )
     except DecodeError:
         return None
-    evidence = Evidence([data[: place.end]], limits)
-    return place if evidence.root(OFFSET_SIZE if size_prefixed else 0) else None
+    buffers = Buffers([data[: place.end]], limits)
+    return place if buffers.root(OFFSET_SIZE if size_prefixed else 0) else None
 
 
 @contextlib.contextmanager

@@ -7,45 +7,48 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._layout.wire import OFFSET_SIZE
+from .buffers import Buffers
 from .discovery import targets_of
-from .evidence import Evidence
-from .inline import element_sizes
-from .model import FoundField, ObjectKind, Objects, all_fields
-from .tiling import Footprint, Tiling
+from .findings import FoundField, ObjectKind, Objects, all_fields
+from .footprints import Footprint, Footprints
+from .inline_types import element_sizes
 
 _MOST_ROUNDS = 8
 """One mistake can hide another, so pruning is repeated. What is left after that still reads."""
 _MOST_PADDING = 7
 _CONVINCING_VARIETY = 4
-"""So many different numbers do not all point at the start of an object by chance."""
+"""This many different numbers do not all point at the start of an object by chance."""
 _FAR = 128
+"""An offset that leads further than this to a shared object is believed."""
 _CONVINCING_LENGTH = 32
 """A vector this long that overlaps nothing is kept, as raw bytes if need be."""
 
 
-def prune(evidence: Evidence, root: Objects) -> Tiling:
-    """Change the fields in place, and return the tiling of the objects that remain."""
-    tiling = Tiling(evidence, root)
+def prune(buffers: Buffers, root: Objects) -> Footprints:
+    """Change the fields in place, and return the footprints of the objects that remain."""
+    footprints = Footprints(buffers, root)
     for _ in range(_MOST_ROUNDS):
-        mistakes = _overlapping(tiling) or _borrowing(evidence, root) or _stray(tiling, root)
+        mistakes = (
+            _overlapping(footprints) or _only_sharing(buffers, root) or _stray(footprints, root)
+        )
         if not mistakes:
             break
         for field in mistakes:
-            _give_up(evidence, field)
-        tiling = Tiling(evidence, root)
-    return tiling
+            _give_up(buffers, field)
+        footprints = Footprints(buffers, root)
+    return footprints
 
 
-def _give_up(evidence: Evidence, field: FoundField) -> None:
+def _give_up(buffers: Buffers, field: FoundField) -> None:
     """Fall back on the next reading: a vector of scalars, and after that a number."""
-    targets = targets_of(evidence, field.sites.values()) if field.members else []
-    field.vectors = targets if all(evidence.fits_vector(at, 1) for at in targets) else []
+    targets = targets_of(buffers, field.sites.values()) if field.members else []
+    field.vectors = targets if all(buffers.fits_vector(at, 1) for at in targets) else []
     field.members, field.tags, field.doubts = {}, None, []
 
 
-def _overlapping(tiling: Tiling) -> list[FoundField]:
+def _overlapping(footprints: Footprints) -> list[FoundField]:
     """Of each two fields whose objects overlap, the less believable."""
-    pairs = list(_overlaps(tiling.footprints))
+    pairs = list(_overlaps(footprints.in_order))
     clashes = collections.Counter(
         owner for owner, _ in {(e.owner, e.start) for p in pairs for e in p}
     )
@@ -78,22 +81,22 @@ def _overlaps(footprints: list[Footprint]) -> Iterator[tuple[Footprint, Footprin
             furthest = footprint
 
 
-def _borrowing(evidence: Evidence, root: Objects) -> list[FoundField]:
-    """The fields that only lead to objects which other offsets lead to, and may do so by chance."""
-    links = [link for field in all_fields(root) for link in _links(evidence, field)]
+def _only_sharing(buffers: Buffers, root: Objects) -> list[FoundField]:
+    """The fields that lead only to objects of other fields, as a number may do by chance."""
+    links = [link for field in all_fields(root) for link in _links(buffers, field)]
     # An offset counts once, though several paths reach it if its table is shared.
     sites = {site for link in links for site in link.sites}
-    uses = collections.Counter(site + evidence.word(site) for site in sites)
-    borrowers: dict[FoundField, None] = {}
+    uses = collections.Counter(site + buffers.word(site) for site in sites)
+    sharers: dict[FoundField, None] = {}
     trusted = {site for link in links if not link.is_doubtful for site in link.sites}
     suspects = [link for link in links if trusted.isdisjoint(link.sites)]
     for link in sorted(suspects, key=lambda link: link.credit):
-        own = collections.Counter(at + evidence.word(at) for at in sites.intersection(link.sites))
-        if link.field not in borrowers and all(uses[at] > count for at, count in own.items()):
-            borrowers[link.field] = None
+        own = collections.Counter(at + buffers.word(at) for at in sites.intersection(link.sites))
+        if link.field not in sharers and all(uses[at] > count for at, count in own.items()):
+            sharers[link.field] = None
             sites.difference_update(link.sites)
             uses.subtract(own)
-    return list(borrowers)
+    return list(sharers)
 
 
 class _Link(NamedTuple):
@@ -107,14 +110,14 @@ class _Link(NamedTuple):
     """Of two links to one object, the one with more credit keeps it."""
 
 
-def _links(evidence: Evidence, field: FoundField) -> Iterator[_Link]:
+def _links(buffers: Buffers, field: FoundField) -> Iterator[_Link]:
     own = list(field.sites.values()) if field.vectors or field.members else []
     vectors = field.vectors if field.members else []
-    elements = [at for vector in vectors for at in evidence.elements(vector, OFFSET_SIZE)]
+    elements = [at for vector in vectors for at in buffers.elements(vector, OFFSET_SIZE)]
     has_strings = any(member.kind is ObjectKind.STRING for member in field.members.values())
-    may_be_empty_strings = field.is_inline_vector and not any(map(evidence.word, field.vectors))
+    may_be_empty_strings = field.is_inline_vector and not any(map(buffers.word, field.vectors))
     for sites in filter(None, (own, elements)):
-        offsets = set(map(evidence.word, sites))
+        offsets = set(map(buffers.word, sites))
         # The numbers that programs store are rounder than offsets, so they have fewer bits set.
         bits = max(map(int.bit_count, offsets))
         # Writers do share objects. They often share strings, and others mostly from afar.
@@ -123,29 +126,31 @@ def _links(evidence: Evidence, field: FoundField) -> Iterator[_Link]:
         yield _Link(field, sites, is_doubtful, (len(offsets), bits, -field.depth))
 
 
-def _stray(tiling: Tiling, root: Objects) -> list[FoundField]:
-    """The fields with vectors of which none has a place of its own among the other objects."""
+def _stray(footprints: Footprints, root: Objects) -> list[FoundField]:
+    """The fields whose supposed vectors do not fit between the other objects."""
     fields = [field for field in all_fields(root) if field.is_inline_vector]
-    inside = [f for f in fields if all(_is_inside_vector(tiling, at) for at in f.vectors)]
-    return inside or [f for f in fields if not any(_has_place(tiling, at) for at in f.vectors)]
+    inside = [f for f in fields if all(_is_inside_vector(footprints, at) for at in f.vectors)]
+    return inside or [f for f in fields if not any(_has_place(footprints, at) for at in f.vectors)]
 
 
-def _is_inside_vector(tiling: Tiling, vector: int) -> bool:
+def _is_inside_vector(footprints: Footprints, vector: int) -> bool:
     """Whether the vector before this one would reach past it, and end neatly, if it held ints."""
-    outer = tiling.before(vector)
+    outer = footprints.before(vector)
     if not (outer and outer.owner and outer.owner.is_inline_vector):
         return False
-    end = tiling.evidence.elements(outer.start, OFFSET_SIZE).stop
-    if not vector < end <= tiling.evidence.end(vector):
+    end = footprints.buffers.elements(outer.start, OFFSET_SIZE).stop
+    if not vector < end <= footprints.buffers.end(vector):
         return False
-    covered = tiling.before(end)
+    covered = footprints.before(end)
     if not (covered and covered.start == vector and covered.end <= end):
         return False
-    return tiling.is_padding(end, tiling.next_start(vector), OFFSET_SIZE - 1)
+    return footprints.is_padding(end, footprints.next_start(vector), OFFSET_SIZE - 1)
 
 
-def _has_place(tiling: Tiling, vector: int) -> bool:
-    previous = tiling.before(vector)
-    if previous and tiling.is_padding(min(previous.padded_end, vector), vector, _MOST_PADDING):
+def _has_place(footprints: Footprints, vector: int) -> bool:
+    previous = footprints.before(vector)
+    if previous and footprints.is_padding(min(previous.padded_end, vector), vector, _MOST_PADDING):
         return True
-    return tiling.evidence.word(vector) >= _CONVINCING_LENGTH or bool(element_sizes(tiling, vector))
+    return footprints.buffers.word(vector) >= _CONVINCING_LENGTH or bool(
+        element_sizes(footprints, vector)
+    )

@@ -45,6 +45,11 @@ def fields_of(plan: RecordPlan) -> list[Field]:
     return [Field(f, slot, slot.is_union) for f, slot in zip(record.fields, slots, strict=True)]
 
 
+def key_step(key: Any, entry: RecordPlan) -> str:
+    """A dict's key as JSON spells it."""
+    return key_text(plain_data(key, entry.slots[0].plan.type, errors="surrogateescape"))
+
+
 class Value(NamedTuple):
     held: Any
     """None if the buffer does not store it."""
@@ -112,12 +117,11 @@ class Value(NamedTuple):
         return element.shown(has_tag_beside=type(self.key) is Field)
 
     def item(self, key: Any, held: Any) -> Value:
-        """A dict's value. Its step is the key as JSON spells it."""
+        """A dict's value."""
         if self.plan is FLEXIBLE:
             return Value(held, FLEXIBLE, self, key, key)
-        keys, values = fields_of(self.plan.element.element)
-        text = key_text(plain_data(key, keys.declared.type, errors="surrogateescape"))
-        return Value(held, values.slot.plan, self, text, key).shown()
+        entry = self.plan.element.element
+        return Value(held, entry.slots[-1].plan, self, key_step(key, entry), key).shown()
 
     def items(self) -> Iterator[Value]:
         """The elements of a vector, or the values of a dict."""

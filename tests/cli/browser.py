@@ -1,4 +1,4 @@
-"""Opens the page of `inspect --html` in Chromium. Only local files are loaded."""
+"""Opens the page of `inspect --html` in Chromium or Firefox. Only local files are loaded."""
 
 import contextlib
 import os
@@ -7,12 +7,19 @@ from ..support.outside import library, program
 
 
 @contextlib.contextmanager
-def chromium():
+def launched(name):
+    """`name` is the browser's program."""
     playwright = library("playwright.sync_api")
-    path = program("chromium")
+    path = program(name)
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, env=environment)
+        # This channel drives an ordinary Firefox, where the default needs Playwright's own build.
+        kind, channel = (
+            (driver.chromium, None) if name == "chromium" else (driver.firefox, "moz-firefox")
+        )
+        browser = kind.launch(channel=channel, executable_path=path, env=environment)
+        yield browser
+        browser.close()
 
 
 class Tab:

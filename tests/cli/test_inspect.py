@@ -57,7 +57,7 @@ def test_a_header_gives_the_same_sizes(cli, otter, header):
 
 def test_the_page_of_a_small_buffer_has_every_byte_and_needs_no_other_file(cli, otter):
     done = cli("inspect", *ZOO, otter, "--html")
-    lines = [line for section in page_content(done)["sections"] for line in section[-1]]
+    lines = [line for section in page_content(done)["sections"] for line in section[6]]
     assert bytes.fromhex("".join(line[1] for line in lines)) == Path(otter).read_bytes()
     assert not re.search(r"https?:|src=|url\(|<link|@import", done.out)
 

@@ -1,6 +1,7 @@
 """The page of `inspect --html`, driven in a browser."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -8,16 +9,20 @@ import reflectfb as fb
 from reflectfb._cli import main
 from reflectfb._inspect.page import sample
 
-from .browser import Tab, chromium
+from .browser import Tab, launched
 from .samples import MARKUP
+from .test_paths import MARK, Choice, Note, Places
+from .test_paths import SCHEMA as PLACES
 
 pytestmark = pytest.mark.one_engine
 
 SCHEMA = """
 enum Kind: byte { NONE, ADD, POOL }
 table Op { name: string; kind: Kind; inputs: [int]; }
-union Choice { Op }
-table Net { choice: Choice; ops: [Op]; notes: [string]; weights: [float]; }
+table Pool { size: float; }
+union Choice { Op, Pool }
+table Layer { main: Choice; ops: [Op]; }
+table Net { choice: Choice; ops: [Op]; notes: [string]; weights: [float]; layers: [Layer]; }
 root_type Net; file_identifier "NET3";
 """
 QUOTED = 'say "hi" to C:\\temp'
@@ -30,22 +35,30 @@ def address(tmp_path_factory):
     folder, schema = tmp_path_factory.mktemp("page"), fb.parse_schema(SCHEMA)
     ops = [schema["Op"](name=f"op{n}", kind=n % 3, inputs=[n]) for n in range(400)]
     choice = schema["Choice"](schema["Op"](name="chosen"))
+    mains = [choice, schema["Choice"](schema["Pool"](size=1234567.5))] * 2 + [choice]
+    layers = [schema["Layer"](main=main, ops=ops[:3]) for main in mains]
     net = schema.root(
-        choice=choice, ops=ops, notes=["2024", QUOTED, MARKUP, LONG], weights=[0.5] * 5000
+        layers=layers,
+        choice=choice,
+        ops=ops,
+        notes=["2024", QUOTED, MARKUP, LONG],
+        weights=[0.5] * 5000,
     )
     (folder / "net.fbs").write_text(SCHEMA)
     (folder / "net.bin").write_bytes(fb.encode(net))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(sample, "_MOST_OBJECTS", 600)
+        patch.setattr(sample, "_MOST_OBJECTS", 670)
         patch.setattr("reflectfb._inspect.page.content._PICTURED_OBJECTS", 10)
         assert main(["inspect", "-s", "net.fbs", "net.bin", "-o", "net.html"]) == 0
     return (folder / "net.html").as_uri()
 
 
-@pytest.fixture(scope="module")
-def shared_tab():
-    with chromium() as browser:
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.large)]
+)
+def shared_tab(request):
+    with launched(request.param) as browser:
         yield Tab(browser.new_page())
 
 
@@ -217,3 +230,100 @@ def test_markup_in_the_buffer_and_in_a_search_stays_text(tab):
     tab.find("ops[399].<img src=x>")
     assert tab.page.locator("img").count() == 0
     assert tab.page.title().startswith("net.bin")
+
+
+def test_a_path_may_mix_indexes_stars_slices_and_members(tab):
+    for query, count in {
+        "layers[0].ops[*].name": 3,
+        "layers[*].ops[-1].name": 5,
+        "layers[1:3].ops.name": 6,
+        "layers.main": 5,
+        "layers.main.Pool": 2,
+        "$.layers[*].main.Op.name": 3,
+    }.items():
+        assert tab.find(query) == f"1 of {count}", query
+
+
+def test_a_float_has_all_its_digits(tab):
+    tab.find("layers[1].main.size")
+    assert tab.chosen.endswith("size 1234567.5")
+
+
+def test_the_search_takes_the_paths_of_messages(tab, cli):
+    note = Note(from_=MARK)
+    for value, paths in [
+        (Places(one=Choice(note, "other_")), ["$.one.other_.from_", "one.Other.from", "one.from"]),
+        (Places(one=Choice(Note(note=MARK), "note")), ["$.one.note.note"]),
+        (Places(inner=note), ["$.inner.from_"]),
+        (Places(rows=[["a"], ["b", MARK]]), ["rows[1][1]", "$.rows[1].items[1]"]),
+        (Places(by_text={"a": Note(), 'b "]': note}), [r'by_text["b \"]"].from']),
+        (
+            Places(by_number={1: note, 5: Note(from_="x")}),
+            ["by_number[1].from", 'by_number["1"].from', "$.by_number[0].value.from_"],
+        ),
+        (Places(chosen={"é": Choice(MARK)}), ['$.chosen["é"].value', "chosen[0].value.text"]),
+    ]:
+        assert cli("inspect", *PLACES, "-", "-o", "p.html", stdin=fb.encode(value)).status == 0
+        tab.open(Path("p.html").resolve().as_uri())
+        for path in paths:
+            assert tab.find(path) == "1 of 1", path
+            assert MARK in tab.chosen, path
+
+
+def test_a_page_says_whether_it_is_a_guess(tab, cli, otter):
+    assert "guess" not in tab.text("header")
+    assert cli("inspect", otter, "-o", "guess.html").status == 0
+    tab.open(Path("guess.html").resolve().as_uri())
+    assert "The types are a guess" in tab.text("#notices")
+
+
+@pytest.mark.parametrize("key", ["PageDown", "PageUp"])
+def test_turning_a_page_passes_over_no_row(tab, address, key):
+    def wholly_in_sight():
+        tab.settle()
+        return tab.page.evaluate("""() => [...document.querySelectorAll("#rows .row")]
+          .filter((row) => row.offsetTop + row.offsetHeight <= row.parentNode.clientHeight)
+          .map((row) => Number(row.dataset.index))""")
+
+    tab.open(address, 400)
+    tab.find("weights[400]")
+    tab.page.focus("#listing")
+    seen = wholly_in_sight()
+    for _ in range(3):
+        tab.page.keyboard.press(key)
+        seen += wholly_in_sight()
+    assert sorted(seen) == list(range(min(seen), max(seen) + 1))
+
+
+def test_a_narrow_window_follows_the_focus_and_back(tab, address):
+    def is_in_sight(selector):
+        tab.settle()
+        box = tab.page.locator(selector).bounding_box()
+        return 0 <= box["y"] <= 800 - box["height"]
+
+    tab.open(address, 400)
+    tab.page.locator("#largest .name").first.press("Enter")
+    assert is_in_sight(".row.chosen:focus")
+    tab.page.evaluate("history.back()")
+    tab.page.wait_for_function("() => !location.hash.includes('at=')")
+    assert is_in_sight("#largest .name >> nth=0")
+    tab.page.evaluate("scrollTo(0, 0)")
+    tab.page.locator("#rows a").first.press("Enter")
+    assert is_in_sight(".row.chosen:focus")
+
+
+def test_a_shared_address_reopens_the_tree(tab):
+    before = tab.text("#tree")
+    for name in ("choice", "ops"):
+        tab.page.get_by_role("button", name=f"Fields of {name}").first.press("Enter")
+        assert tab.page.evaluate("document.activeElement.ariaLabel") == f"Fields of {name}"
+    folded = tab.text("#tree")
+    tab.open(tab.page.url)
+    assert tab.text("#tree") == folded != before
+
+
+def test_escape_ends_a_search(tab):
+    tab.find("ops.name")
+    tab.page.press("#query", "Escape")
+    assert "find=" not in tab.page.evaluate("location.hash")
+    assert (tab.page.input_value("#query"), tab.text("#outcome")) == ("", "")

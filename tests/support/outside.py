@@ -20,6 +20,7 @@ _ADVICE = {
     "the C engine": "install a C compiler, then pip install -e .",
     "g++": "apt install g++",
     "chromium": "apt install chromium",
+    "firefox-esr": "apt install firefox-esr",
 }
 
 

@@ -14,14 +14,14 @@ from .sample import Sample
 
 __all__ = ["Sample", "render_page"]
 
-_SCRIPTS = ("common", "rows", "address", "search", "bytes", "treemap", "sizes", "main")
+_SCRIPTS = ("common", "rows", "address", "paths", "search", "bytes", "treemap", "sizes", "main")
 
 
-def render_page(title: str, byte_map: ByteMap, sample: Sample) -> Iterator[str]:
+def render_page(title: str, byte_map: ByteMap, sample: Sample, *, is_guess: bool) -> Iterator[str]:
     """The page in pieces, so that all of its text is never in memory at once."""
     before, after = map(string.Template, _read("page.html").split("$content"))
     yield before.substitute(title=html.escape(printable(title)), style=_read("page.css"))
-    for piece in page_content(byte_map, sample):
+    for piece in page_content(byte_map, sample, is_guess):
         # JSON has "<" only in strings, and without it no text can end the script element.
         yield piece.replace("<", "\\u003c")
     yield after.substitute(script="\n".join(_read(f"{name}.js") for name in _SCRIPTS))

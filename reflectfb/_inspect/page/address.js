@@ -1,5 +1,6 @@
 // The address holds all that the page shows, so Back, a reload and a shared link bring it back.
 // `at` is the chosen row, `top` the first in sight, `find` the search, `zoom` the pictured path.
+// `open` and `shut` list the branches of the tree that were folded by hand.
 
 const scrollPause = 150;
 let scrollTimer;
@@ -29,7 +30,7 @@ function addressWith(changes) {
 function move(changes) {
   noteScrolling();
   const address = addressWith(changes);
-  if (address !== location.hash) history.pushState(null, "", address);
+  if (address !== (location.hash || "#")) history.pushState(null, "", address);
   followAddress();
 }
 
@@ -41,15 +42,24 @@ function noteScrollingSoon() {
   scrollTimer = setTimeout(noteScrolling, scrollPause);
 }
 
-function noteScrolling() {
-  if (topRow() !== topRowFor(readAddress())) {
-    history.replaceState(null, "", addressWith({ top: rowName(topRow()) }));
-  }
+// How far a narrow window is scrolled suits only this window, so it stays out of the address.
+function noteScrolling(changes = {}) {
+  clearTimeout(scrollTimer);
+  const isMoved = topRow() !== topRowFor(readAddress());
+  const address = addressWith({ ...changes, ...(isMoved && { top: rowName(topRow()) }) });
+  history.replaceState({ scrollY }, "", address);
+}
+
+function returnToAddress() {
+  followAddress();
+  if (history.state) scrollTo(0, history.state.scrollY);
+  else if (readAddress().at || readAddress().top) revealBytes();
 }
 
 function followAddress() {
   const address = readAddress();
   showPicture(address.zoom);
+  showTree(address);
   showRows(rowNamed(address.at) ?? -1, topRowFor(address));
   showSearch(address.find ?? "");
 }

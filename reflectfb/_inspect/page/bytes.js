@@ -26,7 +26,8 @@ function linkTo(position) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     goTo(position);
-    byId("rows").querySelector(".chosen").focus({ preventScroll: true });
+    focusChosen();
+    revealBytes();
   };
   return link;
 }
@@ -84,8 +85,27 @@ function showRows(index, top) {
 
 const goTo = (position) => move(placeOf(rowAt(position)));
 
-// In a narrow window the bytes are below the sizes, and may be out of sight.
-const revealBytes = () => byId("bytes").scrollIntoView({ block: "nearest" });
+const focusChosen = () => byId("rows").querySelector(".chosen")?.focus({ preventScroll: true });
+
+// In a narrow window the bytes are below the sizes, and may be out of sight. The focus comes along.
+function revealBytes() {
+  const before = scrollY;
+  byId("bytes").scrollIntoView({ block: "nearest" });
+  if (scrollY !== before && byId("sizes").contains(document.activeElement)) focusChosen();
+}
+
+// The browser would turn a page as if no row wrapped, and so pass over some.
+function turnPage(direction) {
+  const [sight, first] = [byId("rows"), topRow()];
+  let top = first;
+  for (let filled = 0; top === withinRows(top + direction) - direction; top += direction) {
+    const row = sight.appendChild(drawRow(direction > 0 ? top : top - 1));
+    filled += row.offsetHeight;
+    row.remove();
+    if (filled > listing.clientHeight && top !== first) break;
+  }
+  showRows(chosen, top);
+}
 
 function drawStrip() {
   const canvas = byId("strip").firstElementChild;
@@ -106,6 +126,14 @@ function startBytes() {
     drawListing();
     noteScrollingSoon();
   };
+  listing.onkeydown = (event) => {
+    const direction = { PageDown: 1, PageUp: -1, " ": event.shiftKey ? -1 : 1 }[event.key];
+    if (!direction || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    turnPage(direction);
+  };
+  byId("query").addEventListener("keydown", ({ key }) => key === "Escape" && findNext(""));
+  byId("query").addEventListener("input", ({ target }) => target.value || findNext(""));
   new ResizeObserver(drawListing).observe(listing);
   byId("search").onsubmit = (event) => {
     event.preventDefault();

@@ -14,6 +14,7 @@ from ..byte_map import ByteMap
 from ..hex_lines import Line, annotate, caption
 from ..sections import Branch, Kind, Section
 from ..wording import printable
+from .places import Places
 from .sample import Sample, fair_share
 
 _LINE_BUDGET = 100_000
@@ -23,7 +24,7 @@ _LISTED_OBJECTS = 10
 _STRIP_CELLS = 1000
 
 
-def page_content(byte_map: ByteMap, sample: Sample) -> Iterator[str]:
+def page_content(byte_map: ByteMap, sample: Sample, is_guess: bool) -> Iterator[str]:
     """The text in pieces. Sections and lines are arrays and not objects, as there are many."""
     data, largest = byte_map.data, byte_map.largest(_PICTURED_OBJECTS)
     sections = list(sample.sections(byte_map, largest))
@@ -39,6 +40,8 @@ def page_content(byte_map: ByteMap, sample: Sample) -> Iterator[str]:
     pictured = defaultdict(list)
     for section in largest:
         pictured[section.branch].append(section)
+    places = Places()
+    numbers = [places.number(section.stored) for section in sections]
     content = {
         "size": len(data),
         "tree": _tree(byte_map.root, firsts, pictured),
@@ -48,11 +51,14 @@ def page_content(byte_map: ByteMap, sample: Sample) -> Iterator[str]:
         "unknown": [printable(finding) for finding in byte_map.report.unknown],
         "strip": _strip(byte_map.sections, len(data)),
         "omitted": sample.omitted,
+        "isGuess": is_guess,
+        "places": places.rows,
+        "schemaNames": places.schema_names,
     }
     as_json = json.JSONEncoder(separators=(",", ":")).encode
     yield f'{as_json(content).removesuffix("}")},"sections":['
     for index, section in enumerate(sections):
-        yield ("," if index else "") + as_json(_section(section, data, most_lines))
+        yield ("," if index else "") + as_json(_section(section, numbers[index], data, most_lines))
     yield "]}"
 
 
@@ -101,7 +107,7 @@ def _strip(sections: Iterable[Section], size: int) -> list[Kind]:
     return cells
 
 
-def _section(section: Section, data: memoryview, most_lines: int) -> list[Any]:
+def _section(section: Section, place: int, data: memoryview, most_lines: int) -> list[Any]:
     is_record = section.kind in (Kind.TABLE, Kind.VTABLE, Kind.STRUCT)
     lines = itertools.islice(annotate(section, data), _MOST_LINES if is_record else most_lines)
     return [
@@ -112,6 +118,7 @@ def _section(section: Section, data: memoryview, most_lines: int) -> list[Any]:
         printable(caption(section, data)),
         section.type.element.size if isinstance(section.type, layout.Vector) else 0,
         [_line(line, data) for line in lines],
+        place,
     ]
 
 

@@ -10,6 +10,10 @@ byId("overhead").append(
   `Overhead ${share(sum(Object.values(content.overhead)))} `,
   element("span", "faint", `(${overhead.join(", ")})`),
 );
+if (content.isGuess) {
+  const notice = "No schema was given. The types are a guess, and the fields are named by their ids.";
+  byId("notices").append(element("li", "unknown", notice));
+}
 for (const finding of content.unknown) byId("notices").append(element("li", "unknown", finding));
 if (content.omitted) {
   const notice =
@@ -20,6 +24,6 @@ if (content.omitted) {
 startSizes();
 startBytes();
 history.scrollRestoration = "manual";
-window.onpopstate = followAddress;
-followAddress();
-if (readAddress().at || readAddress().top) revealBytes();
+window.onpopstate = returnToAddress;
+window.onscroll = noteScrollingSoon;
+returnToAddress();

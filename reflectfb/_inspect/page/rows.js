@@ -8,9 +8,9 @@ function listRows() {
   const skip = (start, end, kind) => {
     if (start < end) listed.push({ start, kind, skipped: end - start });
   };
-  for (const [start, end, kind, path, caption, elementSize, lines] of content.sections) {
+  for (const [start, end, kind, path, caption, elementSize, lines, place] of content.sections) {
     skip(reached, start, "padding");
-    const title = { start, kind, path, caption, size: end - start, elementSize, lines: [] };
+    const title = { start, kind, path, caption, size: end - start, elementSize, place, lines: [] };
     if (kind !== "padding") listed.push(title);
     let shown = start;
     for (const [at, hex, label, value, target, ownKind] of lines) {

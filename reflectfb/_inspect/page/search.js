@@ -4,16 +4,6 @@ const withoutIndexes = (path) => path.replace(/\[[\d*]*\]/g, "");
 const byIndexes = new Intl.Collator("en", { numeric: true }).compare;
 let searchable;
 
-// The sizes have a step for a union's member, and the paths of values do not.
-function withoutMembers(path) {
-  let branch = content.tree;
-  const isKept = (step) => {
-    branch = branch?.children.find((child) => child.name.toLowerCase() === withoutIndexes(step));
-    return !branch?.isMember;
-  };
-  return path.split(".").filter(isKept).join(".");
-}
-
 // The path of the value in a row. A vtable and a length belong to no path of their own.
 function pathOf(row) {
   const { kind, path } = row.title ?? row;
@@ -41,18 +31,20 @@ function listSearchable() {
   });
 }
 
-const rowsWhere = (test) => searchable.flatMap((entry, index) => (test(entry) ? [index] : []));
+const rowsWhere = (test) => searchable.flatMap((entry, index) => (test(entry, index) ? [index] : []));
 
 // Gives the matching rows, and a function that describes one of them, or that there is none.
 function search(query) {
   if (/^0x[\da-f]+$/i.test(query)) return byOffset(Number(query));
   searchable ??= listSearchable();
   const text = query.toLowerCase();
-  const path = withoutMembers(text.replace(/^\$\.?(?=.)/, ""));
+  const path = text.replace(/^\$\.?(?=.)/, "");
   const general = /\[\d/.test(path) ? path : withoutIndexes(path);
+  const selectors = parsePath(query);
+  const used = matchPath(selectors);
   const escaped = JSON.stringify(text).slice(1, -1);
   const isInText = (entry) => entry.text.includes(text) || entry.text.includes(escaped);
-  const isPath = (entry) => entry.path && (entry.path === path || entry.general === general);
+  const isPath = (entry, index) => entry.path && used[index] && used[index] === selectors.length;
   const isInPath = (entry) => entry.path.includes(path) || entry.general.includes(general || path);
   // The best matches come first. A whole path does not also find all that is under it.
   const exact = rowsWhere(isPath).sort((a, b) => byIndexes(searchable[a].path, searchable[b].path));
@@ -61,7 +53,7 @@ function search(query) {
   const inPaths = exact.length ? [] : rowsWhere(isInPath);
   const matches = [...new Set([...exact, ...inTitles, ...inText, ...inPaths])];
   if (/^\d+$/.test(query) && Number(query) < content.size) return orOffset(matches, Number(query));
-  return matches.length ? { matches, note: () => "" } : byNearestPath(path, query);
+  return matches.length ? { matches, note: () => "" } : byNearestPath(selectors, used, query);
 }
 
 function byOffset(position) {
@@ -81,28 +73,30 @@ function orOffset(matches, position) {
 }
 
 // Goes as far along a path as the page can, and says why it ends there.
-function byNearestPath(path, query) {
+function byNearestPath(selectors, used, query) {
   const leftOut = `Left out of this page; see reflectfb dump --path '${query}'`;
   const found = (index, note) => ({ matches: [index], note: () => note });
-  for (const { index: end } of [...path.matchAll(/[.[]/g)].reverse()) {
-    const index = searchable.findIndex((entry) => entry.path && entry.path === path.slice(0, end));
-    if (index < 0) continue;
-    const row = rows[index];
-    const number = /^\[(\d+)\]/.exec(path.slice(end))?.[1];
-    if (row.target != null) {
-      const target = rows[rowAt(row.target)];
-      return found(index, target.path ? `${pathOf(row)} is shared with ${target.path}` : leftOut);
-    }
-    if (row.title) return found(index, `${pathOf(row)} has no parts`);
-    if (!row.elementSize || !number) return found(index, `${row.path} stores no such part`);
-    const position = row.start + row.lines[0].hex.length / 2 + number * row.elementSize;
-    if (position >= row.start + row.size) return found(index, `${row.path} is ${row.caption}`);
-    const holder = rows.findLastIndex((other) => other.start <= position);
-    return found(holder, rows[holder].skipped ? leftOut : "");
+  const most = used.reduce((a, b, index) => (searchable[index].path ? Math.max(a, b) : a), 0);
+  if (!most) {
+    const isWhole = !rows.some((row) => row.skipped);
+    const note = isWhole ? "No match" : "No match on this page, which leaves out part of the file";
+    return { matches: [], note: () => note };
   }
-  const isWhole = !rows.some((row) => row.skipped);
-  const note = isWhole ? "No match" : "No match on this page, which leaves out part of the file";
-  return { matches: [], note: () => note };
+  const [index] = rowsWhere((entry, at) => entry.path && used[at] === most);
+  const [row, next] = [rows[index], selectors[most]];
+  if (row.target != null) {
+    const target = rows[rowAt(row.target)];
+    return found(index, target.path ? `${pathOf(row)} is shared with ${target.path}` : leftOut);
+  }
+  if (row.title) return found(index, `${pathOf(row)} has no parts`);
+  const { length } = places[row.place];
+  if (!row.elementSize || typeof next !== "number") {
+    const isCut = row.elementSize && content.omitted;
+    return found(index, isCut ? leftOut : `${row.path} stores no such part`);
+  }
+  if (next >= length || next < -length) return found(index, `${row.path} is ${row.caption}`);
+  const position = row.start + row.size - (next < 0 ? -next : length - next) * row.elementSize;
+  return found(rows.findLastIndex((other) => other.start <= position), leftOut);
 }
 
 function findNext(query) {

@@ -22,23 +22,47 @@ function sizeLine(fold, name, size, depth) {
   return line;
 }
 
-function drawBranch(trail) {
+const listed = (paths) => paths?.split(",") ?? [];
+
+// Unless it was folded by hand, a branch is open if it is large, or on the way to the pictured one.
+function isOpen(trail, { open, shut }) {
+  const path = pathAlong(trail) || "$";
+  const isLarge = trail.at(-1).size >= smallestOpenShare * content.size;
+  const isUsuallyOpen = isLarge || pictured.includes(trail.at(-1));
+  return listed(open).includes(path) || (isUsuallyOpen && !listed(shut).includes(path));
+}
+
+function toggle(trail) {
+  const [address, path] = [readAddress(), pathAlong(trail) || "$"];
+  const others = (paths) => listed(paths).filter((other) => other !== path);
+  const [open, shut] = [others(address.open), others(address.shut)];
+  (isOpen(trail, address) ? shut : open).push(path);
+  noteScrolling({ open: open.join(), shut: shut.join() });
+  showTree(readAddress());
+}
+
+function drawBranch(trail, address) {
   const branch = trail.at(-1);
   const fold = element(branch.children.length ? "button" : "span", "fold");
   const notes = element("span", "faint", describe(branch));
   const name = element("button", "name", branch.name, " ", notes);
   name.onclick = () => choose(trail);
-  const children = element("div", "");
-  const setOpen = (isOpen) => {
-    const shown = isOpen ? branch.children : [];
-    children.replaceChildren(...shown.map((child) => drawBranch([...trail, child])));
-    fold.textContent = isOpen ? "▾" : "▸";
+  [fold.id, name.id] = ["fold", "name"].map((part) => `${part}:${pathAlong(trail)}`);
+  const shown = isOpen(trail, address) ? branch.children : [];
+  if (branch.children.length) {
+    fold.textContent = shown.length ? "▾" : "▸";
     fold.ariaLabel = `Fields of ${branch.name}`;
-    fold.ariaExpanded = isOpen;
-    fold.onclick = () => setOpen(!isOpen);
-  };
-  if (branch.children.length) setOpen(branch.size >= smallestOpenShare * content.size);
-  return element("div", "", sizeLine(fold, name, branch.size, trail.length - 1), children);
+    fold.ariaExpanded = shown.length > 0;
+    fold.onclick = () => toggle(trail);
+  }
+  const children = shown.map((child) => drawBranch([...trail, child], address));
+  const line = sizeLine(fold, name, branch.size, trail.length - 1);
+  return element("div", "", line, element("div", "", ...children));
+}
+
+function showTree(address) {
+  const draw = () => byId("tree").replaceChildren(drawBranch([content.tree], address));
+  keepingFocus(byId("tree"), draw, (focused) => byId(focused.id) ?? byId("name:"));
 }
 
 function drawObject({ path, size, first }) {
@@ -51,7 +75,6 @@ function drawObject({ path, size, first }) {
 }
 
 function startSizes() {
-  byId("tree").append(drawBranch([content.tree]));
   byId("largest").append(...content.largest.map(drawObject));
   byId("largest").hidden = !content.largest.length;
   new ResizeObserver(drawPicture).observe(picture);

@@ -1,13 +1,13 @@
 """The buffers, and the tests of what could lie at a position in them.
 
-Each test is at least as strict as `decode`, so what passes here can be read later.
+The walker needs a schema and a verified buffer, and a guess has neither. Each test here is at least
+as strict as `decode`, so what passes can be read later.
 """
 
 from __future__ import annotations
 
 import bisect
 import codecs
-import struct
 from collections.abc import Sequence
 
 import attrs
@@ -15,16 +15,16 @@ import attrs
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import messages
 from .._runtime.options import Limits, budget_under
-from .._runtime.region import read_i32, read_u32
+from .._runtime.region import read_i32, read_u16, read_u32
+from .._walker import read_vtable
 
-_read_vtable_header = struct.Struct("<HH").unpack_from
 _FIRST_LOOK = 256
 _FREE_WORK_PER_BYTE = 32
 """Enough to examine any buffer that shares nothing, however low `max_expansion` is."""
 
 
 @attrs.frozen(eq=False)
-class Vtable:
+class FoundVtable:
     position: int
     size: int
     slots: list[tuple[int, int, int]]
@@ -35,7 +35,7 @@ class Vtable:
     """How many it says they take. Some writers count in padding that only one of them has."""
 
 
-class Evidence:
+class Buffers:
     """All the buffers, laid end to end so that one number names a position in any of them."""
 
     def __init__(self, buffers: Sequence[memoryview], limits: Limits) -> None:
@@ -53,7 +53,7 @@ class Evidence:
         self.data = buffers[0] if len(buffers) == 1 else memoryview(b"".join(pieces))
         budget = budget_under(limits, size)
         self._work_left = budget + _FREE_WORK_PER_BYTE * size
-        self._vtables: dict[int, Vtable | None] = {}
+        self._vtables: dict[int, FoundVtable | None] = {}
 
     def charge(self, work: int, position: int) -> None:
         self._work_left -= work
@@ -107,7 +107,7 @@ class Evidence:
         except UnicodeDecodeError:
             return None
 
-    def vtable(self, table: int) -> Vtable | None:
+    def vtable(self, table: int) -> FoundVtable | None:
         """The vtable of the table at this position, or None if there can be no table."""
         position, end = table - read_i32(self.data, table)[0], self.end(table)
         if position % 2 or not table - self.local(table) <= position <= end - VTABLE_HEADER_SIZE:
@@ -120,23 +120,16 @@ class Evidence:
         overlaps = position < table + vtable.used and table < position + vtable.size
         return None if overlaps else vtable
 
-    def _read_vtable(self, position: int, end: int) -> Vtable | None:
-        size, table_size = _read_vtable_header(self.data, position)
+    def _read_vtable(self, position: int, end: int) -> FoundVtable | None:
+        (size,) = read_u16(self.data, position)
         if size % 2 or size < VTABLE_HEADER_SIZE or position + size > end:
             return None
-        if table_size < OFFSET_SIZE:
+        self.charge(size, position)
+        _, table_size, offsets = vtable = read_vtable(self.data, position)
+        rooms = vtable.rooms()
+        used = max(rooms, default=OFFSET_SIZE - 1) + 1
+        # No field lies in the table's first word, past its end, or where another starts.
+        if min(rooms, default=used) < OFFSET_SIZE or used > table_size or len(rooms) < len(offsets):
             return None
-        stored: dict[int, int] = {}
-        entries = struct.iter_unpack("<H", self.data[position + VTABLE_HEADER_SIZE :][: size - 4])
-        for field_id, (offset,) in enumerate(entries):
-            self.charge(2, position)
-            if offset and (not OFFSET_SIZE <= offset < table_size or offset in stored):
-                return None
-            stored[offset] = field_id
-        offsets = sorted(stored.keys() - {0})
-        following = [*offsets[1:], table_size]
-        slots = [
-            (stored[at], at, after - at) for at, after in zip(offsets, following, strict=False)
-        ]
-        used = offsets[-1] + 1 if offsets else OFFSET_SIZE
-        return Vtable(position, size, slots, used, table_size)
+        slots = sorted(((i, at, rooms[at]) for i, at in offsets.items()), key=lambda slot: slot[1])
+        return FoundVtable(position, size, slots, used, table_size)

@@ -7,7 +7,7 @@ import math
 from .. import _layout as layout
 from .._type_tables import TypeTable
 from .._type_tables.codes import BASE_TYPES, NO_REFERENCE, ElementaryType, TypeCode
-from .model import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects, all_objects
+from .findings import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects, all_objects
 
 _Held = layout.Scalar | layout.String | TypeTable
 
