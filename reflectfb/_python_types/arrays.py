@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import reprlib
 import struct
@@ -61,6 +62,8 @@ def shaped_array_of(element: layout.Type, naming: Naming) -> Adapted:
 def shaped_array_in(table: Any) -> Adapted:
     """An array of any dimensions, stored in a table `{shape; data}`."""
 
+    dtype = functools.cache(lambda: numpy_dtype(table.fields[1].type.element))
+
     def to_wire(value: Any) -> Any:
         numpy = sys.modules.get("numpy")
         if numpy is None or not isinstance(value, numpy.ndarray):
@@ -68,8 +71,11 @@ def shaped_array_in(table: Any) -> Adapted:
         return table.cls(list(value.shape), value.reshape(-1))
 
     def from_wire(stored: Any) -> Any:
+        import numpy
+
         try:
-            return stored.data.reshape(stored.shape)
+            # An edit through a path leaves a list here.
+            return numpy.asarray(stored.data, dtype()).reshape(stored.shape)
         except ValueError:
             shape = reprlib.repr(tuple(stored.shape))
             reason = f"the shape {shape} does not go with {len(stored.data)} elements"
@@ -79,8 +85,7 @@ def shaped_array_in(table: Any) -> Adapted:
         from hypothesis.extra.numpy import array_shapes, arrays
 
         shapes = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=_LONGEST_DRAWN_SIDE)
-        dtype = numpy_dtype(table.fields[1].type.element)
-        return arrays(dtype, shapes, elements={"allow_nan": False})
+        return arrays(dtype(), shapes, elements={"allow_nan": False})
 
     meaning = "An array: its elements are in C order, where the last index varies fastest."
     form = Form(SHAPED, meaning, annotation="{1}", strategy=strategy, is_immutable=False)
