@@ -9,6 +9,7 @@ import types
 import uuid
 from typing import Annotated
 
+import annotated_types
 import attrs
 import msgspec
 import numpy
@@ -38,6 +39,12 @@ class RawSamples:
 class Checked:
     age: fb.int32 = fb.field(validator=attrs.validators.ge(0))
     name: str = fb.field(validator=attrs.validators.max_len(64))
+
+
+@fb.table
+class Marked:
+    age: Annotated[fb.int32, annotated_types.Ge(0)]
+    name: Annotated[str, annotated_types.MaxLen(64)]
 
 
 class CheckedStruct(msgspec.Struct):
@@ -202,6 +209,19 @@ def field_types():
     }
 
 
+def constraints():
+    def calls(cls):
+        value = cls(age=41, name="Ada Lovelace")
+        return (
+            call('cls(age=41, name="Ada Lovelace")', cls=cls),
+            call("fb.encode(value)", value=value),
+            call("fb.decode(cls, data)", cls=cls, data=fb.encode(value)),
+        )
+
+    pairs = zip(calls(Marked), calls(Checked), strict=True)
+    return dict(zip(("construct", "encode", "decode"), pairs, strict=True))
+
+
 def _without_gc(cls):
     """The same root, as if each of its classes had been declared with `gc=False`."""
     source = fb.schema_of(cls).to_python()
@@ -237,4 +257,5 @@ def run(options):
     compare("numpy fields", "the same as `bytes`", arrays(), rounds)
     compare("Large vectors", "one copy", targets(), rounds)
     compare("Validators and field types", "msgspec", field_types(), rounds)
+    compare("Marks of annotated-types", "attrs validators", constraints(), rounds)
     kept_results(rounds)
