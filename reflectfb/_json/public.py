@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import functools
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from .. import _engine
 from .._runtime.options import DEFAULT_LIMITS, Limits
 
 if TYPE_CHECKING:
@@ -40,8 +38,7 @@ def to_json(
     Raises:
         EncodeError: A value is of the wrong type or out of range, or tables nest too deep.
     """
-    run = _calls(_engine.active).to_json
-    return run(obj, force_defaults, limits, errors, indent, ensure_ascii)
+    return _calls.to_json(obj, force_defaults, limits, errors, indent, ensure_ascii)
 
 
 def to_dict(
@@ -52,7 +49,7 @@ def to_dict(
     errors: str = "strict",
 ) -> dict[str, Any]:
     """What `to_json` writes, as dicts, lists, strings and numbers."""
-    return _calls(_engine.active).to_dict(obj, force_defaults, limits, errors)
+    return _calls.to_dict(obj, force_defaults, limits, errors)
 
 
 def from_json(
@@ -74,7 +71,7 @@ def from_json(
         DecodeError: The text is malformed or does not fit `cls`, or a validator refuses a value.
             It gives the path, the line and the column.
     """
-    obj: T = _calls(_engine.active).from_json(text, skip_unknown, limits, errors, cls)
+    obj: T = _calls.from_json(text, skip_unknown, limits, errors, cls)
     return obj
 
 
@@ -90,7 +87,7 @@ def from_dict(
 
     `limits.max_expansion` bounds how far parts that occur many times may expand the data.
     """
-    obj: T = _calls(_engine.active).from_dict(data, skip_unknown, limits, errors, cls)
+    obj: T = _calls.from_dict(data, skip_unknown, limits, errors, cls)
     return obj
 
 
@@ -113,9 +110,15 @@ def configure_converter(
     return converter
 
 
-@functools.cache
-def _calls(_engine: object) -> Calls:
-    """An import statement in each call would take longer than converting a small message."""
-    from .running import Calls
+class _NotLoaded:
+    """Replaces itself on first use. Any test in each call would slow a small message down."""
 
-    return Calls()
+    def __getattr__(self, name: str) -> object:
+        from .running import Calls
+
+        global _calls
+        _calls = Calls()
+        return getattr(_calls, name)
+
+
+_calls = cast("Calls", _NotLoaded())

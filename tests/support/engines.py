@@ -1,6 +1,7 @@
 """Switches between the two engines within one process."""
 
 import contextlib
+import functools
 import importlib.util
 import os
 
@@ -8,6 +9,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb import _engine
+from reflectfb._json import public, running
 
 from .outside import absent
 
@@ -25,11 +27,17 @@ def using(name):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_engine, "active", _engine.load(name))
         patch.setattr(fb, "ENGINE", name)
+        patch.setattr(public, "_calls", _json_calls(name))
         patch.setitem(os.environ, "REFLECTFB_ENGINE", name)
         for call, exported in _EXPORTED.items():
             plain = getattr(exported, "__wrapped__", exported)
             patch.setattr(fb, call, exported if name == "c" else plain)
         yield
+
+
+@functools.cache
+def _json_calls(_engine_name):
+    return running.Calls()
 
 
 def outcome(call):

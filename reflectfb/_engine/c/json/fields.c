@@ -1,5 +1,5 @@
 /* A record's table of fields, and building an instance from their values. */
-#include "json.h"
+#include "fields.h"
 
 #include <structmember.h>
 
@@ -66,35 +66,6 @@ PyObject *attribute_by_name(const Converter *self, const Field *field, PyObject 
     if (item || !PyErr_ExceptionMatches(PyExc_AttributeError)) return item;
     PyErr_Clear();
     return Py_NewRef(self->missing);
-}
-
-/* After a success the caller must call `finish_draft`. */
-int start_draft(Draft *draft, Converter *self) {
-    if (!(draft->fields = fields_of(self))) return -1;
-    size_t count = (size_t)draft->fields->count;
-    draft->next = 0;
-    for (int i = 0; i < FIELDS_ON_STACK; i++) draft->few[i] = NULL;
-    draft->values = count > FIELDS_ON_STACK ? PyMem_Calloc(count, sizeof(PyObject *)) : draft->few;
-    return draft->values || PyErr_NoMemory() ? 0 : -1;
-}
-
-/* The index of the field that has this key or tag key, or -1. It sets no exception.
- * Keys mostly come in the order of the fields, so the search starts after the last one. */
-Py_ssize_t find_field(const Draft *draft, PyObject *key) {
-    if (!PyUnicode_Check(key)) return -1;
-    Py_ssize_t size = PyUnicode_GET_LENGTH(key), count = draft->fields->count;
-    const char *name =
-        PyUnicode_IS_ASCII(key) ? PyUnicode_DATA(key) : PyUnicode_AsUTF8AndSize(key, &size);
-    if (!name) PyErr_Clear();
-    for (Py_ssize_t left = count, i = draft->next; name && left; left--, i++) {
-        if (i == count) i = 0;
-        const Field *field = &draft->fields->items[i];
-        if (field->name_size == size && !memcmp(field->name, name, (size_t)size)) return i;
-        if (field->tag_name && field->tag_name_size == size
-            && !memcmp(field->tag_name, name, (size_t)size))
-            return i;
-    }
-    return -1;
 }
 
 static PyObject *new_instance(const Converter *self, bool all_in_slots) {

@@ -93,16 +93,21 @@ INLINE Kind kind_of(PyObject *function) {
     return Py_IS_TYPE(function, &ConverterType) ? ((Converter *)function)->kind : KIND_NONE;
 }
 
-/* Whether the value is an int of one digit or so, and in the converter's range. */
-INLINE bool is_small_integer(const Converter *self, PyObject *value, int64_t *number) {
-    return PyLong_CheckExact(value) && small_integer(value, number)
-           && (*number < 0 ? *number >= self->low : (uint64_t)*number <= self->high);
+/* Whether the value is an int that fits both an int64 and the converter's range. */
+INLINE bool is_common_integer(const Converter *self, PyObject *value, int64_t *number) {
+    if (!PyLong_CheckExact(value)) return false;
+    if (!small_integer(value, number)) {
+        int overflow;
+        *number = PyLong_AsLongLongAndOverflow(value, &overflow);
+        if (overflow) return false;
+    }
+    return *number < 0 ? *number >= self->low : (uint64_t)*number <= self->high;
 }
 
 /* Whether the commonest test shows that converting the value would only give it back. */
 INLINE bool stays_as_it_is(PyObject *function, Kind kind, PyObject *value) {
     int64_t number;
-    if (kind == KIND_INTEGER) return is_small_integer((Converter *)function, value, &number);
+    if (kind == KIND_INTEGER) return is_common_integer((Converter *)function, value, &number);
     if (kind == KIND_STRING) return PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value);
     return kind == KIND_BOOL && PyBool_Check(value);
 }
@@ -154,53 +159,6 @@ INLINE double nearest_float32(double number) {
     volatile float rounded = (float)number;
     return rounded;
 }
-
-/* fields.c */
-#define FIELDS_ON_STACK 16
-
-/* The values of a record that is being read, by the index of their field. It owns them. */
-typedef struct {
-    const Fields *fields;
-    PyObject **values, *few[FIELDS_ON_STACK];
-    Py_ssize_t next; /* The field after the one that was read last. */
-} Draft;
-
-Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls);
-COLD const Fields *read_fields(Converter *self);
-PyObject *attribute_by_name(const Converter *self, const Field *field, PyObject *instance);
-int start_draft(Draft *draft, Converter *self);
-Py_ssize_t find_field(const Draft *draft, PyObject *key);
-PyObject *finish_draft(Draft *draft, const Converter *self, bool is_whole);
-PyObject *new_union(const Converter *self, PyObject *member, PyObject *value);
-
-INLINE const Fields *fields_of(Converter *self) {
-#ifdef Py_GIL_DISABLED
-    const Fields *fields = _Py_atomic_load_ptr_acquire(&self->fields);
-#else
-    const Fields *fields = self->fields;
-#endif
-    return fields ? fields : read_fields(self);
-}
-
-INLINE PyObject *get_attribute(const Converter *self, const Field *field, PyObject *instance) {
-    PyObject *item = field->storage ? slot_value(instance, field->storage) : NULL;
-    return item ? item : attribute_by_name(self, field, instance);
-}
-
-INLINE bool is_within_limit(const Converter *self, int depth) {
-    return !self->is_table || depth < self->max_depth;
-}
-
-INLINE bool is_common_record(const Converter *self, PyObject *value, int depth) {
-    return (PyObject *)Py_TYPE(value) == self->cls && is_within_limit(self, depth);
-}
-
-/* plain_records.c */
-Attempt unstructure_record, unstructure_union, structure_record, structure_union;
-int is_dropped(const Field *field, PyObject *data);
-PyObject *known_member(const Converter *self, PyObject *tag);
-PyObject *split_union(const Converter *self, PyObject *value, PyObject **tag, PyObject **held);
-int read_entries(const Converter *self, Draft *draft, PyObject *data, int depth);
 
 /* measure.c */
 typedef struct {

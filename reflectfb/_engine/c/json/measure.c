@@ -24,13 +24,13 @@ INLINE double with_inner(Tally *tally, PyObject *item, int depth, double size) {
 }
 
 static double first_visit(Tally *tally, PyObject *part, double size, int depth) {
-    PyObject *key, *item;
+    PyObject *item;
     tally->stored += size;
     if (PyDict_CheckExact(part)) {
-        for (Py_ssize_t at = 0; size != UNDECIDED && next_entry(part, &at, &key, &item);) {
-            Py_DECREF(key);
+        /* Stopping at the count saves the call that would find no more. */
+        for (Py_ssize_t at = 0, left = PyDict_GET_SIZE(part);
+             size != UNDECIDED && left-- && next_entry(part, &at, NULL, &item);)
             size = with_inner(tally, item, depth, size);
-        }
     } else if (PyList_CheckExact(part) || PyTuple_CheckExact(part)) {
         for (Py_ssize_t i = 0; size != UNDECIDED && (item = item_at(part, i)); i++)
             size = with_inner(tally, item, depth, size);

@@ -1,5 +1,5 @@
 /* The module, and the Converter type. */
-#include "json.h"
+#include "fields.h"
 
 #include <stddef.h>
 

@@ -2,6 +2,7 @@
  *
  * The text is that of the plain data which the converter would give. A value that is not the common
  * case is converted first, and written by data_writer.c. */
+#include "fields.h"
 #include "writer.h"
 
 #define TEXT_ON_STACK 2048
@@ -25,7 +26,7 @@ INLINE char *put_value(Writer *writer, char *at, PyObject *function, Kind kind, 
                        int depth) {
     int64_t number;
     if (!at) return NULL;
-    if (kind == KIND_INTEGER && is_small_integer((Converter *)function, value, &number))
+    if (kind == KIND_INTEGER && is_common_integer((Converter *)function, value, &number))
         return write_integer(at, number);
     if (kind == KIND_STRING && stays_as_it_is(function, kind, value))
         return put_string(writer, at, value);

@@ -1,6 +1,6 @@
 /* Tables, structs and unions, to dicts and from them. The loops follow `_entries` in
  * _json/unstructure.py and `RecordReader` in _json/records.py, step for step. */
-#include "json.h"
+#include "fields.h"
 
 /* A union's `known` maps a tag to a member that the Python code has met: the tag as the other side
  * spells it, and the function that converts the value. This gives NULL for any other tag. */

@@ -6,6 +6,7 @@
  * A text that is not strict JSON gives NULL with no exception set, and Python then starts over.
  * Users' hooks must not have run by then, so the syntax of the whole text is checked before the
  * first call that could reach one. A repeated key is an error in any syntax, so it raises. */
+#include "fields.h"
 #include "tokens.h"
 
 #define ITEMS_ON_STACK 16
@@ -125,14 +126,8 @@ static PyObject *read_dict(Text *text) {
 /* Takes the key at the position if it is this one, with no escapes. */
 INLINE bool take_key(Text *text, const char *name, Py_ssize_t size) {
     const uint8_t *at = text->at + 1;
-    if (text->end - at <= size || at[size] != '"') return false;
-    if (size <= WORD) {
-        for (Py_ssize_t i = 0; i < size; i++) {
-            if (at[i] != (uint8_t)name[i]) return false;
-        }
-    } else if (memcmp(at, name, (size_t)size)) {
+    if (text->end - at <= size || at[size] != '"' || !are_same((const char *)at, name, size))
         return false;
-    }
     text->at = at + size + 1;
     return true;
 }

@@ -8,16 +8,12 @@ PyObject *convert_bool(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSE
 }
 
 PyObject *convert_integer(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
+    int64_t number;
+    if (is_common_integer(self, value, &number)) return Py_NewRef(value);
     if (!PyLong_CheckExact(value)) return NULL;
-    int overflow;
-    long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (overflow) {
-        unsigned long long large = PyLong_AsUnsignedLongLong(value);
-        bool fits = !PyErr_Occurred() && large <= self->high;
-        PyErr_Clear();
-        return fits ? Py_NewRef(value) : NULL;
-    }
-    bool fits = number < 0 ? number >= self->low : (unsigned long long)number <= self->high;
+    unsigned long long large = PyLong_AsUnsignedLongLong(value);
+    bool fits = !PyErr_Occurred() && large <= self->high;
+    PyErr_Clear();
     return fits ? Py_NewRef(value) : NULL;
 }
 

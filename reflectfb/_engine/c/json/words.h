@@ -31,6 +31,14 @@ INLINE uint64_t special_bytes(uint64_t word) {
     return borrows & ~word & EACH_BYTE(0x80);
 }
 
+/* `memcmp`, without the call, which costs more than comparing a key does. */
+INLINE bool are_same(const char *one, const char *two, Py_ssize_t size) {
+    if (size > WORD) return !memcmp(one, two, (size_t)size);
+    if (size >= 4) return !memcmp(one, two, 4) && !memcmp(one + size - 4, two + size - 4, 4);
+    return !size
+           || (*one == *two && one[size / 2] == two[size / 2] && one[size - 1] == two[size - 1]);
+}
+
 INLINE bool is_special(uint8_t byte) { return byte < ' ' || byte == '"' || byte == '\\'; }
 
 #endif
