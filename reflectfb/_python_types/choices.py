@@ -8,12 +8,13 @@ from typing import Any
 
 from .._errors import DecodeError
 from .._layout import STRING, Adapted, Form
-from .._lexing import quote
 from .._runtime.coercion import wrong_type
 
 
 def choice(values: Mapping[str, Any], python_type: Any) -> Adapted:
     """One of several strings. `values` has what each of them reads as."""
+    from .._lexing import quote
+
     texts = {value: text for text, value in values.items()}
     # An enum member is taken, and so is its text, as an integer is for an IntEnum.
     kinds: tuple[type, ...] = (str, *{type(value) for value in texts})
