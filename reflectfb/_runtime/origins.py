@@ -57,11 +57,17 @@ def stored_origin(instance: Any) -> Any:
     if hasattr(type(instance), ORIGIN_SLOT):
         try:
             # `getattr` would ask a user's `__getattr__` about an empty slot.
-            return object.__getattribute__(instance, ORIGIN_SLOT)
+            origin = object.__getattribute__(instance, ORIGIN_SLOT)
         except AttributeError:
             return None
+        return _in_full(origin)
     entry = LISTED.get(id(instance))
     return entry and entry[0]
+
+
+def _in_full(origin: Any) -> Any:
+    """To save an allocation, the C engine gives a root its source alone."""
+    return (origin, origin.position, 0) if type(origin) is Source else origin
 
 
 def unknown_member_origin(union: object, tag: int) -> Any:
@@ -70,9 +76,9 @@ def unknown_member_origin(union: object, tag: int) -> Any:
     return stored_origin(held) if type(held) is UnknownMember and held.tag == tag else None
 
 
-def set_origin(instance: object, origin: tuple[Source, int, int] | Dropped) -> None:
+def set_origin(instance: object, origin: tuple[Source, int, int] | Source | Dropped) -> None:
     cls, key = type(instance), id(instance)
-    stored = origin if origin is DROPPED else tuple(origin)
+    stored = origin if origin is DROPPED else tuple(_in_full(origin))
     if _COPIES_ORIGINS not in vars(cls):
         _make_copies_carry_origins(cls)
     if hasattr(cls, ORIGIN_SLOT):

@@ -1,5 +1,6 @@
 """Python code that gets in the engines' way by accident."""
 
+import contextlib
 import gc
 import subprocess
 import sys
@@ -7,12 +8,16 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
+import attrs
 import pytest
 
 import reflectfb as fb
+from reflectfb._runtime.sources import Source
 
 from ..support.outside import PROJECT
 from ..support.sample import Animal, otter
+from ..support.versions import Job, kept_source, new_job
+from .test_patching import quickly
 
 
 def hooked(to_wire=int, from_wire=int):
@@ -200,3 +205,54 @@ def test_a_raised_depth_limit_on_a_small_stack():
     command = [sys.executable, "-c", SMALL_STACK]
     printed = subprocess.check_output(command, cwd=PROJECT, text=True)
     assert printed.count("too deep for this thread's stack") == 3
+
+
+def test_a_hook_that_throws_away_what_was_just_decoded():
+    @fb.table
+    class Forgetful(Job):
+        def __attrs_post_init__(self):
+            self.members = self.lead = self.by_name = None
+            gc.collect(0)
+
+    job = fb.decode(Forgetful, fb.encode(new_job()))
+    assert (job.title, kept_source(job.note)) == ("first title", kept_source(job))
+
+
+@pytest.mark.parametrize("moment", range(0, 60, 7))
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        lambda holder: holder.items.clear(),
+        lambda holder: holder.choices.clear(),
+        lambda holder: holder.items.__setitem__(slice(None), [None] * 10),
+        lambda holder: setattr(holder, "items", "text"),
+        fb.drop_unknown,
+    ],
+)
+def test_a_root_that_changes_while_it_is_patched(mischief, moment):
+    def to_wire(n):
+        if calls and next(calls[0]) == moment:
+            mischief(holder)
+        return n
+
+    calls = []
+    sent = hooked(to_wire=to_wire)(10)
+    holder = fb.decode(type(sent), fb.encode(sent) + b"a tail")
+    for item in holder.items:
+        item.n, item.after = item.n + bool(item.n), "short"
+    calls.append(iter(range(1000)))
+    if written := quickly(holder):
+        assert [item.after for item in fb.decode(type(sent), written).items] == ["short"] * 10
+        assert written.endswith(b"a tail")
+
+
+@pytest.mark.parametrize("junk", [None, -8, 2**40, 2**70, "text", b"", (), (None, 1, 2)])
+def test_junk_in_an_origin_or_a_source_does_not_crash(junk):
+    buffer = fb.encode(new_job())
+    for name in ("_fb_origin", *attrs.fields_dict(Source)):
+        job = fb.decode(Job, buffer)
+        job.hops += 1
+        object.__setattr__(job if name == "_fb_origin" else kept_source(job), name, junk)
+        with contextlib.suppress(Exception):
+            assert type(fb.encode(job)) is bytes
+    assert fb.encode(fb.decode(Job, buffer)) == buffer

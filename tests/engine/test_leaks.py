@@ -17,11 +17,13 @@ import reflectfb as fb
 
 from ..support.handmade import chain, doubling, field_position, patched
 from ..support.sample import Animal, Tag, otter
+from ..support.versions import Job, Member, NewJob, NewLead, NewMember
 from ..wire.test_64_bits import Big, around
 from ..wire.test_large_vectors import Store, store
 from ..wire.test_limits import Empty, Fork
 from .test_agreement import ODD_VALUES, walk
 from .test_fast_paths import Checked, Event, Loose
+from .test_patching import NEWER, OTHERS, SIMPLE, changes_of, edited, quickly
 
 ROUNDS = 8
 
@@ -176,3 +178,28 @@ def test_streams():
             list(fb.iter_decode(Tag, io.BytesIO(record * 3 + end), on_error=str))
 
     assert_no_growth(work, [Tag])
+
+
+def test_comparing_and_patching():
+    edits = [compile(edit, "edit", "exec") for edit in ("pass", *SIMPLE, *OTHERS)]
+
+    def work():
+        for edit in edits if fb.ENGINE == "c" else edits[::5]:
+            job = edited(fb.decode(Job, NEWER), edit)
+            changes_of(job)
+            quickly(job)
+
+    assert_no_growth(work, [NEWER, Job, Member])
+
+
+def test_every_way_to_keep_a_source():
+    many = fb.encode(NewJob(title="t" * 2000, members=[NewMember(name="n", token="k")] * 17))
+    sources = [many, bytearray(many), many + b"tail", fb.encode(NewJob(title="", lead=NewLead("")))]
+
+    def work():
+        for source in sources:
+            fb.encode(fb.decode(Job, source))
+            fb.encode(fb.decode(Job, source, copy=False))
+            attempt(fb.decode, Job, source[:-300])
+
+    assert_no_growth(work, [*sources, Job, Member])

@@ -76,15 +76,30 @@ INLINE int append(PyObject *list, Pos index, PyObject *item) {
     return 0;
 }
 
+/* `decode_value`, with the commonest kinds inline. Constants give each its own short path. */
 INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
-    if (IS_SCALAR(kind)) return decode_scalar(node, kind, region->data + position);
-    if (kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
-    if (kind != KIND_STRING && kind != KIND_TABLE)
-        return decode_value(region, node, position, depth);
-    Pos target = follow(region, position, node->far);
-    if (target < 0) return NULL;
-    return kind == KIND_STRING ? decode_string(region, target)
-                               : decode_table(region, node, target, depth);
+    const uint8_t *at = region->data + position;
+    switch (kind) {
+    case KIND_BOOL: return decode_scalar(node, KIND_BOOL, at);
+    case KIND_INT8: return decode_scalar(node, KIND_INT8, at);
+    case KIND_UINT8: return decode_scalar(node, KIND_UINT8, at);
+    case KIND_INT16: return decode_scalar(node, KIND_INT16, at);
+    case KIND_UINT16: return decode_scalar(node, KIND_UINT16, at);
+    case KIND_INT32: return decode_scalar(node, KIND_INT32, at);
+    case KIND_UINT32: return decode_scalar(node, KIND_UINT32, at);
+    case KIND_INT64: return decode_scalar(node, KIND_INT64, at);
+    case KIND_UINT64: return decode_scalar(node, KIND_UINT64, at);
+    case KIND_FLOAT32: return decode_scalar(node, KIND_FLOAT32, at);
+    case KIND_FLOAT64: return decode_scalar(node, KIND_FLOAT64, at);
+    case KIND_VECTOR: return decode_vector(region, node, position, depth);
+    case KIND_STRING:
+        position = follow(region, position, node->far);
+        return position < 0 ? NULL : decode_string(region, position);
+    case KIND_TABLE:
+        position = follow(region, position, false);
+        return position < 0 ? NULL : decode_table(region, node, position, depth);
+    default: return decode_value(region, node, position, depth);
+    }
 }
 
 INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
@@ -102,6 +117,15 @@ INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int dept
     return finish_vector(node, list);
 }
 
+static Py_NO_INLINE PyObject *decode_keyed(Region *region, Node *node, Span span, int depth) {
+    PyObject *items = decode_elements(region, node, span, depth);
+    if (!items || region->trail->is_lossy) return items;
+    int is_sorted = is_in_key_order(region, node, span);
+    region->trail->is_lossy = !is_sorted;
+    if (is_sorted < 0) Py_CLEAR(items);
+    return items;
+}
+
 /* Reads the vector that the offset at the position leads to. */
 static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth) {
     Pos target = follow(region, position, node->far), size = node->element->size;
@@ -111,13 +135,8 @@ static PyObject *decode_vector(Region *region, Node *node, Pos position, int dep
     if (charge(region, span.count * size, target) < 0
         || reach_over(region, span.start, span.count * size) < 0)
         return NULL;
-    PyObject *items = decode_elements(region, node, span, depth);
-    if (UNLIKELY(node->keyed) && items && region->trail && !region->trail->is_lossy) {
-        int is_sorted = is_in_key_order(region, node, span);
-        region->trail->is_lossy = !is_sorted;
-        if (is_sorted < 0) Py_CLEAR(items);
-    }
-    return items;
+    if (UNLIKELY(node->keyed) && region->trail) return decode_keyed(region, node, span, depth);
+    return decode_elements(region, node, span, depth);
 }
 
 /* Takes over `value`. */
@@ -250,6 +269,12 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) 
         Pos position = find_field(region, slot, table, vtable);
         if (UNLIKELY(position < 0)) return fail_within(record, slot->name);
         if (position) work += slot->size;
+        if (position && slot->is_plain) {
+            PyObject *value = decode_field(region, slot->node, slot->kind, position, depth + 1);
+            if (UNLIKELY(!value)) return fail_within(record, slot->name);
+            STORAGE(record, slot->storage) = value;
+            continue;
+        }
         if (slot->is_tag) {
             tag_at = position;
             if (node->cls) continue;
@@ -258,7 +283,7 @@ static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) 
         if (slot->is_union && (position || tag_at)) {
             value = decode_union_field(region, slot, table, tag_at, position, depth + 1);
         } else if (position) {
-            value = decode_field(region, slot->node, slot->kind, position, depth + 1);
+            value = decode_value(region, slot->node, position, depth + 1);
         } else if (node->cls) {
             value = slot->make_default ? decode_default(slot, table) : Py_NewRef(slot->fallback);
         } else {

@@ -77,6 +77,7 @@ typedef struct Slot {
     Kind kind;
     Usual usual;
     bool is_inline, is_tag, is_union, required, has_omitted, forced;
+    bool is_plain; /* Whether it has `storage`, and is no part of a union. */
 } Slot;
 
 /* What one call of `verify` learned of the tables with one vtable and one misalignment. */

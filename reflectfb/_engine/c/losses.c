@@ -83,9 +83,9 @@ int is_in_key_order(const Region *region, Node *vector, Span span) {
         if (find_key(region, element, span.start + index * element->size, &key) < 0) return -1;
         if (!before.bytes) continue;
         if (!key.bytes) return 0;
-        int order = element->key->is_inline
-                        ? order_of(element->key->node, before.bytes, key.bytes)
-                        : memcmp(before.bytes, key.bytes, (size_t)Py_MIN(before.length, key.length));
+        int order = element->key->is_inline ? order_of(element->key->node, before.bytes, key.bytes)
+                                            : memcmp(before.bytes, key.bytes,
+                                                     (size_t)Py_MIN(before.length, key.length));
         if (order > 0 || (!order && before.length > key.length)) return PyErr_Occurred() ? -1 : 0;
     }
     return 1;

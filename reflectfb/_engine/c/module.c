@@ -63,8 +63,10 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *tuple) {
 static PyObject *decode_whole(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *keep;
     Opened at;
-    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &keep) || open_place(&at, tuple) < 0) return NULL;
-    PyObject *result = decode_root(&at.region, &at.place, &(RootReading){.source = at.source, .keep = keep});
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &keep) || open_place(&at, tuple) < 0)
+        return NULL;
+    PyObject *result =
+        decode_root(&at.region, &at.place, &(RootReading){.source = at.source, .keep = keep});
     region_close(&at.held);
     return result;
 }
@@ -82,7 +84,8 @@ static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *instance;
     Comparison comparison = {.written = LLONG_MAX};
     Opened at;
-    if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &instance, &comparison.source) || open_table(&at, tuple) < 0)
+    if (!PyArg_ParseTuple(arguments, "OOO", &tuple, &instance, &comparison.source)
+        || open_table(&at, tuple) < 0)
         return NULL;
     PyObject *result = compare_root(&comparison, &at.region, &at.place, instance);
     region_close(&at.held);
@@ -94,10 +97,12 @@ static PyObject *patch(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int may_grow;
     WriteOptions options;
     Opened at;
-    if (!PyArg_ParseTuple(arguments, "OOO!Op", &tuple, &instance, shared.source_type, &source, &settings, &may_grow)
+    if (!PyArg_ParseTuple(arguments, "OOO!Op", &tuple, &instance, shared.source_type, &source,
+                          &settings, &may_grow)
         || write_options_from(settings, &options) < 0 || open_table(&at, tuple) < 0)
         return NULL;
-    PyObject *result = patch_root(&at.region, at.source, &at.place, instance, source, &options, may_grow);
+    PyObject *result =
+        patch_root(&at.region, at.source, &at.place, instance, source, &options, may_grow);
     region_close(&at.held);
     return result;
 }
@@ -106,7 +111,8 @@ static PyObject *verify(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *unknown;
     Opened at;
     Extent extent;
-    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown) || open_place(&at, tuple) < 0) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &unknown) || open_place(&at, tuple) < 0)
+        return NULL;
     int status = verify_place(&at.region, &at.place, unknown, &extent);
     region_close(&at.held);
     return status < 0 ? NULL : Py_BuildValue("(LLL)", extent.end, extent.alignment, extent.start);
@@ -159,7 +165,8 @@ static int claim_interpreter(void) {
 }
 
 static int execute(PyObject *module) {
-    if (claim_interpreter() < 0 || shared_load() < 0 || origins_load() < 0 || fast_calls_load() < 0) return -1;
+    if (claim_interpreter() < 0 || shared_load() < 0 || origins_load() < 0 || fast_calls_load() < 0)
+        return -1;
     PyTypeObject *types[] = {&NodeType, &RecordCursorType, &VectorCursorType, &CursorIteratorType,
                              &FastCallType};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {

@@ -158,6 +158,7 @@ static void read_slot(Node *node, Slot *slot, PyObject *source) {
     slot->alignment = slot->node->alignment;
     slot->is_inline = slot->node->is_inline;
     slot->fallback = fallback ? fallback : Py_None;
+    slot->is_plain = slot->storage && !slot->is_tag && !slot->is_union;
     slot->has_omitted = omitted != NULL;
     if (omitted) memcpy(&slot->omitted, PyBytes_AS_STRING(omitted), (size_t)slot->size);
     slot->skipped[false] = optional ? Py_None : omitted ? fallback : NULL;

@@ -39,8 +39,13 @@ INLINE PyObject *stored_origin(const Node *node, PyObject *instance) {
     return PyDict_GET_SIZE(shared.listed_origins) ? listed_origin(instance) : NULL;
 }
 
-/* The source that an origin names, borrowed, or NULL if it is none or the mark of `drop_unknown`. */
+/* The source that an origin names, borrowed, or NULL if it is none or the mark of `drop_unknown`.
+ */
 INLINE PyObject *source_in(PyObject *origin, Pos *position) {
+    if (origin && Py_IS_TYPE(origin, (PyTypeObject *)shared.source_type)) {
+        *position = as_position(SOURCE(origin, POSITION));
+        return origin;
+    }
     if (!origin || !PyTuple_CheckExact(origin) || PyTuple_GET_SIZE(origin) != 3) return NULL;
     PyObject *source = PyTuple_GET_ITEM(origin, 0);
     *position = as_position(PyTuple_GET_ITEM(origin, 1));

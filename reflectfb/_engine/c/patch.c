@@ -15,7 +15,7 @@
 typedef struct {
     PyObject *out;
     const WriteOptions *options;
-    bool may_grow;
+    bool may_grow, is_document;
     Growable changed;
     Pos cleared;
 } Patcher;
@@ -76,7 +76,8 @@ static int clear(Patcher *self, Region *region, Node *node, Pos position, int de
         Pos at = find_field(region, slot, position, vtable);
         if (!at) continue;
         if (at < 0 || slot->is_tag || slot->is_union || zero(self, at, slot->size) < 0) return -1;
-        if (!slot->is_inline && clear(self, region, slot->node, follow(region, at, false), depth + 1) < 0)
+        if (!slot->is_inline
+            && clear(self, region, slot->node, follow(region, at, false), depth + 1) < 0)
             return -1;
     }
     return 0;
@@ -98,6 +99,10 @@ static int append(Patcher *self, const Output *output, Pos distance, Pos positio
 static int replace(Patcher *self, Region *region, Node *node, PyObject *value, Pos position,
                    Pos old, int depth) {
     if (node->far || (node->kind == KIND_VECTOR && is_keyed(node))) return DECLINED;
+    /* Text that a handler replaced in reading would be written in place of its stored bytes. */
+    if (node->kind != KIND_STRING && strcmp(region->options->errors, "strict") != 0)
+        return DECLINED;
+    if (node->kind == KIND_VECTOR && node->element->kind == KIND_ADAPTED) return DECLINED;
     Pos alignment = 0, before = self->cleared;
     if (node->kind == KIND_VECTOR && node->element->is_inline) {
         Span span;
@@ -106,9 +111,12 @@ static int replace(Patcher *self, Region *region, Node *node, PyObject *value, P
             || !packed_elements(node, value, &packed))
             return -1;
         bool fits = packed.size == span.count * node->element->size;
-        int status = fits ? overwrite(self, node->element, packed.data, span.start, packed.size) : 0;
+        int status =
+            fits ? overwrite(self, node->element, packed.data, span.start, packed.size) : 0;
         Py_DECREF(packed.owner);
         if (fits) return status;
+        /* Only integers are sure to be written with the bits that they were read from. */
+        if (node->element->kind == KIND_BOOL || node->element->kind > KIND_UINT64) return DECLINED;
         /* A reader may rely on an alignment that the schema does not state. */
         alignment = Py_MIN(span.start & -span.start, WIDEST_KEPT_ALIGNMENT);
     }
@@ -157,6 +165,8 @@ static int patch_elements(Patcher *self, Region *region, Node *node, PyObject *v
 
 static int patch_value(Patcher *self, Region *region, Node *node, PyObject *value, Pos position,
                        PyObject *change, int depth) {
+    bool may_be_respelled = node->kind == KIND_ADAPTED && (node->is_users || !node->is_inline);
+    if (self->is_document && may_be_respelled && change == Py_True) return DECLINED;
     if (node->is_inline || node->kind == KIND_ADAPTED) {
         PyObject *wire = node->is_inline ? packed_value(node, value) : coerce(node, value);
         int status = !wire ? -1
@@ -168,8 +178,10 @@ static int patch_value(Patcher *self, Region *region, Node *node, PyObject *valu
     }
     Pos target = follow(region, position, node->far);
     if (target < 0 || positions_add(&self->changed, target) < 0) return -1;
-    if (!PyDict_CheckExact(change)) return replace(self, region, node, value, position, target, depth);
-    if (node->kind == KIND_TABLE) return patch_table(self, region, node, value, target, change, depth);
+    if (!PyDict_CheckExact(change))
+        return replace(self, region, node, value, position, target, depth);
+    if (node->kind == KIND_TABLE)
+        return patch_table(self, region, node, value, target, change, depth);
     if (node->kind == KIND_VECTOR && !node->element->is_inline)
         return patch_elements(self, region, node, value, target, change, depth);
     Region inner;
@@ -182,7 +194,8 @@ static int patch_value(Patcher *self, Region *region, Node *node, PyObject *valu
 
 static int patch_field(Patcher *self, Region *region, const Slot *slot, PyObject *value,
                        Pos position, PyObject *change, int depth) {
-    if (!slot->is_union) return patch_value(self, region, slot->node, value, position, change, depth);
+    if (!slot->is_union)
+        return patch_value(self, region, slot->node, value, position, change, depth);
     if (change == Py_True || slot->kind != KIND_UNION) return DECLINED;
     PyObject *held;
     Slot *member = choose_member(slot->node, value, &held);
@@ -266,7 +279,9 @@ PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObjec
         Py_RETURN_NONE;
     Comparison comparison = {.source = source, .written = LLONG_MAX};
     PyObject *changes = compare_root(&comparison, region, place, instance);
-    Patcher self = {.options = options, .may_grow = may_grow};
+    Patcher self = {.options = options,
+                    .may_grow = may_grow,
+                    .is_document = SOURCE(source, IS_DOCUMENT) == Py_True};
     if (changes == Py_None && PyBytes_CheckExact(data) && PyBytes_GET_SIZE(data) == region->end) {
         self.out = Py_NewRef(data);
     } else if (changes) {

@@ -149,6 +149,9 @@ INLINE Pos table_cost(const Region *region, const Node *node) {
 }
 
 INLINE bool only_zeros(const uint8_t *data, Pos start, Pos end) {
+    /* Padding is short, so one load mostly covers it. */
+    if (end - start <= 8 && end >= 8)
+        return start >= end || !(load_u64(data + end - 8) >> 8 * (8 - (end - start)));
     while (start + 8 <= end && !load_u64(data + start)) start += 8;
     while (start < end && !data[start]) start++;
     return start >= end;

@@ -83,32 +83,40 @@ INLINE PyObject *source_to_keep(const Region *region, const Place *place,
         return ask_what_to_keep(region, place, reading);
     bool is_short = region->end - end <= MOST_TRAILING_ZEROS;
     bool is_padded = is_short && only_zeros(region->data, end, region->end);
-    bool is_spare = UNLIKELY(!is_padded)
-                    && ((reading->is_writable && !prefix_size)
-                        || only_zeros(region->data, end, region->end));
+    bool is_spare =
+        UNLIKELY(!is_padded)
+        && ((reading->is_writable && !prefix_size) || only_zeros(region->data, end, region->end));
     if (!region->trail->is_lossy && !is_padded == is_spare) {
         if (is_padded || !may_address_tail(region, prefix_size)) Py_RETURN_NONE;
     } else if (!is_spare) {
-        bool is_held = PyBytes_CheckExact(reading->source)
-                       && PyBytes_GET_SIZE(reading->source) == region->end;
+        bool is_held =
+            PyBytes_CheckExact(reading->source) && PyBytes_GET_SIZE(reading->source) == region->end;
         if (is_held || (!reading->borrows && (is_padded || prefix_size)))
             return new_source(region, place, reading, is_held, !is_padded);
     }
     return ask_what_to_keep(region, place, reading);
 }
 
-static int set_origin(const Step *step, PyObject *source) {
+/* A root's origin is its source alone. */
+static PyObject *new_origin(const Step *step, PyObject *source, PyObject *root) {
+    if (step->instance == root) return Py_NewRef(source);
     PyObject *position = decode_integer(KIND_INT64, step->position);
     PyObject *base = position ? decode_integer(KIND_INT64, step->base) : NULL;
     PyObject *origin = base ? PyTuple_New(3) : NULL;
     if (!origin) {
         Py_XDECREF(position);
         Py_XDECREF(base);
-        return -1;
+        return NULL;
     }
     PyTuple_SET_ITEM(origin, 0, Py_NewRef(source));
     PyTuple_SET_ITEM(origin, 1, position);
     PyTuple_SET_ITEM(origin, 2, base);
+    return origin;
+}
+
+/* Takes over `origin`, which may be NULL after a failure. */
+static int set_origin(const Step *step, PyObject *origin) {
+    if (!origin) return -1;
     Node *node = step->node;
     /* Python sets a class's first origin, and with that makes its copies carry theirs. */
     if (node && node->had_origin && node->origin_storage
@@ -122,11 +130,11 @@ static int set_origin(const Step *step, PyObject *source) {
     return done ? 0 : -1;
 }
 
-static int set_origins(const Trail *trail, PyObject *source) {
+static int set_origins(const Trail *trail, PyObject *source, PyObject *root) {
     int status = 0;
     for (const Step *step = trail->steps; status == 0 && step < trail->next; step++) {
         if (step - trail->steps == FEW_STEPS) pause_collector();
-        status = set_origin(step, source);
+        status = set_origin(step, new_origin(step, source, root));
     }
     resume_collector();
     return status;
@@ -148,7 +156,7 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     }
     region->farthest = Py_MIN(region->farthest, region->end);
     PyObject *source = root ? source_to_keep(region, place, reading) : NULL;
-    if (!source || (source != Py_None && set_origins(&trail, source) < 0)) Py_CLEAR(root);
+    if (!source || (source != Py_None && set_origins(&trail, source, root) < 0)) Py_CLEAR(root);
     Py_XDECREF(source);
     for (const Step *step = trail.steps; step < trail.next; step++) Py_DECREF(step->instance);
     if (trail.steps != trail.few_steps) PyMem_Free(trail.steps);

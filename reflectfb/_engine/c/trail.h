@@ -46,7 +46,10 @@ INLINE int trail_add(const Region *region, PyObject *instance, Node *node, Pos p
     return 0;
 }
 
-INLINE void reach_to(Region *region, Pos end) { region->farthest = Py_MAX(region->farthest, end); }
+INLINE void reach_to(Region *region, Pos end) {
+    /* Buffers are written from their end, so the first object that is read is mostly the last. */
+    if (UNLIKELY(end > region->farthest)) region->farthest = end;
+}
 
 /* Notes a string or a vector that is decoded. */
 INLINE int reach_over(Region *region, Pos start, Pos size) {
@@ -60,8 +63,7 @@ INLINE int note_table(Region *region, Node *node, PyObject *record, Pos table, V
     if (!trail) return 0;
     if (UNLIKELY(vtable.size > node->known_size) && !trail->is_lossy)
         trail->is_lossy = may_have_unknown_field(region, node, vtable);
-    Pos stated = vtable.size >= VTABLE_HEADER_SIZE ? load_u16(region->data + vtable.position + 2)
-                                                   : OFFSET_SIZE;
+    Pos stated = load_u16(region->data + vtable.position + 2);
     region->nearest = Py_MIN(region->nearest, vtable.position);
     reach_to(region, Py_MAX(table + stated, vtable.position + vtable.size));
     return node->has_identity ? trail_add(region, record, node, table) : 0;

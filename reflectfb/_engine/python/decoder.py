@@ -329,7 +329,7 @@ def _table_reader(plan: TablePlan) -> Reader:
                 trail.is_lossy = may_have_unknown_field(region, plan, vtable, size)
             if vtable < region.nearest:
                 region.nearest = vtable
-            stated = data[vtable + 2] | data[vtable + 3] << 8 if size >= 4 else 4
+            stated = data[vtable + 2] | data[vtable + 3] << 8
             if table + stated > region.farthest or vtable + size > region.farthest:
                 region.farthest = max(min(table + stated, end), vtable + size, region.farthest)
         heaviest = region.heaviest

@@ -49,7 +49,7 @@ def patch(
             if not (changes := Comparison(source).root(region, place, instance)):
                 is_whole = type(place.source) is bytes and region.end == len(place.source)
                 return place.source if is_whole else bytes(region.data[: region.end])
-            patcher = _Patcher(region, options, may_grow)
+            patcher = _Patcher(region, options, may_grow, source.is_document)
             patcher.table(region, plan, instance, place.position, changes, 0)
         return patcher.checked(place, instance, source)
     except (_Declined, DecodeError, EncodeError):
@@ -59,11 +59,14 @@ def patch(
 class _Patcher:
     """Reads from the source, and writes to `out`."""
 
-    def __init__(self, region: Region, options: WriteOptions, may_grow: bool) -> None:
+    def __init__(
+        self, region: Region, options: WriteOptions, may_grow: bool, is_document: bool
+    ) -> None:
         self.out = bytearray(region.data[: region.end])
         self.old_size = region.end
         self.options = options
         self.may_grow = may_grow
+        self.is_document = is_document
         self.changed: set[int] = set()
         """Where the objects start that were changed or cleared, and all that lead to them."""
         self.cleared = 0
@@ -108,6 +111,10 @@ class _Patcher:
     def _value(
         self, region: Region, plan: Any, value: Any, position: int, change: Any, depth: int
     ) -> None:
+        # A conversion may spell an unchanged value anew. A document must keep the old spelling.
+        may_be_respelled = isinstance(plan, AdaptedPlan) and (plan.is_users or not plan.inline)
+        if self.is_document and may_be_respelled and change is True:
+            raise _Declined
         if plan.inline:
             self._overwrite(plan, pack(plan, value), position)
             return
@@ -143,6 +150,11 @@ class _Patcher:
         """Write `value` for the object at `old`, whose offset is at `position`."""
         if plan.far or (isinstance(plan, VectorPlan) and plan.keyed):
             raise _Declined
+        # Text that a handler replaced in reading would be written in place of its stored bytes.
+        if region.options.errors != "strict" and not isinstance(plan, StringPlan):
+            raise _Declined
+        if isinstance(plan, VectorPlan) and isinstance(plan.element, AdaptedPlan):
+            raise _Declined
         alignment = 0
         if isinstance(plan, VectorPlan) and plan.element.inline:
             start, count = region.vector(old, plan.element.size)
@@ -150,6 +162,9 @@ class _Patcher:
             if len(packed) == count * plan.element.size:
                 self._overwrite(plan.element, packed, start)
                 return
+            # Only integers are sure to be written with the bits that they were read from.
+            if "int" not in plan.element.kind:
+                raise _Declined
             # A reader may rely on an alignment that the schema does not state.
             alignment = min(start & -start, _WIDEST_KEPT_ALIGNMENT)
         before = self.cleared
