@@ -20,7 +20,7 @@ Where to look next:
     write, read and check    encode, decode, verify, view
     copy a decoded table     evolve, drop_unknown
     edit a file              Document
-    read many records        Log, iter_decode, aiter_decode, and the module reflectfb.arrow
+    keep many records        LogWriter, Log, iter_decode, aiter_decode, reflectfb.arrow
     convert to text and back to_json, from_json, to_dict, from_dict
     evolve a format          schema_of, breaking_changes
     open an unknown file     infer_type_table, decode_dynamic
@@ -57,7 +57,7 @@ from ._inference import infer_type_table
 from ._json import configure_converter, from_dict, from_json, to_dict, to_json
 from ._layout import CLASS_LISTENERS as _CLASS_LISTENERS
 from ._layout import UnknownMember
-from ._logs import Log, aiter_decode, iter_decode
+from ._logs import Log, LogWriter, aiter_decode, iter_decode
 from ._runtime.options import Limits
 from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
 from ._type_tables import TypeTable, decode_dynamic, format_dynamic, load_type_tables, type_table
@@ -84,6 +84,7 @@ __all__ = [
     "Length",
     "Limits",
     "Log",
+    "LogWriter",
     "Report",
     "Schema",
     "SchemaError",

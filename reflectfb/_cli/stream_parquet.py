@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import os
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import reflectfb as fb
@@ -18,98 +18,96 @@ try:
 except ModuleNotFoundError as error:
     raise CommandError("Parquet needs pyarrow; install reflectfb[arrow]") from error
 
-from .._codec.decoding import report_on
 from .._codec.roots import root_plan
-from .._logs.spans import Span
+from .._logs.records import Format, Gap, Run
 from .._runtime.options import settings
 from ..arrow._reading import ColumnReader
+from ..arrow._sources import BLOCK_SIZE, Header, rows_of_pieces
 from ..arrow._writing import written
-from . import reading
-from .files import STANDARD, output
-from .stream_records import LogReader, Remarks
+from .files import output
+from .stream_records import LogReader, OnError, Remarks
 from .streams import refuse
 from .terminal import Progress
 
-_PART_SIZE = 32 << 20
-"""How much of a log becomes one group of rows, unless its columns are larger than that."""
+_GROUP_SIZE = 32 << 20
+"""How many bytes of columns make a group of rows."""
 _NOT_FOR_PARQUET = "does not apply to Parquet"
+_MOST_WITH_UNKNOWN = 1000
 
 
-def write_parquet(
-    reader: reading.Reader,
+def log_to_parquet(
+    log: LogReader,
     args: argparse.Namespace,
     progress: Progress,
-    on_error: Callable[[fb.DecodeError], None],
+    on_error: OnError,
     warnings: Remarks,
 ) -> None:
+    def report(error: fb.DecodeError) -> None:
+        on_error(error._advised("Parquet needs that") if error.code == "not_utf8" else error)
+
+    def watched(piece: Run | Gap) -> Run | Gap:
+        if isinstance(piece, Run) and unknown.is_looking and _has_unknown(log.format, piece):
+            for row in range(piece.records):
+                unknown.look_at(piece.record(row), piece.number + row)
+        return piece
+
+    columns = chosen_columns(log.format.cls, args)
+    unknown = UnknownFields(log.format.verify, warnings)
+    header = Header(log.format.plan, **log.format.keywords)
+    pieces = map(watched, log.pieces(progress, BLOCK_SIZE))
+    write_parquet(args.output, columns.schema, columns.read(rows_of_pieces(header, pieces, report)))
+
+
+def chosen_columns(cls: type, args: argparse.Namespace) -> ColumnReader:
     refuse(args, f"{_NOT_FOR_PARQUET}; --columns selects fields", "path", "max_elements")
     refuse(args, "is for JSON; Parquet's strings must be UTF-8", "allow_non_utf8")
     try:
-        columns = ColumnReader(root_plan(reader.cls), args.columns)
+        return ColumnReader(root_plan(cls), args.columns)
     except ValueError as error:
         raise CommandError(str(error)) from None
 
-    def report(error: fb.DecodeError) -> None:
-        if error.code == "not_utf8":
-            error._advised("Parquet needs that")
-        on_error(error)
 
-    with output(args.output) as file, pq.ParquetWriter(file, columns.schema) as writer:
+def write_parquet(path: str, schema: Any, batches: Iterable[Any]) -> None:
+    with output(path) as file, pq.ParquetWriter(file, schema) as writer:
         group, size = [], 0
-        for part in _parts(reader.cls, reader, args.file, progress, report):
-            if not part._span.origin:
-                _warn_of_extras(reader, part._span, warnings)
-            for batch in columns.batches(reader.cls, part):
-                group.append(batch)
-                if (size := size + batch.get_total_buffer_size()) >= _PART_SIZE:
-                    writer.write_table(pa.Table.from_batches(group))
-                    group, size = [], 0
+        for batch in batches:
+            group.append(batch)
+            if (size := size + batch.get_total_buffer_size()) >= _GROUP_SIZE:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size = [], 0
         if group:
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _parts(
-    cls: type,
-    reader: reading.Reader,
-    path: str,
-    progress: Progress,
-    on_error: Callable[[fb.DecodeError], None],
-) -> Iterator[fb.Log[Any]]:
-    """The log in parts. A file is mapped, and of a pipe one part is held at a time."""
-    options: Any = {name: reader.options[name] for name in ("identifier", "limits")}
-    source, prefix_size = LogReader(path, reader.root.prefix_size), reader.root.prefix_size
-    is_file = path != STANDARD and os.path.isfile(path)
-    log: fb.Log[Any] = fb.Log(cls, path if is_file else b"", on_error=on_error, **options)
-    if is_file:
-        for span in log._span.split(log._span.size // _PART_SIZE + 1):
-            yield log._with(_span=span)
-            progress.advance(span.origin + span.size, log._span.size)
-        return
-    held, origin, first, cut = bytearray(), 0, 0, None
-    try:
-        for record in source.records():
-            if len(held) >= _PART_SIZE:
-                yield log._with(_span=Span(memoryview(held), prefix_size, None, origin, first))
-                held, origin, first = bytearray(), source.position, source.number
-            held += record
-    except fb.DecodeError as error:
-        cut = source.located(error)
-    yield log._with(_span=Span(memoryview(held), prefix_size, None, origin, first))
-    if cut:
-        on_error(cut)
+class UnknownFields:
+    """Warns once of each field that the schema lacks, which columns pass over unseen."""
+
+    def __init__(self, verify: Callable[[Any], fb.Report], warnings: Remarks) -> None:
+        self.is_looking = True
+        self._verify = verify
+        self._warnings = warnings
+        self._told: set[str] = set()
+        self._records = 0
+
+    def look_at(self, record: Any, number: int) -> None:
+        try:
+            found = self._verify(record).unknown if self.is_looking else []
+        except fb.DecodeError:
+            # If the damage is in a chosen column, reading that reports it.
+            return
+        for what in sorted(set(found) - self._told):
+            self._warnings.add(f"record {number}: left out of the Parquet: {what}")
+        self._told.update(found)
+        self._records += bool(found)
+        # Describing what is unknown takes many times as long as the rest of the work.
+        if found and self._records == _MOST_WITH_UNKNOWN:
+            self.is_looking = False
+            self._warnings.add(f"records after {number} may hold more; `verify` lists it all")
 
 
-def _warn_of_extras(reader: reading.Reader, span: Span, warnings: Remarks) -> None:
-    """Columns do not look beyond the schema. If that is out of date, the first record shows it."""
-    first = span.data[: span.scan(0, 1)[-1]]
-    try:
-        unknown = report_on(reader.locate(first)).unknown
-    except fb.DecodeError:
-        return
-    for what in unknown:
-        warnings.add(
-            f"record 0: left out of the Parquet: {what}; `verify --stream` checks them all"
-        )
+def _has_unknown(format: Format, run: Run) -> bool:
+    reports = run.read_each(fb.verify, format.cls, format.keywords, on_error=lambda _: None)
+    return any(map(operator.attrgetter("unknown"), reports))
 
 
 def records_of_parquet(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[Any]:
@@ -123,9 +121,8 @@ def records_of_parquet(cls: type, args: argparse.Namespace, progress: Progress) 
             # pyarrow cannot join nested dictionaries from several groups in one batch.
             groups = (file.iter_batches(row_groups=[n]) for n in range(file.num_row_groups))
             for batch in itertools.chain.from_iterable(groups):
-                yield written(
-                    plan, pa.table(batch), plan.written_prefix_size, marker, done
-                ).buffers()[2]
+                records = written(plan, pa.table(batch), plan.written_prefix_size, marker, done)
+                yield records.buffers()[2]
                 progress.advance(done := done + len(batch), file.metadata.num_rows)
     except pa.ArrowException as error:
         raise CommandError(f"{args.file}: {error}") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import reflectfb as fb
@@ -16,19 +17,47 @@ from .._layout import Struct, Table, reachable
 from . import reading
 from .files import display_name, is_watched, output
 from .status import CommandError, Status, blamed_on, explain
-from .stream_records import LogReader, Record, Remarks
+from .stream_records import LogReader, OnError, Remarks
 from .streams import is_parquet, refuse
 from .terminal import Progress, complain, say, text_writer, warn
 
 _LARGEST_USUAL_RECORD = 1 << 16
 
-Excerpt = Callable[[reading.Reader, Record, argparse.Namespace], tuple[Any, list[str]]]
+Write = Callable[[str], object]
+Excerpt = Callable[[reading.Reader, bytes, argparse.Namespace], tuple[Any, list[str]]]
 """Gives the plain data that the flags select from one buffer, and the warnings about it."""
 
 
 def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:
     reader = reading.Reader(args, args.file, partial=True)
-    name, warnings = display_name(args.file), Remarks()
+    log = LogReader(args.file, reader, is_live=is_watched(args.output), follows=args.follow)
+    with dumping(args) as (progress, on_error, warnings):
+        if is_parquet(args.output):
+            from .stream_parquet import log_to_parquet
+
+            log_to_parquet(log, args, progress, on_error, warnings)
+            return Status.OK
+        with json_lines(args) as (write, end_line):
+            write_json_of = json_writer(reader, args, excerpt, write)
+            for record in log.records(on_error, progress):
+                try:
+                    remarks = write_json_of(record, "")
+                except DecodeError as error:
+                    on_error(log.located(error))
+                    continue
+                end_line()
+                for remark in remarks:
+                    warnings.add(f"record {log.number}: {remark}")
+    return Status.OK
+
+
+@contextmanager
+def dumping(args: argparse.Namespace) -> Iterator[tuple[Progress, OnError, Remarks]]:
+    """Shows progress, treats damage as the flags say, and prints the warnings afterwards."""
+    name = display_name(args.file)
+
+    def tell(warning: str) -> None:
+        warn(f"{name}: {warning}")
 
     def on_error(error: DecodeError) -> None:
         if not args.skip_damaged:
@@ -36,47 +65,48 @@ def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:
             raise CommandError(f"{name}: {explain(error)}\n{advice}")
         warnings.add(f"left out: {explain(error)}")
 
-    with Progress(f"Reading {name}", is_wanted=not is_watched(args.output)) as progress:
-        if is_parquet(args.output):
-            from .stream_parquet import write_parquet
-
-            write_parquet(reader, args, progress, on_error, warnings)
-        else:
-            _write_lines(reader, args, excerpt, progress, on_error, warnings)
+    warnings = Remarks(tell if args.follow else None)
+    is_wanted = not (args.follow or is_watched(args.output))
+    with Progress(f"Reading {name}", is_wanted=is_wanted) as progress, blamed_on(name):
+        yield progress, on_error, warnings
     for warning in warnings:
-        warn(f"{name}: {warning}")
-    return Status.OK
+        tell(warning)
 
 
-def _write_lines(
-    reader: reading.Reader,
-    args: argparse.Namespace,
-    excerpt: Excerpt,
-    progress: Progress,
-    on_error: Callable[[DecodeError], None],
-    warnings: Remarks,
-) -> None:
+@contextmanager
+def json_lines(args: argparse.Namespace) -> Iterator[tuple[Write, Callable[[], None]]]:
+    """Opens the output. Gives a function that writes text, and one that ends the line."""
     refuse(args, "is for Parquet; for JSON, --path selects a value", "columns")
-    log, is_live = LogReader(args.file, reader.root.prefix_size), is_watched(args.output)
-    with output(args.output) as file, blamed_on(log.name):
-        write, usual_json = text_writer(file), _usual_json(reader, args)
+    is_live = args.follow or is_watched(args.output)
+    with output(args.output) as file:
 
-        def write_record(record: Record) -> None:
-            if text := usual_json(record):
-                write(text)
-            else:
-                plain, remarks = excerpt(reader, record, args)
-                write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
-                for remark in remarks:
-                    warnings.add(f"record {log.number}: {remark}")
+        def end_line() -> None:
             file.write(b"\n")
             if is_live:
                 file.flush()
 
-        _for_each(log, write_record, progress, on_error)
+        yield text_writer(file), end_line
 
 
-def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[Record], str | None]:
+def json_writer(
+    reader: reading.Reader, args: argparse.Namespace, excerpt: Excerpt, write: Write
+) -> Callable[[bytes, str], list[str]]:
+    """A function that writes some text and a record's JSON, or neither, and gives the warnings."""
+    usual_json = _usual_json(reader, args)
+
+    def write_json_of(record: bytes, before: str) -> list[str]:
+        if text := usual_json(record):
+            write(before + text)
+            return []
+        plain, remarks = excerpt(reader, record, args)
+        write(before)
+        write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
+        return remarks
+
+    return write_json_of
+
+
+def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[bytes], str | None]:
     """A quick way to the JSON of a small record that needs no warning. For others it gives None."""
     cls, chosen = reader.cls, reader.options
     records = (each for each in reachable(reader.root) if isinstance(each, Table | Struct))
@@ -90,7 +120,7 @@ def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[R
     }
     options |= {"force_defaults": args.force_defaults, "ensure_ascii": not args.natural_utf8}
 
-    def usual_json(record: Record) -> str | None:
+    def usual_json(record: bytes) -> str | None:
         if len(record) > _LARGEST_USUAL_RECORD:
             return None
         try:
@@ -103,51 +133,43 @@ def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[R
     return usual_json
 
 
-def _report(reader: reading.Reader, record: Record) -> fb.Report:
+def _report(reader: reading.Reader, record: bytes) -> fb.Report:
     return fb.verify(reader.cls, record, **reader.options)
-
-
-def _for_each(
-    log: LogReader,
-    take: Callable[[Record], None],
-    progress: Progress,
-    on_error: Callable[[DecodeError], None],
-) -> None:
-    try:
-        for record in log.records(progress):
-            try:
-                take(record)
-            except DecodeError as error:
-                on_error(log.located(error))
-    except DecodeError as error:
-        on_error(log.located(error))
-        log.number += 1
 
 
 def verify(args: argparse.Namespace) -> Status:
     reader = reading.Reader(args, *args.files)
-    return max(_verify(reader, path, args.strict) for path in args.files)
+
+    def check(path: str, progress: Progress, on_error: OnError, extras: Remarks) -> int:
+        log = LogReader(path, reader)
+        for record in log.records(on_error, progress):
+            try:
+                for extra in reading.extras(_report(reader, record), len(record)):
+                    extras.add(f"record {log.number}: {extra}")
+            except DecodeError as error:
+                on_error(log.located(error))
+        return log.number
+
+    return max(verdict(path, check, args.strict) for path in args.files)
 
 
-def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
-    log, damage, extras = LogReader(path, reader.root.prefix_size), Remarks(), Remarks()
-
-    def check(record: Record) -> None:
-        for extra in reading.extras(_report(reader, record), len(record)):
-            extras.add(f"record {log.number}: {extra}")
-
+def verdict(
+    path: str, check: Callable[[str, Progress, OnError, Remarks], int], is_strict: bool
+) -> Status:
+    """Print what `check` finds in a file. It returns the number of records."""
+    name, damage, extras = display_name(path), Remarks(), Remarks()
     try:
-        with Progress(f"Verifying {log.name}") as progress:
-            _for_each(log, check, progress, lambda error: damage.add(explain(error)))
+        with Progress(f"Verifying {name}") as progress:
+            count = check(path, progress, lambda error: damage.add(explain(error)), extras)
     except OSError as error:
-        complain(f"{log.name}: {error.strerror}")
+        complain(f"{name}: {error.strerror or error}")
         return Status.FAILED
-    records = counted(log.number, "record")
+    records = counted(count, "record")
     if damage.count:
-        say(f"{log.name}: not sound: damage in {damage.count:,} of {records}:")
+        say(f"{name}: not sound: damage in {damage.count:,} of {records}:")
     else:
         more = ", but holds more than the schema describes:" if extras.count else ""
-        say(f"{log.name}: {records}, sound{more}")
+        say(f"{name}: {records}, sound{more}")
     for line in itertools.chain(damage, extras):
         say(f"  {line}")
     return Status.FOUND if damage.count or (extras.count and is_strict) else Status.OK
@@ -156,21 +178,25 @@ def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
 def differences(
     reader: reading.Reader,
     args: argparse.Namespace,
-    compare: Callable[[Record, Record], Iterator[str]],
+    compare: Callable[[bytes, bytes], Iterator[str]],
 ) -> Iterator[str]:
     """A line for each difference between two logs. `compare` gives those between two records."""
     warnings = Remarks()
-    old, new = (LogReader(path, reader.root.prefix_size) for path in (args.old, args.new))
+    old, new = (LogReader(path, reader) for path in (args.old, args.new))
 
-    def verified(log: LogReader) -> Iterator[Record]:
+    def stop(error: DecodeError) -> None:
+        raise error
+
+    def verified(log: LogReader) -> Iterator[bytes]:
         with blamed_on(log.name):
-            try:
-                for record in log.records():
-                    for unknown in _report(reader, record).unknown:
-                        warnings.add(f"{log.name}: record {log.number}: not compared: {unknown}")
-                    yield record
-            except DecodeError as error:
-                raise log.located(error) from None
+            for record in log.records(stop):
+                try:
+                    lacking = _report(reader, record).unknown
+                except DecodeError as error:
+                    raise log.located(error) from None
+                for unknown in lacking:
+                    warnings.add(f"{log.name}: record {log.number}: not compared: {unknown}")
+                yield record
 
     for one, other in itertools.zip_longest(verified(old), verified(new)):
         if one and other and one != other:

@@ -5,21 +5,26 @@ from __future__ import annotations
 import itertools
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import BinaryIO
 
 import reflectfb as fb
 
-from .._logs.records import locate
-from .._logs.streams import split_file
+from .._logs.following import followed
+from .._logs.records import Format, Gap, Run, locate
+from .._logs.sources import HeldFile, Stream, is_compressed, is_url, source_of
+from .._logs.splitting import split
 from .files import STANDARD, display_name
+from .reading import Reader
 from .status import CommandError
 from .streams import is_parquet
 from .terminal import Progress
 
-Record = bytes | bytearray
+OnError = Callable[[fb.DecodeError], None]
 _MOST_LISTED = 20
+_POLL_SECONDS = 0.1
 
 
 def opened(path: str) -> AbstractContextManager[BinaryIO]:
@@ -30,32 +35,61 @@ def opened(path: str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer)
 
 
-def size_of(path: str) -> int:
-    """What progress counts up to. It is 0 for a pipe."""
-    return 0 if path == STANDARD else os.path.getsize(path)
-
-
 class LogReader:
-    """The records of a file or a pipe, one at a time, and where the current one lies."""
+    """The records of a file, a URL or a pipe, and where the current one lies.
 
-    def __init__(self, path: str, prefix_size: int) -> None:
+    With `is_live`, a record from a pipe is given out without waiting for the next.
+    """
+
+    def __init__(
+        self, path: str, reader: Reader, *, is_live: bool = False, follows: bool = False
+    ) -> None:
         if is_parquet(path):
             raise CommandError(f"{path} is no log; `encode --stream` makes one of Parquet")
         self.name = display_name(path)
         self.number = self.position = 0
+        options = reader.options
+        self.format = Format(
+            reader.cls,
+            identifier=options["identifier"],
+            limits=options["limits"],
+            errors=options["errors"],
+        )
         self._path = path
-        self._prefix_size = prefix_size
+        self._is_live = is_live or follows
+        self._follows = follows
 
-    def records(self, progress: Progress | None = None) -> Iterator[Record]:
-        """Raises a `DecodeError`, which has no place yet, where no whole record follows."""
-        size = size_of(self._path)
-        with opened(self._path) as file:
-            for record in split_file(file, self._prefix_size):
-                yield record
-                self.number += 1
-                self.position += len(record)
+    def pieces(
+        self, progress: Progress | None = None, block_size: int | None = None
+    ) -> Iterator[Run | Gap]:
+        path = self._path
+        while self._follows and path != STANDARD and not (is_url(path) or os.path.exists(path)):
+            time.sleep(_POLL_SECONDS)
+        with ExitStack() as stack:
+            if path != STANDARD and (is_url(path) or is_compressed(path) or os.path.isfile(path)):
+                source = source_of(path)
+            else:
+                file = stack.enter_context(opened(path))
+                source = Stream(file, is_live=self._is_live and not file.seekable())
+            if self._follows and source.name:
+                if not isinstance(source, HeldFile):
+                    raise CommandError("--follow needs a local file that is not compressed")
+                yield from followed(source, self.format, 0, 0, _POLL_SECONDS)
+            for piece in split(source, self.format, block_size=block_size):
+                yield piece
                 if progress:
-                    progress.advance(self.position, size)
+                    progress.advance(piece.end, source.size or 0)
+
+    def records(self, on_error: OnError, progress: Progress | None = None) -> Iterator[bytes]:
+        """`on_error` gets the error of each gap."""
+        for piece in self.pieces(progress):
+            if isinstance(piece, Gap):
+                on_error(piece.error)
+            else:
+                for row in range(piece.records):
+                    self.number, self.position = piece.number + row, piece.start + piece.bounds[row]
+                    yield piece.record(row).tobytes()
+            self.number = piece.number + piece.records
 
     def located(self, error: fb.DecodeError) -> fb.DecodeError:
         """The error, now saying that it is about the current record."""
@@ -63,13 +97,20 @@ class LogReader:
 
 
 class Remarks:
-    """The first of what may be millions of lines, held back while progress is on the screen."""
+    """The first of what may be millions of lines, held back while progress is on the screen.
 
-    def __init__(self) -> None:
+    A command that never ends gives `at_once`, which gets each line as it comes.
+    """
+
+    def __init__(self, at_once: Callable[[str], None] | None = None) -> None:
+        self._at_once = at_once
         self.count = 0
         self._lines: list[str] = []
 
     def add(self, line: str) -> None:
+        if self._at_once:
+            self._at_once(line)
+            return
         self.count += 1
         if self.count <= _MOST_LISTED:
             self._lines.append(line)

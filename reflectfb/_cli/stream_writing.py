@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import argparse
 import codecs
+import os
 import warnings
 from collections.abc import Iterator
 
 import reflectfb as fb
 
 from . import options
-from .files import check_one_stdin, display_name, is_watched, output, refuse_terminal
+from .files import STANDARD, check_one_stdin, display_name, is_watched, output, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .stream_records import Remarks, opened, size_of
+from .stream_records import Remarks, opened
 from .streams import is_parquet
 from .terminal import Progress, warn
 
@@ -44,7 +45,8 @@ def encode(args: argparse.Namespace) -> Status:
 def _records_of_lines(
     cls: type, args: argparse.Namespace, progress: Progress, remarks: Remarks
 ) -> Iterator[bytes]:
-    chosen, size, position = options.buffer_options(args), size_of(args.file), 0
+    chosen, position = options.buffer_options(args), 0
+    size = 0 if args.file == STANDARD else os.path.getsize(args.file)
     with opened(args.file) as file, warnings.catch_warnings(record=True, action="always") as caught:
         for number, line in enumerate(file, 1):
             progress.advance(position := position + len(line), size)

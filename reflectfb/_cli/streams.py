@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import reflectfb as fb
 
+from .files import STANDARD
 from .status import CommandError
 
 
@@ -27,6 +28,9 @@ def add_dump_flags(parser: argparse.ArgumentParser) -> None:
         "--skip-damaged", action="store_true", help="warn of damaged records, and leave them out"
     )
     group.add_argument(
+        "--follow", action="store_true", help="go on with new records, as `tail -F` does"
+    )
+    group.add_argument(
         "--columns",
         type=lambda text: [name.strip() for name in text.split(",")],
         metavar="A,B.C",
@@ -37,11 +41,13 @@ def add_dump_flags(parser: argparse.ArgumentParser) -> None:
 def is_wanted(args: argparse.Namespace) -> bool:
     """Whether the command has `--stream`. Flags that do not go with the answer are refused."""
     if not args.stream:
-        refuse(args, "needs --stream", "skip_damaged", "columns")
+        refuse(args, "needs --stream", "skip_damaged", "columns", "follow")
         if is_parquet(getattr(args, "output", "")):
             raise CommandError("Parquet holds the records of a log, so it needs --stream")
         return False
     refuse(args, "does not go with --stream", "flexbuffer")
+    if getattr(args, "output", STANDARD) != STANDARD:
+        refuse(args, "never ends, so it prints its lines and takes no -o", "follow")
     if not args.schema:
         raise CommandError(
             "--stream needs --schema; `reflectfb infer --size-prefixed FILE -o draft.fbs` "

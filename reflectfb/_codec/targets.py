@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -10,6 +12,10 @@ from .. import _engine
 from .._errors import EncodeError
 
 Piece = bytes | memoryview
+
+_file_locks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+"""By its `id`, a lock for each file that some thread is writing to."""
+_file_locks_lock = threading.Lock()
 
 
 class Writable(Protocol):
@@ -27,7 +33,11 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
     try:
         memory = memoryview(target)
     except TypeError:
-        _write_to_file(pieces, target)
+        with _file_locks_lock:
+            lock = _file_locks.setdefault(id(target), threading.RLock())
+        # Without it, the pieces of two threads' buffers would mix.
+        with lock:
+            _write_to_file(pieces, target)
         return size
     with memory:
         if memory.readonly or not memory.c_contiguous:

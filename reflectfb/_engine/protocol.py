@@ -34,9 +34,6 @@ class Engine(Protocol):
     def copy_into(self, target: memoryview, position: int, piece: bytes | memoryview, /) -> None:
         """Copy bytes, and let other threads run if they are many."""
 
-    def read_record(self, read: Any, prefix_size: int, complete: Any, /) -> Any:
-        """A file's next record, or else `complete(start)` with as much of it as has been read."""
-
     def decode(self, place: Place, /) -> Any:
         """The objects at `place`."""
 

@@ -2,5 +2,6 @@
 
 from .log import Log
 from .streams import aiter_decode, iter_decode
+from .writer import LogWriter
 
-__all__ = ["Log", "aiter_decode", "iter_decode"]
+__all__ = ["Log", "LogWriter", "aiter_decode", "iter_decode"]

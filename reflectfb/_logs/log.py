@@ -5,16 +5,19 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from .._codec.roots import Buffer, contiguous, root_plan
+from .. import _engine
+from .._codec import decode
+from .._codec.roots import Buffer, root_plan
 from .._errors import DecodeError
-from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._views import view
-from .records import decode_records, report
 
 if TYPE_CHECKING:
+    from .records import Format, Gap, OnError, Run
     from .spans import Span
 
 T = TypeVar("T")
@@ -22,18 +25,19 @@ T = TypeVar("T")
 
 # This is no `Sequence` subclass, as Polars would then read objects and not the Arrow stream.
 class Log(Generic[T]):
-    """The size-prefixed records of a file or a buffer, as a sequence of objects.
+    """The size-prefixed records of files or buffers, as a sequence of objects.
 
-    Opening reads nothing, and iterating holds one record at a time. `len` and indexes build an
-    index of one byte for each record. A slice is another log. If the last record is cut short, it
-    counts as a record, and reading it fails.
+    Iterating holds one block of the file at a time. `len` and indexes build an index of one byte
+    for each record. A slice is another log. A gap, such as a record that was cut short, counts as
+    one record, and reading it fails.
 
     A log is also an Arrow stream, which DuckDB, Polars and pyarrow read as it is.
 
     Args:
-        source: A path, whose file is mapped, or a buffer.
-        on_error: Called with the `DecodeError` of each damaged record that iteration or
-            `reflectfb.arrow` meets. That record is then left out. An index always raises.
+        source: A path, a buffer, a seekable binary file, or a list of these. With fsspec, a path
+            may be a URL, or that of a compressed file.
+        on_error: Called with the `DecodeError` of each damaged record or gap that iteration or
+            `reflectfb.arrow` meets, which is then left out. An index always raises.
 
     The other options are those of `decode`. `strict` applies to objects, not to views or columns.
     """
@@ -41,7 +45,11 @@ class Log(Generic[T]):
     def __init__(
         self,
         cls: type[T],
-        source: str | os.PathLike[str] | Buffer,
+        source: str
+        | os.PathLike[str]
+        | Buffer
+        | IO[bytes]
+        | Sequence[str | os.PathLike[str] | Buffer | IO[bytes]],
         *,
         on_error: Callable[[DecodeError], object] | None = None,
         strict: bool = False,
@@ -49,28 +57,27 @@ class Log(Generic[T]):
         limits: Limits = DEFAULT_LIMITS,
         errors: str = "strict",
     ) -> None:
-        from .._files import mapped
+        from .sources import source_of
         from .spans import Span
 
-        prefix_size, path = root_plan(cls).prefix_size, None
-        # A bad option is refused now, and not at the first record.
-        settings(identifier, limits, errors)
-        if isinstance(source, str | os.PathLike):
-            data: Any = mapped(source)
-            path = None if isinstance(data, bytes) else os.path.abspath(source)
-        else:
-            data = contiguous(source)
         self._cls = cls
-        self._span = Span(memoryview(data).cast("B"), prefix_size, path)
-        self._picks: range | None = None
-        """For a slice with a step, which of the span's records it has."""
-        self._on_error = on_error
-        self._strict = strict
         self._options: dict[str, Any] = {
             "identifier": identifier,
             "limits": limits,
             "errors": errors,
         }
+        # A bad option is refused now, and not at the first record.
+        self._format()
+        if isinstance(source, list | tuple):
+            # There may be more files than a process can have open.
+            sources = [source_of(each, is_held=False) for each in source]
+            self._spans = [Span(each, file=each.name) for each in sources]
+        else:
+            self._spans = [Span(source_of(source))]
+        self._picks: range | None = None
+        """For a slice with a step, which of the spans' records it has."""
+        self._on_error = on_error
+        self._strict = strict
         self._gives_views = False
 
     def views(self) -> Log[T]:
@@ -84,16 +91,48 @@ class Log(Generic[T]):
         """
         if count < 1:
             raise ValueError(f"a log splits into 1 or more parts, not {count}")
-        if self._picks is None:
-            return [self._with(_span=span) for span in self._span.split(count)]
-        ends = [len(self) * part // count for part in range(count + 1)]
-        return [self[start:end] for start, end in itertools.pairwise(ends)]
+        if self._picks is not None:
+            ends = [len(self) * part // count for part in range(count + 1)]
+            return [self[start:end] for start, end in itertools.pairwise(ends)]
+        format = self._format()
+        *starts, total = itertools.accumulate((s.size(format) for s in self._spans), initial=0)
+        shares = [total * part // count for part in range(1, count)]
+        parts: list[list[Span]] = [[] for _ in range(count)]
+        for span, start in zip(self._spans, starts, strict=True):
+            pieces = span.cut(format, [share - start for share in shares])
+            for part, piece in zip(parts, pieces, strict=True):
+                part += [piece] if piece.start < piece.end else []
+        return [self._with(_spans=part) for part in parts]
+
+    def follow(self, poll: float = 0.1) -> Iterator[T]:
+        """The records, and then those that are appended to the file, without end.
+
+        After the file is rotated or truncated, it goes on from the new start, as `tail -F` does.
+
+        Args:
+            poll: How many seconds to wait between looks at a file that has no news.
+
+        Raises:
+            ValueError: The log is not that of one local, uncompressed file, up to its end.
+        """
+        from .following import followed
+        from .sources import HeldFile
+        from .window import TO_THE_END
+
+        span = self._spans[0] if len(self._spans) == 1 and self._picks is None else None
+        if span is None or span.end != TO_THE_END or not isinstance(span.source, HeldFile):
+            raise ValueError("only the log of one local, uncompressed file can be followed")
+        pieces = followed(span.source, self._format(), span.start, span.first, poll)
+        return self._read(pieces, self._on_error)
 
     def __len__(self) -> int:
-        return self._span.count() if self._picks is None else len(self._picks)
+        if self._picks is not None:
+            return len(self._picks)
+        format = self._format()
+        return sum(span.count(format) for span in self._spans)
 
     def __bool__(self) -> bool:
-        return bool(self._span.size if self._picks is None else self._picks)
+        return any(self._spans) if self._picks is None else bool(self._picks)
 
     @overload
     def __getitem__(self, key: int) -> T: ...
@@ -107,32 +146,38 @@ class Log(Generic[T]):
             if not -len(self) <= index < len(self):
                 raise IndexError("log index out of range")
             index = self._indexes()[index]
-        for record in self._read(self._one(index), None):
+        for record in self._read(self._pieces(range(index, index + 1)), None):
             return record
         raise IndexError("log index out of range")
 
     def __iter__(self) -> Iterator[T]:
-        return itertools.chain.from_iterable(
-            self._read(span, self._on_error) for span in self._spans()
-        )
+        return self._read(self._pieces(self._picks), self._on_error)
 
     def __reversed__(self) -> Iterator[T]:
         return iter(self[::-1])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        from ..arrow._reading import batch_reader
+        from ..arrow._reading import log_stream
 
-        return batch_reader(self._cls, self).__arrow_c_stream__(requested_schema)
+        return log_stream(self).__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
-        span, name = self._span, root_plan(self._cls).type.name
-        where = f"bytes {span.origin} to {span.origin + span.size} of {span.path or 'a buffer'}"
-        return f"<Log of {name}: {where}>"
+        places = [
+            f"{span.source.name or 'a buffer'}{f' from byte {span.start}' if span.start else ''}"
+            for span in self._spans
+        ]
+        where = ", ".join(places) if 0 < len(places) < 4 else f"{len(places)} files"
+        return f"<Log of {root_plan(self._cls).type.name}: {where}>"
 
     def _with(self, **changes: object) -> Log[T]:
         log = object.__new__(type(self))
         vars(log).update(vars(self), **changes)
         return log
+
+    def _format(self) -> Format:
+        from .records import Format
+
+        return Format(self._cls, **self._options)
 
     def _indexes(self) -> range:
         return range(len(self)) if self._picks is None else self._picks
@@ -143,46 +188,42 @@ class Log(Generic[T]):
         # Bounds that count from the start need no more of the index than they reach.
         first, last = key.start or 0, key.stop
         if first < 0 or (last or 0) < 0:
-            first, last, _ = key.indices(len(self))
-        start = self._span.position(first)
-        end = self._span.size if last is None else self._span.position(last)
-        return self._with(_span=self._span.part(start, end, first))
+            first, stop, _ = key.indices(len(self))
+            last = None if last is None else stop
+        return self._with(_spans=list(self._between(self._format(), first, last)))
 
-    def _one(self, index: int) -> Span:
-        """The span of one record, which is empty if there is no such record."""
-        span = self._span
-        start = span.position(index)
-        bounds = span.scan(start, 1)
-        return span.part(start, bounds[1] if len(bounds) > 1 else span.size, index)
+    def _between(self, format: Format, first: int, last: int | None) -> Iterator[Span]:
+        """The spans of the records between two indexes."""
+        for span in self._spans:
+            if last is not None and last <= first:
+                return
+            if (part := span.slice(format, first, last)) is not None:
+                yield part
+            if span is self._spans[-1] or (part is not None and part.end < span.end):
+                return
+            count = span.count(format)
+            first, last = max(first - count, 0), None if last is None else last - count
 
-    def _spans(self) -> Iterator[Span]:
-        return iter([self._span]) if self._picks is None else map(self._one, self._picks)
+    def _pieces(self, picks: range | None, block_size: int | None = None) -> Iterator[Run | Gap]:
+        format = self._format()
+        spans: Iterable[Span] = self._spans
+        if picks is not None:
+            spans = (span for index in picks for span in self._between(format, index, index + 1))
+        return (piece for span in spans for piece in span.pieces(format, block_size))
 
-    def _read(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
-        if self._gives_views:
-            return self._views(span, on_error)
-        options = {"strict": self._strict, **self._options}
-        return decode_records(self._cls, span.records(), options, on_error, span.first, span.origin)
+    def _read(self, pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[T]:
+        from .records import runs_among
 
-    def _views(self, span: Span, on_error: Callable[[DecodeError], object] | None) -> Iterator[T]:
-        for record, number, position in numbered_records(span, on_error):
-            try:
-                opened = view(self._cls, record, size_prefixed=True, **self._options)
-            except DecodeError as error:
-                report(error, number, position, on_error)
-            else:
-                yield opened
+        read: Any = _engine.active.fast_call(view if self._gives_views else decode)
+        keywords = self._format().keywords
+        if self._strict and not self._gives_views:
+            keywords["strict"] = True
 
+        def read_run(run: Run) -> Iterator[T]:
+            if not self._gives_views:
+                return run.read_each(read, self._cls, keywords, on_error)
+            # A view edits the caller's buffer in place, but must not keep a file's block alive.
+            largest_copy = 0 if run.is_borrowed else sys.maxsize
+            return run.read_each(read, self._cls, keywords, on_error, largest_copy)
 
-def numbered_records(
-    span: Span, on_error: Callable[[DecodeError], object] | None
-) -> Iterator[tuple[memoryview, int, int]]:
-    """The bytes, the number and the position of each whole record."""
-    number, position = span.first, span.origin
-    try:
-        for record in span.records():
-            yield record, number, position
-            number += 1
-            position += len(record)
-    except DecodeError as error:
-        report(error, number, position, on_error)
+        return itertools.chain.from_iterable(map(read_run, runs_among(pieces, on_error)))

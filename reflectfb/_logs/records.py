@@ -1,29 +1,124 @@
-"""What all readers of records share: the size prefix, decoding, and errors that name a record."""
+"""What all readers of records share: how to check and decode one, and how an error names it."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import _engine
-from .._codec import decode
+from .._codec import verify
+from .._codec.roots import root_plan
 from .._errors import Advice, DecodeError
-from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
-from .._runtime.size_prefixes import prefix_width
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
+from .._runtime.unknown_fields import Report
 
-T = TypeVar("T")
 OnError: TypeAlias = Callable[[DecodeError], object] | None
+_LARGEST_QUICK_COPY = 1 << 12
+"""Up to this size, a copy of a record is quicker to make than a memoryview of it."""
 
 
-def record_size(start: Any, prefix_size: int) -> int:
-    """The size of the record that begins with these bytes, or of its prefix if that is cut."""
-    if len(start) < prefix_size:
-        return prefix_size
-    stated = int.from_bytes(start[:prefix_size], "little")
-    if stated > LARGEST_OFFSET and prefix_size == OFFSET_SIZE:
-        reason = f"the size prefix says {stated} bytes, more than a buffer can have"
-        raise DecodeError(reason, 0, code="too_large")
-    return prefix_width(start, prefix_size) + stated
+class Format:
+    """What the records of a log have in common: their class, and the options to read them."""
+
+    def __init__(
+        self,
+        cls: type,
+        *,
+        identifier: Identifier = DECLARED,
+        limits: Limits = DEFAULT_LIMITS,
+        errors: str = "strict",
+    ) -> None:
+        _, given = settings(identifier, limits, errors)
+        self.cls = cls
+        self.plan = plan = root_plan(cls)
+        self.prefix_size: int = plan.prefix_size
+        self.identifier: bytes = plan.identifier if given is None else given
+        self.keywords: dict[str, Any] = {
+            "size_prefixed": True,
+            "identifier": identifier,
+            "limits": limits,
+            "errors": errors,
+        }
+        """For `decode`, `verify` and `view`."""
+        self._verify = _engine.active.fast_call(verify)
+
+    def verify(self, record: Any) -> Report:
+        report: Report = self._verify(self.cls, record, **self.keywords)
+        return report
+
+
+class Run(NamedTuple):
+    """Records that lie side by side. Their prefixes are true, but their content may be damaged."""
+
+    data: memoryview
+    bounds: memoryview
+    """Where each starts in `data`, and then where the last one ends."""
+    start: int
+    """Where `data` starts in the log."""
+    number: int
+    """That of the first record."""
+    file: str | None = None
+    """The name for errors to give, if the log has several files."""
+    is_borrowed: bool = False
+    """Whether `data` is the caller's own buffer."""
+
+    @property
+    def end(self) -> int:
+        return self.start + self.bounds[-1]
+
+    @property
+    def records(self) -> int:
+        return len(self.bounds) - 1
+
+    def record(self, row: int) -> memoryview:
+        return self.data[self.bounds[row] : self.bounds[row + 1]]
+
+    def report(self, on_error: OnError, error: BaseException, row: int) -> None:
+        if not isinstance(error, DecodeError):
+            raise error
+        report(locate(error, self.number + row, self.start + self.bounds[row], self.file), on_error)
+
+    def read_each(
+        self,
+        read: Callable[..., Any],
+        cls: type,
+        keywords: dict[str, Any],
+        on_error: OnError,
+        largest_copy: int = _LARGEST_QUICK_COPY,
+    ) -> Iterator[Any]:
+        failed = functools.partial(self.report, on_error)
+        each: Iterator[Any] = _engine.loops("logs").read_each(
+            read, cls, keywords, self.data, self.bounds, largest_copy, failed
+        )
+        return each
+
+
+class Gap(NamedTuple):
+    """Bytes that hold no whole record. They count as one record, which is damaged."""
+
+    start: int
+    end: int
+    error: DecodeError
+    number: int = 0
+
+    @property
+    def records(self) -> int:
+        return 1
+
+
+def runs_among(pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[Run]:
+    """The runs. Each gap is reported in its turn."""
+    for piece in pieces:
+        if isinstance(piece, Gap):
+            report(piece.error, on_error)
+        else:
+            yield piece
+
+
+def has_tail(report: Report, size: int) -> bool:
+    """Whether a verified record ends with bytes that no field can lead to."""
+    return report.end < size and not report.unknown
 
 
 def cut_short(got: int, size: int, prefix_size: int) -> DecodeError:
@@ -35,53 +130,16 @@ def cut_short(got: int, size: int, prefix_size: int) -> DecodeError:
     return DecodeError(reason, 0, code="truncated")
 
 
-def locate(error: DecodeError, number: int, position: int) -> DecodeError:
-    """Make an error about one record say where in the stream it is."""
+def locate(error: DecodeError, number: int, position: int, file: str | None = None) -> DecodeError:
+    """Make an error about one record say where in the log it is."""
     error.offset = position + (error.offset or 0)
     if number == 0 and error.code in ("bad_root", "wrong_identifier"):
         error._advised(Advice("were the records written with {}?", "size_prefixed"))
-    return error._prefixed(f"in record {number}, ")
+    error._prefixed(f"in record {number}, ")
+    return error._prefixed(f"in {file}, ") if file else error
 
 
-def report(error: DecodeError, number: int, position: int, on_error: OnError) -> None:
-    """Say in an error which record it is about, and raise it or hand it to `on_error`."""
-    locate(error, number, position)
+def report(error: DecodeError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)
-
-
-def decode_records(
-    cls: type[T],
-    records: Iterable[Any],
-    options: dict[str, Any],
-    on_error: OnError,
-    number: int = 0,
-    position: int = 0,
-) -> Iterator[T]:
-    """Decode whole records, of which the first has this number and position in its stream.
-
-    An error from `records` itself means that no further record can be found.
-    """
-    read, remaining = _engine.active.fast_call(decode), iter(records)
-    strict, identifier, limits, errors = options.values()
-    while True:
-        record = None
-        try:
-            for record in remaining:
-                yield read(
-                    cls,
-                    record,
-                    identifier=identifier,
-                    limits=limits,
-                    errors=errors,
-                    size_prefixed=True,
-                    strict=strict,
-                )
-                number, position, record = number + 1, position + len(record), None
-            return
-        except DecodeError as error:
-            report(error, number, position, on_error)
-        if record is None:
-            return
-        number, position = number + 1, position + len(record)

@@ -1,133 +1,150 @@
-"""Finds the records in a run of bytes."""
+"""A stretch of one source, with the index of its records."""
 
 from __future__ import annotations
 
 import bisect
-import functools
-import itertools
+import threading
 from array import array
-from binascii import crc32
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .. import _engine
-from .._errors import DecodeError
-from .._files import mapped
-from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
-from .records import cut_short, record_size
+from .._runtime.record_fronts import FRONT_SIZE, claimed_size
+from .records import Format, Gap, Run
+from .sources import Memory, Source
+from .splitting import split
+from .window import TO_THE_END
 
 _RECORDS_PER_MARK = 8
-_RECORDS_PER_SCAN = 1 << 16
-_RECORDS_PER_STEP = 1 << 10
-_CHECKED_BYTES = 256
 
 
 class Span:
-    """Consecutive records of a file or a buffer.
-
-    If the bytes do not end with a whole record, what is left counts as one more, which is damaged.
-    """
+    """The records that start between two positions. The first of them has the number `first`."""
 
     def __init__(
-        self, data: memoryview, prefix_size: int, path: str | None, origin: int = 0, first: int = 0
+        self,
+        source: Source,
+        start: int = 0,
+        end: int = TO_THE_END,
+        first: int = 0,
+        file: str | None = None,
     ) -> None:
-        self.data = data
-        self.size = len(data)
-        self.prefix_size = prefix_size
-        self.path = path
-        self.origin = origin
-        """Where `data` starts in the file or the buffer."""
+        self.source = source
+        self.start = start
+        self.end = end
         self.first = first
-        """The number of its first record there."""
-        self._marks = array("q", [0])
+        self.file = file
+        """The name for errors to give, if the log has several files."""
+        self._lock = threading.Lock()
+        self._marks = array("q")
         """The index, as far as it was needed: where every eighth record starts."""
-        self._count: int | None = None
+        self._gap_ends: dict[int, int] = {}
+        self._indexed = 0
+        self._indexed_end = start
+        self._is_indexed = False
 
-    @functools.cached_property
-    def data(self) -> memoryview:
-        """After unpickling, the file is opened only once it is read."""
-        state = vars(self)
-        data = memoryview(mapped(state["path"]))[self.origin : self.origin + self.size]
-        if _fingerprint(data) != state["fingerprint"]:
-            reason = f"{self.path} was replaced or shortened after this log was opened"
-            raise DecodeError(reason, self.origin, code="source_changed")
-        return data
+    def __reduce__(self) -> tuple[Any, ...]:
+        source = self.source
+        if source.name is None:
+            source = Memory(bytes(source.read(self.start, self.end - self.start)), self.start)
+        return Span, (source, self.start, self.end, self.first, self.file)
 
-    def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = {**vars(self), "_marks": array("q", [0]), "_count": None}
-        if self.path is None:
-            state["data"] = bytes(self.data)
-        elif "data" in state:
-            state["fingerprint"] = _fingerprint(state.pop("data"))
-        return state
+    def __bool__(self) -> bool:
+        if self.source.size is None:
+            return self.start < self.end and bool(self.source.read(self.start, 1))
+        return self.start < min(self.end, self.source.size)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if self.path is None:
-            self.data = memoryview(self.data)
-
-    def part(self, start: int, end: int, index: int) -> Span:
-        """The bytes between two positions. `index` is that of the record at the first."""
-        data = self.data[start:end]
-        return Span(data, self.prefix_size, self.path, self.origin + start, self.first + index)
-
-    def count(self) -> int:
-        while self._count is None:
-            self._extend_index()
-        return self._count
-
-    def position(self, index: int) -> int:
-        """Where a record starts. For one past the last, that is `size`."""
-        mark, further = divmod(index, _RECORDS_PER_MARK)
-        while mark >= len(self._marks) and self._count is None:
-            self._extend_index()
-        if mark >= len(self._marks):
-            return self.size
-        bounds = self.scan(self._marks[mark], further)
-        return bounds[-1] if len(bounds) > further else self.size
-
-    def scan(self, start: int, most: int, enough: int | None = None) -> memoryview:
-        """`start`, and the ends of up to `most` whole records that start before `enough`."""
-        bounds = memoryview(array("q", [start]) * (most + 1))
-        largest = LARGEST_OFFSET if self.prefix_size == OFFSET_SIZE else self.size
-        count = _engine.loops("columns").find_records(
-            self.data, start, enough or self.size, self.prefix_size, largest, bounds
+    def pieces(self, format: Format, block_size: int | None = None) -> Iterator[Run | Gap]:
+        is_long = self.end - self.start > self.source.block_size
+        source = self.source.for_long_read() if is_long else self.source
+        if block_size:
+            block_size = min(block_size, self.end - self.start)
+        return split(
+            source, format, self.start, self.end, self.first, file=self.file, block_size=block_size
         )
-        return bounds[: count + 1]
 
-    def records(self) -> Iterator[memoryview]:
-        """Each whole record with its prefix. Bytes that are left then raise an error."""
-        position = 0
-        while len(bounds := self.scan(position, _RECORDS_PER_STEP)) > 1:
-            for start, position in itertools.pairwise(bounds):
-                yield self.data[start:position]
-        if rest := self.data[position:]:
-            raise cut_short(len(rest), record_size(rest, self.prefix_size), self.prefix_size)
+    def count(self, format: Format) -> int:
+        self._index(format, TO_THE_END)
+        return self._indexed
 
-    def split(self, count: int) -> Iterator[Span]:
-        """That many parts, each of which ends with the record that reaches its share of bytes."""
-        start = first = index = 0
-        bounds = self.scan(0, _RECORDS_PER_SCAN)
-        for part in range(1, count):
-            share = self.size * part // count
-            while bounds[-1] < share and len(bounds) > 1:
-                index += len(bounds) - 1
-                bounds = self.scan(bounds[-1], _RECORDS_PER_SCAN)
-            found = min(bisect.bisect_left(bounds, share), len(bounds) - 1)
-            yield self.part(start, bounds[found], first)
-            start, first = bounds[found], index + found
-        yield self.part(start, self.size, first)
+    def size(self, format: Format) -> int:
+        """In bytes. A compressed file is read through to find it."""
+        if self.source.size is not None:
+            return min(self.end, self.source.size) - self.start
+        self._index(format, TO_THE_END)
+        return self._indexed_end - self.start
 
-    def _extend_index(self) -> None:
-        """Threads that race here store the same numbers in the same places."""
-        known = len(self._marks)
-        bounds = self.scan(self._marks[known - 1], _RECORDS_PER_SCAN)
-        marks = array("q", bounds[_RECORDS_PER_MARK::_RECORDS_PER_MARK].tobytes())
-        self._marks[known : known + len(marks)] = marks
-        if len(bounds) <= _RECORDS_PER_SCAN:
-            whole = (known - 1) * _RECORDS_PER_MARK + len(bounds) - 1
-            self._count = whole + (bounds[-1] < self.size)
+    def slice(self, format: Format, first: int, last: int | None) -> Span | None:
+        """The records between two indexes, or None if the first is past the end."""
+        start = self._position(format, first)
+        if start is None:
+            return None
+        end = None if last is None else self._position(format, last)
+        return self._part(start, self.end if end is None else end, self.first + first)
+
+    def cut(self, format: Format, sizes: Sequence[int]) -> Iterator[Span]:
+        """One part more than `sizes`. Each ends with the record that reaches that many bytes."""
+        pieces, whole = self.pieces(format), self.size(format)
+        start, first = self.start, self.first
+        piece: Run | Gap | None = None
+        for size in sizes:
+            end, following = self.start + size, first
+            if size >= whole:
+                end = self.end
+            elif end <= start:
+                end = start
+            else:
+                while not piece or piece.end < end:
+                    piece = _readable(next(pieces))
+                if isinstance(piece, Gap):
+                    end, following = piece.end, piece.number + 1
+                else:
+                    row = bisect.bisect_left(piece.bounds, end - piece.start)
+                    end, following = piece.start + piece.bounds[row], piece.number + row
+            yield self._part(start, end, first)
+            start, first = end, following
+        yield self._part(start, self.end, first)
+
+    def _part(self, start: int, end: int, first: int) -> Span:
+        return Span(self.source, start, end, first, self.file)
+
+    def _position(self, format: Format, index: int) -> int | None:
+        """Where a record starts, or for one past the last, where that ends."""
+        if not index:
+            return self.start
+        self._index(format, index)
+        with self._lock:
+            if index >= self._indexed:
+                return self._indexed_end if index == self._indexed else None
+            position = self._marks[index // _RECORDS_PER_MARK]
+        for _ in range(index % _RECORDS_PER_MARK):
+            size = claimed_size(self.source.read(position, FRONT_SIZE), format.prefix_size)
+            position = self._gap_ends.get(position, position + size)
+        return position
+
+    def _index(self, format: Format, count: int) -> None:
+        """Extend the index until it has `count` records, or all."""
+        with self._lock:
+            if self._is_indexed or self._indexed >= count:
+                return
+            # Reading ahead keeps a walk through the indexes from starting anew at each one.
+            enough = max(count, 2 * self._indexed)
+            rest = self._part(self._indexed_end, self.end, self.first + self._indexed)
+            for piece in map(_readable, rest.pieces(format)):
+                unmarked = -self._indexed % _RECORDS_PER_MARK
+                if isinstance(piece, Gap):
+                    self._gap_ends[piece.start] = piece.end
+                    self._marks.extend([] if unmarked else [piece.start])
+                else:
+                    starts = piece.bounds[unmarked:-1:_RECORDS_PER_MARK]
+                    self._marks.fromlist([piece.start + start for start in starts])
+                self._indexed, self._indexed_end = self._indexed + piece.records, piece.end
+                if self._indexed >= enough:
+                    return
+            self._is_indexed = True
 
 
-def _fingerprint(data: memoryview) -> tuple[int, int]:
-    return len(data), crc32(data[-_CHECKED_BYTES:], crc32(data[:_CHECKED_BYTES]))
+def _readable(piece: Run | Gap) -> Run | Gap:
+    """Positions in a file that has changed would mean nothing."""
+    if isinstance(piece, Gap) and piece.error.code == "source_changed":
+        raise piece.error
+    return piece

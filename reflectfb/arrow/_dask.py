@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import errno
 import glob
 import os
+import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,8 +18,8 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("to_dask needs Dask and pandas; install reflectfb[dask]") from error
 
-from .._errors import DecodeError
 from .._logs import Log
+from .._logs.sources import fsspec, is_url
 from ._reading import batch_reader
 
 
@@ -33,8 +33,9 @@ def dataframe(
     if partition_size < 1:
         raise ValueError(f"partition_size is a number of bytes above 0, not {partition_size}")
     meta = _to_pandas(batch_reader(cls, Log(cls, b""), columns).read_all())
-    # Splitting reads every prefix of a file, so the workers do it.
-    logs = [_Partition(Log(cls, path, **options)) for path in _files(paths)]
+    # The log of a list keeps no file open, and names the file in its errors.
+    logs = [_Partition(Log(cls, [path], **options)) for path in _files(paths)]
+    # Splitting reads the whole file, so the workers do it.
     jobs = [
         dask.delayed(_Partition.split)(log, partition_size) if log.size > partition_size else [log]
         for log in logs
@@ -50,28 +51,23 @@ def dataframe(
 
 
 class _Partition:
-    """A log that keeps no file open, as there may be thousands. Dask takes it for one value."""
+    """A log that Dask takes for one value, and not for a collection."""
 
     def __init__(self, log: Log[Any]) -> None:
-        self._log = _reopening(log)
-        self.size = log._span.size
+        self._log = log
+        # A compressed file has no known size. It is not split, as each part would read it all.
+        self.size = sum(span.source.size or 0 for span in log._spans)
+        self._token = uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        """Dask reuses results that have the same token, but the file may be another by now."""
+        return self._token
 
     def split(self, size: int) -> list[_Partition]:
-        parts = _reopening(self._log).split(-(-self.size // size))
-        return [_Partition(part) for part in parts if part]
+        return [_Partition(part) for part in self._log.split(-(-self.size // size)) if part]
 
     def read(self, columns: Sequence[str]) -> Any:
-        log = _reopening(self._log)
-        try:
-            return batch_reader(log._cls, log, columns).read_all()
-        except DecodeError as error:
-            error._prefixed(f"in {log._span.path}, ")
-            raise
-
-
-def _reopening(log: Log[Any]) -> Log[Any]:
-    """The same log, with a mapping of its own that is made when it is first read."""
-    return log._with(_span=copy.copy(log._span))
+        return batch_reader(self._log._cls, self._log, columns).read_all()
 
 
 def _read(part: _Partition, every: list[str], columns: list[str] | None = None) -> Any:
@@ -92,8 +88,13 @@ def _files(paths: Any) -> list[Any]:
         if found := list(paths):
             return found
         raise ValueError("to_dask needs at least one path")
-    if os.path.exists(paths):
-        return [paths]
-    if found := sorted(glob.glob(os.fspath(paths), recursive=True)):
-        return found
-    raise FileNotFoundError(errno.ENOENT, "No file has this name or matches it", os.fspath(paths))
+    name = os.fspath(paths)
+    if is_url(name):
+        system, path = fsspec().url_to_fs(name)
+        is_file = system.isfile(path)
+        found = [name] if is_file else sorted(map(system.unstrip_protocol, system.glob(path)))
+    else:
+        found = [name] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))
+    if not found:
+        raise FileNotFoundError(errno.ENOENT, "No file has this name or matches it", name)
+    return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow as pa
 from .. import _engine
 from .._codec.roots import root_plan
 from .._declare import layout_of
-from .._errors import Advice, DecodeError
+from .._errors import Advice, DecodeError, SchemaError
 from .._layout import Struct
 from .._runtime.plans import Plan, plan_for
 from ._presenting import picked, present_children
@@ -35,6 +35,19 @@ def batch_reader(
     return pa.RecordBatchReader.from_batches(reader.schema, reader.batches(cls, records, **options))
 
 
+def log_stream(log: Any) -> Any:
+    """All columns of a log. Those who ask for a stream have no way to choose among them."""
+    try:
+        return batch_reader(log._cls, log)
+    except SchemaError as error:
+        if error.code in ("unsupported", "too_large"):
+            error._without_advice("columns")._advised(
+                "a log's own stream has every column, so query "
+                "reflectfb.arrow.to_table(cls, log, columns=[...]) in its place"
+            )
+        raise
+
+
 class ColumnReader:
     def __init__(self, plan: Plan, columns: Sequence[str] | None) -> None:
         if isinstance(columns, str):
@@ -49,6 +62,9 @@ class ColumnReader:
             runs = rows_of_view(self._plan, records)
         else:
             runs = rows_of(root_plan(cls), records, **options)
+        return self.read(runs)
+
+    def read(self, runs: Iterable[Rows]) -> Iterator[Any]:
         return (batch for rows in runs for batch in self._read(rows))
 
     def _read(self, rows: Rows) -> Iterator[Any]:

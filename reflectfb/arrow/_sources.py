@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 from array import array
 from collections.abc import Callable, Iterable, Iterator
@@ -13,9 +14,8 @@ import pyarrow as pa
 from .. import _engine
 from .._codec.roots import contiguous, find_root
 from .._errors import DecodeError, EncodeError
-from .._logs.log import Log, numbered_records
-from .._logs.records import report
-from .._logs.spans import Span
+from .._logs import Log
+from .._logs.records import Gap, OnError, Run, locate, report, runs_among
 from .._runtime.columns import Elements, Outcome, Records, Tree
 from .._runtime.options import WriteOptions, settings
 from .._runtime.plans import Plan, TablePlan
@@ -24,6 +24,8 @@ from .._views.editing import blamed_on
 
 MOST_ROWS = 1 << 16
 _ENOUGH_BYTES = 16 << 20
+BLOCK_SIZE = 4 << 20
+"""How much of a log is read at once: enough for a batch, and little for the processor's cache."""
 _LARGEST_BUDGET = 2**62
 _KEEPING_BYTES = ("surrogateescape", "surrogatepass")
 _BINARY_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -61,15 +63,14 @@ class Header:
 
 
 class RecordRows:
-    """Whole buffers that lie side by side. `where` gives a row's number and its position."""
+    """Whole buffers that lie side by side. `report` is the method of that name."""
 
     def __init__(
         self,
         header: Header,
         data: Any,
         bounds: memoryview,
-        where: Callable[[int], tuple[int, int]],
-        on_error: Callable[[DecodeError], object] | None = None,
+        report: Callable[[DecodeError, int], None],
     ) -> None:
         self.count = len(bounds) - 1
         self._records = Records(
@@ -80,8 +81,7 @@ class RecordRows:
             header.options,
             header.locate,
         )
-        self._where = where
-        self._on_error = on_error
+        self._report = report
 
     def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome:
         records = self._records._replace(bounds=self._records.bounds[first : first + count + 1])
@@ -95,7 +95,7 @@ class RecordRows:
         _engine.active.decode(locate(data[bounds[row] : bounds[row + 1]]))
 
     def report(self, error: DecodeError, row: int) -> None:
-        report(error, *self._where(row), self._on_error)
+        self._report(error, row)
 
 
 class ElementRows:
@@ -163,10 +163,10 @@ def rows_of_view(plan: Plan, vector: Any) -> Iterator[Rows]:
 def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
     if isinstance(records, Log):
         header = Header(plan, size_prefixed=True, **records._options)
+        pieces = records._pieces(records._picks, BLOCK_SIZE)
         if records._picks is None:
-            return _span_rows(header, records._span, records._on_error)
-        each = (r for span in records._spans() for r in numbered_records(span, records._on_error))
-        return _gathered(header, each, records._on_error)
+            return rows_of_pieces(header, pieces, records._on_error)
+        return _picked_rows(header, runs_among(pieces, records._on_error), records._on_error)
     if isinstance(records, str | os.PathLike | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected many records, got {type(records).__name__}; "
@@ -175,21 +175,34 @@ def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
     header = Header(plan, **options)
     if isinstance(records, pa.Array | pa.ChunkedArray):
         return _binary_rows(header, records)
-    return _gathered(header, _as_buffers(header, records), None)
+    return _buffer_rows(header, _as_buffers(header, records))
 
 
-def _span_rows(header: Header, span: Span, on_error: Any) -> Iterator[Rows]:
-    start = index = 0
-    while len(bounds := span.scan(start, MOST_ROWS, start + _ENOUGH_BYTES)) > 1:
-        where = functools.partial(_place_in_span, span, index, bounds)
-        yield RecordRows(header, span.data, bounds, where, on_error)
-        start, index = bounds[-1], index + len(bounds) - 1
-    # What is left has no whole record, so this only reports it.
-    next(numbered_records(span.part(start, span.size, index), on_error), None)
+def rows_of_pieces(
+    header: Header, pieces: Iterable[Run | Gap], on_error: OnError
+) -> Iterator[Rows]:
+    for run in runs_among(pieces, on_error):
+        yield RecordRows(header, run.data, run.bounds, functools.partial(run.report, on_error))
 
 
-def _place_in_span(span: Span, index: int, bounds: memoryview, row: int) -> tuple[int, int]:
-    return span.first + index + row, span.origin + bounds[row]
+def _picked_rows(header: Header, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
+    """Joins runs of one record each, as a batch for each would be slow."""
+
+    def report_in(places: list[Any], error: DecodeError, row: int) -> None:
+        report(locate(error, *places[row]), on_error)
+
+    records = ((run.record(0), (run.number, run.start, run.file)) for run in runs)
+    for data, bounds, places in _side_by_side(records):
+        yield RecordRows(header, data, bounds, functools.partial(report_in, places))
+
+
+def _buffer_rows(header: Header, buffers: Iterator[Any]) -> Iterator[Rows]:
+    for data, bounds, numbers in _side_by_side(zip(buffers, itertools.count())):
+        yield RecordRows(header, data, bounds, functools.partial(_raise_in, numbers[0]))
+
+
+def _raise_in(first: int, error: DecodeError, row: int) -> None:
+    raise locate(error, first + row, 0)
 
 
 def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
@@ -206,12 +219,11 @@ def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
             part = chunk[start : start + MOST_ROWS].cast(pa.large_binary())
             _, offsets, data = part.buffers()
             bounds = memoryview(offsets.slice(8 * part.offset, 8 * (len(part) + 1))).cast("q")
-            where = functools.partial(lambda first, row: (first + row, 0), number)
-            yield RecordRows(header, data or b"", bounds, where)
+            yield RecordRows(header, data or b"", bounds, functools.partial(_raise_in, number))
             number += len(part)
 
 
-def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[tuple[Any, int, int]]:
+def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[Any]:
     options = WriteOptions(max_depth=header.options.max_depth, sort_vectors=False)
     for number, record in enumerate(records):
         if not isinstance(record, bytes) and not _is_buffer(record):
@@ -222,7 +234,7 @@ def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[tuple[Any, i
             except EncodeError as error:
                 error._prefixed(f"in record {number}, ")
                 raise
-        yield record, number, 0
+        yield record
 
 
 def _is_buffer(record: Any) -> bool:
@@ -233,21 +245,21 @@ def _is_buffer(record: Any) -> bool:
     return True
 
 
-def _gathered(
-    header: Header, records: Iterator[tuple[Any, int, int]], on_error: Any
-) -> Iterator[Rows]:
-    """Copies buffers side by side. Each comes with its number and its position."""
+def _side_by_side(
+    records: Iterator[tuple[Any, Any]],
+) -> Iterator[tuple[bytearray, memoryview, list[Any]]]:
+    """Copies of buffers in groups, with their bounds, and with the label that each came with."""
     while True:
-        data, bounds, places = bytearray(), array("q", [0]), []
-        for record, number, position in records:
+        data, bounds, labels = bytearray(), array("q", [0]), []
+        for record, label in records:
             data += memoryview(contiguous(record))
             bounds.append(len(data))
-            places.append((number, position))
-            if len(places) == MOST_ROWS or len(data) >= _ENOUGH_BYTES:
+            labels.append(label)
+            if len(labels) == MOST_ROWS or len(data) >= _ENOUGH_BYTES:
                 break
-        if not places:
+        if not labels:
             return
-        yield RecordRows(header, data, memoryview(bounds), places.__getitem__, on_error)
+        yield data, memoryview(bounds), labels
 
 
 def _arrow_errors(errors: str) -> str:

@@ -126,7 +126,7 @@ def test_a_false_prefix_allocates_nothing(claim):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert (values, [error.offset for error in errors]) == (VALUES[:3], [STARTS[3]])
+    assert (values, [error.offset for error in errors]) == (VALUES[:3] + VALUES[4:], [STARTS[3]])
     assert peak < 100_000
 
 

@@ -45,7 +45,7 @@ PUBLIC = """
     float32 float64 format_dynamic from_dict from_json has int8 int16 int32 int64 iter_decode
     load_schema load_type_tables materialize member parse_schema schema_of struct table to_dict
     to_json type_table uint8 uint16 uint32 uint64 verify view
-    drop_unknown evolve Document Log aiter_decode encode_into infer_type_table is_view
+    drop_unknown evolve Document Log LogWriter aiter_decode encode_into infer_type_table is_view
 """
 
 

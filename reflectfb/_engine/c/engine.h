@@ -210,9 +210,6 @@ PyObject *read_standard(const Node *node, const uint8_t *at);
 /* validate.c */
 int run_finisher(const Node *node, PyObject *record, Pos position);
 
-/* records.c */
-PyObject *read_record(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-
 /* stack.c */
 #define DEPTH_THAT_ALWAYS_FITS 12
 bool stack_is_low(int depth);

@@ -139,7 +139,6 @@ static PyMethodDef functions[] = {
     {"encode", encode, METH_VARARGS, NULL},
     {"encode_pieces", encode_pieces, METH_VARARGS, NULL},
     {"copy_into", copy_into, METH_VARARGS, NULL},
-    {"read_record", (PyCFunction)(void (*)(void))read_record, METH_FASTCALL, NULL},
     {"decode", decode, METH_O, NULL},
     {"decode_root", decode_whole, METH_VARARGS, NULL},
     {"compare", compare, METH_VARARGS, NULL},

@@ -20,10 +20,6 @@ def copy_into(target: memoryview, position: int, piece: bytes | memoryview) -> N
         target[position + start : position + start + len(part)] = part
 
 
-def read_record(read: Any, prefix_size: int, complete: Any) -> Any:
-    return complete(read(prefix_size))
-
-
 def fast_call(function: Any) -> Any:
     return function
 
@@ -40,7 +36,6 @@ __all__ = [
     "encode_pieces",
     "fast_call",
     "patch",
-    "read_record",
     "set_view_classes",
     "verify",
     "view",

@@ -1,4 +1,4 @@
-/* The module, the memory of its loops, and the search for a log's records. */
+/* The module, and the memory of its loops. */
 #include "columns.h"
 
 #define LARGEST_FIRST_GUESS (1 << 20)
@@ -74,33 +74,7 @@ int job_grow(Job *job, Py_buffer *buffer, Pos needed) {
     return job_resize(job, buffer, Py_MAX(least, Py_MIN(guess, most)));
 }
 
-static PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Py_buffer data, bounds;
-    Pos position, enough, prefix_size, count = 0;
-    unsigned long long largest;
-    if (!PyArg_ParseTuple(arguments, "y*LLLKw*", &data, &position, &enough, &prefix_size, &largest,
-                          &bounds))
-        return NULL;
-    Pos *ends = bounds.buf, most = bounds.len / (Pos)sizeof(Pos) - 1;
-    PyThreadState *thread = most > 64 ? PyEval_SaveThread() : NULL;
-    while (count < most && position >= 0 && position < enough
-           && data.len - position >= prefix_size) {
-        const uint8_t *at = (const uint8_t *)data.buf + position;
-        Pos width = prefix_width(at, data.len - position, prefix_size);
-        uint64_t stated = scalar_bits(at, width);
-        if (stated > largest || stated > (uint64_t)(data.len - position - width)) break;
-        prefetch_ahead(at);
-        position += width + (Pos)stated;
-        ends[++count] = position;
-    }
-    if (thread) PyEval_RestoreThread(thread);
-    PyBuffer_Release(&data);
-    PyBuffer_Release(&bounds);
-    return PyLong_FromLongLong(count);
-}
-
 static PyMethodDef functions[] = {
-    {"find_records", find_records, METH_VARARGS, NULL},
     {"read_records", read_records, METH_VARARGS, NULL},
     {"read_elements", read_elements, METH_VARARGS, NULL},
     {"write_records", write_records, METH_VARARGS, NULL},

@@ -1,5 +1,5 @@
-/* Reads one size-prefixed record from a file. */
-#include "size_prefixes.h"
+/* The module, and the reading of one record from a pipe. */
+#include "logs.h"
 
 /* `read` allocates what it is asked for, so a larger record is left to `complete`. */
 #define LARGEST_READ (1 << 20)
@@ -15,8 +15,8 @@ static PyObject *read_rest(PyObject *read, PyObject *record, uint64_t stated) {
     return record;
 }
 
-/* `protocol.Engine.read_record`. */
-PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+static PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                             Py_ssize_t count) {
     if (count != 3) return PyErr_Format(PyExc_TypeError, "read_record takes 3 arguments");
     PyObject *read = arguments[0], *complete = arguments[2];
     Py_ssize_t prefix_size = PyLong_AsSsize_t(arguments[1]);
@@ -33,3 +33,21 @@ PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *arguments, P
     if (record) Py_SETREF(record, PyObject_CallOneArg(complete, record));
     return record;
 }
+
+static PyMethodDef functions[] = {
+    {"find_records", find_records, METH_VARARGS, NULL},
+    {"read_each", read_each, METH_VARARGS, NULL},
+    {"read_record", (PyCFunction)(void (*)(void))read_record, METH_FASTCALL, NULL},
+    {0},
+};
+
+static int execute(PyObject *module) { return PyModule_AddType(module, &EachType); }
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "reflectfb._engine._native_logs",
+    .m_methods = functions,
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, {0}},
+};
+
+PyMODINIT_FUNC PyInit__native_logs(void) { return PyModuleDef_Init(&definition); }

@@ -1,0 +1,260 @@
+"""Decides whether a record near damage is whole, and finds where the log goes on if it is not.
+
+When a writer dies within a record and another appends, the cut record's prefix claims bytes of the
+later ones. Such a *splice* may even verify. What shows it is a record that starts in those bytes.
+
+A field may hold records too, and those must not be taken for the log's own. So a record is whole,
+whatever it holds, if it verifies without a tail and the next one starts where it ends. An
+undamaged log therefore always reads as it was written.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._errors import Advice, DecodeError
+from .._layout import Nested, Table, Vector, reachable, wire_type
+from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
+from .._runtime import record_fronts as fronts
+from .._runtime.options import SMALLEST_CHARGED_SIZE
+from .._runtime.record_fronts import FRONT_SIZE
+from .._runtime.unknown_fields import only_zeros
+from .records import Format, Gap, cut_short, has_tail
+from .window import TO_THE_END, Window
+
+_SEARCHED_AT_ONCE = 1 << 16
+_PEEKED_SIZE = 256
+"""How many bytes are looked at to tell whether a record may start somewhere."""
+_USUAL_CHECKS = 8
+"""Ordinary damage has each byte checked up to this often, which is allowed on top of the limit."""
+
+
+class _Claim(NamedTuple):
+    """The bytes that a prefix claims, and what verifying them showed."""
+
+    start: int
+    end: int
+    error: DecodeError | None = None
+    has_tail: bool = False
+    has_unknown: bool = False
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.error or self.has_tail)
+
+
+class _OverBudget(Exception):
+    pass
+
+
+class Recovery:
+    """The closer looks of one pass over a log. They share a budget, which keeps them linear."""
+
+    def __init__(self, window: Window, format: Format, start: int) -> None:
+        self._window = window
+        self._format = format
+        self._prefix_size = format.prefix_size
+        self._first = self._farthest = start
+        self._work = 0
+
+    def gap_at(self, start: int) -> Gap | None:
+        """The gap that begins where a record should, or None if the prefix there is true."""
+        try:
+            return self._judge(self._check(start))
+        except _OverBudget:
+            reason = "so many places look like the start of a record that the search ends here"
+            advice = Advice("a higher {} lets it go on", "max_expansion", ...)
+            error = DecodeError(reason, 0, code="too_expanded", advice=advice)
+            return Gap(start, self._window.skip_to_end(), error)
+
+    def _judge(self, claim: _Claim) -> Gap | None:
+        start, end, error = claim.start, claim.end, claim.error
+        if claim.is_sound and self._is_followed(claim):
+            return None
+        is_possible = self._is_possible(start)
+        next_is_usual = (
+            fronts.has_possible_size(self._window.at(start), self._prefix_size)
+            and self._window.reaches(end)
+            and self._is_usual(end)
+        )
+        if error and not next_is_usual and not self._is_usual(start):
+            # Nothing speaks for this prefix, so the bytes that it claims are like any others.
+            resume = cut = self._search_from(start + 1)
+        elif inner := self._search_within(claim):
+            resume = cut = inner
+        elif next_is_usual:
+            return None
+        elif error:
+            resume = cut = self._search_from(end)
+        elif inner := self._cut_record_within(claim):
+            resume, cut = self._search_from(end), inner
+        else:
+            return None
+        if not error or (cut < end and (is_possible or not self._window.reaches(cut + 1))):
+            error = cut_short(cut - start, end - start, self._prefix_size)
+        return Gap(start, resume, error)
+
+    def _is_followed(self, claim: _Claim) -> bool:
+        """Whether the log ends with this claim, or goes on with a sound record."""
+        if not self._window.at(claim.end):
+            return True
+        following = self._check(claim.end)
+        return following.is_sound and self._is_usual(following.end)
+
+    def _search_from(self, start: int) -> int:
+        """The start of the first record from here on, or else the log's end."""
+        for position in self._usual_fronts(start, TO_THE_END, keeps=False):
+            if self._is_record(position):
+                return position
+        return self._window.skip_to_end()
+
+    def _search_within(self, claim: _Claim) -> int | None:
+        """The start of the first record within a claim that is no content of it."""
+        content_end = 0
+        for position in self._usual_fronts(claim.start + 1, claim.end, keeps=True):
+            if position < content_end or not self._is_record(position):
+                continue
+            if not (content_end := self._content_end(claim, position)):
+                return position
+        return None
+
+    def _is_record(self, start: int) -> bool:
+        """Whether a search has found a record: it must verify, and something must follow on."""
+        if not self._may_end_at(self._claimed_end(start)) or (found := self._check(start)).error:
+            return False
+        if self._format.identifier:
+            return True
+        # A number and the offset of an inner table look like a prefix and a root offset. Such a
+        # false record has a tail, unless fields that the root lacks could account for that.
+        return not found.has_tail and (not found.has_unknown or self._is_followed(found))
+
+    def _content_end(self, claim: _Claim, start: int) -> int:
+        """If the records from `start` on are what a field of the claim holds, how far they go.
+
+        The result is 0 if they are the log's own.
+        """
+        window, error = self._window, claim.error
+        # A splice leaves the bytes before it as they were, so a fault among those is other damage.
+        fails_before = error and 0 < (error.offset or 0) < start - claim.start
+        is_explained = claim.is_sound or (fails_before and self._holds_bytes)
+        if not is_explained and not (self._holds_bytes and self._is_led_to(claim, start)):
+            return 0
+        last = end = start
+        while end < claim.end and window.at(end) and self._is_usual(end):
+            last, end = end, self._claimed_end(end)
+        if end > claim.end:
+            # No field reaches past the end of its record.
+            is_content = claim.is_sound and self._check(last).error is not None
+        elif end == claim.end and window.reaches(end):
+            is_content = bool(is_explained)
+        else:
+            # Appended records go on to the log's end, while those of a cut field break off.
+            is_content = not window.reaches(end) or bool(window.at(end))
+        return last + 1 if is_content else 0
+
+    def _is_led_to(self, claim: _Claim, start: int) -> bool:
+        """Whether an earlier offset leads to a vector whose length or content is at `start`."""
+        distance, data = start - claim.start, self._window.at(claim.start)
+        if distance % OFFSET_SIZE:
+            return False
+        self._charge(claim.start, start)
+        targets = (distance, distance - OFFSET_SIZE)
+        return any(any(fronts.words_leading_to(data, target)) for target in targets)
+
+    def _cut_record_within(self, claim: _Claim) -> int | None:
+        """Where a second cut record starts that reaches past a claim which verifies."""
+        identifier, data = self._format.identifier, self._window.at(claim.start)
+        if not identifier and self._may_end_at(claim.end):
+            return None
+        own = slice(self._prefix_size, self._prefix_size + fronts.ROOT_AND_IDENTIFIER)
+        for start in self._usual_fronts(claim.start + 1, claim.end, keeps=True):
+            # With no identifier, only a front like the claim's own is evidence enough.
+            is_alike = identifier or self._window.at(start)[own] == data[own]
+            if is_alike and self._claimed_end(start) > claim.end:
+                return start
+        return None
+
+    def _may_end_at(self, end: int) -> bool:
+        """Whether the log ends here, or has unwritten space, or a record that may be cut."""
+        if not self._window.reaches(end):
+            return False
+        front = self._window.peek(end, _PEEKED_SIZE)
+        if not any(front[:FRONT_SIZE]) or self._is_possible(end):
+            return True
+        # A record that was cut within its front shows only in the one after it.
+        cuts = range(1, min(FRONT_SIZE, len(front) - FRONT_SIZE + 1))
+        identifier = self._format.identifier
+        return any(fronts.is_usual(front[cut:], self._prefix_size, identifier) for cut in cuts)
+
+    def _usual_fronts(self, start: int, end: int, *, keeps: bool) -> Iterator[int]:
+        """The positions between two others at which a record may start."""
+        window, pattern = self._window, _root_offset_pattern(self._format.identifier)
+        widths = sorted({WIDE_OFFSET_SIZE, self._prefix_size}, reverse=True)
+        while start < end and window.reaches(start + FRONT_SIZE):
+            if not keeps:
+                window.release(start)
+            data = window.at(start, FRONT_SIZE)
+            count = max(min(len(data) - FRONT_SIZE + 1, end - start, _SEARCHED_AT_ONCE), 1)
+            data = data[: count + FRONT_SIZE - 1]
+            for match in () if only_zeros(data, 0, len(data)) else pattern.finditer(data):
+                for found in (match.start() - width for width in widths):
+                    if 0 <= found < count and self._is_usual(start + found):
+                        yield start + found
+            start += count
+
+    def _check(self, start: int) -> _Claim:
+        window, end = self._window, self._claimed_end(start)
+        front, size = window.at(start, FRONT_SIZE)[:FRONT_SIZE], end - start
+        try:
+            if len(front) >= self._prefix_size and not any(front):
+                reason = "there are zeros here, as in space that was reserved and never written"
+                raise DecodeError(reason, 0, code="malformed")
+            # A false prefix must not make a reader fetch all that it claims.
+            is_worth_fetching = size <= _SEARCHED_AT_ONCE or self._is_possible(start)
+            if not (is_worth_fetching and window.reaches(end)):
+                raise DecodeError("no record starts here", 0, code="bad_root")
+            self._charge(start, end)
+            report = self._format.verify(window.at(start, size)[:size])
+        except DecodeError as error:
+            return _Claim(start, end, error)
+        return _Claim(start, end, None, has_tail(report, size), bool(report.unknown))
+
+    def _charge(self, start: int, end: int) -> None:
+        self._work += end - start
+        self._farthest = max(self._farthest, end)
+        times = self._format.keywords["limits"].max_expansion + _USUAL_CHECKS
+        if self._work > times * max(self._farthest - self._first, SMALLEST_CHARGED_SIZE):
+            raise _OverBudget
+
+    def _claimed_end(self, start: int) -> int:
+        return start + fronts.claimed_size(self._window.peek(start, FRONT_SIZE), self._prefix_size)
+
+    def _is_possible(self, start: int) -> bool:
+        front = self._window.peek(start, FRONT_SIZE)
+        return fronts.is_possible(front, self._prefix_size, self._format.identifier)
+
+    def _is_usual(self, start: int) -> bool:
+        front = self._window.peek(start, _PEEKED_SIZE)
+        return fronts.is_usual(front, self._prefix_size, self._format.identifier)
+
+    @functools.cached_property
+    def _holds_bytes(self) -> bool:
+        """Whether the schema has a vector of bytes, which is where programs put buffers."""
+        tables = (each for each in reachable(self._format.plan.type) if isinstance(each, Table))
+        return any(
+            isinstance(stored, Nested) or (isinstance(stored, Vector) and field.element.size == 1)
+            for table in tables
+            for field in table.fields
+            for stored in [wire_type(field.type)]
+        )
+
+
+@functools.cache
+def _root_offset_pattern(identifier: bytes) -> re.Pattern[bytes]:
+    """Matches at the root offset of every usual front: a small multiple of 4, after a size."""
+    aligned = re.escape(bytes(range(0, 256, OFFSET_SIZE)))
+    pattern = rb"[%s](?=.[\x00\x01]\x00%s)(?<!\x00{9})" % (aligned, re.escape(identifier))
+    return re.compile(pattern, re.DOTALL)

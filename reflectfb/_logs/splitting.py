@@ -1,0 +1,100 @@
+"""Splits a log's bytes into runs of records, and the gaps between them.
+
+A prefix is trusted if its record and the next two look as usual, or if such records reach the
+log's very end. Every other place goes to `recovery`. The result depends on the bytes alone, and
+not on where blocks end, so iteration, indexes, parts and columns all see the same records.
+"""
+
+from __future__ import annotations
+
+import bisect
+from array import array
+from collections.abc import Iterator
+
+from .. import _engine
+from .._errors import DecodeError
+from .._runtime.record_fronts import FRONT_SIZE, claimed_size, is_possible
+from .records import Format, Gap, Run, has_tail, locate
+from .recovery import Recovery
+from .sources import Memory, Source
+from .window import TO_THE_END, Window
+
+_LOOKAHEAD = 2
+_MOST_RECORDS = 1 << 16
+_RECORDS_AFTER_DAMAGE = 8
+
+
+def split(
+    source: Source,
+    format: Format,
+    start: int = 0,
+    end: int = TO_THE_END,
+    number: int = 0,
+    *,
+    file: str | None = None,
+    block_size: int | None = None,
+) -> Iterator[Run | Gap]:
+    """All that starts between two positions. `number` is that of the record at the first."""
+    window = Window(source, start, block_size)
+    recovery, most = Recovery(window, format, start), _MOST_RECORDS
+    while start < end and window.at(start):
+        window.release(start)
+        bounds = _trusted(window, format, start, most)
+        # Scanning far ahead would be wasted where damage is dense.
+        most = min(2 * most, _MOST_RECORDS) if len(bounds) > 1 else _RECORDS_AFTER_DAMAGE
+        gap = None if len(bounds) > 1 else recovery.gap_at(start)
+        if gap:
+            failure = None if window.at(gap.end) else window.failure()
+            error = failure or gap.error._advised(f"bytes {start} to {gap.end} are no whole record")
+            yield Gap(start, gap.end, locate(error, number, start, file), number)
+            if failure:
+                return
+            start, number = gap.end, number + 1
+            continue
+        if len(bounds) == 1:
+            size = claimed_size(window.at(start, FRONT_SIZE), format.prefix_size)
+            bounds = memoryview(array("q", [0, size]))
+        bounds = bounds[: bisect.bisect_left(bounds, end - start) + 1]
+        if len(data := window.at(start, bounds[-1])) < bounds[-1]:
+            break
+        run = Run(data, bounds, start, number, file, isinstance(source, Memory))
+        yield run
+        start, number = run.end, number + run.records
+    if start < end and (failure := window.failure()):
+        yield Gap(start, start + 1, locate(failure, number, start, file), number)
+
+
+def _trusted(window: Window, format: Format, start: int, most: int) -> memoryview:
+    """The bounds of up to `most` records from `start` on, whose prefixes need no closer look."""
+    prefix_size, data = format.prefix_size, window.at(start)
+    while True:
+        bounds = _usual_records(data, format, most)
+        count, end = len(bounds) - 1, bounds[-1]
+        rest = data[end:]
+        if not rest and window.pauses_at(start + end):
+            return bounds
+        if count > _LOOKAHEAD:
+            return bounds[:-_LOOKAHEAD]
+        # Too few records are in memory to tell. Fetch the next, if it can be one.
+        needed = end + (claimed_size(rest, prefix_size) if len(rest) >= FRONT_SIZE else FRONT_SIZE)
+        if needed <= len(data) or not is_possible(rest, prefix_size, format.identifier):
+            return bounds[:1]
+        if not window.reaches(start + needed):
+            return bounds[:1] if window.at(start + end) else bounds
+        data = window.at(start, needed)
+
+
+def _usual_records(data: memoryview, format: Format, most: int) -> memoryview:
+    """The bounds of the first records in `data` that look as usual, or else verify."""
+    most = min(most, len(data) // FRONT_SIZE)
+    bounds, doubts = memoryview(array("q", [0]) * (most + 1)), bytearray(most)
+    find_records = _engine.loops("logs").find_records
+    count, row = find_records(data, format.prefix_size, format.identifier, bounds, doubts), -1
+    while (row := doubts.find(1, row + 1, count)) >= 0:
+        record = data[bounds[row] : bounds[row + 1]]
+        try:
+            if has_tail(format.verify(record), len(record)):
+                return bounds[: row + 1]
+        except DecodeError:
+            return bounds[: row + 1]
+    return bounds[: count + 1]
