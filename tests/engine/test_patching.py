@@ -8,7 +8,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb import _engine
-from reflectfb._codec.sources import root_place
+from reflectfb._codec.sources import decode_with_origins, root_place
 from reflectfb._runtime.options import DEFAULT_WRITE_OPTIONS
 
 from ..support.engines import agreed
@@ -142,6 +142,15 @@ def test_a_known_number_is_not_taken_for_an_offset():
     job = fb.decode(Job, patched(NEWER, at, "i", follow(NEWER, field_position(NEWER, 0)) - at))
     job.title = "another title"
     assert fb.decode(NewJob, quickly(job)).title == "another title"
+
+
+def test_a_table_of_a_document_is_not_written_as_a_new_one():
+    other = fb.decode(Job, fb.encode(NewJob(title="t", note=Note(text="other"), secret="s")))
+    job = fb.decode(Job, NEWER)
+    job.note = other.note
+    assert fb.decode(Job, quickly(job)).note == other.note
+    job.note = decode_with_origins(root_place(kept_source(other))).note
+    assert quickly(job) is None
 
 
 def test_nothing_is_appended_after_a_tail():

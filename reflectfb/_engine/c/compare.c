@@ -67,6 +67,8 @@ static PyObject *compare_table(Comparison *self, Region *region, Node *node, PyO
     Pos read_at = -1;
     PyObject *origin = stored_origin(node, value);
     bool has_origin = origin && origin != Py_None;
+    PyObject *source = table >= self->written ? source_in(origin, &read_at) : NULL;
+    if (source && SOURCE(source, IS_DOCUMENT) == Py_True) return verdict(1);
     int is_ours = is_from_source(self, origin, &read_at);
     if (is_ours < 0 || (is_ours && table >= self->written)) return verdict(is_ours);
     bool is_entry = !node->has_identity && node->key;

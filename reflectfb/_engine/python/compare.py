@@ -75,7 +75,9 @@ class Comparison:
             return True
         read_at = self._read_at(origin := stored_origin(value))
         if table >= self.written:
-            return read_at is not None or self._fields(region, plan, value, table, depth)
+            # It was written anew, so it lost any unknown content that it should have brought.
+            brings_more = read_at is not None or (type(origin) is tuple and origin[0].is_document)
+            return brings_more or self._fields(region, plan, value, table, depth)
         if read_at == table or plan.is_entry:
             return self._fields(region, plan, value, table, depth)
         # A table that no instance stands for cannot be told from another, so it is kept only whole.
