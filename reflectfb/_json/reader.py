@@ -21,8 +21,7 @@ from .floats import rounds_alike
 from .long_vectors import LONG, ParsedBytes
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
-_FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+|(?=[eE]))(?:[eE][+-]?[0-9]+)?")
+_STRICT_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?")
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -62,13 +61,13 @@ def parse_relaxed(text: str, limits: Limits, *, any_value: bool = False) -> Any:
 
 
 def read_number(text: str) -> float | Bare:
-    """A number with no quotes. It stays text unless it has the same value for every field."""
-    if _FRACTION.fullmatch(text):
+    """A number of strict JSON. It stays text if the type of its field could change its value."""
+    if not text.lstrip("-").isdigit():
         return number if rounds_alike(number := float(text)) else Bare(text)
-    if _INTEGER.fullmatch(text):
-        with contextlib.suppress(ValueError):  # Python refuses thousands of digits.
-            return int(text)
-    return Bare(text)
+    try:
+        return Bare(text) if text == "-0" else int(text)
+    except ValueError:  # Python refuses thousands of digits.
+        return Bare(text)
 
 
 def place_by_path(error: DecodeError, text: str) -> DecodeError:
@@ -185,7 +184,7 @@ class _Parser:
             raise tokens.error("expected '[' before these numbers")
         if token in _CONSTANTS:
             return _CONSTANTS[tokens.take()]
-        if _INTEGER.fullmatch(token) or _FRACTION.fullmatch(token):
+        if _STRICT_NUMBER.fullmatch(token):
             return read_number(tokens.take())
         return Bare(tokens.literal(calls=True))
 

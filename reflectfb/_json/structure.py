@@ -26,7 +26,7 @@ from .scalars import (
     unpack_numbers,
     wrong_kind,
 )
-from .settings import check_depth
+from .settings import check_depth, data_exhausts_stack
 
 _BYTES = plans.VectorPlan(layout.Vector.loaded(layout.UINT8), plans.plan_for(layout.UINT8))
 _PIECE_LENGTH = 1 << 20
@@ -36,15 +36,13 @@ class Structuring(Direction):
     failure = DecodeError
 
     def run(self, convert: Convert, value: Any) -> Any:
-        # Text cannot share its parts.
+        # Parsed JSON is a tree, so only dicts from the caller can expand through shared objects.
         if not self.settings.for_text:
             check_expansion(value, self.settings.limits)
         try:
             return convert(value, 0)
         except RecursionError:
-            raise DecodeError(
-                "the data nests too deep for this thread's stack", code="too_deep"
-            ) from None
+            raise data_exhausts_stack() from None
 
     def of(self, plan: plans.Plan, *, flexbuffer: bool = False) -> Convert:
         match plan:
@@ -108,7 +106,10 @@ class Structuring(Direction):
                 finish=plan.finish,
                 failure=DecodeError,
             )
-        return common_case("bytes", read_vector, length=plan.length) if is_bytes else read_vector
+        if element.type is not layout.UINT8:
+            return read_vector
+        finish = plan.finish and (lambda stored: plan.finish(plan.gathers(stored)))
+        return common_case("bytes", read_vector, length=plan.length, finish=finish)
 
     def _nested(self, plan: plans.NestedPlan) -> Convert:
         read_table, read_bytes = self.of(plan.element), self._vector(_BYTES)

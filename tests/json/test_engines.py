@@ -85,6 +85,7 @@ def test_floats_get_the_same_digits(count):
         for _ in patterns
     ]
     numbers = [*floats_with(patterns), *few_bits, *few_digits]
+    numbers += [chance.random() * 10.0 ** chance.randint(-4, 16) for _ in patterns]
     agreed(lambda: fb.to_json(R(fs=numbers, zs=numbers)))
     agreed(lambda: fb.from_json(R, json.dumps({"fs": numbers, "zs": numbers})))
 
@@ -249,7 +250,10 @@ def test_every_length_of_integer_and_string_is_written_and_read():
         "ns": [*edges, *(-n for n in edges), -(2**63), 2**63 - 1],
         "us": [10**19, 2**64 - 1],
         "ss": [
-            "a" * at + c + "b" * rest for c in 'c"\\\0\x7fé' for at in range(18) for rest in (0, 9)
+            "a" * at + c + "b" * rest
+            for c in 'c"\n\\\0\x7fé'
+            for at in range(18)
+            for rest in (0, 9)
         ],
     }
     with engines.using("c"):

@@ -22,6 +22,29 @@ INLINE uint64_t copy_word(char *target, const uint8_t *source) {
     return special_bytes(word) | ((word + EACH_BYTE(1)) & EACH_BYTE(0x80));
 }
 
+/* Writes an ASCII string whose escapes all have two characters. For others it gives NULL. */
+static char *write_escaped(char *at, const uint8_t *next, const uint8_t *end) {
+    static const char letters[128] = {
+        ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    for (*at++ = '"'; next < end; next++) {
+        uint64_t marks = 0;
+        for (; end - next > WORD && !(marks = copy_word(at, next)); next += WORD) at += WORD;
+        int plain = marks ? first_set_byte(marks) : 0;
+        at += plain;
+        uint8_t character = *(next += plain);
+        if (letters[character]) {
+            *at++ = '\\';
+            *at++ = letters[character];
+        } else if (character < ' ' || character > '~') {
+            return NULL;
+        } else {
+            *at++ = (char)character;
+        }
+    }
+    *at = '"';
+    return at + 1;
+}
+
 char *put_string(Writer *writer, char *at, PyObject *text) {
     Py_ssize_t size = PyUnicode_GET_LENGTH(text);
     if (!(at = make_room(writer, at, size))) return NULL;
@@ -29,7 +52,7 @@ char *put_string(Writer *writer, char *at, PyObject *text) {
         const uint8_t *characters = PyUnicode_1BYTE_DATA(text);
         uint64_t needs_escapes = 0;
         if (size >= WORD) {
-            for (Py_ssize_t i = 0; i < size - WORD; i += WORD)
+            for (Py_ssize_t i = 0; i < size - WORD && !needs_escapes; i += WORD)
                 needs_escapes |= copy_word(at + 1 + i, characters + i);
             needs_escapes |= copy_word(at + 1 + size - WORD, characters + size - WORD);
         } else {
@@ -39,6 +62,9 @@ char *put_string(Writer *writer, char *at, PyObject *text) {
         }
         at[0] = at[size + 1] = '"';
         if (!needs_escapes) return at + size + 2;
+        if (!(at = make_room(writer, at, 2 * size))) return NULL;
+        char *end = write_escaped(at, characters, characters + size);
+        if (end) return end;
     }
     return put_as_it_is(writer, at, PyObject_CallOneArg(writer->quote, text));
 }
@@ -80,7 +106,7 @@ char *write_float(Writer *writer, char *at, double number, bool is_float32) {
     *at = '-';
     at += signbit(number) != 0;
     if (size == INFINITY) return PUT(writer, at, "1e999");
-    if ((is_found && 1e-4 <= size && size < 1e15) || short_decimal(size, &decimal))
+    if ((is_found && 1e-4 <= size && size < 1e15) || decimal_of(size, &decimal))
         return write_decimal(at, size, decimal);
     char *text = PyOS_double_to_string(size, 'r', 0, Py_DTSF_ADD_DOT_0, NULL);
     at = text ? put(writer, at, text, (Py_ssize_t)strlen(text)) : NULL;
@@ -106,14 +132,18 @@ static bool is_list_of_numbers(PyObject *list) {
 static char *write_bytes(Writer *writer, char *at, PyObject *bytes) {
     const unsigned char *numbers = (unsigned char *)PyBytes_AS_STRING(bytes);
     Py_ssize_t count = PyBytes_GET_SIZE(bytes);
-    for (Py_ssize_t i = 0; i < count && (at = put_item_separator(writer, at, i, count)); i++) {
-        /* Weights look random, so a branch on the number of digits would be mispredicted. */
-        unsigned number = numbers[i];
-        *at = (char)('0' + number / 100);
-        at += number >= 100;
-        *at = (char)('0' + number / 10 % 10);
-        at += number >= 10;
-        *at++ = (char)('0' + number % 10);
+    /* One line fits the spare room. */
+    for (Py_ssize_t i = 0; i < count && (at = put_item_separator(writer, at, i, count)); at -= 2) {
+        for (Py_ssize_t end = Py_MIN(i + NUMBERS_PER_LINE, count); i < end; i++) {
+            /* Weights look random, so a branch on the number of digits would be mispredicted. */
+            unsigned number = numbers[i];
+            *at = (char)('0' + number / 100);
+            at += number >= 100;
+            *at = (char)('0' + number / 10 % 10);
+            at += number >= 10;
+            *at++ = (char)('0' + number % 10);
+            at = (char *)memcpy(at, ", ", 2) + 2;
+        }
     }
     return at;
 }

@@ -27,11 +27,14 @@ static uint64_t bits_of(double number) {
     return bits;
 }
 
+static int binary_exponent(double size) {
+    return (int)(bits_of(size) >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+}
+
 /* The power of ten of the first digit, for a size from 1e-14 to below 1e15. */
 static int exponent_of(double size) {
     /* 1233 / 4096 is log10(2). Adding 16 keeps the quotient positive, so that it rounds down. */
-    int binary = (int)(bits_of(size) >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
-    int exponent = (binary * 1233 + 16 * 4096) / 4096 - 16;
+    int exponent = (binary_exponent(size) * 1233 + 16 * 4096) / 4096 - 16;
     return exponent + (size >= ten_to(exponent + 1));
 }
 
@@ -50,13 +53,35 @@ bool decimal_value(Decimal decimal, double *size) {
     return true;
 }
 
-/* Whether `repr(size)` has at most 15 digits and no exponent. If so, only zeros at the end set
- * `decimal` apart from it. */
-bool short_decimal(double size, Decimal *decimal) {
+/* The decimal of 16 or 17 digits that `repr` gives a size with no shorter one, if it is easy to
+ * tell. The size is scaled to an integer with a binary fraction, so nothing is rounded. */
+static bool long_decimal(double size, int decimals, Decimal *decimal) {
+#ifdef __SIZEOF_INT128__
+    uint64_t fraction = bits_of(size) & FRACTION_MASK, gap = 1;
+    for (int i = 0; i < decimals; i++) gap *= 5;
+    for (int last = decimals + 1; fraction && size >= 1e-3 && decimals <= last;
+         decimals++, gap *= 5) {
+        int shift = DBL_MANT_DIG - 1 - binary_exponent(size) - decimals;
+        unsigned __int128 scaled = (unsigned __int128)(fraction + FRACTION_MASK + 1) * gap;
+        uint64_t one = 1ULL << shift, rest = (uint64_t)scaled & (one - 1);
+        if (2 * rest == one) break;
+        *decimal = (Decimal){(uint64_t)(scaled >> shift) + (2 * rest > one), decimals};
+        /* `gap` is the distance to the next double, on the same scale. */
+        if (2 * Py_MIN(rest, one - rest) < gap) return true;
+    }
+#else
+    (void)size, (void)decimals, (void)decimal;
+#endif
+    return false;
+}
+
+/* The digits of `repr(size)`, perhaps with more zeros at the end, if it has no exponent. */
+bool decimal_of(double size, Decimal *decimal) {
     if (!ROUNDS_ONCE || !(size == 0 || (1e-4 <= size && size < 1e15))) return false;
     int decimals = size == 0 ? 0 : DBL_DIG - 1 - exponent_of(size);
     int64_t nearest = (int64_t)(shifted(size, decimals) + 0.5);
-    if (shifted((double)nearest, -decimals) != size) return false;
+    if (shifted((double)nearest, -decimals) != size)
+        return long_decimal(size, decimals + 1, decimal);
     for (; decimals >= 4 && nearest % 10000 == 0; decimals -= 4) nearest /= 10000;
     *decimal = (Decimal){(uint64_t)nearest, decimals};
     return true;
@@ -75,6 +100,8 @@ double shortest_float32(double size, Decimal *decimal) {
         double scaled = shifted(size, decimals);
         int64_t digits = (int64_t)scaled;
         double rest = scaled - (double)digits;
+        /* This spares the division below where a length is clearly too short. */
+        if (Py_MIN(rest, 1 - rest) > 1.001 * reach * ten_to(decimals)) continue;
         /* Outside this range the shift is rounded, and a tie may be the result of that. */
         if (rest == 0.5 && (decimals < -8 || decimals > 12)) return 0;
         digits += rest > 0.5 || (rest == 0.5 && digits % 2);

@@ -109,6 +109,8 @@ INLINE bool stays_as_it_is(PyObject *function, Kind kind, PyObject *value) {
     int64_t number;
     if (kind == KIND_INTEGER) return is_common_integer((Converter *)function, value, &number);
     if (kind == KIND_STRING) return PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value);
+    if (kind == KIND_FLOAT64)
+        return PyFloat_CheckExact(value) && isfinite(PyFloat_AS_DOUBLE(value));
     return kind == KIND_BOOL && PyBool_Check(value);
 }
 
@@ -151,7 +153,7 @@ typedef struct {
 
 Attempt convert_float64, convert_to_float32, convert_to_short_float32;
 bool decimal_value(Decimal decimal, double *size);
-bool short_decimal(double size, Decimal *decimal);
+bool decimal_of(double size, Decimal *decimal);
 double shortest_float32(double size, Decimal *decimal);
 bool rounds_alike(double size);
 

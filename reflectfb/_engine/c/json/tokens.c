@@ -3,6 +3,7 @@
 
 #define LARGEST_EXPONENT 9999
 #define UNICODE_ESCAPE_SIZE 6
+#define STRING_ON_STACK 512
 
 int pause_reading(Text *text) {
     text->next_pause = text->at - text->start + BYTES_BETWEEN_PAUSES;
@@ -73,14 +74,12 @@ static long unicode_escape(const uint8_t *at) {
 }
 
 /* The character that the escape at `*at` stands for, or -1. It moves past the escape. */
-static long take_escape(const uint8_t **at) {
-    static const char letters[] = "\"\\/bfnrt", characters[] = "\"\\/\b\f\n\r\t";
+INLINE long take_escape(const uint8_t **at) {
+    static const char characters[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                         ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    if (characters[(*at)[1]]) return characters[(*at += 2)[-1]];
     long unit = unicode_escape(*at);
-    if (unit < 0) {
-        const char *found = memchr(letters, (*at)[1], sizeof letters - 1);
-        *at += 2;
-        return found ? characters[found - letters] : -1;
-    }
+    if (unit < 0) return -1;
     *at += UNICODE_ESCAPE_SIZE;
     long second = Py_UNICODE_IS_HIGH_SURROGATE((Py_UCS4)unit) ? unicode_escape(*at) : -1;
     if (second < 0 || !Py_UNICODE_IS_LOW_SURROGATE((Py_UCS4)second)) return unit;
@@ -118,24 +117,28 @@ static uint8_t *put_utf8(uint8_t *target, long character) {
     return target;
 }
 
-static PyObject *unescaped(const uint8_t *at, const uint8_t *end, int flags) {
-    /* An escape may give half of a surrogate pair, which the bytes themselves must not hold. */
-    if (flags & IS_NOT_ASCII) {
-        PyObject *valid = PyUnicode_DecodeUTF8((const char *)at, end - at, NULL);
-        if (!valid) return NULL;
-        Py_DECREF(valid);
-    }
-    uint8_t *start = PyMem_Malloc((size_t)(end - at)), *target = start;
+static PyObject *unescaped(const uint8_t *first, const uint8_t *end) {
+    uint8_t few[STRING_ON_STACK];
+    uint8_t *start = end - first > STRING_ON_STACK ? PyMem_Malloc((size_t)(end - first)) : few;
+    uint8_t *target = start;
     if (!start) return PyErr_NoMemory();
-    while (at < end) {
-        if (*at == '\\') {
-            target = put_utf8(target, take_escape(&at));
-        } else {
-            *target++ = *at++;
-        }
+    bool has_half_pair = false;
+    for (const uint8_t *at = first; at < end;) {
+        const uint8_t *escape = *at == '\\' ? at : memchr(at, '\\', (size_t)(end - at));
+        size_t size = (size_t)((escape ? escape : end) - at);
+        target = (uint8_t *)memcpy(target, at, size) + size;
+        if ((at += size) == end) break;
+        long character = take_escape(&at);
+        has_half_pair |= Py_UNICODE_IS_SURROGATE((Py_UCS4)character);
+        target = put_utf8(target, character);
     }
-    PyObject *string = PyUnicode_DecodeUTF8((char *)start, target - start, "surrogatepass");
-    PyMem_Free(start);
+    /* An escape may give half of a surrogate pair, but the text's own bytes must be valid. */
+    PyObject *string =
+        has_half_pair ? PyUnicode_DecodeUTF8((char *)first, end - first, NULL) : NULL;
+    if (string || !has_half_pair)
+        Py_XSETREF(string, PyUnicode_DecodeUTF8((char *)start, target - start,
+                                                string ? "surrogatepass" : NULL));
+    if (start != few) PyMem_Free(start);
     return string;
 }
 
@@ -144,7 +147,7 @@ PyObject *read_string(Text *text) {
     int flags = *text->at == '"' ? scan_string(text) : -1;
     if (flags < 0) return NULL;
     Py_ssize_t size = text->at - 1 - start;
-    if (flags & HAS_ESCAPES) return unescaped(start, start + size, flags);
+    if (flags & HAS_ESCAPES) return unescaped(start, start + size);
     if (flags || size == 1) return PyUnicode_DecodeUTF8((const char *)start, size, NULL);
     PyObject *string = PyUnicode_New(size, 127);
     if (string) memcpy(PyUnicode_1BYTE_DATA(string), start, (size_t)size);
