@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import reflectfb as fb
 
 from .._codec.roots import root_plan
-from .._documents.editor import UnknownPositionsError
 from .._inspect.values import Value
 from .._paths import QUOTED, Selector, parse
 from . import options
@@ -31,6 +30,7 @@ reflectfb edit -s schema.fbs model.tflite --delete 'subgraphs[*].tensors[*].name
 
 # A dict's key in the path is quoted, and may hold an equals sign.
 _ASSIGNMENT = re.compile(rf'((?:[^="]|{QUOTED})*)=(.*)', re.DOTALL)
+_WITHOUT_ON_MOVE = "if it does not, add --move-tail; if it does, use fb.Document's on_move"
 
 
 class _Edit(NamedTuple):
@@ -71,6 +71,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="nothing in the file's header or tail depends on positions, so the data may resize",
     )
+    parser.add_argument(
+        "--keep-removed",
+        action="store_true",
+        help="let the bytes of a removed value stay if a field that the schema lacks may lead to them",
+    )
     options.add_schema(parser)
     options.add_buffer_options(parser)
 
@@ -97,6 +102,7 @@ def run(args: argparse.Namespace) -> Status:
                 cls,
                 read_bytes(args.file) if is_read else args.file,
                 on_move=_correct_nothing if args.move_tail else None,
+                keep_removed=args.keep_removed,
                 **chosen,
             )
         editor = PathEditor(
@@ -110,9 +116,10 @@ def run(args: argparse.Namespace) -> Status:
         with blamed_on(name), output(target) as file:
             try:
                 document.save(file)
-            except UnknownPositionsError as error:
-                advice = "if it does not, add --move-tail; if it does, use fb.Document's on_move"
-                raise CommandError(f"{name}: {error.problem}; {advice}") from error
+            except fb.EncodeError as error:
+                if any(advice.option == "on_move" for advice in error._advice):
+                    error._advised(_WITHOUT_ON_MOVE)
+                raise
     return Status.OK
 
 

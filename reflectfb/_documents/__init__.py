@@ -1,11 +1,15 @@
-"""`Document`: edit a buffer, and keep all that was not edited.
+"""Writing back: change what was decoded, and keep all that was not edited.
 
-Opening scans the buffer into nodes (`scanning`) and builds the user's objects from them (`values`).
-Saving turns the objects back into nodes, and reuses each node that did not change (`revising`).
-If every change fits where the old value lay, the old bytes are patched (`patching`). Otherwise the
-nodes are put in order (`arranging`) and written anew (`writing`), around the bytes that unknown
-fields may lead to (`tracing`). Last, positions in the header and the tail are corrected
-(`corrections`).
+`rewriting` is the one lossless writer, and `Document` is a file's handle around it. The engines
+patch simple edits themselves. For any other, the writer takes these steps:
+
+1. Find the source's objects (`survey`), what unknown fields may lead to (`tracing`), and the header
+   and the tail (`bounds`). `originals` holds all three.
+2. Compare the user's objects with those (`revising`), which gives `nodes` for what has changed.
+3. Put each node in its old bytes, after the old data, or before it (`placing`).
+4. Clear what nothing leads to any more, and cut it out if it is much (`removal`, `old_data`).
+5. Give each node its position, and write it (`footprints`, `laying_out`).
+6. If the tail has moved, correct the positions that known formats store (`file_positions`).
 """
 
 from .document import Document, Move

@@ -7,6 +7,8 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from .spans import Spans
+
 Bytes: TypeAlias = bytes | bytearray | memoryview
 Piece: TypeAlias = tuple[int, Bytes]
 """A position, and the bytes that start there."""
@@ -24,20 +26,16 @@ class Image:
 
     def patched(self, patches: Iterable[Piece]) -> Image:
         """A new image in which `patches` replace the bytes beneath them."""
-        above = sorted(patches, key=_position)
-        visible, index = [], 0
-        for start, data in self.pieces:
-            view, done, end = memoryview(data), start, start + len(data)
-            while index < len(above) and above[index][0] < end:
-                position, patch = above[index]
-                if position > done:
-                    visible.append((done, view[done - start : position - start]))
-                done = max(done, position + len(patch))
-                if done > end:
-                    break
-                index += 1
-            visible.append((done, view[done - start :]))
-        return Image(self.size, [*visible, *above])
+        above = list(patches)
+        hidden = Spans((position, position + len(data)) for position, data in above)
+        return Image(self.size, [*self.outside(hidden), *above])
+
+    def outside(self, hidden: Spans) -> Iterator[Piece]:
+        """What is left of the pieces without those bytes."""
+        for position, data in self.pieces:
+            view = memoryview(data)
+            for start, end in hidden.gaps(position, position + len(data)):
+                yield start, view[start - position : end - position]
 
     def read(self, start: int, size: int) -> bytes:
         """Raises IndexError if the range is not within the image."""

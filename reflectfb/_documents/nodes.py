@@ -1,170 +1,128 @@
-"""The objects of a buffer as a graph: both those that are stored, and those still to be written.
+"""The objects that an edit has to write.
 
-A stored node never changes. An edit makes a new node for the object and for each of its ancestors,
-and those refer to the stored nodes of all that stayed the same.
+An edit gives a new node for each object that it changes, and for each ancestor of one. Where
+nothing changed, a node's child is the stored object itself.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Self, TypeAlias
+from collections.abc import Hashable
+from typing import TypeAlias
 
 import attrs
 
-from .._errors import Step
-from .._layout.wire import OFFSET_SIZE
-from .._runtime.compiling import per_plan
-from .._runtime.plans import Slot, TablePlan
+from .._runtime.plans import TablePlan
+from .._walker import Stored
 from .image import Piece
-from .source import Source, Span, UnknownField
+from .survey import buffer_of
 
 
 @attrs.define(eq=False, kw_only=True)
-class Node:
-    source: Source | None = None
-    """Where it is stored. None for a new node."""
-    position: int = 0
-    origin: Any = None
-    """For a new node, the stored one that it is a revision of."""
-    is_shared: bool = False
-    """Whether several known offsets lead to it."""
-    has_unknown: bool = False
-    """Whether it is stored with an unknown field or member, in itself or further down."""
+class New:
+    old: Stored | None = None
+    """The stored object that this is a revision of. It may take that object's bytes."""
+    children: dict[int, Node] = attrs.Factory(dict)
+    """By field id, or by index."""
 
-    @property
-    def stored(self) -> Self | None:
-        return self if self.source else self.origin
 
-    def links(self) -> list[tuple[int, Node]]:
-        """Each child, after its index in a vector or its entry in a vtable."""
-        return []
+Node: TypeAlias = New | Stored
 
 
 @attrs.define(eq=False, kw_only=True)
-class Blob(Node):
-    """Bytes without offsets: a string, a vector of scalars or structs, a struct, or a vtable."""
+class Blob(New):
+    """Bytes without offsets: a string, a vector of scalars or structs, a struct, or a buffer."""
 
     size: int
     count_size: int
     alignment: int
-    """That of what follows the count."""
-    pieces: list[Piece] | None = None
-    """The bytes of a new node, count included."""
-
-    def content(self) -> list[Piece]:
-        return self.pieces or [(0, self.stored_bytes())]
-
-    def stored_bytes(self, skip: int = 0) -> memoryview:
-        assert self.source
-        return self.source.data[self.position + skip : self.position + self.size]
+    """Of the elements, which come after the length."""
+    pieces: list[Piece]
+    is_far: bool = False
+    """Whether a 64-bit offset leads to it."""
+    is_pooled: bool = False
+    """Whether equal ones are written once."""
+    root: Node | None = None
+    """For a nested buffer, what it was made of."""
 
 
 @attrs.define(eq=False, kw_only=True)
-class Nested(Blob):
-    """A buffer within a byte vector. It is written by itself, so its parent sees only bytes."""
+class Offsets(New):
+    """A vector of strings, tables or unions. A union without a value has no child."""
 
-    inner: Source | None
-    root: Table
-
-
-@attrs.define(eq=False, kw_only=True)
-class Offsets(Node):
-    """A vector of strings, tables or unions. A union without a value has None."""
-
-    children: list[Node | None]
-    alignment: int = OFFSET_SIZE
-
-    @property
-    def size(self) -> int:
-        return OFFSET_SIZE * (1 + len(self.children))
-
-    def links(self) -> list[tuple[int, Node]]:
-        return [(index, child) for index, child in enumerate(self.children) if child]
+    count: int
+    alignment: int
 
 
 @attrs.define(eq=False, kw_only=True)
-class Opaque(Node):
-    """The value of a union member that the schema lacks. Only its start is known."""
+class Table(New):
+    """The known fields of a table. It also has the unknown ones of `old`."""
 
-
-class StoredMap(NamedTuple):
-    """Where the fields lie in all the stored tables that have one plan and one vtable."""
-
-    vtable: Blob
-    offsets: dict[int, int]
-    """Each stored field's offset in the table, by its entry in the vtable."""
-    known: list[Slot]
-    unknown: list[int]
-    spans: list[Span]
-    """What `Source.spans` gains from each table, counted from the table's start."""
-    stated_size: int
-
-
-Entry: TypeAlias = bytes | Node
-"""What a table holds for a field: its bytes, or the node that its offset leads to."""
-
-
-@attrs.define(eq=False, kw_only=True)
-class Table(Node):
     plan: TablePlan
-    entries: dict[int, Entry]
-    """The known fields, by their entries in the vtable. Unknown ones stay with the stored node."""
-    stored_map: StoredMap | None = None
-    unknown: tuple[UnknownField, ...] = ()
+    inline: dict[int, bytes]
+    """The scalars and structs, by field id."""
 
-    def links(self) -> list[tuple[int, Node]]:
-        return [(entry, held) for entry, held in self.entries.items() if isinstance(held, Node)]
-
-    def file_positions(self) -> list[int]:
-        """The entries of a stored table that hold a position in its file, in a known format."""
-        if not (self.source and self.stored_map and self.source.stored_positions):
-            return []
-        sites, offsets = self.source.stored_positions, self.stored_map.offsets
-        return [entry for entry, offset in offsets.items() if self.position + offset in sites]
+    def ids(self) -> set[int]:
+        return {*self.inline, *self.children}
 
 
-@per_plan
-def slots_by_entry(plan: TablePlan) -> dict[int, Slot]:
-    return {slot.offset: slot for slot in plan.slots}
+@attrs.define(eq=False, kw_only=True)
+class Member(New):
+    """A union member that the schema lacks, on its way from `old` into another buffer."""
 
 
-def are_equal(first: Entry | None, second: Entry | None) -> bool:
-    """Whether two entries would be written alike. A stored node equals only itself."""
-    if not isinstance(first, Node) or not isinstance(second, Node) or first is second:
-        return first == second
-    if first.source or second.source or first.origin is not second.origin:
-        return False
-    match first, second:
-        case Nested(), Nested():
-            return are_equal(first.root, second.root)
-        case Blob(), Blob():
-            return first.pieces == second.pieces
-        case Offsets(), Offsets() if len(first.children) == len(second.children):
-            return all(map(are_equal, first.children, second.children))
-        case Table(), Table() if first.entries.keys() == second.entries.keys():
-            return all(are_equal(held, second.entries[at]) for at, held in first.entries.items())
-    return False
+def inline_fields(table: Stored) -> dict[int, bytes]:
+    data, at = table.region.data, table.position
+    return {
+        declared.id: bytes(data[at + offset : at + offset + declared.size])
+        for offset, slot, declared in table.shape.fields.values()
+        if slot.plan.inline
+    }
 
 
-def parents_first(root: Node) -> list[Node]:
-    """Each node once, after all the nodes that lead to it."""
-    finished: dict[Node, None] = {}
-    _finish(root, finished)
-    return list(reversed(finished))
+def known_ids(table: Stored) -> set[int]:
+    """The known fields that a table stores. The offset of a union that is NONE does not count."""
+    fields = table.shape.fields.values()
+    return {*table.note, *(field.declared.id for field in fields if field.slot.plan.inline)}
 
 
-def _finish(node: Node, finished: dict[Node, None]) -> None:
-    for _, child in reversed(node.links()):
-        if child not in finished:
-            _finish(child, finished)
-    finished[node] = None
+def copied(stored: Stored) -> New:
+    """A node that writes a stored object again. Its children are the stored ones."""
+    children, buffer = dict(stored.note), buffer_of(stored)
+    if stored.kind == "table":
+        return Table(old=stored, children=children, plan=stored.plan, inline=inline_fields(stored))
+    if stored.kind == "union":
+        return Member(old=stored)
+    alignment = buffer.alignment(stored)
+    if stored.kind == "vector" and not stored.plan.element.inline:
+        return Offsets(old=stored, children=children, count=stored.count, alignment=alignment)
+    return Blob(
+        old=stored,
+        size=stored.end - stored.position,
+        count_size=stored.start - stored.position,
+        alignment=alignment,
+        pieces=[(0, buffer.data[stored.position : stored.end])],
+        is_far=stored.plan.far,
+    )
 
 
-def steps_to(root: Node, wanted: Node) -> Iterator[Step]:
-    """A path from `root` to `wanted`, for an error."""
-    ways: dict[Node, tuple[Step, ...]] = {root: ()}
-    for node in parents_first(root):
-        for key, child in node.links():
-            step = slots_by_entry(node.plan)[key].name if isinstance(node, Table) else key
-            ways.setdefault(child, (*ways[node], step))
-    return iter(ways[wanted])
+def content_of(node: Node | None) -> Hashable:
+    """Equal for two nodes if they would be written alike. A stored object equals only itself."""
+    if not isinstance(node, New):
+        return node
+    children = tuple((key, content_of(child)) for key, child in node.children.items())
+    if isinstance(node, Blob):
+        return content_of(node.root) or b"".join(data for _, data in node.pieces)
+    own = tuple(node.inline.items()) if isinstance(node, Table) else getattr(node, "count", 0)
+    return node.old, own, children
+
+
+def changes_only_scalars(node: Node | None, old: Stored | None) -> bool:
+    """Whether `node` differs from `old` in nothing but the values of stored scalars and structs."""
+    if not isinstance(node, New) or not old or node.old is not old:
+        return node is old
+    if isinstance(node, Blob):
+        root = getattr(node.root, "old", None)
+        return bool(root and root.parent is old) and changes_only_scalars(node.root, root)
+    is_alike = node.children.keys() == old.note.keys()
+    is_alike &= not isinstance(node, Table) or node.ids() == known_ids(old)
+    return is_alike and all(map(changes_only_scalars, node.children.values(), old.note.values()))

@@ -1,309 +1,467 @@
-"""Turns the user's objects back into nodes, and gives the stored node wherever nothing changed.
+"""Turns the user's objects into nodes, and gives the stored object wherever nothing changed.
 
-Each method takes a `place`: the stored node that lay where the value is now. A value that was read
-from a node is compared with that node, wherever the user has moved it. Any other value is compared
-with its place.
+A table instance is compared with the table that it was read from, wherever the user has moved it.
+Any other value is compared with its `place`: the stored object that lay where the value is now.
+
+The engine's `compare` skips what is unchanged. Its result is passed down as `changes`, which is a
+dict if it says which parts of a value may differ.
 """
 
 from __future__ import annotations
 
+import enum
 import struct
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
-import attrs
-
+from .. import _engine
 from .._errors import EncodeError
 from .._layout import UnknownMember
-from .._layout.wire import OFFSET_SIZE
+from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .._runtime import keys, messages
 from .._runtime.coercion import MISSING
-from .._runtime.options import ReadOptions
-from .._runtime.plans import AdaptedPlan, NestedPlan, Plan, Slot, TablePlan, UnionPlan, VectorPlan
-from . import heirs, leaves
-from .buffers import nested_node
-from .nodes import Blob, Entry, Node, Offsets, Table, are_equal
-from .scanning import stored_tags
-from .values import Builder, Origin, Origins, default_of
+from .._runtime.options import WriteOptions
+from .._runtime.origins import DROPPED, origin_of
+from .._runtime.packing import pack
+from .._runtime.plans import (
+    AdaptedPlan,
+    NestedPlan,
+    Plan,
+    Slot,
+    StringPlan,
+    TablePlan,
+    UnionPlan,
+    VectorPlan,
+)
+from .._walker import Stored
+from . import pairing, stored_values
+from .image import Bytes, Piece
+from .nodes import Blob, Node, Offsets, Table, content_of, copied, inline_fields
+from .originals import Originals
+from .stored_values import holds, is_in_order, read
+from .survey import Buffer, buffer_of
 
-_IMMUTABLE = (int, float, str, bytes, type(None))
+_SMALLEST_REUSED = 256
+"""A new table leads to an old vector only if it is large, as the table must then go before it."""
+_SMALLEST_UNCOPIED = 4096
+_ALIGNMENT_WITHOUT_SCHEMA = 16
 
 
-@attrs.define
-class _Baselines:
-    """What stored values with an `fb.As` give when they are read and written back unedited."""
+class Tie(enum.IntEnum):
+    """What a value has to do with its place."""
 
-    nodes: dict[tuple[Plan, Node], Node] = attrs.Factory(dict)
-    remade: set[Node] = attrs.Factory(set)
-    """The stored tables that users never see, because `to_wire` makes them anew."""
+    DROPPED = 0
+    """It is below a table that `drop_unknown` has marked."""
+    NONE = 1
+    """It is below a constructed table."""
+    SAME_FIELD = 2
+    SAME_VALUE = 3
+    """It has no instance to record its origin, but is known to have been read from there."""
+
+
+class Place(NamedTuple):
+    old: Any
+    tie: Tie
+
+
+_NOWHERE = Place(None, Tie.NONE)
+NestedWriter = Callable[[NestedPlan, Node, Buffer | None], Blob]
 
 
 class Reviser:
-    def __init__(
-        self, origins: Origins, options: ReadOptions, baselines: _Baselines | None = None
-    ) -> None:
-        self._origins = origins
-        self._options = options
-        self._is_for_baseline = baselines is not None
-        self._baselines = baselines or _Baselines()
-        self._large: dict[tuple[int, Plan], tuple[Any, Blob]] = {}
-        """Each new buffer that the user gave, so that one that is given twice is stored once."""
+    """Without `originals`, it treats every value as constructed."""
 
-    def table(self, plan: TablePlan, value: Any, place: Any, depth: int = 0) -> Table:
-        if type(value) is not plan.cls:
-            value = plan.coerce(value)
-        if depth >= self._options.max_depth:
-            raise messages.value_too_deep(self._options.max_depth)
-        fields = _fields_of(plan, value)
-        origin = self._origins.find(plan, value) or self._adopted(plan, fields, place)
-        old: Any = origin.node
-        was, as_read = old.entries if old else {}, origin.fields
-        entries: dict[int, Entry] = {}
-        for index, (slot, held) in enumerate(zip(plan.slots, fields, strict=True)):
-            if slot.is_tag:
-                continue
-            at = slot.offset
+    def __init__(
+        self, originals: Originals | None, options: WriteOptions, write_nested: NestedWriter
+    ) -> None:
+        self.replaced: dict[Stored, bool] = {}
+        """Each stored object that a new value stands in for, and whether that is an instance."""
+        self._originals = originals
+        self._options = options
+        self._write_nested = write_nested
+        self._vectors: dict[tuple[int, Plan], tuple[Any, Blob]] = {}
+        """Each new buffer that the user gave, so that one that is given twice is stored once."""
+        self._instances_met = self._origins_met = 0
+        self._is_converted = False
+        """Whether the walk is inside what a user's `to_wire` made."""
+        is_unsure = originals and originals.own.place.plan.type.from_type_table  # type: ignore[attr-defined]
+        self._least_alignment = _ALIGNMENT_WITHOUT_SCHEMA if is_unsure else 1
+
+    def node(self, plan: Plan, value: Any, place: Place, depth: int, changes: Any = None) -> Node:
+        if isinstance(plan, TablePlan):
+            return self._table(plan, value, place, depth, changes)
+        if isinstance(plan, AdaptedPlan):
+            return self._adapted(plan, value, place, depth)
+        if isinstance(plan, NestedPlan):
+            return self._nested(plan, value, place, depth, changes)
+        if isinstance(plan, StringPlan):
+            return self._string(plan, value, place)
+        if not isinstance(plan, VectorPlan):
+            return self._member_struct(plan, value, place)
+        if plan.element.inline:
+            return self._flat_vector(plan, value, place)
+        return self._vector(plan, value, place, depth, changes)
+
+    def _table(self, plan: TablePlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+        options = self._options
+        if depth >= options.max_depth:
+            raise messages.value_too_deep(options.max_depth)
+        instance = value if type(value) is plan.cls else plan.coerce(value)
+        self._instances_met += plan.has_identity
+        old = self._read_from(value)
+        if old and self._originals:
+            self._origins_met += 1
+            if type(changes) is not dict and old.plan is plan and not options.force_defaults:
+                at = stored_values.place_of(plan, old, old.position, depth)
+                at = at._replace(options=at.options._replace(max_depth=options.max_depth))
+                source = self._originals.holding(old).source
+                if not (changes := _engine.active.compare(at, instance, source)):
+                    return old
+        elif origin_of(value) is DROPPED:
+            place = Place(place.old, Tie.DROPPED)
+        elif place.tie is Tie.SAME_VALUE:
+            old = place.old
+        elif place.old and place.tie:
+            self._note_replaced(plan, place)
+        place = Place(old, Tie.SAME_FIELD) if old else Place(place.old, min(place.tie, Tie.NONE))
+
+        inline, children = (inline_fields(old), old.note) if old else ({}, {})
+        table = Table(old=old, plan=plan, inline=dict(inline), children=dict(children))
+        is_listed = type(changes) is dict
+        for index in changes if is_listed else plan.by_name.values():
+            slot = plan.slots[index]
+            held = getattr(instance, slot.name, MISSING)
             try:
-                if as_read and held is as_read[index] and isinstance(held, _IMMUTABLE):
-                    tags, entry = was.get(at - 2) if slot.is_union else None, was.get(at)
-                elif held is None and slot.optional:
-                    continue
-                elif slot.is_union:
-                    tags, entry = self._union_field(slot, held, was, depth + 1)
-                else:
-                    tags, entry = None, self._field(slot, held, old, depth + 1)
+                self._field(table, index, held, place, depth + 1, is_listed and changes[index])
             except EncodeError as error:
                 error._within(slot.name)
                 raise
-            if tags is not None:
-                entries[at - 2] = tags
-            if entry is not None:
-                entries[at] = entry
-        result: Table = (
-            old if old and entries == was else Table(plan=plan, entries=entries, origin=old)
-        )
-        return result
+        return old if old and table.inline == inline and table.children == children else table
 
-    def _adopted(self, plan: TablePlan, fields: list[Any], place: Node | None) -> Origin:
-        """The origin of an instance that was not read from any document."""
-        if self._is_for_baseline and place:
-            self._baselines.remade.add(place)
-        inherited = place if self._inherits(plan, place) else None
-        return self._origins.find_copied(plan, fields) or Origin(None, inherited)
+    def _read_from(self, instance: object) -> Stored | None:
+        found = self._originals and self._originals.find(instance)
+        return found[0].table_at(found[1], instance) if found else None
 
-    def _inherits(self, plan: Plan, place: Node | None) -> bool:
-        """Whether a new value counts as an edit of its place, because no other edit is possible."""
-        if place is None:
-            return False
-        is_remade = self._is_for_baseline or place in self._baselines.remade
-        return is_remade or isinstance(plan, AdaptedPlan) or _is_frozen(plan)
+    def _note_replaced(self, plan: Plan, place: Place) -> None:
+        is_instance = isinstance(plan, TablePlan) and plan.has_identity and not self._is_converted
+        if is_instance or place.tie is Tie.SAME_FIELD:
+            self.replaced[place.old] = is_instance
 
-    def _field(self, slot: Slot, value: Any, table: Table | None, depth: int) -> Entry | None:
-        """None leaves the field out. One that is stored stays so, even if it is the default."""
-        old: Any = table.entries.get(slot.offset) if table else None
-        entry: Entry
-        if slot.plan.inline:
-            entry = leaves.inline(slot, value, table if old else None)
-            return None if not old and entry == slot.omitted else entry
-        entry = self._node(slot.plan, value, old, depth)
-        if table and not (old or slot.required or slot.optional):
-            default = self._node(slot.plan, default_of(slot, 0), None, depth)
-            return None if are_equal(entry, default) else entry
-        return entry
+    def _field(
+        self, table: Table, index: int, value: Any, owner: Place, depth: int, changes: Any
+    ) -> None:
+        """A field that is stored stays so, even if it is the default, and an absent one absent."""
+        slot = table.plan.slots[index]
+        key, old = (slot.offset - VTABLE_HEADER_SIZE) // 2, table.old
+        is_stored = key in table.inline or key in table.children
+        place = Place(owner.old and owner.old.note.get(key), owner.tie)
+        if slot.is_union:
+            self._union_field(table, index, value, owner, depth, changes)
+        elif value is None and slot.optional:
+            table.inline.pop(key, None)
+            table.children.pop(key, None)
+        elif not slot.plan.inline:
+            if is_stored or not (old and table.plan.reads_as_absent(index, value)):
+                table.children[key] = self.node(slot.plan, value, place, depth, changes)
+        elif old and is_stored:
+            position = old.position + old.shape.vtable.offsets[key]
+            table.inline[key] = stored_values.packed_over(slot.plan, value, old, position)
+        elif (packed := pack(slot.plan, value)) != slot.omitted or (
+            slot.forced and self._options.force_defaults
+        ):
+            table.inline[key] = packed
 
-    def _node(self, plan: Plan, value: Any, place: Any, depth: int) -> Node:
-        if isinstance(plan, TablePlan):
-            return self.table(plan, value, place, depth)
-        origin = self._origins.find(plan, value)
-        old: Any = (origin and origin.node) or place
-        node: Node
-        if origin and origin.is_borrowed:
-            node = old
-        elif isinstance(plan, AdaptedPlan):
-            baseline = old and self._baseline(plan, old, depth)
-            node = self._node(plan.element, plan.coerce(value), old, depth)
-            node = old if are_equal(node, baseline) else node
-        elif isinstance(plan, NestedPlan):
-            root = self.table(plan.element, value, old and old.root, depth)
-            node = old if old and root is old.root else nested_node(plan, root, old)
-        elif not isinstance(plan, VectorPlan):
-            node = leaves.string_or_struct(plan, value, old, self._options.errors)
-        elif plan.element.inline:
-            node = self._flat_vector(plan, value, old)
-        else:
-            node = self._vector(plan, value, old, depth)
-        is_moved = node.source and node is not place
-        return leaves.aligned_for(plan, node) if is_moved and isinstance(node, Blob) else node
+    def _adapted(self, plan: AdaptedPlan, value: Any, place: Place, depth: int) -> Node:
+        is_users, originals = plan.type.form is None, self._originals
+        if originals and place.tie and (known := originals.converted_from(plan, value)):
+            place = Place(known, Tie.SAME_VALUE)
+        elif originals and place.tie is Tie.SAME_FIELD and not originals.own.survey.has_unknown:
+            place = Place(place.old, Tie.SAME_VALUE)
+        before, outer = (self._instances_met, self._origins_met), self._is_converted
+        self._is_converted |= is_users
+        node = self.node(plan.element, plan.coerce(value), place, depth)
+        self._is_converted = outer
+        old = place.old
+        if isinstance(node, Stored) or not old or place.tie < Tie.SAME_FIELD:
+            return node
+        if (plan.type.is_map or plan.type.is_set) and isinstance(node, Offsets):
+            is_reordered = node.count == old.count and {*node.children.values()} == {
+                *old.note.values()
+            }
+            if is_reordered:
+                return old  # type: ignore[no-any-return]
+        # Instances can differ in what their values do not show.
+        if before[is_users] != (self._instances_met, self._origins_met)[is_users]:
+            return node
+        is_same = self._content(plan, value) == self._content(plan, read(plan, old))
+        return old if is_same and not self._options.force_defaults else node  # type: ignore[no-any-return]
 
-    def _baseline(self, plan: AdaptedPlan, old: Node, depth: int) -> Node:
-        nodes = self._baselines.nodes
-        if (plan, old) not in nodes:
-            origins = Origins()
-            wire = plan.coerce(Builder(origins).value(plan, old))
-            reviser = Reviser(origins, self._options, self._baselines)
-            nodes[plan, old] = reviser._node(plan.element, wire, old, depth)
-        return nodes[plan, old]
-
-    def _flat_vector(self, plan: VectorPlan, value: Any, old: Blob | None) -> Blob:
-        if known := self._large.get((id(value), plan)):
-            return known[1]
-        items = plan.coerce(value)
-        blob = leaves.vector(plan, items, old, self._options.errors)
-        if isinstance(items, memoryview) and len(items) > 1 and not blob.source:
-            self._large[id(value), plan] = (value, blob)
-        return blob
-
-    def _vector(self, plan: VectorPlan, value: Any, old: Offsets | None, depth: int) -> Offsets:
-        items: Any = plan.coerce(value)
-        places = self._places(plan, items, old) if old else {}
-        children: list[Node | None] = []
+    def _content(self, plan: Plan, value: Any) -> Hashable:
+        """Equal for two values that `encode` writes alike."""
+        if type(value) is str and isinstance(plan, StringPlan):
+            return value
         try:
-            for index, item in enumerate(items):
-                children.append(self._node(plan.element, item, places.get(index), depth))
+            return content_of(
+                Reviser(None, self._options, self._write_nested).node(plan, value, _NOWHERE, 0)
+            )
+        except EncodeError:
+            return object()
+
+    def _nested(self, plan: NestedPlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+        buffer = None
+        if place.old and self._originals:
+            buffer = self._originals.holding(place.old).survey.buffers[place.old.start]
+        root = self._table(
+            plan.element, value, Place(buffer and buffer.root, place.tie), depth, changes
+        )
+        old = root if isinstance(root, Stored) else root.old
+        holder = place.old
+        if old and old.parent and old.parent.kind == "nested":
+            holder, buffer = old.parent, buffer_of(old)
+        elif place.tie < Tie.SAME_FIELD or origin_of(value) is DROPPED:
+            buffer = None
+        if buffer and root is buffer.root:
+            if holder is place.old:
+                return holder  # type: ignore[no-any-return]
+            blob: Any = copied(holder)
+            if holder.plan.count_size != plan.count_size:
+                blob = self._write_nested(plan, root, buffer)
+        else:
+            blob = self._write_nested(plan, root, buffer)
+        blob.root, blob.is_far = root, plan.far
+        blob.old = holder if buffer and holder is place.old else None
+        kept = buffer_of(holder).alignment(holder) if holder else 1
+        blob.alignment = max(blob.alignment, kept, plan.content_alignment)
+        return blob  # type: ignore[no-any-return]
+
+    def _string(self, plan: StringPlan, value: Any, place: Place) -> Node:
+        text, old = plan.coerce(value), place.old
+        # A handler such as "replace" does not give back the bytes that it read.
+        is_lenient = old and old.region.options.errors != "strict"
+        if is_lenient and place.tie >= Tie.SAME_FIELD and read(plan, old) == text:
+            return old  # type: ignore[no-any-return]
+        try:
+            encoded = text.encode("utf-8", self._options.errors)
+        except UnicodeEncodeError as error:
+            raise messages.not_encodable(error) from None
+        return self._blob(plan, encoded + b"\0", len(encoded), place)
+
+    def _member_struct(self, plan: Plan, value: Any, place: Place) -> Node:
+        old = place.old if place.tie >= Tie.SAME_FIELD else None
+        packed = (
+            stored_values.packed_over(plan, value, old, old.position) if old else pack(plan, value)
+        )
+        if old and holds(old, packed):
+            return old  # type: ignore[no-any-return]
+        pieces: list[Piece] = [(0, packed)]
+        return Blob(old=old, size=plan.size, count_size=0, alignment=plan.alignment, pieces=pieces)
+
+    def _flat_vector(self, plan: VectorPlan, value: Any, place: Place) -> Node:
+        items, options = plan.coerce(value), self._options
+        old = place.old if place.tie >= Tie.SAME_FIELD else None
+        payload = stored_values.packed_elements(
+            plan, items, old, options.errors, may_sort=options.sort_vectors
+        )
+        node = self._blob(plan, payload, len(payload) // plan.element.size, place)
+        if isinstance(node, Blob) and isinstance(items, memoryview) and len(items) > 1:
+            return self._vectors.setdefault((id(value), plan), (value, node))[1]
+        return node
+
+    def _blob(self, plan: Plan, payload: Bytes, count: int, place: Place) -> Node:
+        """The place if it has this payload, or else a new node that is aligned at least as well."""
+        old, is_own, count_size = place.old, place.tie >= Tie.SAME_FIELD, plan.count_size
+        if old and (is_own or len(payload) >= _SMALLEST_REUSED) and holds(old, payload):
+            return old  # type: ignore[no-any-return]
+        if count >= 1 << 8 * count_size:
+            raise messages.buffer_too_large()
+        alignment = max(plan.content_alignment, buffer_of(old).alignment(old) if old else 1)
+        if isinstance(plan, VectorPlan):
+            alignment = max(alignment, self._least_alignment)
+        head = count.to_bytes(count_size, "little")
+        is_large = len(payload) >= _SMALLEST_UNCOPIED
+        return Blob(
+            old=old if is_own else None,
+            size=count_size + len(payload),
+            count_size=count_size,
+            alignment=max(count_size, alignment if payload else 1),
+            pieces=[(0, head), (count_size, payload)] if is_large else [(0, head + payload)],
+            is_far=plan.far,
+            is_pooled=plan.shared,
+        )
+
+    def _vector(self, plan: VectorPlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+        items: Any = plan.coerce(value)
+        old, is_listed = place.old, type(changes) is dict
+        children: dict[int, Node] = dict(old.note) if is_listed else {}
+        indexes = changes if is_listed else range(len(items))
+        elements = {index: (plan.element, items[index]) for index in indexes}
+        places = self._places(elements, len(items), place, changes if is_listed else None)
+        try:
+            for index in indexes:
+                inner = is_listed and changes[index]
+                children[index] = self.node(plan.element, items[index], places[index], depth, inner)
         except EncodeError as error:
-            error._within(len(children))
+            error._within(index)
             raise
-        if old and children == old.children:
-            return old
-        errors = self._options.errors
-        order = plan.order(items, errors) if plan.keyed else None
-        if order and not leaves.is_in_order(order):
-            was_sorted = not old or leaves.is_in_order(plan.order(_read_again(plan, old), errors))
-            children = [children[index] for index in order] if was_sorted else children
-        return _offsets(plan, children, old)
+        is_own, errors = old and place.tie >= Tie.SAME_FIELD, self._options.errors
+        may_sort = plan.keyed and self._options.sort_vectors and not is_listed
+        if may_sort and not (is_own and children == old.note):
+            order = plan.order(items, errors) or []
+            if not is_in_order(order) and (
+                not is_own or is_in_order(plan.order(tuple(read(plan, old)), errors))
+            ):
+                children = {index: children[source] for index, source in enumerate(order)}
+        return _offsets(plan, children, len(items), place)
 
-    def _node_behind(self, plan: Plan, value: Any) -> Node | None:
-        """The node that a value, or the table that it is a copy of, was read from."""
-        origin = self._origins.find(plan, value)
-        if not origin and isinstance(plan, TablePlan) and type(value) is plan.cls:
-            origin = self._origins.find_copied(plan, _fields_of(plan, value))
-        return origin.node if origin else None
-
-    def _places(self, plan: VectorPlan, items: Sequence[Any], old: Offsets) -> dict[int, Node]:
-        """For each element that was not read from a node, the stored one that it replaces."""
-        element, fresh, present = plan.element, {}, set()
-        for index, item in enumerate(items):
-            if node := self._node_behind(element, item):
-                present.add(node)
-            else:
-                fresh[index] = item
-        if not fresh:
-            return {}
-        displaced = {index: child for index, child in old.links() if child not in present}
-        inherited = [child for child in displaced.values() if self._inherits(element, child)]
-        is_same_length = len(items) == len(old.children)
-        if not (inherited and plan.keyed) and not any(child.has_unknown for child in inherited):
-            # Only alignment and the like is at stake, which is not worth reading the vector again.
-            return displaced if is_same_length else {}
-
-        def identify(item: Any) -> Hashable:
-            try:
-                errors = self._options.errors
-                return keys.element_rank(element.type, item, errors) if plan.keyed else repr(item)
-            except (EncodeError, UnicodeEncodeError):
-                # Revising the element meets the same value, and reports it with its path.
-                return None
-
-        places = heirs.match(fresh, displaced, _read_again(plan, old), identify)
-        if plan.keyed and inherited[0] in self._baselines.remade:
-            # Another key makes another entry of a dict.
+    def _places(
+        self, elements: dict[int, tuple[Plan, Any]], count: int, vector: Place, changes: Any = None
+    ) -> dict[int, Place]:
+        """The place of each of these elements. With `changes`, all other elements are unchanged."""
+        old, tie = vector.old, min(vector.tie, Tie.SAME_FIELD)
+        places = dict.fromkeys(elements, Place(None, tie))
+        if not old:
             return places
-        return places | heirs.match_by_index(fresh, displaced, is_same_length=is_same_length)
+        paired = (
+            {index: child for index, child in old.note.items() if index not in elements}
+            if changes
+            else {}
+        )
+        for index, (plan, item) in elements.items():
+            if changes and type(changes[index]) is dict:
+                paired[index] = old.note[index]
+            elif found := self._element_read_from(plan, item):
+                paired[index] = found
+        places |= {index: Place(paired[index], tie) for index in elements if index in paired}
+        if tie is Tie.SAME_FIELD:
+            nameless = {
+                index: pair
+                for index, pair in elements.items()
+                if index not in paired and not getattr(pair[0], "has_identity", False)
+            }
+            alike, twins = pairing.by_key(nameless, paired, old.note, self._key)
+            paired |= alike
+            places |= {index: Place(child, Tie.SAME_VALUE) for index, child in alike.items()}
+            self.replaced |= dict.fromkeys(twins, False)
+        for index, rivals in pairing.by_position(count, paired, old.note).items():
+            plan, item = elements.get(index, (None, None))
+            # Another key makes another entry of a dict.
+            if plan and not getattr(plan, "is_entry", False):
+                fitting = [each for each in rivals if each.plan.type is plan.stored.type]
+                places[index] = Place(next(iter(fitting), None), tie)
+                if tie and plan.stored.kind == "table" and origin_of(item) is not DROPPED:
+                    is_hidden = isinstance(plan, AdaptedPlan) or self._is_converted
+                    for rival in (
+                        old.note.values() if is_hidden and index == max(elements) else fitting
+                    ):
+                        self._note_replaced(plan, Place(rival, tie))
+        return places
+
+    def _element_read_from(self, plan: Plan, item: Any) -> Stored | None:
+        if isinstance(plan, AdaptedPlan):
+            return self._originals.converted_from(plan, item) if self._originals else None
+        if isinstance(plan, UnionPlan):
+            return self._unknown_member(item)[1]
+        return self._read_from(item) if isinstance(plan, TablePlan) else None
+
+    def _key(self, plan: Plan, item: Any) -> Hashable:
+        """What identifies an element that has no instance: a dict entry's key, or all its value."""
+        if not getattr(plan, "is_entry", False):
+            return self._content(plan, item)
+        try:
+            return keys.element_rank(plan.type, item, self._options.errors)  # type: ignore[no-any-return]
+        except (EncodeError, UnicodeEncodeError):
+            # Revising the element meets the same value, and reports it with its path.
+            return object()
 
     def _union_field(
-        self, slot: Slot, value: Any, was: dict[int, Any], depth: int
-    ) -> tuple[Entry | None, Node | None]:
-        plan: Any = slot.plan
-        union: UnionPlan = plan if isinstance(plan, UnionPlan) else plan.element
-        old_tags, old = was.get(slot.offset - 2), was.get(slot.offset)
-        code = union.element.scalar.code
-        numbers = stored_tags(union, old_tags)
-        if plan is union:
-            place = (numbers[0] if numbers else 0, old)
-            tag, node = self._member(union, value, place, depth, may_be_empty=not slot.required)
-            if slot.required and not node:
-                raise messages.member_without_value()
-            return struct.pack(f"<{code}", tag), node
-        chosen: list[tuple[int, Node | None]] = []
-        items = plan.coerce(value)
-        places = self._union_places(union, items, numbers, old) if old else {}
+        self, table: Table, index: int, value: Any, owner: Place, depth: int, changes: Any
+    ) -> None:
+        slot = table.plan.slots[index]
+        plan: Any = slot.plan.stored
+        key = (slot.offset - VTABLE_HEADER_SIZE) // 2
+        place = Place(owner.old and owner.old.note.get(key), owner.tie)
+        old_tag = table.inline.pop(key - 1, None)
+        table.children.pop(key - 1, None)
+        is_stored = bool(table.children.pop(key, None))
+        if value is None and slot.optional:
+            table.inline |= {key - 1: old_tag} if old_tag and not any(old_tag) else {}
+        elif isinstance(plan, UnionPlan):
+            tag, member, held = self._choice(plan, value)
+            table.inline[key - 1] = plan.element.scalar.packer.pack(tag)
+            if member and place.old and place.old.plan.type is not member.plan.stored.type:
+                place = Place(None, place.tie)
+            if node := self._member(member, held, place, depth, changes, not slot.required):
+                table.children[key] = node
+        elif is_stored or not (table.old and table.plan.reads_as_absent(index, value)):
+            tags = Place(owner.old and owner.old.note.get(key - 1), owner.tie)
+            payload, table.children[key] = self._unions(plan, slot.plan.coerce(value), place, depth)
+            count = len(payload) // plan.element.element.size
+            table.children[key - 1] = self._blob(
+                table.plan.slots[index - 1].plan, payload, count, tags
+            )
+
+    def _unions(
+        self, plan: Any, items: Sequence[Any], place: Place, depth: int
+    ) -> tuple[bytes, Node]:
+        """The tags and the members of a vector of unions."""
+        union, choices, children = plan.element, {}, {}
         try:
             for index, item in enumerate(items):
-                place = (numbers[index], places[index]) if index in places else (0, None)
-                chosen.append(
-                    (0, None) if item is None else self._member(union, item, place, depth)
-                )
+                if item is not None:
+                    choices[index] = self._choice(union, item)
+            elements = {i: (m.plan if m else union, held) for i, (_, m, held) in choices.items()}
+            places = self._places(elements, len(items), place)
+            for index, (_, member, held) in choices.items():
+                if node := self._member(member, held, places[index], depth, None, not member):
+                    children[index] = node
         except EncodeError as error:
-            error._within(len(chosen))
+            error._within(index)
             raise
-        if not (old or chosen or slot.required or slot.optional):
-            return None, None
-        packed = struct.pack(f"<{len(chosen)}{code}", *(tag for tag, _ in chosen))
-        tags = leaves.blob(packed, len(chosen), OFFSET_SIZE, union.element.size, old_tags)
-        return tags, _offsets(plan, [node for _, node in chosen], old)
+        tags = [choices[index][0] if index in choices else 0 for index in range(len(items))]
+        packed = struct.pack(f"<{len(tags)}{union.element.scalar.code}", *tags)
+        return packed, _offsets(plan, children, len(items), place)
 
-    def _union_places(
-        self, union: UnionPlan, items: Sequence[Any], tags: list[int], old: Offsets
-    ) -> dict[int, Node]:
-        """`_places` for a vector of unions."""
-        fresh, present = [], set()
-        for index, item in enumerate(items):
-            if type(item) is union.cls and item.tag in union.by_name:
-                node = self._node_behind(union.slots[union.by_name[item.tag]].plan, item.value)
-                present.add(node)
-                fresh += [] if node else [index]
-        displaced = {index: child for index, child in old.links() if child not in present}
-        inherited = {
-            index: child
-            for index, child in displaced.items()
-            if tags[index] in union.by_tag and self._inherits(union.by_tag[tags[index]].plan, child)
-        }
-        is_same_length = len(items) == len(tags)
-        heirs.match_by_index(fresh, inherited, is_same_length=is_same_length)
-        return displaced if is_same_length else {}
+    def _choice(self, union: UnionPlan, value: Any) -> tuple[int, Slot | None, Any]:
+        """The tag, the member unless it is unknown, and what the union holds."""
+        held = getattr(value, "value", None) if type(value) is union.cls else None
+        if isinstance(held, UnknownMember) and self._unknown_member(held)[0]:
+            return held.tag, None, held
+        index, held = union.coerce(value)
+        return union.slots[index].offset, union.slots[index], held
+
+    def _unknown_member(self, member: UnknownMember) -> tuple[bool, Stored | None]:
+        """Whether it may be written here, and its stored value if it has one."""
+        if not (found := self._originals and self._originals.find(member)):
+            return False, None
+        original, origin = found
+        return True, original.survey.buffers[origin.base].members.get(origin.position)
 
     def _member(
         self,
-        union: UnionPlan,
-        value: Any,
-        place: tuple[int, Node | None],
+        member: Slot | None,
+        held: Any,
+        place: Place,
         depth: int,
-        *,
-        may_be_empty: bool = False,
-    ) -> tuple[int, Node | None]:
-        unknown = getattr(value, "value", None) if type(value) is union.cls else None
-        if isinstance(unknown, UnknownMember) and (origin := self._origins.find(union, unknown)):
-            return unknown.tag, origin.node
-        index, held = union.coerce(value)
-        member = union.slots[index]
-        old = place[1] if place[0] == member.offset else None
+        changes: Any,
+        may_be_empty: bool,
+    ) -> Node | None:
+        node: Node | None = None
         try:
-            if held is not None:
-                return member.offset, self._node(member.plan, held, old, depth)
-            if member.plan.is_struct or not (may_be_empty or place == (member.offset, None)):
+            if not member:
+                node = self._unknown_member(held)[1]
+            elif held is not None:
+                node = self.node(member.plan, held, place, depth, changes)
+            if not (node or may_be_empty):
                 raise messages.member_without_value()
         except EncodeError as error:
-            error._within(member.name)
+            error._within(*[member.name] if member else [])
             raise
-        return member.offset, None
+        return node
 
 
-def _fields_of(plan: TablePlan, instance: Any) -> list[Any]:
-    return [None if slot.is_tag else getattr(instance, slot.name, MISSING) for slot in plan.slots]
-
-
-def _is_frozen(plan: Plan) -> bool:
-    # Both attrs and dataclasses freeze a class by replacing this method.
-    return isinstance(plan, TablePlan) and plan.cls.__delattr__ is not object.__delattr__
-
-
-def _read_again(plan: VectorPlan, old: Offsets) -> tuple[Any, ...]:
-    """The elements as they are stored, before the user's edits."""
-    return tuple(Builder(Origins()).value(plan, old))
-
-
-def _offsets(plan: VectorPlan, children: list[Node | None], old: Offsets | None) -> Offsets:
-    if old and children == old.children:
+def _offsets(plan: VectorPlan, children: dict[int, Node], count: int, place: Place) -> Node:
+    old: Stored | None = place.old if place.tie >= Tie.SAME_FIELD else None
+    if old and count == old.count and children == old.note:
         return old
-    alignment = old.alignment if old else max(plan.content_alignment, OFFSET_SIZE)
-    return Offsets(children=children, origin=old, alignment=alignment)
+    alignment = buffer_of(old).alignment(old) if old and old.count else plan.content_alignment
+    return Offsets(old=old, children=children, count=count, alignment=max(alignment, OFFSET_SIZE))

@@ -2,306 +2,445 @@
 
 An unknown field could be a number or an offset, and nothing in a buffer says which. So every
 reading that the bytes allow is followed, as a conservative garbage collector would do. The result
-may include too much, but never too little. It rests on one assumption: no offset leads into the
-middle of a known object.
+may include too much, but never too little.
+
+A field has one type in all the tables that have it, so a reading counts only if it fits all of
+them. The same holds for the elements of a vector, for the fields of the unknown tables that a
+field leads to, and for a union's members that have the same tag.
+
+One thing is assumed: no offset leads into the middle of a known object.
 """
 
 from __future__ import annotations
 
-import struct
-import weakref
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import bisect
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
-from .._layout.wire import (
-    LARGEST_TABLE,
-    OFFSET_SIZE,
-    VTABLE_HEADER_SIZE,
-    WIDE_OFFSET_SIZE,
-    round_up,
-)
+import attrs
+
+from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
+from .._runtime import messages
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
-from .._runtime.unknown_fields import is_padding, only_zeros
-from .source import Source, Span, UnknownField
+from .._walker import Stored, Vtable, read_vtable
+from .spans import Span, alignment_of
+from .survey import Buffer
 
-_LARGEST_STRUCT = 256
+LARGEST_STRUCT = 256
 """How large an unknown struct is taken to be at most, where only a tail comes after it."""
 _LARGEST_SCALAR = 8
 _TEXT_SAMPLE = 64
 _SHORTEST_TEXT, _SHORTEST_SURE_TEXT = 3, 8
-_ENTRIES_PER_STEP = 64
+_COST_OF_A_STEP = 16
+"""A step in Python counts as this many bytes that an engine visits."""
+_ENTRIES_PER_STEP = 16
 
 
-class Target(NamedTuple):
-    """Where an offset leads, if it is one."""
-
-    position: int
-    may_be_struct: bool = False
-    may_be_unions: bool = False
-    """Whether the field before it leads to a vector of as many elements, which could be tags."""
-
-
-class Extent(NamedTuple):
-    """Bytes that may belong to an unknown object."""
+@attrs.define(eq=False)
+class Extent:
+    """Bytes that may belong to something unknown, whose size is not stored."""
 
     start: int
     least: int
     """Where they end at the least."""
+    likely: int
+    """Where they end at the most if the data ends with them, and a tail may follow."""
     most: int
-    """Where they end at the most, if no known object comes after them."""
-    elements: int = 0
-    """How many equal elements they would consist of, or 0 if they are not a vector or a struct."""
-    is_doubtful: bool = False
-    """Whether they are read as a vector, where a table or a struct could lie as well."""
+    count: int = 0
+    """How many equal elements they consist of, if they are a vector's or a struct's."""
+    is_open: bool = False
+    """Whether they are a table's last field, which goes on until something else starts."""
 
 
-class Reach(NamedTuple):
-    """All that some unknown fields and members may lead to."""
+@attrs.define(eq=False)
+class Reading:
+    """An object that an unknown offset leads to, if it is an offset of one type."""
 
-    objects: set[int]
+    position: int
+    owner: Object
+    """The first object that was found to lead here."""
     extents: list[Extent]
+    siblings: list[Reading]
+    """All the objects of this field under this reading."""
+    vtable: int = 0
+    is_doubtful: bool = False
+    """Whether the same bytes read well as another kind of object."""
 
 
-class _Vtable(NamedTuple):
-    size: int
-    table_size: int
-    offsets: dict[int, int]
+Object: TypeAlias = Stored | Reading
 
 
-def tracer(source: Source) -> Tracer:
-    """The one tracer of a source, which remembers what it has worked out."""
-    if source.tracer is None:
-        # A cycle would hold the user's buffer until the next collection.
-        source.tracer = Tracer(weakref.proxy(source))
-    found: Tracer = source.tracer
-    return found
+class _Field(NamedTuple):
+    """An unknown field of one table, or an element of an unknown vector."""
+
+    owner: Object
+    site: int
+    room: int
+    """The most bytes that it can have."""
+    before: Span | None = None
+    """The field with the id before, if that is unknown too. It could be a union's tag."""
 
 
-def data_start(source: Source, known_start: int) -> int:
-    """Where the data starts. The vtables of unknown tables may lie before all that is known."""
-    start = known_start
-    for extent in sorted(tracer(source).reach_of_all().extents, reverse=True):
-        if extent.start < start and is_padding(source.data, extent.least, start):
-            start = extent.start
-    return start
+_Link = tuple[_Field, int]
+"""A field, and where it leads if it is an offset."""
 
 
-def data_end(source: Source, *, expects_tail: bool = False) -> int:
-    """Where the data ends, given that `source.end` is where the known objects do.
+class Trace:
+    """All that the unknown fields and members of one buffer may lead to."""
 
-    If unknown objects can explain every byte after that, there is no tail. Otherwise the tail
-    starts as early as it can, so that none of it is left behind when it moves.
+    def __init__(self, buffer: Buffer, limit: int) -> None:
+        self.buffer = buffer
+        self.readings: list[Reading] = []
+        self.leads: dict[Object, list[Object]] = {}
+        """What the unknown offsets of each object lead to."""
+        self.last_fields: dict[Stored, Extent] = {}
+        self._data, self._limit = buffer.data, limit
+        self._vtables: dict[int, Vtable | None] = {}
+        self._pending: list[list[_Field]] = []
+        self._made: dict[Hashable, dict[int, Reading]] = {}
+        self._known_at: dict[int, Stored] = {}
+        self._allowance = 2 * (limit - buffer.base) + buffer.budget // _COST_OF_A_STEP
+        if buffer.with_unknown or buffer.members:
+            self._trace()
 
-    With `expects_tail`, only the bytes that surely belong to an object count as explained. If the
-    rest was a part of a vector after all, `Tracer.to_keep` still keeps that vector whole.
-    """
-    data, limit = source.data, source.limit
-    extents = sorted(tracer(source).reach_of_all().extents)
-    covered = _chain(data, source.end, [(extent.start, extent.most) for extent in extents])
-    sure = [extent for extent in extents if not extent.is_doubtful]
-    for extent in sure if expects_tail else extents:
-        most = extent.least if expects_tail else extent.most
-        if extent.start <= covered and _fills_the_rest(source, extent, most):
-            return limit
-    end = _chain(data, source.end, [(extent.start, extent.least) for extent in sure])
-    padded = min(round_up(end, OFFSET_SIZE), limit)
-    return padded if end > source.end and is_padding(data, end, padded) else end
+    @cached_property
+    def users(self) -> Counter[Object]:
+        """How many unknown offsets may lead to each object."""
+        return Counter(itertools.chain.from_iterable(self.leads.values()))
 
+    @cached_property
+    def vtables(self) -> Counter[int]:
+        """How many tables, known or not, use the vtable at each position."""
+        return self.buffer.vtables + Counter(each.vtable for each in self.readings if each.vtable)
 
-def _fills_the_rest(source: Source, extent: Extent, most: int) -> bool:
-    """Whether the extent could go on to the buffer's last padding, but not past `most`."""
-    start, end, count = extent.start, extent.least, extent.elements
-    if count:
-        end = start + (source.limit - start) // count * count
-    return extent.least <= end <= most and is_padding(source.data, end, source.limit)
+    def extents(self, found: Object) -> list[Extent]:
+        if isinstance(found, Reading):
+            return found.extents
+        return [self.last_fields[found]] if found in self.last_fields else []
 
+    def all_extents(self) -> Iterator[tuple[Object, Extent]]:
+        yield from self.last_fields.items()
+        yield from ((each, extent) for each in self.readings for extent in each.extents)
 
-def _chain(data: memoryview, end: int, spans: list[Span]) -> int:
-    """How far sorted spans go on from `end`, with nothing but zeros between them."""
-    for start, stop in spans:
-        if start > end and not only_zeros(data, end, start):
-            break
-        end = max(end, stop)
-    return end
-
-
-class Tracer:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._data = source.data
-        self._vtables: dict[int, _Vtable | None] = {}
-        self._examined: dict[Target, tuple[list[Extent], list[Target]]] = {}
-        self._all: Reach | None = None
-
-    def targets(self, fields: Iterable[UnknownField]) -> list[Target]:
-        """Where these fields lead, of those that could be offsets."""
-        return [target for _, at, before in fields for target in self._targets(at, before)]
-
-    def reach(self, targets: Iterable[Target]) -> Reach:
-        seen = set(targets)
-        pending, extents = list(seen), []
+    def below(self, owner: Object) -> set[Object]:
+        """All that the unknown offsets of `owner` may lead to, and all that those lead to."""
+        pending = list(found := set(self.leads.get(owner, ())))
         while pending:
-            target = pending.pop()
-            if target not in self._examined:
-                self._examined[target] = self._examine(target)
-            own, further = self._examined[target]
-            extents += own
-            pending += (fresh := set(further) - seen)
-            seen |= fresh
-        return Reach({target.position for target in seen}, extents)
-
-    def reach_of_all(self) -> Reach:
-        if self._all is None:
-            members = [Target(at, may_be_struct=True) for at in self._source.unknown_members]
-            self._all = self.reach([*members, *self.targets(self._source.unknown_fields)])
-        return self._all
-
-    def to_keep(self, extent: Extent) -> Span:
-        """The bytes to keep so that an unknown object stays whole, whatever its type."""
-        if extent.least == extent.most and not extent.elements:
-            return extent.start, extent.least
-        room = max(self._source.room(extent.start), extent.least)
-        # What was taken for a tail may be the rest of a vector of large structs after all.
-        farthest = extent.start + extent.elements * LARGEST_TABLE
-        if room <= self._source.end or _fills_the_rest(self._source, extent, farthest):
-            return extent.start, room
-        return extent.start, min(room, extent.most)
-
-    def _targets(self, field: int, before: int) -> Iterator[Target]:
-        if field % OFFSET_SIZE or (size := self._source.room(field) - field) < OFFSET_SIZE:
-            return
-        offsets = {read_u32(self._data, field)[0]}
-        if size >= WIDE_OFFSET_SIZE and not field % WIDE_OFFSET_SIZE:
-            offsets.add(read_u64(self._data, field)[0])
-        for position in (field + offset for offset in offsets if offset >= OFFSET_SIZE):
-            if self._is_object(position):
-                yield Target(position, bool(before), self._has_as_many(before, position))
-            elif before and self._is_start(position):
-                yield Target(position, may_be_struct=True)
-
-    def _has_as_many(self, field: int, vector: int) -> bool:
-        """Whether `field` could lead to a vector that is as long as `vector`."""
-        if not field or field % OFFSET_SIZE or field + OFFSET_SIZE > self._source.limit:
-            return False
-        count = self._count(field + read_u32(self._data, field)[0])
-        return bool(count) and count == self._count(vector)
-
-    def _is_start(self, position: int) -> bool:
-        source = self._source
-        is_free = position in source.objects or not source.coverage.covers(position)
-        return position < source.limit and is_free
-
-    def _is_object(self, position: int) -> bool:
-        return self._count(position) is not None or self._vtable_of(position) is not None
-
-    def _has_word(self, position: int) -> bool:
-        if position % OFFSET_SIZE or not self._is_start(position):
-            return False
-        return position + OFFSET_SIZE <= self._source.limit
-
-    def _count(self, position: int) -> int | None:
-        """The length of the vector or string at `position`, if there could be one."""
-        if not self._has_word(position):
-            return None
-        count: int = read_u32(self._data, position)[0]
-        return count if position + OFFSET_SIZE + count <= self._source.room(position) else None
-
-    def _vtable_of(self, position: int) -> _Vtable | None:
-        """The vtable of the table at `position`, if there could be one."""
-        if not self._has_word(position):
-            return None
-        at = position - read_i32(self._data, position)[0]
-        if at not in self._vtables:
-            self._vtables[at] = self._read_vtable(at)
-        return self._vtables[at]
-
-    def _read_vtable(self, at: int) -> _Vtable | None:
-        source = self._source
-        is_known = at in source.vtables
-        if at % 2 or not 0 < at <= source.limit - 2:
-            return None
-        size = max(read_u16(self._data, at)[0], 2)
-        if not is_known and (source.coverage.covers(at) or at + size > source.room(at)):
-            return None
-        if size < VTABLE_HEADER_SIZE or size % 2:
-            return _Vtable(size, 0, {}) if is_known else None
-        self._source.charge(size // _ENTRIES_PER_STEP, at)
-        table_size, *entries = struct.unpack_from(f"<{size // 2 - 1}H", self._data, at + 2)
-        # Readers ignore the table's size, so a writer may leave it at 0.
-        if table_size and max(entries, default=0) >= table_size and not is_known:
-            return None
-        return _Vtable(size, table_size, {i: offset for i, offset in enumerate(entries) if offset})
-
-    def _examine(self, target: Target) -> tuple[list[Extent], list[Target]]:
-        """The bytes of each object that could lie at the target, and where they may lead."""
-        position, limit = target.position, self._source.limit
-        extents: list[Extent] = []
-        further: list[Target] = []
-        is_likely_struct = target.may_be_struct
-        if vtable := self._vtable_of(position):
-            is_likely_struct = False
-            at = position - read_i32(self._data, position)[0]
-            extents += [_exactly(at, vtable.size), _exactly(position, OFFSET_SIZE)]
-            self._source.charge(len(vtable.offsets), position)
-            for index, offset in vtable.offsets.items():
-                if (field := position + offset) < limit:
-                    end = min(position + vtable.table_size, self._source.room(field))
-                    most = max(end, field + _LARGEST_SCALAR) + 1
-                    extents.append(Extent(field, max(end, field + 1), most))
-                    before = vtable.offsets.get(index - 1)
-                    further += self._targets(field, position + before if before else 0)
-        if (count := self._count(position)) is not None:
-            is_text = self._is_text(position + OFFSET_SIZE, count)
-            is_likely_struct &= not is_text
-            is_doubtful = bool(vtable) or is_likely_struct
-            vectors = self._vector_extents(position, count, is_text=is_text)
-            extents += [extent._replace(is_doubtful=is_doubtful) for extent in vectors]
-            further += self._elements(target, count)
-        if target.may_be_struct:
-            most = position + _LARGEST_STRUCT
-            extents.append(Extent(position, position + 1, most, int(is_likely_struct)))
-        return [extent for extent in extents if extent.least <= limit], further
-
-    def _vector_extents(self, position: int, count: int, *, is_text: bool) -> list[Extent]:
-        start = position + OFFSET_SIZE
-        starts = [start]
-        if not position % WIDE_OFFSET_SIZE and not any(self._data[start : start + OFFSET_SIZE]):
-            # The count may have 64 bits.
-            starts.append(position + WIDE_OFFSET_SIZE)
-        most = starts[-1] + count * (_LARGEST_SCALAR if is_text else _LARGEST_STRUCT)
-        widest = start + count if is_text and count >= _SHORTEST_SURE_TEXT else most
-        fitting = [at for at in starts if at < at + count <= self._source.room(position)]
-        elements = [Extent(at, at + count, widest, count) for at in fitting]
-        return [Extent(position, start + count + is_text, most + 1), *elements]
-
-    def _is_text(self, start: int, count: int) -> bool:
-        end = start + count
-        if count < _SHORTEST_TEXT or end >= self._source.limit or self._data[end]:
-            return False
-        sample = str(self._data[start : min(end, start + _TEXT_SAMPLE)], "utf-8", "surrogateescape")
-        # The sample may end within a character.
-        return (sample[:-3] if count > _TEXT_SAMPLE else sample).isprintable()
-
-    def _elements(self, vector: Target, count: int) -> list[Target]:
-        """Where a vector's elements lead, if all of them could be offsets."""
-        start = vector.position + OFFSET_SIZE
-        end = start + OFFSET_SIZE * count
-        if end > self._source.room(vector.position):
-            return []
-        found = []
-        for element in range(start, end, OFFSET_SIZE):
-            self._source.charge(1, element)
-            position = element + read_u32(self._data, element)[0]
-            if vector.may_be_unions:
-                # The offset of an element that is NONE can be anything.
-                if position >= end and self._is_start(position):
-                    found.append(Target(position, may_be_struct=True))
-            elif position >= end and self._is_object(position):
-                found.append(Target(position))
-            else:
-                return []
+            parent = pending.pop()
+            known = parent.note.values() if isinstance(parent, Stored) else ()
+            pending += (fresh := {*known, *self.leads.get(parent, ())} - found)
+            found |= fresh
         return found
 
+    def next_start(self, position: int, limit: int) -> int:
+        """Where the next object starts, known or not, from `position` on."""
+        index = bisect.bisect_left(self._starts, position)
+        limit = min(self._starts[index], limit) if index < len(self._starts) else limit
+        return self.buffer.covered.free_until(position, limit)
 
-def _exactly(start: int, size: int) -> Extent:
-    return Extent(start, start + size, start + size)
+    @cached_property
+    def _starts(self) -> list[int]:
+        return sorted({at for each in self.readings for at in (each.position, each.vtable)})
+
+    def _trace(self) -> None:
+        buffer = self.buffer
+        known = (each for each in buffer.objects.values() if each.kind != "union")
+        self._known_at = {each.position: each for each in known}
+        self._charge(sum(len(each.shape.unknown) for each in buffer.with_unknown), buffer.base)
+        by_id: dict[Hashable, list[_Field]] = defaultdict(list)
+        for table in buffer.with_unknown:
+            outline, at = buffer.outline(table), table.position
+            spans = {key: (at + start, at + end) for key, (start, end) in outline.unknown.items()}
+            if (farthest := max(spans.values())[0]) >= self._limit:
+                raise messages.outside("unknown field", farthest)
+            if outline.last is not None:
+                stated_end = at + table.shape.vtable.table_size
+                extent = self.last_fields[table] = self._last_field(farthest, stated_end)
+                spans[outline.last] = farthest, extent.most
+            for key, (start, end) in spans.items():
+                field = _Field(table, start, end - start, spans.get(key - 1))
+                by_id[table.plan, key].append(field)
+        self._pending += by_id.values()
+        by_tag: dict[Hashable, list[_Link]] = defaultdict(list)
+        for member in dict.fromkeys(buffer.members.values()):
+            field = _Field(member, member.position, 0)
+            by_tag[member.plan, member.tag].append((field, member.position))
+        for links in by_tag.values():
+            # These surely are offsets, so one that is damaged says nothing of the others.
+            if not self._read_members(links):
+                for link in links:
+                    self._read_members([link])
+        while self._pending:
+            self._read_fields(self._pending.pop())
+        for _, extent in self.all_extents():
+            if extent.is_open:
+                extent.most = self.next_start(extent.likely, extent.most)
+                if extent.most == self._limit:
+                    extent.most = min(extent.most, extent.likely + LARGEST_STRUCT)
+
+    def _charge(self, steps: int, position: int) -> None:
+        self._allowance -= steps
+        if self._allowance < 0:
+            raise messages.too_much_work(position, self.buffer.options.max_expansion)
+
+    def _room(self, position: int) -> int:
+        """How far unknown bytes can go from `position` without running into a known object."""
+        return self.buffer.covered.free_until(position, self._limit)
+
+    def _is_word(self, position: int, size: int = OFFSET_SIZE) -> bool:
+        return not (position - self.buffer.base) % size and position + size <= self._room(position)
+
+    def _last_field(self, start: int, stated_end: int) -> Extent:
+        """Some builders share a vtable among tables of several sizes, so its size may be wrong."""
+        room = self._room(start + 1)
+        widest = alignment_of(start - self.buffer.base, _LARGEST_SCALAR)
+        likely = min(max(stated_end, start + widest), room)
+        least = min(max(stated_end, start + 1), room)
+        return Extent(start, least, likely, room, is_open=True)
+
+    def _read_fields(self, fields: list[_Field]) -> None:
+        """Follow one field, in all the tables that have it, under each reading that fits."""
+        base, data = self.buffer.base, self._data
+        self._charge(len(fields), fields[0].site)
+        if any(field.room < OFFSET_SIZE or (field.site - base) % OFFSET_SIZE for field in fields):
+            return
+        links = [(field, field.site + read_u32(data, field.site)[0]) for field in fields]
+        self._read_objects(links)
+        # Up to 4 GiB, a 64-bit offset leads where its first half does.
+        if self._limit >> 32 and all(field.room >= WIDE_OFFSET_SIZE for field in fields):
+            self._read_vectors(
+                [(each, each.site + read_u64(data, each.site)[0]) for each in fields]
+            )
+        self._read_union([link for link in links if link[0].before])
+
+    def _read_objects(self, links: list[_Link]) -> bool:
+        """Returns whether they read well as tables or as text."""
+        if not all(field.site + min(field.room, OFFSET_SIZE) <= at for field, at in links):
+            return False
+        self._charge(len(links), links[0][1])
+        are_tables = self._read_tables(links)
+        return self._read_vectors(links, is_doubtful=are_tables) or are_tables
+
+    def _read_union(self, links: list[_Link]) -> None:
+        """Read each field as a member, and the field before it as its tag.
+
+        Where the tag is NONE, the offset can be anything. The tag's size is not known.
+        """
+        by_tag: dict[bytes, list[_Link]] = defaultdict(list)
+        for link in links:
+            start, end = link[0].before or (0, 0)
+            by_tag[bytes(self._data[start : min(end, start + _LARGEST_SCALAR)])].append(link)
+        fitting = {tag: all(map(self._may_be_member, alike)) for tag, alike in by_tag.items()}
+        if all(fits for tag, fits in fitting.items() if tag[0]):
+            for tag, alike in by_tag.items():
+                if fitting[tag] and any(tag):
+                    self._read_members(alike)
+
+    def _may_be_member(self, link: _Link) -> bool:
+        field, at = link
+        is_ahead = field.site + min(field.room, OFFSET_SIZE) <= at
+        return is_ahead and (at in self._known_at or at < self._room(at))
+
+    def _read_members(self, links: list[_Link]) -> bool:
+        """Members of one type: tables, strings or structs."""
+        if not all(map(self._may_be_member, links)):
+            return False
+        is_other = self._read_objects(links)
+        if not self._fits_known(links, ("struct",)):
+            return is_other
+        rooms = self._rooms(links)
+        size = min((end - at for at, end in rooms.items()), default=0)
+
+        def extents(at: int) -> list[Extent]:
+            likely = at + (1 if is_other else min(size, LARGEST_STRUCT))
+            return [Extent(at, at + 1, likely, at + size, 1)]
+
+        self._add("struct", links, extents, is_doubtful=is_other)
+        return True
+
+    def _read_tables(self, links: list[_Link]) -> bool:
+        if not self._fits_known(links, ("table",)):
+            return False
+        placed: dict[int, tuple[dict[int, Span], list[Extent]]] = {}
+        for _, at in links:
+            if at not in self._known_at and at not in placed:
+                if not (found := self._table_at(at)):
+                    return False
+                placed[at] = found
+        by_id: dict[int, list[_Field]] = defaultdict(list)
+        for table in self._add("table", links, lambda at: placed[at][1]):
+            table.vtable = table.position - read_i32(self._data, table.position)[0]
+            spans = placed[table.position][0]
+            for key, (start, end) in spans.items():
+                by_id[key].append(_Field(table, start, end - start, spans.get(key - 1)))
+        self._pending += by_id.values()
+        return True
+
+    def _table_at(self, at: int) -> tuple[dict[int, Span], list[Extent]] | None:
+        """Where the fields lie, and which bytes it takes, if a table can start here."""
+        if not self._is_word(at):
+            return None
+        position = at - read_i32(self._data, at)[0]
+        if position not in self._vtables:
+            self._vtables[position] = self._vtable_at(position)
+        if not (vtable := self._vtables[position]):
+            return None
+        self._charge(len(vtable.offsets), at)
+        starts = sorted({at + offset for offset in vtable.offsets.values()})
+        if any(self._room(start) <= start for start in starts):
+            return None
+        # A table that an earlier save split has other objects between its fields.
+        ends = {start: min(end, self._room(start)) for start, end in itertools.pairwise(starts)}
+        extents = [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE)]
+        for start, end in ends.items():
+            if start == extents[-1].most:
+                start = extents.pop().start
+            extents.append(Extent(start, end, end, end))
+        if starts:
+            extents.append(self._last_field(starts[-1], at + vtable.table_size))
+            ends[starts[-1]] = extents[-1].most
+        return {key: (at + off, ends[at + off]) for key, off in vtable.offsets.items()}, extents
+
+    def _vtable_at(self, position: int) -> Vtable | None:
+        if position not in self.buffer.vtables:
+            if position <= self.buffer.base or not self._is_word(position, 2):
+                return None
+            (size,) = read_u16(self._data, position)
+            if size < VTABLE_HEADER_SIZE or size % 2 or position + size > self._room(position):
+                return None
+            self._charge(size // _ENTRIES_PER_STEP, position)
+        vtable = read_vtable(self._data, position)
+        return vtable if min(vtable.offsets.values(), default=OFFSET_SIZE) >= OFFSET_SIZE else None
+
+    def _read_vectors(self, links: list[_Link], *, is_doubtful: bool = False) -> bool:
+        """Vectors or strings; returns whether they look like text.
+
+        The one with the least room bounds the size of the elements of all.
+        """
+        if not self._fits_known(links, ("vector", "string", "nested")):
+            return False
+        data, rooms, counts = self._data, self._rooms(links), {}
+        for at, end in rooms.items():
+            if not self._is_word(at) or at + OFFSET_SIZE + (count := read_u32(data, at)[0]) > end:
+                return False
+            counts[at] = count
+        size = min(
+            ((rooms[at] - at - OFFSET_SIZE) // n for at, n in counts.items() if n), default=1
+        )
+        # The length may have 64 bits. Otherwise a string's terminator may follow the elements.
+        is_wide = all(self._is_word(at, 8) and not read_u32(data, at + 4)[0] for at in rooms)
+        length = self._longest_text(counts)
+        likely_size = size if length < _SHORTEST_TEXT else min(size, _LARGEST_SCALAR)
+        likely_size = 1 if length >= _SHORTEST_SURE_TEXT else min(likely_size, LARGEST_STRUCT)
+
+        def extents(at: int) -> list[Extent]:
+            start, count, room = at + OFFSET_SIZE, counts[at], rooms[at]
+            least, is_text = start + count, length > 0
+            likely = start + count * likely_size + is_text
+            most = min(start + count * size + 1, room)
+            found = [Extent(start, least + is_text, min(likely, most), most, count)]
+            if is_wide:
+                start += OFFSET_SIZE
+                ends = (min(end + OFFSET_SIZE, room) for end in (likely, most))
+                found.insert(0, Extent(start, start, next(ends), next(ends), count))
+            return [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE), *found]
+
+        vectors = self._add("vector", links, extents, is_doubtful=is_doubtful)
+        if vectors and size >= OFFSET_SIZE:
+            self._pending += filter(None, [self._elements(vectors)])
+            self._read_union_vectors(vectors, links)
+        return length >= _SHORTEST_TEXT
+
+    def _elements(self, vectors: list[Reading]) -> list[_Field]:
+        """The elements as fields. Most vectors hold no offsets, and their first few show it."""
+        found = []
+        for vector in vectors:
+            for site in self._sites(vector):
+                at = site + read_u32(self._data, site)[0]
+                if at <= site or not (at in self._known_at or self._is_word(at)):
+                    return []
+                found.append(_Field(vector, site, OFFSET_SIZE))
+        return found
+
+    def _read_union_vectors(self, vectors: list[Reading], links: list[_Link]) -> None:
+        """Read the vectors as members, if the field before each leads to as many tags."""
+        data, first_tags = self._data, {}
+        for field, at in links:
+            site, end = field.before or (0, 0)
+            if end - site < OFFSET_SIZE:
+                return
+            tags = site + read_u32(data, site)[0]
+            if not (tags in self._known_at or self._is_word(tags)):
+                return
+            if read_u32(data, tags) != read_u32(data, at):
+                return
+            first_tags[at] = tags + OFFSET_SIZE
+        sites = [(vector, self._sites(vector)) for vector in vectors]
+        self._charge(sum(len(each) for _, each in sites), links[0][1])
+        for size in (1, 2, 4, 8):
+            ends = ((first_tags[vector.position], len(each) * size) for vector, each in sites)
+            if size > 1 and any(start + length > self._room(start) for start, length in ends):
+                return
+            by_tag: dict[bytes, list[_Link]] = defaultdict(list)
+            for vector, elements in sites:
+                for tag, site in zip(itertools.count(first_tags[vector.position], size), elements):
+                    link = _Field(vector, site, OFFSET_SIZE), site + read_u32(data, site)[0]
+                    by_tag[bytes(data[tag : tag + size])].append(link)
+            members = [alike for tag, alike in by_tag.items() if any(tag)]
+            if all(self._may_be_member(link) for alike in members for link in alike):
+                for alike in members:
+                    self._read_members(alike)
+
+    def _sites(self, vector: Reading) -> range:
+        start = vector.position + OFFSET_SIZE
+        return range(start, start + OFFSET_SIZE * vector.extents[-1].count, OFFSET_SIZE)
+
+    def _longest_text(self, counts: dict[int, int]) -> int:
+        """The length of the longest of these vectors if all look like strings, or else 0."""
+        for at, count in counts.items():
+            start = at + OFFSET_SIZE
+            if start + count >= self._limit or self._data[start + count]:
+                return 0
+            sample = self._data[start : start + min(count, _TEXT_SAMPLE)]
+            text = str(sample, "utf-8", "surrogateescape")
+            # The sample may end within a character.
+            if not (text[:-3] if count > _TEXT_SAMPLE else text).isprintable():
+                return 0
+        return max(counts.values(), default=0)
+
+    def _fits_known(self, links: list[_Link], kinds: tuple[str, ...]) -> bool:
+        """Whether all the known objects that the fields lead to are of these kinds."""
+        known = self._known_at
+        return all(known[at].kind in kinds for _, at in links if at in known)
+
+    def _rooms(self, links: list[_Link]) -> dict[int, int]:
+        """How far each unknown object can go, given that the others are objects too."""
+        starts = sorted({at for _, at in links if at not in self._known_at})
+        pairs = itertools.pairwise([*starts, self._limit])
+        return {at: min(self._room(at), end) for at, end in pairs}
+
+    def _add(
+        self,
+        kind: str,
+        links: list[_Link],
+        extents: Callable[[int], list[Extent]],
+        *,
+        is_doubtful: bool = False,
+    ) -> list[Reading]:
+        """Record where the fields lead under one reading. Gives the objects that are new.
+
+        Two readings of a parent often have the same fields, which then share their objects.
+        """
+        made = self._made.setdefault((kind, *(link[0].site for link in links)), {})
+        siblings: list[Reading] = []
+        for (owner, *_), at in links:
+            found: Object | None = self._known_at.get(at) or made.get(at)
+            if not found:
+                found = made[at] = Reading(at, owner, extents(at), siblings, 0, is_doubtful)
+                siblings.append(found)
+            self.leads.setdefault(owner, []).append(found)
+        self.readings += siblings
+        return siblings

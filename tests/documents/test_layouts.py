@@ -114,7 +114,7 @@ def test_a_scalar_in_a_nested_buffer_changes_only_its_own_bytes():
     assert bytes(document) == data.replace(b"AAAA", b"BBBB")
 
 
-def test_a_frozen_root_of_a_nested_buffer_passes_on_its_unknown_fields():
+def test_a_copy_of_the_root_of_a_nested_buffer_has_its_unknown_fields():
     @fb.table(frozen=True)
     class Inner:
         name: str
@@ -124,7 +124,7 @@ def test_a_frozen_root_of_a_nested_buffer_passes_on_its_unknown_fields():
         inner: Inner = fb.field(id=1, nested=True)
 
     document = fb.Document(Outer, stored(NESTED, {"inner": {"name": "a", "extra": "kept"}}))
-    document.root.inner = Inner(name="replaced")
+    document.root.inner = fb.evolve(document.root.inner, name="replaced")
     assert read(NESTED, document) == {"inner": {"name": "replaced", "extra": "kept"}}
 
 
@@ -166,8 +166,10 @@ def test_unknown_vtables_before_the_known_data_are_not_a_header(header):
 
 def test_an_unknown_field_outside_the_buffer_is_refused():
     data = struct.pack("<I4Hi", 12, 8, 4, 0, 4, 8)
+    document = fb.Document(root_of("table T { name: string; }"), data)
+    document.root.name = "new"
     with pytest.raises(fb.DecodeError, match=r"unknown field.*offset 16"):
-        fb.Document(root_of("table T { name: string; }"), data)
+        bytes(document)
 
 
 @pytest.mark.parametrize("offset", [0, 4096])
@@ -176,7 +178,7 @@ def test_a_required_unknown_member_must_lie_in_the_buffer(offset):
     data = struct.pack("<I4HiIB3x", 12, 8, 12, 8, 4, 8, offset, 9)
     assert fb.decode(root, data).u.value.tag == 9
     with pytest.raises(fb.DecodeError, match=r"an offset.*offset 16"):
-        fb.Document(root, data)
+        fb.encode(fb.decode(root, data), size_prefixed=True)
 
 
 def test_an_unknown_member_without_a_value_cannot_fill_a_required_union():
@@ -266,13 +268,12 @@ def test_a_validator_fails_with_the_place_that_decode_gives():
 ITEMS = "table I {{ name: string; n: int; {} }} table T {{ items: [I]; }}"
 
 
-def test_only_an_object_of_its_own_makes_a_table_a_copy():
+def test_the_same_values_do_not_make_a_table_a_copy():
     newer, older = ITEMS.format("extra: string;"), ITEMS.format("")
     items = [{"name": "old", "n": 1000, "extra": "kept"}, {"name": "a", "n": 1, "extra": "gone"}]
     document = fb.Document(root_of(older), stored(newer, {"items": items}))
     first = document.root.items[0]
-    # Python has one object for "a" and one for 1, so the new table holds the very ones read.
-    document.root.items = [type(first)(name="a", n=1), attrs.evolve(first, name="new")]
+    document.root.items = [type(first)(name="a", n=1), fb.evolve(first, name="new")]
     assert read(newer, document) == {"items": [{"name": "a", "n": 1}, items[0] | {"name": "new"}]}
 
 
@@ -288,5 +289,5 @@ def test_a_frozen_table_whose_key_changes_keeps_its_unknown_fields():
     newer = ITEMS.format("")
     items = [{"name": "first", "n": 1}, {"name": "second", "n": 2}]
     document = fb.Document(Root, stored(newer, {"items": items}))
-    document.root.items[0] = Item(name="third")
+    document.root.items[0] = fb.evolve(document.root.items[0], name="third")
     assert read(newer, document) == {"items": [items[1], {"name": "third", "n": 1}]}

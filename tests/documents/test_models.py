@@ -108,7 +108,7 @@ def test_tflite_loses_nothing_under_any_schema(name):
         for buffer in (buffer for buffer in model.buffers if buffer.offset > 1):
             assert buffer.offset % 16 == 0
             buffer.data, buffer.offset = data[buffer.offset :][: buffer.size], 0
-        return fb.encode(model)
+        return fb.encode(fb.drop_unknown(model))
 
     newest = corpus_schema(TFLITE[0]).root
     edit_tflite(expected := fb.decode(newest, tflite_bytes(name)))

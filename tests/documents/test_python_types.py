@@ -80,7 +80,7 @@ def test_entries_values_and_rows_keep_their_unknown_fields():
     )
     document = fb.Document(Root, data)
     entries = document.root.entries
-    entries["bb"].n, entries["cc"], entries["aa"] = 2, Value(n=3), Value(n=4)
+    entries["bb"].n, entries["cc"], entries["aa"] = 2, fb.drop_unknown(Value(n=3)), Value(n=4)
     del entries["dd"]
     document.root.rows[0].append(5)
     document.root.rows.insert(0, [6])

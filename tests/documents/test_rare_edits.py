@@ -57,6 +57,9 @@ def test_a_new_instance_of_a_mutable_class_takes_nothing_from_its_place():
     )
     document = fb.Document(root_of(older), stored(newer, {"i": {"name": "old", "n": 1}}))
     document.root.i = type(document.root.i)(name="new")
+    with pytest.raises(fb.EncodeError, match=r"^\$\.i: .*fb\.evolve.*fb\.drop_unknown"):
+        bytes(document)
+    fb.drop_unknown(document.root.i)
     assert read(newer, document) == {"i": {"name": "new"}}
 
 

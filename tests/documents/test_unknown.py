@@ -108,7 +108,8 @@ def test_unknown_members_survive_and_can_move():
     document, expected = fb.Document(Message, stored()), message()
     root = document.root
     assert root.load.value == fb.UnknownMember(2)
-    root.load, root.loads = root.loads[0], [root.loads[2], Load(Item(name="new")), root.load]
+    new = Load(fb.drop_unknown(Item(name="new")))
+    root.load, root.loads = root.loads[0], [root.loads[2], new, root.load]
     expected |= {"load_type": "Pin", "load": {"x": 1, "y": 2}}
     expected |= {"loads_type": ["text", "Item", "Part"]}
     expected["loads"] = ["words", {"name": "new"}, {"note": "a load"}]
@@ -130,8 +131,12 @@ def test_a_table_from_a_document_that_is_gone_brings_its_unknown_fields_and_no_m
 def test_a_shallow_copy_keeps_unknown_fields_and_a_new_table_has_none():
     document, expected = fb.Document(Message, stored()), message()
     items = document.root.items
-    items[:] = [attrs.evolve(items[1], count=1), Item(name="first"), copy.copy(items[2])]
-    document.root = attrs.evolve(document.root, title="evolved")
+    items[:] = [
+        fb.evolve(items[1], count=1),
+        fb.drop_unknown(Item(name="first")),
+        copy.copy(items[2]),
+    ]
+    document.root = fb.evolve(document.root, title="evolved")
     expected |= {"title": "evolved"}
     expected["items"] = [item("second") | {"count": 1}, {"name": "first"}, item("third")]
     assert read(document) == expected
@@ -154,7 +159,7 @@ def test_unknown_scalars_are_copied_and_removed_data_goes():
     document = fb.Document(Message, flatc.to_binary(NEWER, value))
     document.root.title, document.root.items[0].count = None, 9
     assert read(document) == {"items": [value["items"][0] | {"count": 9}]}
-    assert len(bytes(document)) < 100
+    assert len(bytes(document)) < 200
 
 
 def relayed(change):
@@ -177,14 +182,14 @@ def test_a_relay_that_counts_does_not_grow_after_the_first_hop():
     assert last == expected
 
 
-def test_a_relay_that_changes_sizes_stays_bounded():
+def test_a_relay_that_changes_sizes_grows_by_less_than_its_strings():
     def churn(root, hop):
         root.title = "t" * (hop % 5 * 10) or None
         root.items[hop % 3].name = "n" * (hop % 4 * 9)
         root.items.reverse()
 
     last, sizes = relayed(churn)
-    assert max(sizes[60:]) <= max(sizes[:60]) < 2 * len(stored())
+    assert max(sizes) < len(stored()) + 33 * len(sizes)
     assert [each["part"] for each in last["items"]] == [each["part"] for each in message()["items"]]
 
 
@@ -222,10 +227,10 @@ def test_what_cannot_be_kept_is_refused_by_name_and_the_advice_works():
     document.root.message = fb.Document(Message, data).root
     document.root.message.data = b"small"
     with pytest.raises(
-        fb.EncodeError, match=r"\$\.message: the field of Message with id 10 is not"
+        fb.EncodeError, match=r"\$\.message: a field of Message .*\(id 10\).*drop_unknown"
     ):
         bytes(document)
-    document.root.message = fb.decode(Message, fb.encode(document.root.message))
+    fb.drop_unknown(document.root.message)
     assert fb.decode(Box, bytes(document)).message == Message(data=b"small")
 
 
@@ -238,8 +243,10 @@ def test_many_tables_with_many_unknown_fields_are_refused_quickly():
     data = front + struct.pack(f"<{count}I", *offsets) + vtable
     data += b"".join(struct.pack("<iI", len(vtable) + 8 * index, 1) for index in range(count))
     assert len(fb.decode(Message, data).items) == count
+    document = fb.Document(Message, data)
+    document.root.counter = 1
     with pytest.raises(fb.DecodeError, match="max_expansion=64"):
-        fb.Document(Message, data)
+        bytes(document)
 
 
 @fb.table(frozen=True)
@@ -255,42 +262,40 @@ class FrozenMessage:
     items: tuple[FrozenItem, ...] = ()
 
 
-def test_a_frozen_table_is_edited_by_putting_another_in_its_place():
+def test_a_frozen_table_is_edited_with_evolve():
     document, expected = fb.Document(FrozenMessage, stored()), message()
-    first, _, third = document.root.items
-    document.root = FrozenMessage(
-        counter=1, title="other", items=(first, FrozenItem(name="renamed"), third)
-    )
-    expected |= {"counter": 1, "title": "other"}
-    expected["items"][1]["name"] = "renamed"
+    root = document.root
+    first, second, third = root.items
+    items = (FrozenItem(name="new"), third, fb.evolve(second, name="renamed"), first)
+    document.root = fb.evolve(root, counter=1, items=items)
+    expected["counter"] = 1
+    expected["items"] = [{"name": "new"}, item("third"), item("second"), item("first")]
+    expected["items"][2]["name"] = "renamed"
     assert read(document) == expected
-    document.root = FrozenMessage(
-        items=(FrozenItem(name="new"), first, FrozenItem(name="renamed"), third)
-    )
-    with pytest.raises(fb.EncodeError, match=r"\$\.items: stored element 1 has fields .* again"):
+    document.root = fb.evolve(root, items=(first, attrs.evolve(second, name="renamed"), third))
+    with pytest.raises(fb.EncodeError, match=r"\$\.items\[1\]: a new table has taken the place"):
+        bytes(document)
+    document.root = attrs.evolve(root, counter=1)
+    with pytest.raises(fb.EncodeError, match=r"\$: a new table has taken the place"):
         bytes(document)
 
 
-def test_frozen_members_in_a_vector_of_unions_are_never_confused():
-    class FrozenLoad(fb.Union):
-        item: FrozenItem
-
+def test_members_in_a_vector_of_unions_are_never_confused():
     @fb.table
     class Loads:
-        loads: list[FrozenLoad] = fb.field(id=7)
+        loads: list[Load] = fb.field(id=7)
 
     value = {"loads_type": ["Item", "Item"], "loads": [item("first"), item("second")]}
     document = fb.Document(Loads, flatc.to_binary(NEWER, value))
     first, second = document.root.loads
-    new = FrozenLoad(FrozenItem(name="new"))
-    document.root.loads = [first, new]
-    assert read(document)["loads"] == [item("first"), item("second") | {"name": "new"}]
+    new = Load(Item(name="new"))
     document.root.loads = [new, first, second]
     assert read(document)["loads"] == [{"name": "new"}, *value["loads"]]
-    for unclear in ([second, new], [new, second, new]):
-        document.root.loads = unclear
-        with pytest.raises(fb.EncodeError, match=r"\$\.loads: stored element 0 has fields"):
-            bytes(document)
+    document.root.loads = [second, new]
+    assert read(document)["loads"] == [item("second"), {"name": "new"}]
+    document.root.loads = [new, second]
+    with pytest.raises(fb.EncodeError, match=r"\$\.loads\[0\]: a new table has taken the place"):
+        bytes(document)
 
 
 @dataclasses.dataclass

@@ -12,13 +12,22 @@ from .._errors import EncodeError
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, vtable_offset
 from . import zips
 from .image import Image, Piece
-from .source import Source
 
 _MODEL_SUBGRAPHS, _MODEL_BUFFERS, _SUBGRAPH_OPERATORS = 2, 4, 3
 _BUFFER_OFFSET, _OPERATOR_LARGE_CUSTOM_OPTIONS_OFFSET = 1, 9
 _EXECUTORCH_MAGIC = b"eh00"
 _EXECUTORCH_PROGRAM_SIZE, _EXECUTORCH_SEGMENT_BASE = 16, 24
 _POSITION_SIZE = 8
+
+
+class File(NamedTuple):
+    """What the formats need to know of a file, besides its bytes."""
+
+    prefix_size: int
+    identifier: bytes
+    header_size: int
+    old_end: int
+    """Where the data ended when the positions were stored."""
 
 
 class Positions(NamedTuple):
@@ -43,19 +52,19 @@ class Positions(NamedTuple):
             ]
         except OverflowError:
             reason = f"a stored position does not fit its field once it moves by {shift} bytes"
-            raise EncodeError(reason) from None
+            raise EncodeError(reason, code="out_of_range") from None
 
 
-Format = Callable[[Image, Source, int], Positions | None]
+Format = Callable[[Image, File, int], Positions | None]
 """Takes a revision of the source whose positions are not corrected yet, and where its data ends."""
 
 
-def find(image: Image, source: Source, end: int) -> dict[Format, Positions]:
+def find(image: Image, file: File, end: int) -> dict[Format, Positions]:
     """What each format that the file has says of it."""
     found: dict[Format, Positions] = {}
     for read in (_tflite, _executorch, _zip):
         try:
-            if positions := read(image, source, end):
+            if positions := read(image, file, end):
                 found[read] = positions
         except IndexError:
             # Its offsets lead out of the file, so it only looks like this format.
@@ -63,10 +72,10 @@ def find(image: Image, source: Source, end: int) -> dict[Format, Positions]:
     return found
 
 
-def _tflite(image: Image, source: Source, end: int) -> Positions | None:
-    if source.identifier != b"TFL3":
+def _tflite(image: Image, file: File, end: int) -> Positions | None:
+    if file.identifier != b"TFL3":
         return None
-    model = [source.prefix_size + image.number(source.prefix_size, OFFSET_SIZE)]
+    model = [file.prefix_size + image.number(file.prefix_size, OFFSET_SIZE)]
     buffers = _elements(image, model, _MODEL_BUFFERS)
     operators = _elements(image, _elements(image, model, _MODEL_SUBGRAPHS), _SUBGRAPH_OPERATORS)
     fields = _fields(image, buffers, _BUFFER_OFFSET)
@@ -100,9 +109,9 @@ def _elements(image: Image, tables: Iterable[int], field_id: int) -> set[int]:
     return found
 
 
-def _executorch(image: Image, source: Source, end: int) -> Positions | None:
+def _executorch(image: Image, file: File, end: int) -> Positions | None:
     start = OFFSET_SIZE + IDENTIFIER_SIZE
-    if source.prefix_size or len(source.header) < _EXECUTORCH_SEGMENT_BASE + _POSITION_SIZE - start:
+    if file.prefix_size or file.header_size < _EXECUTORCH_SEGMENT_BASE + _POSITION_SIZE - start:
         return None
     if image.read(start, len(_EXECUTORCH_MAGIC)) != _EXECUTORCH_MAGIC:
         return None
@@ -113,14 +122,14 @@ def _executorch(image: Image, source: Source, end: int) -> Positions | None:
     return Positions(sites, image.number(*sites[0]), explains_tail=True, explains_header=True)
 
 
-def _zip(image: Image, source: Source, end: int) -> Positions | None:
+def _zip(image: Image, file: File, end: int) -> Positions | None:
     archive = zips.find(image, end)
     if not archive:
         return None
     gap = archive.start - end
     is_whole_tail = gap <= zips.LONGEST_COMMENT and not any(image.read(end, gap))
     is_whole_tail &= not any(image.read(archive.end, image.size - archive.end))
-    if archive.origin == end - source.end:
+    if archive.origin == end - file.old_end:
         return Positions(
             archive.sites, archive.start - archive.origin, is_whole_tail, is_archive=True
         )

@@ -1,0 +1,155 @@
+"""Tells a buffer's data from the header before it and the tail after it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .. import _engine
+from .._codec.roots import padded_end
+from .._layout.wire import IDENTIFIER_SIZE, LARGEST_TABLE, OFFSET_SIZE, WIDE_OFFSET_SIZE, round_up
+from .._runtime.place import Place, prefix_size_of
+from .._runtime.unknown_fields import UnknownFields, find_header, is_padding, only_zeros
+from . import file_positions
+from .image import Image
+from .spans import ALWAYS_KEPT_ALIGNMENT, LARGEST_KEPT_ALIGNMENT, Span
+from .tracing import LARGEST_STRUCT, Extent, Reading, Trace
+
+
+class Bounds(NamedTuple):
+    """Where the parts of a buffer lie.
+
+    In order, it has a size prefix, the root offset, an identifier, a header, the data and a tail.
+    Bytes that could belong to either of two parts are in both, so that neither loses them.
+    """
+
+    base: int
+    prefix_size: int
+    identifier: bytes
+    header: bytes
+    start: int
+    end: int
+    tail_start: int
+    size: int
+    """Where the tail ends."""
+    limit: int
+    """No offset leads past this."""
+    has_unknown: bool
+    is_tail_stated: bool
+    """Whether a built-in format says where the tail starts."""
+
+    def padded(self, end: int, data: memoryview) -> int:
+        """Where data of `end` bytes must end, for the tail to keep its alignment."""
+        start = self.tail_start - self.base
+        first = bytes(data[self.tail_start : self.size][:LARGEST_KEPT_ALIGNMENT])
+        if not first:
+            return round_up(end, WIDE_OFFSET_SIZE)
+        # What the tail really holds may start anywhere among its leading zeros.
+        last = start + len(first) - len(first.lstrip(b"\0"))
+        alignment = LARGEST_KEPT_ALIGNMENT
+        while alignment > ALWAYS_KEPT_ALIGNMENT and round_up(start, alignment) > last:
+            alignment //= 2
+        return start + round_up(end - start, alignment)
+
+
+def find_bounds(
+    place: Place, data: memoryview, trace: Callable[[int], Trace], *, expects_tail: bool = False
+) -> Bounds:
+    """`trace` takes the position that no offset leads past, and is called only if need be."""
+    base, unknown = place.base, UnknownFields(data)
+    prefix_size, size = (0, place.end) if base else (prefix_size_of(place), len(data))
+    limit, root_site = min(place.end, size), base + prefix_size
+    known_end, alignment, start = _engine.active.verify(place, unknown)
+    end = base + padded_end(data[base:], known_end - base, alignment, limit - base)
+    header = find_header(data, root_site, start)
+    identifier_end = root_site + OFFSET_SIZE + IDENTIFIER_SIZE
+    identifier = bytes(data[root_site + OFFSET_SIZE : identifier_end])
+
+    stated = None
+    if end < size and not base:
+        file = file_positions.File(prefix_size, identifier, len(header), known_end)
+        formats = file_positions.find(Image(size, [(0, data)]), file, known_end).values()
+        starts = (each.tail_start or 0 for each in formats)
+        stated = min((at for at in starts if known_end <= at <= limit), default=None)
+        expects_tail |= any(each.is_archive for each in formats)
+        limit = stated or limit
+    tail_start = end = min(end, limit)
+    if unknown.found and (header or end < limit):
+        traced = trace(limit)
+        vtables = sorted(map(traced.buffer.vtable_span, traced.vtables), reverse=True)
+        header = find_header(data, root_site, _chained_back(data, start, vtables))
+        start = min(start, vtables[-1][0])
+        tail_start, end = _data_end(data, traced, known_end, end, limit, expects_tail)
+        if stated and end > known_end:
+            tail_start = end = stated
+    if not stated and only_zeros(data, tail_start, size):
+        tail_start = end = limit
+
+    # A damaged table may take the identifier's bytes for a part of its vtable.
+    is_declared = identifier == getattr(place.plan, "identifier", None)
+    if not (is_declared or (start >= identifier_end and (header or any(identifier)))):
+        identifier = b""
+    header_bytes = bytes(data[header.start : header.stop])
+    parts = identifier, header_bytes, start, end, tail_start, size, limit
+    return Bounds(base, prefix_size, *parts, bool(unknown.found), stated is not None)
+
+
+def _chained_back(data: memoryview, start: int, vtables: list[Span]) -> int:
+    """The vtables of unknown tables may lie before all that is known, and are no header."""
+    for first, end in vtables:
+        if first < start and is_padding(data, end, start):
+            start = first
+    return start
+
+
+def _data_end(
+    data: memoryview, trace: Trace, known_end: int, padded: int, limit: int, expects_tail: bool
+) -> tuple[int, int]:
+    """Where the tail starts, and where the data ends.
+
+    If unknown objects can explain every byte after the known ones, there is no tail. Otherwise
+    the tail starts as early as it can, so that none of it is left behind when it moves, and the
+    data ends as late as it can. With `expects_tail`, only sure bytes count as explained.
+    """
+    found = [
+        (extent, isinstance(owner, Reading) and owner.is_doubtful)
+        for owner, extent in trace.all_extents()
+        if extent.most > known_end
+    ]
+    vtables = [span for span in map(trace.buffer.vtable_span, trace.vtables) if span[1] > known_end]
+    found += [(Extent(start, end, end, end), False) for start, end in vtables]
+    extents = [extent for extent, _ in found]
+    sure = [extent for extent, is_doubtful in found if not is_doubtful]
+    reach = _chained(data, known_end, [(each.start, each.likely) for each in extents])
+    for each in sure if expects_tail else extents:
+        most = each.least if expects_tail else each.likely
+        if each.start <= reach and _fills(data, each, most, limit):
+            return limit, limit
+    tail_start = _chained(data, known_end, [(each.start, each.least) for each in sure])
+    aligned = min(round_up(tail_start, OFFSET_SIZE), limit)
+    tail_start = max(aligned if is_padding(data, tail_start, aligned) else tail_start, padded)
+
+    def kept(each: Extent) -> int:
+        # What was taken for a tail may be the rest of a vector of large structs after all.
+        if _fills(data, each, min(each.most, each.start + each.count * LARGEST_TABLE), limit):
+            return limit
+        return min(each.most, each.least + max(each.count, 1) * LARGEST_STRUCT)
+
+    return tail_start, max([tail_start, *map(kept, extents)])
+
+
+def _fills(data: memoryview, extent: Extent, most: int, limit: int) -> bool:
+    """Whether an extent that ends by `most` can leave nothing but zeros before `limit`."""
+    end = min(most, limit)
+    if extent.count and end > extent.least:
+        end = max(end - (end - extent.start) % extent.count, extent.least)
+    return only_zeros(data, end, limit)
+
+
+def _chained(data: memoryview, end: int, spans: list[Span]) -> int:
+    """How far spans go on from `end`, with nothing but zeros between them."""
+    for start, stop in sorted(spans):
+        if start > end and not only_zeros(data, end, start):
+            break
+        end = max(end, stop)
+    return end

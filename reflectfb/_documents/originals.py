@@ -1,0 +1,142 @@
+"""What is known of the buffer that a root was read from. Each part is worked out when first needed.
+
+Whoever writes many revisions of one source keeps its `Original`, and so analyses it once.
+"""
+
+from __future__ import annotations
+
+import weakref
+from functools import cached_property
+from typing import Any
+
+from .. import _layout as layout
+from .._codec.sources import root_place
+from .._runtime.origins import Origin, origin_of
+from .._runtime.plans import AdaptedPlan
+from .._runtime.sources import Source
+from .._walker import Stored
+from . import file_positions
+from .bounds import Bounds, find_bounds
+from .converted_values import converted_values, table_plan_of
+from .image import Image
+from .stored_values import place_of
+from .survey import Buffer, Survey, buffer_of
+from .tracing import Trace
+
+_WITH_CONVERTED: weakref.WeakSet[Original] = weakref.WeakSet()
+
+
+class Original:
+    def __init__(self, source: Source, *, expects_tail: bool = False) -> None:
+        self.source = source
+        self.place = root_place(source)
+        self.data = memoryview(source.data).toreadonly()
+        self.converted: dict[tuple[int, str], tuple[Any, Stored | None]] = {}
+        """By the id of a value that is converted to tables on each save, such as a dict: that
+        value, and the object that it was read from. None if it was read from several."""
+        self._expects_tail = expects_tail
+        self._nested_bounds: dict[Buffer, Bounds] = {}
+        self._traces: dict[Buffer, Trace] = {}
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.place)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        def trace(limit: int) -> Trace:
+            return self._trace(self.survey.whole, limit)
+
+        return find_bounds(self.place, self.data, trace, expects_tail=self._expects_tail)
+
+    @cached_property
+    def file(self) -> file_positions.File:
+        bounds = self.bounds
+        parts = bounds.prefix_size, bounds.identifier, len(bounds.header), bounds.tail_start
+        return file_positions.File(*parts)
+
+    @cached_property
+    def formats(self) -> dict[file_positions.Format, file_positions.Positions]:
+        """What each built-in format that the file has says of it."""
+        image = Image(len(self.data), [(0, self.data)])
+        return file_positions.find(image, self.file, self.bounds.tail_start)
+
+    @cached_property
+    def position_sites(self) -> set[int]:
+        """Where a built-in format stores positions in this file."""
+        return {site for each in self.formats.values() for site, _ in each.sites}
+
+    def bounds_of(self, buffer: Buffer) -> Bounds:
+        if not buffer.base:
+            return self.bounds
+        if buffer not in self._nested_bounds:
+            place = place_of(buffer.root.plan, buffer.root, buffer.root.position)
+            bounds = find_bounds(place, self.data, lambda limit: self._trace(buffer, limit))
+            self._nested_bounds[buffer] = bounds
+        return self._nested_bounds[buffer]
+
+    def trace_of(self, buffer: Buffer) -> Trace:
+        return self._trace(buffer, self.bounds_of(buffer).limit)
+
+    def _trace(self, buffer: Buffer, limit: int) -> Trace:
+        if buffer not in self._traces:
+            self._traces[buffer] = Trace(buffer, limit)
+        return self._traces[buffer]
+
+    def table_at(self, origin: Origin, instance: object) -> Stored | None:
+        buffer = self.survey.buffers.get(origin.base)
+        return buffer and buffer.objects.get(
+            (origin.position, layout.attached_layout(type(instance)))
+        )
+
+    def note_converted(self, root: object) -> None:
+        """Call this before the user gets `root`, to tell its dicts and the like apart later."""
+        if self.bounds.has_unknown:
+            for value, stored in converted_values(
+                self.place.plan, root, self.survey.whole.root, self.survey
+            ):
+                key = id(value), stored.kind
+                self.converted[key] = value, None if key in self.converted else stored
+            _WITH_CONVERTED.add(self)
+
+
+class Originals:
+    """The sources that one save takes unknown content from."""
+
+    def __init__(self, own: Original, *, is_document: bool) -> None:
+        self.own = own
+        self._is_document = is_document
+        self._by_source: dict[Source, Original | None] = {own.source: own}
+        self._with_converted = [each for each in _WITH_CONVERTED if self._admits(each.source)]
+        self._by_source |= {each.source: each for each in self._with_converted}
+        # A document that is open on this source has told its converted values apart.
+        self.own = self._by_source[own.source] or own
+
+    def _admits(self, source: Source) -> bool:
+        return source is self.own.source or (self._is_document and source.is_document)
+
+    def find(self, instance: object) -> tuple[Original, Origin] | None:
+        """Where an instance was read from, if its unknown content may be written here."""
+        origin = origin_of(instance)
+        if not isinstance(origin, Origin):
+            return None
+        source = origin.source
+        if source not in self._by_source:
+            is_own = source.root is self.own.source.root and self.own.source.same_as(source)
+            other = Original(source) if self._admits(source) else None
+            self._by_source[source] = self.own if is_own and not other else other
+        original = self._by_source[source]
+        return (original, origin) if original else None
+
+    def converted_from(self, plan: AdaptedPlan, value: object) -> Stored | None:
+        key = id(value), plan.stored.kind
+        for original in self._with_converted:
+            stored = original.converted.get(key, (None, None))[1]
+            if stored and table_plan_of(stored.plan).type is table_plan_of(plan.stored).type:
+                return stored
+        return None
+
+    def holding(self, stored: Stored) -> Original:
+        buffer = buffer_of(stored)
+        surveyed = (each for each in self._by_source.values() if each and "survey" in vars(each))
+        return next(each for each in surveyed if each.survey.whole.data is buffer.data)

@@ -1,0 +1,89 @@
+"""The edits that cannot be written without a loss or a leak. Each error says how to go on."""
+
+from __future__ import annotations
+
+from .._errors import Advice, EncodeError
+from .._walker import Stored
+from .survey import steps_in_buffer
+from .tracing import Object, Reading
+
+_KEEP_REMOVED = Advice(
+    "use a schema that has every field, or pass {} to allow that", "keep_removed"
+)
+
+
+def _refusal(problem: str, advice: Advice | None = None) -> EncodeError:
+    return EncodeError(problem, code="would_lose_data", advice=advice)
+
+
+def not_gone(removed: Object, reason: str) -> EncodeError:
+    what = "the value that was here"
+    while isinstance(removed, Reading):
+        removed, what = removed.owner, "what the schema lacks of the value that was here"
+    problem = f"{what} would stay in the bytes, because {reason}"
+    return _refusal(problem, _KEEP_REMOVED)._within(*steps_in_buffer(removed))
+
+
+def brought_along(stored: Stored) -> EncodeError:
+    return _refusal(
+        f"{stored.path} of the buffer that this came from would come along unseen, because a "
+        "field that the schema lacks may lead to it",
+        _KEEP_REMOVED,
+    )
+
+
+def replaced(table: Stored, *, is_instance: bool) -> EncodeError:
+    problem = "a new table has taken the place of one with fields that the schema lacks"
+    way = "make it with fb.evolve to keep them, or pass it through fb.drop_unknown to lose them"
+    if not is_instance:
+        way = (
+            "change the value in place in an fb.Document to keep them, or call fb.drop_unknown on "
+            "the table that holds it to lose them"
+        )
+    return _refusal(f"{problem}; {way}")._within(*table.steps)
+
+
+def too_far(old: Stored) -> EncodeError:
+    what = "this union member is not in the schema, and may lead"
+    if old.kind == "table":
+        ids = ", ".join(map(str, old.shape.unknown))
+        what = f"a field of {old.plan.type.name} that is not in the schema (id {ids}) may lead"
+    return _refusal(
+        f"{what} to bytes that are too far away for this edit to keep; "
+        "use a schema that has it, or call fb.drop_unknown on what is here"
+    )
+
+
+def foreign_position() -> EncodeError:
+    return _refusal(
+        "this table stores a position in the file that it came from; "
+        "put a new table here that holds the data itself"
+    )
+
+
+def unknown_positions(what: str, size: int, shift: int, is_document: bool) -> EncodeError:
+    way = "pass" if is_document else "open the file as an fb.Document with"
+    return _refusal(
+        f"this edit changes the data's size by {shift} bytes, and the file has a {what} of {size} "
+        "bytes in an unknown format, which may hold or be found by positions in the file",
+        Advice(
+            f"{way} {{}}lambda document, move: None if there are none, or else a function "
+            "that adds move.shift to each",
+            "on_move",
+            ...,
+        ),
+    )
+
+
+def resized_nested_buffer() -> EncodeError:
+    return _refusal(
+        "this edit changes the size of a nested buffer that has a header or a tail; declare "
+        "the field as bytes, and edit those in a Document of their own, with on_move"
+    )
+
+
+def moved_under_guess() -> EncodeError:
+    return _refusal(
+        "this edit has to move stored bytes, and the schema is a guess that may take offsets for "
+        "numbers; use the real schema, or change only values that are stored already"
+    )
