@@ -193,7 +193,7 @@ class _Layout:
     def _pooled_vtable(self, table: Table, content: bytes) -> list[New]:
         stored = self._old and self._placing.held and self._old.buffer.vtable_with.get(content)
         if found := self._by_content.get(content) or stored:
-            self._vtables[table] = found  # type: ignore[assignment]
+            self._vtables[table] = found
             return []
         self._by_content[content] = self._new_vtable(table, content)
         return [self._by_content[content]]

@@ -137,18 +137,19 @@ class OldData:
             if isinstance(each, Stored):
                 spans += buffer.known_spans(each) if each in self._in_use else buffer.spans(each)
         shared: list[Span] = []
-        for each in buffer.overlapping:
-            if isinstance(each, int):
-                shared += [buffer.vtable_span(each)] if self._has_users(each) else []
-            elif each not in free:
-                shared += buffer.spans(each)
-            elif each in self._in_use:
-                shared += buffer.unknown_spans(each)
+        for other in buffer.overlapping:
+            if isinstance(other, int):
+                shared += [buffer.vtable_span(other)] if self._has_users(other) else []
+            elif other not in free:
+                shared += buffer.spans(other)
+            elif other in self._in_use:
+                shared += buffer.unknown_spans(other)
         # Only an unknown table's vtable can lie where something unknown may lie too.
         needed = Spans([*shared, *(remains.live if freed_vtables else ())])
         for span in spans:
             yield from needed.gaps(*span)
-        yield from remains.cleared()
+        needed = Spans(shared)
+        yield from (part for span in remains.cleared() for part in needed.gaps(*span))
 
     def _has_users(self, vtable: int) -> bool:
         return bool(self._trace.vtables[vtable] + self._vtable_change[vtable])

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import weakref
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from .. import _layout as layout
 from .._codec.sources import root_place
 from .._runtime.origins import Origin, origin_of
-from .._runtime.plans import AdaptedPlan
+from .._runtime.plans import AdaptedPlan, TablePlan
 from .._runtime.sources import Source
 from .._walker import Stored
 from . import file_positions
@@ -30,6 +30,7 @@ class Original:
     def __init__(self, source: Source, *, expects_tail: bool = False) -> None:
         self.source = source
         self.place = root_place(source)
+        self.plan = cast("TablePlan", self.place.plan)
         self.data = memoryview(source.data).toreadonly()
         self.converted: dict[tuple[int, str], tuple[Any, Stored | None]] = {}
         """By the id of a value that is converted to tables on each save, such as a dict: that
@@ -84,16 +85,14 @@ class Original:
         return self._traces[buffer]
 
     def table_at(self, origin: Origin, instance: object) -> Stored | None:
-        buffer = self.survey.buffers.get(origin.base)
-        return buffer and buffer.objects.get(
-            (origin.position, layout.attached_layout(type(instance)))
-        )
+        key = origin.position, layout.attached_layout(type(instance))
+        return self.survey.buffers[origin.base].objects.get(key)
 
     def note_converted(self, root: object) -> None:
         """Call this before the user gets `root`, to tell its dicts and the like apart later."""
         if self.bounds.has_unknown:
             for value, stored in converted_values(
-                self.place.plan, root, self.survey.whole.root, self.survey
+                self.plan, root, self.survey.whole.root, self.survey
             ):
                 key = id(value), stored.kind
                 self.converted[key] = value, None if key in self.converted else stored

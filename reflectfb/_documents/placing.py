@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, WIDE_OFFSET_SIZE
 from .._walker import Stored
@@ -99,7 +99,7 @@ class Placing:
         node.children = {key: self._list(child) for key, child in node.children.items()}
         if not node.old and (self._share or (isinstance(node, Blob) and node.is_pooled)):
             storage = [getattr(node, name, None) for name in ("plan", "alignment", "is_far")]
-            key = (type(node), *storage, content_of(node))
+            key: Any = (type(node), *storage, content_of(node))
             if (pooled := self._listed.setdefault(key, node)) is not node:
                 return pooled
         self._listed[given] = self._listed[node] = node

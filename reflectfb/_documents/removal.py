@@ -73,6 +73,8 @@ class Remains:
         cleared = Spans(self.cleared())
         explained = Spans(itertools.chain(cleared, self.live))
         for owner, extent in sorted(self._dead, key=lambda pair: pair[1].start):
+            if owner in self._trace.buffer.overlapping:
+                continue
             is_length = isinstance(owner, Reading) and extent.start == owner.position
             if is_length and len(owner.extents) > 1:  # type: ignore[union-attr]
                 continue

@@ -84,7 +84,7 @@ class Reviser:
         self._instances_met = self._origins_met = 0
         self._is_converted = False
         """Whether the walk is inside what a user's `to_wire` made."""
-        is_unsure = originals and originals.own.place.plan.type.from_type_table  # type: ignore[attr-defined]
+        is_unsure = originals and originals.own.plan.type.from_type_table
         self._least_alignment = _ALIGNMENT_WITHOUT_SCHEMA if is_unsure else 1
 
     def node(self, plan: Plan, value: Any, place: Place, depth: int, changes: Any = None) -> Node:
@@ -194,7 +194,7 @@ class Reviser:
         if before[is_users] != (self._instances_met, self._origins_met)[is_users]:
             return node
         is_same = self._content(plan, value) == self._content(plan, read(plan, old))
-        return old if is_same and not self._options.force_defaults else node  # type: ignore[no-any-return]
+        return old if is_same and not self._options.force_defaults else node
 
     def _content(self, plan: Plan, value: Any) -> Hashable:
         """Equal for two values that `encode` writes alike."""
@@ -343,9 +343,9 @@ class Reviser:
             places |= {index: Place(child, Tie.SAME_VALUE) for index, child in alike.items()}
             self.replaced |= dict.fromkeys(twins, False)
         for index, rivals in pairing.by_position(count, paired, old.note).items():
-            plan, item = elements.get(index, (None, None))
             # Another key makes another entry of a dict.
-            if plan and not getattr(plan, "is_entry", False):
+            if index in elements and not getattr(elements[index][0], "is_entry", False):
+                plan, item = elements[index]
                 fitting = [each for each in rivals if each.plan.type is plan.stored.type]
                 places[index] = Place(next(iter(fitting), None), tie)
                 if tie and plan.stored.kind == "table" and origin_of(item) is not DROPPED:
@@ -394,7 +394,7 @@ class Reviser:
                 table.children[key] = node
         elif is_stored or not (table.old and table.plan.reads_as_absent(index, value)):
             tags = Place(owner.old and owner.old.note.get(key - 1), owner.tie)
-            payload, table.children[key] = self._unions(plan, slot.plan.coerce(value), place, depth)
+            payload, table.children[key] = self._unions(plan, plan.coerce(value), place, depth)
             count = len(payload) // plan.element.element.size
             table.children[key - 1] = self._blob(
                 table.plan.slots[index - 1].plan, payload, count, tags

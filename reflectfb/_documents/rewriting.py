@@ -100,7 +100,7 @@ class Writer:
         except RecursionError:
             raise messages.value_exhausts_stack() from None
         except EncodeError as error:
-            raise messages.add_advice(error, self.original.place.plan.type) from None
+            raise messages.add_advice(error, self.original.plan.type) from None
 
     def corrected(
         self, built: Built, frame: Frame, skipped: frozenset[file_positions.Format] = frozenset()
@@ -157,7 +157,7 @@ class Writer:
 
         reviser = revising.Reviser(originals, self._options, write_nested)
         place = revising.Place(whole.root, revising.Tie.SAME_FIELD)
-        node = reviser.node(self.original.place.plan, root, place, 0)
+        node = reviser.node(self.original.plan, root, place, 0)
         self._check_replaced(reviser.replaced, node, originals)
         bounds = self.original.bounds
         is_fixed = (frame.header or frame.tail) and not (
@@ -232,7 +232,7 @@ def _old(buffer: Buffer, originals: Originals) -> Old:
 
 
 def _nested(plan: NestedPlan, root: Node, buffer: Buffer | None, rules: Rules) -> Blob:
-    old, frame = buffer and _old(buffer, rules.originals), Frame()
+    old, frame = _old(buffer, rules.originals) if buffer else None, Frame()
     if old:
         bounds = old.bounds
         tail = old.buffer.data[bounds.tail_start : bounds.size]

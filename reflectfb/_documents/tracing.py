@@ -102,6 +102,9 @@ class Trace:
         self._pending: list[list[_Field]] = []
         self._made: dict[Hashable, dict[int, Reading]] = {}
         self._known_at: dict[int, Stored] = {}
+        self._field_ends: dict[int, int] = {}
+        """Where each unknown field of a known table ends at the least. A table that an earlier
+        save split may share such a field with the table that it was a copy of."""
         self._allowance = 2 * (limit - buffer.base) + buffer.budget // _COST_OF_A_STEP
         if buffer.with_unknown or buffer.members:
             self._trace()
@@ -150,6 +153,8 @@ class Trace:
         known = (each for each in buffer.objects.values() if each.kind != "union")
         self._known_at = {each.position: each for each in known}
         self._charge(sum(len(each.shape.unknown) for each in buffer.with_unknown), buffer.base)
+        spans_of_all = itertools.chain.from_iterable(map(buffer.unknown_spans, buffer.with_unknown))
+        self._field_ends = dict(sorted(spans_of_all))
         by_id: dict[Hashable, list[_Field]] = defaultdict(list)
         for table in buffer.with_unknown:
             outline, at = buffer.outline(table), table.position
@@ -193,9 +198,12 @@ class Trace:
     def _is_word(self, position: int, size: int = OFFSET_SIZE) -> bool:
         return not (position - self.buffer.base) % size and position + size <= self._room(position)
 
+    def _field_room(self, start: int) -> int:
+        return self._room(self._field_ends.get(start, start))
+
     def _last_field(self, start: int, stated_end: int) -> Extent:
         """Some builders share a vtable among tables of several sizes, so its size may be wrong."""
-        room = self._room(start + 1)
+        room = self._field_room(start)
         widest = alignment_of(start - self.buffer.base, _LARGEST_SCALAR)
         likely = min(max(stated_end, start + widest), room)
         least = min(max(stated_end, start + 1), room)
@@ -290,10 +298,10 @@ class Trace:
             return None
         self._charge(len(vtable.offsets), at)
         starts = sorted({at + offset for offset in vtable.offsets.values()})
-        if any(self._room(start) <= start for start in starts):
+        if any(self._field_room(start) <= start for start in starts):
             return None
         # A table that an earlier save split has other objects between its fields.
-        ends = {start: min(end, self._room(start)) for start, end in itertools.pairwise(starts)}
+        ends = {start: min(end, self._field_room(start)) for start, end in itertools.pairwise(starts)}
         extents = [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE)]
         for start, end in ends.items():
             if start == extents[-1].most:

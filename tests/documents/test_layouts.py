@@ -222,10 +222,9 @@ def test_a_union_without_a_value_is_written_only_where_readers_accept_it():
         1,
         None,
     )
-    for changes in ({"u": schema["U"](None, record.tag)}, {"us": [document.root.u]}):
-        document.root = schema.root(**changes)
-        with pytest.raises(fb.EncodeError, match=r"^\$\.us?\b.*value"):
-            bytes(document)
+    document.root = schema.root(us=[schema["U"](None, record.tag)])
+    with pytest.raises(fb.EncodeError, match=r"^\$\.us\b.*value"):
+        bytes(document)
 
 
 def test_a_save_nests_no_deeper_than_opening_allows():

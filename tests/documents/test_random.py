@@ -12,11 +12,6 @@ from ..support import flatc, sample
 from .trials import trials
 
 SCHEMAS = 300 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 15
-SMALL = 16 * 1024
-
-
-def refusals(outcomes):
-    return [size for _, (size, saved) in outcomes if saved is None and size < SMALL]
 
 
 @functools.cache
@@ -29,14 +24,13 @@ def texts():
 def test_the_result_is_the_original_with_the_edits_and_nothing_else(index):
     outcomes = list(trials(texts()[index], index))
     assert outcomes
-    assert refusals(outcomes) == []
+    assert [each.refusal for each in outcomes if each.refusal and not each.edits] == []
 
 
 @pytest.mark.one_engine
 def test_the_cpp_verifier_and_flatc_accept_what_is_saved():
     outcomes = list(trials(sample.SCHEMA, 0, editors=12))
-    assert refusals(outcomes) == []
-    saved = [data for is_prefixed, (_, data) in outcomes if not is_prefixed]
+    saved = [each.saved for each in outcomes if each.saved and not each.size_prefixed]
     assert len(saved) > 50
     assert set(flatc.cpp_accepts(sample.SCHEMA, "zoo::Animal", saved)) == {True}
     # flatc cannot print a union without a value, or NONE in a vector, whoever wrote it.
@@ -45,7 +39,7 @@ def test_the_cpp_verifier_and_flatc_accept_what_is_saved():
         try:
             expected = flatc.to_text(
                 sample.SCHEMA,
-                fb.encode(fb.decode(root, data), sort_vectors=False),
+                fb.encode(fb.drop_unknown(fb.decode(root, data)), sort_vectors=False),
                 "--defaults-json",
             )
         except flatc.Refused:

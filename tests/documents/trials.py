@@ -8,7 +8,9 @@ For a longer run, which prints how often saving refuses:
 import collections
 import copy
 import itertools
+import pickle
 import random
+import re
 import struct
 import sys
 from typing import Any, NamedTuple
@@ -19,8 +21,10 @@ from reflectfb._declare import root_layout
 from reflectfb._runtime import keys
 
 from ..fuzz import samples
+from .builders import by_any
 
 _serial = itertools.count()
+_MARK = re.compile(rb"<mark \d+>")
 
 
 def older_root(text, chance):
@@ -80,6 +84,14 @@ def tables_in(declared, value):
                 yield from tables_in(declared.element, item)
 
 
+def _members_in(declared, value):
+    """Each union within a value that holds an unknown member."""
+    for table, instance in tables_in(declared, value):
+        for field in (field for field in table.fields if field.union):
+            held = getattr(instance, field.attr)
+            yield from filter(_is_unknown, held if isinstance(held, list) else [held])
+
+
 class Oracle:
     """Says what the full schema must read, given the editor's objects after the edits."""
 
@@ -87,15 +99,31 @@ class Oracle:
         self._full = {d.full_name: d for d in layout.reachable(root_layout(full))}
         self._root, self._older = full, root_layout(older)
         self._hidden = {}
+        self.cls = self._older.cls
 
-    def opened(self, data, size_prefixed):
-        document = fb.Document(self._older.cls, data, size_prefixed=size_prefixed)
-        whole = self.read(data, size_prefixed)
-        self._learn(self._older, document.root, whole)
-        return document
+    def learn(self, root, data, size_prefixed):
+        self._learn(self._older, root, self.read(data, size_prefixed))
 
     def was_read(self, table):
         return id(table) in self._hidden
+
+    def copied(self, declared, original, copy):
+        """Unknown content goes with a copy."""
+        for (_, first), (_, second) in zip(
+            tables_in(declared, original), tables_in(declared, copy), strict=True
+        ):
+            if self.was_read(first):
+                self._hidden[id(second)] = (second, self._hidden[id(first)][1])
+        for first, second in zip(
+            _members_in(declared, original), _members_in(declared, copy), strict=True
+        ):
+            self._hidden[id(second)] = (second, self._hidden[id(first)][1])
+        return copy
+
+    def dropped(self, declared, value):
+        for _, table in tables_in(declared, value):
+            self._hidden.pop(id(table), None)
+        return fb.drop_unknown(value)
 
     def read(self, data, size_prefixed):
         decoded = fb.decode(self._root, data, size_prefixed=size_prefixed)
@@ -155,28 +183,41 @@ def _absent(field):
     return [] if isinstance(field.type, layout.Vector) else field.default
 
 
-def edit(root, fresh, other, chance, was_read):
-    """Make one edit under `root`, with values from it, from `fresh` or from another document."""
-    top = root_layout(type(root))
+def _copy_of(oracle, table, value, chance):
+    make = chance.choice((copy.copy, copy.deepcopy, fb.evolve))
+    return oracle.copied(table, value, make(value))
+
+
+def _holds(table, value, held):
+    """A shallow copy shares its lists, so putting it into one of them would make a cycle."""
+    return isinstance(held, list) and any(getattr(value, each.attr) is held for each in table.fields)
+
+
+def edit(root, donors, chance, oracle):
+    """Make one edit under `root`, with values from it or from the donors, of which the first is new."""
+    top, fresh = root_layout(type(root)), donors[0]
     table, target = chance.choice(list(tables_in(top, root)))
     if not table.fields:
         return
     field = chance.choice(table.fields)
     held = getattr(target, field.attr)
-    # A new table that is given another's objects would count as a copy of it.
-    donor = chance.choice((fresh, fresh, root, other)) if was_read(target) else fresh
+    donor = chance.choice((fresh, root, *donors))
     # Tables also move between fields, and into and out of nested buffers.
     wanted = getattr(field.element, "table", field.element)
     if donor is not fresh and isinstance(wanted, layout.Table):
         tables = [value for found, value in tables_in(top, donor) if found is wanted]
         given = chance.sample(tables, min(2, len(tables)))
+        given = [
+            _copy_of(oracle, wanted, each, chance) if chance.random() < 0.4 else each
+            for each in given
+        ]
         given = given if isinstance(field.type, layout.Vector) else next(iter(given), None)
     else:
         peers = [value for found, value in tables_in(top, donor) if found is table]
         given = getattr(chance.choice(peers), field.attr) if peers else None
     if donor is fresh:
         given = copy.deepcopy(given)
-    elif any(value is target for _, value in tables_in(field.type, given)):
+    elif any(value is target or _holds(found, value, held) for found, value in tables_in(field.type, given)):
         return
     elif isinstance(given, list):
         given = list(given)
@@ -188,81 +229,162 @@ def edit(root, fresh, other, chance, was_read):
     elif isinstance(held, list) and action == "reorder":
         chance.shuffle(held)
     elif isinstance(held, str) and action in ("insert", "reorder"):
-        setattr(
-            target,
-            field.attr,
-            held + "longer" * chance.randint(1, 9) if action == "insert" else held[::-1],
-        )
+        setattr(target, field.attr, _mark() + "longer" * chance.randint(0, 9))
     elif action == "remove" and field.presence is layout.Presence.OPTIONAL:
         setattr(target, field.attr, None)
     elif given is not None:
         setattr(target, field.attr, given)
 
 
+def change_a_scalar(root, chance):
+    """Flip a number that is not its default, and so is stored."""
+    found = [
+        (value, field.attr)
+        for table, value in tables_in(root_layout(type(root)), root)
+        for field in table.fields
+        if type(held := getattr(value, field.attr)) is int
+        and held != field.default
+        and not field.key
+    ]
+    for value, name in chance.sample(found, min(len(found), 1)):
+        setattr(value, name, getattr(value, name) ^ 1)
+
+
 class Outcome(NamedTuple):
-    size: int
+    builder: str
+    edits: int
+    """0 for a changed scalar."""
+    size_prefixed: bool
     saved: Any
-    """None if saving refused."""
+    refusal: Any = None
 
 
-def trial(oracle, data, other_data, fresh, chance, *, size_prefixed=False):
-    """Edit and save a buffer three times over, and check each result. Gives the outcomes."""
-    outcomes = []
-    for _ in range(3):
-        document = oracle.opened(data, size_prefixed)
-        assert bytes(document) == data
-        other = oracle.opened(other_data, size_prefixed)
-        for _ in range(chance.choice((1, 1, 2, 6))):
-            edit(document.root, chance.choice(fresh), other.root, chance, oracle.was_read)
-        if _lacks_a_required_union(document.root):
-            break
+class Editor:
+    """Edits a root through a `Document`, or through plain `decode` and `encode`."""
+
+    def __init__(self, oracle, data, size_prefixed, chance, *, has_tail):
+        self._oracle, self._size_prefixed, self.document = oracle, size_prefixed, None
+        self.moves_tails = has_tail and chance.random() < 0.7
+        if self.moves_tails or chance.random() < 0.5:
+            on_move = (lambda *_: None) if self.moves_tails else None
+            self.document = fb.Document(
+                oracle.cls, data, size_prefixed=size_prefixed, on_move=on_move
+            )
+            assert bytes(self.document) == data
+            self.root = self.document.root
+        else:
+            self.root = fb.decode(oracle.cls, data, size_prefixed=size_prefixed)
+        oracle.learn(self.root, data, size_prefixed)
+        if chance.random() < 0.2:
+            self.root = _copy_of(oracle, root_layout(oracle.cls), self.root, chance)
+
+    def saved(self):
+        if not self.document:
+            return fb.encode(self.root, size_prefixed=self._size_prefixed)
+        self.document.root = self.root
         try:
-            saved = bytes(document)
+            return bytes(self.document)
         except fb.EncodeError as error:
-            if "not in the schema" not in error.reason and "unknown format" not in error.reason:
+            if "fb.evolve" not in error.reason:
                 raise
-            return [*outcomes, Outcome(len(data), None)]
-        assert oracle.read(saved, size_prefixed) == oracle.expected(document.root)
-        outcomes.append(Outcome(len(data), saved))
-        data = saved
-    return outcomes
+        # This refusal is the document's promise, and no doubt. Its advice must work.
+        for table, value in list(tables_in(root_layout(type(self.root)), self.root)):
+            if not self._oracle.was_read(value):
+                self._oracle.dropped(table, value)
+        return None if _lacks_a_required_union(self.root) else bytes(self.document)
+
+
+def trial(oracle, stored, other_data, fresh, chance, *, size_prefixed):
+    """Edit and save a buffer three times over, and check each result. Yields the outcomes."""
+    builder, data = stored
+    has_tail = not size_prefixed and chance.random() < 0.2
+    tail = bytes(chance.randint(1, 255) for _ in range(chance.choice((3, 8, 40, 300)) * has_tail))
+    data += tail
+    for _ in range(3):
+        editor = Editor(oracle, data, size_prefixed, chance, has_tail=has_tail)
+        donors = [chance.choice(fresh)]
+        if editor.document:
+            donors.append(fb.Document(oracle.cls, other_data, size_prefixed=size_prefixed).root)
+            oracle.learn(donors[-1], other_data, size_prefixed)
+        if not (edits := chance.choice((0, 1, 1, 1, 2, 6))):
+            change_a_scalar(editor.root, chance)
+        for _ in range(edits):
+            edit(editor.root, donors, chance, oracle)
+        if _lacks_a_required_union(editor.root):
+            return
+        try:
+            saved = editor.saved()
+        except fb.EncodeError as error:
+            if error.code != "would_lose_data":
+                raise
+            # Only `on_move` can say that a tail may move, so that refusal is no doubt either.
+            if not (has_tail and "on_move" in error.reason):
+                yield Outcome(builder, edits, size_prefixed, None, error)
+            return
+        if saved is None:
+            return
+        expected = oracle.expected(editor.root)
+        assert oracle.read(saved, size_prefixed) == expected
+        assert tail in saved
+        assert set(_MARK.findall(saved)) <= set(_MARK.findall(pickle.dumps(expected)))
+        yield Outcome(builder, edits, size_prefixed, data := saved)
 
 
 def trials(text, seed, *, values=4, editors=3):
-    """Trials on buffers of one schema, in `encode`'s layout and in any other that is legal."""
+    """Trials on buffers of one schema."""
     chance, full = random.Random(seed), fb.parse_schema(text).root
     drawn = samples.rich_values(full, values, seed)
-    drawn = [fb.decode(full, fb.encode(value)) for value in drawn]
     for _ in range(editors):
         older = older_root(text, chance)
-        fresh = [_known_part(older, fb.encode(value)) for value in drawn]
-        for value in drawn:
-            # An editor that lacks every 64-bit field would expect a narrower prefix.
+        fresh = [_known_part(older, fb.encode(_marked(value, chance))) for value in drawn]
+        fresh = [each for each in fresh if each]
+        for value in drawn if fresh else ():
+            # An editor that lacks every 64-bit field would write a narrower prefix.
             is_as_wide = root_layout(older).prefix_size == root_layout(full).prefix_size
             prefixed = chance.random() < 0.2 and is_as_wide
-            data, other = (
-                _stored(each, prefixed, chance) for each in (value, chance.choice(drawn))
+            stored, (_, other) = (
+                by_any(text, _marked(each, chance), chance, size_prefixed=prefixed)
+                for each in (value, chance.choice(drawn))
             )
-            oracle = Oracle(full, older)
-            for outcome in trial(oracle, data, other, fresh, chance, size_prefixed=prefixed):
-                yield prefixed, outcome
+            yield from trial(
+                Oracle(full, older), stored, other, fresh, chance, size_prefixed=prefixed
+            )
+
+
+def _mark():
+    return f"<mark {next(_serial) % 10**6:06}>"
+
+
+def _marked(value, chance):
+    """A copy in which most strings can be told apart, and a few tables are in several places."""
+    cls = type(value)
+    value = fb.drop_unknown(fb.decode(cls, fb.encode(value)))
+    for table, instance in list(tables_in(root_layout(cls), value)):
+        for field in table.fields:
+            held = getattr(instance, field.attr)
+            if isinstance(held, str) and field.type is layout.STRING and chance.random() < 0.8:
+                setattr(instance, field.attr, _mark())
+            elif held and isinstance(held, list) and field.element is layout.STRING:
+                held[:] = [_mark() for _ in held]
+            elif held and isinstance(held, list) and chance.random() < 0.1:
+                held.append(held[0])
+    # Sorting the keyed vectors here lets every builder write them as they are.
+    for table, instance in reversed(list(tables_in(root_layout(cls), value))):
+        for field in (each for each in table.fields if isinstance(each.type, layout.Vector)):
+            held = getattr(instance, field.attr)
+            if held and keys.key_field(field.element):
+                held[:] = [held[at] for at in keys.sorted_order(field.element, held, "strict")]
+    return value
 
 
 def _known_part(older, data):
-    """A value to take new objects from. An unknown member cannot be made anew, so none is left."""
-    root = fb.decode(older, data)
-    for table, value in list(tables_in(root_layout(older), root)):
-        for field in (field for field in table.fields if field.union):
-            held = getattr(value, field.attr)
-            if isinstance(held, list):
-                held[:] = [item for item in held if not _is_unknown(item)]
-            elif _is_unknown(held):
-                setattr(value, field.attr, None)
-    return root
+    """A value to take constructed objects from."""
+    root = fb.drop_unknown(fb.decode(older, data))
+    return None if _lacks_a_required_union(root) else fb.decode(older, fb.encode(root))
 
 
 def _lacks_a_required_union(root):
-    """`_known_part` can leave a table like that, which no user could save."""
+    """`drop_unknown` can leave a table like that, which no user could save."""
     return any(
         field.presence is layout.Presence.REQUIRED and getattr(value, field.attr) is None
         for table, value in tables_in(root_layout(type(root)), root)
@@ -274,23 +396,24 @@ def _is_unknown(union):
     return union is not None and isinstance(union.value, fb.UnknownMember)
 
 
-def _stored(value, size_prefixed, chance):
-    if chance.random() < 0.6:
-        return samples.written(value, chance, size_prefixed=size_prefixed).data
-    return fb.encode(value, share=chance.random() < 0.5, size_prefixed=size_prefixed)
-
-
 def main(count, seed=0):
-    tally = collections.Counter()
+    saves, refusals, reasons = (collections.Counter() for _ in range(3))
     for index, text in enumerate(samples.random_texts(count, seed)):
         try:
-            for _, (size, saved) in trials(text, seed + index, editors=8):
-                tally["under 16 KiB" if size < 2**14 else "larger", saved is None] += 1
+            for outcome in trials(text, seed + index, editors=8):
+                for kind in ("all", outcome.builder, *["one scalar"] * (not outcome.edits)):
+                    saves[kind] += 1
+                    refusals[kind] += bool(outcome.refusal)
+                reasons.update(
+                    [outcome.refusal.reason.partition(";")[0][-60:]] if outcome.refusal else []
+                )
         except Exception as error:
             error.add_note(f"with seed {seed + index} and this schema:\n{text}")
             raise
-    for kind in sorted({kind for kind, _ in tally}):
-        print(f"{kind}: {tally[kind, True]} of {tally[kind, True] + tally[kind, False]} refused")
+    for kind, total in sorted(saves.items()):
+        print(f"{kind}: {refusals[kind]} of {total} saves refused")
+    for reason, times in reasons.most_common():
+        print(f"{times:5} ...{reason}")
 
 
 if __name__ == "__main__":
