@@ -74,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep-removed",
         action="store_true",
-        help="let the bytes of a removed value stay if a field that the schema lacks may lead to them",
+        help="let a removed value stay in the file if an unknown field may lead to it",
     )
     options.add_schema(parser)
     options.add_buffer_options(parser)

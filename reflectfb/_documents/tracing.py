@@ -301,7 +301,9 @@ class Trace:
         if any(self._field_room(start) <= start for start in starts):
             return None
         # A table that an earlier save split has other objects between its fields.
-        ends = {start: min(end, self._field_room(start)) for start, end in itertools.pairwise(starts)}
+        ends = {
+            start: min(end, self._field_room(start)) for start, end in itertools.pairwise(starts)
+        }
         extents = [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE)]
         for start, end in ends.items():
             if start == extents[-1].most:

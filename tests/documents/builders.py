@@ -87,7 +87,7 @@ def _table(builder, table, value):
         if union := field.union:
             is_vector = isinstance(field.type, layout.Vector)
             tags = [
-                each and union.by_attr[each.tag].tag or 0
+                (each and union.by_attr[each.tag].tag) or 0
                 for each in (held if is_vector else [held])
             ]
             tag = (

@@ -190,11 +190,13 @@ def _copy_of(oracle, table, value, chance):
 
 def _holds(table, value, held):
     """A shallow copy shares its lists, so putting it into one of them would make a cycle."""
-    return isinstance(held, list) and any(getattr(value, each.attr) is held for each in table.fields)
+    return isinstance(held, list) and any(
+        getattr(value, each.attr) is held for each in table.fields
+    )
 
 
 def edit(root, donors, chance, oracle):
-    """Make one edit under `root`, with values from it or from the donors, of which the first is new."""
+    """Make one edit under `root`, with values from it or from donors. The first donor is new."""
     top, fresh = root_layout(type(root)), donors[0]
     table, target = chance.choice(list(tables_in(top, root)))
     if not table.fields:
@@ -217,7 +219,10 @@ def edit(root, donors, chance, oracle):
         given = getattr(chance.choice(peers), field.attr) if peers else None
     if donor is fresh:
         given = copy.deepcopy(given)
-    elif any(value is target or _holds(found, value, held) for found, value in tables_in(field.type, given)):
+    elif any(
+        value is target or _holds(found, value, held)
+        for found, value in tables_in(field.type, given)
+    ):
         return
     elif isinstance(given, list):
         given = list(given)
