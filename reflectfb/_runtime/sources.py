@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
+from .._layout.wire import IDENTIFIER_SIZE, MOST_TRAILING_ZEROS, OFFSET_SIZE
 from .options import ReadOptions
 from .place import Place, prefix_size_of
 from .unknown_fields import find_header, is_padding, only_zeros
@@ -72,11 +72,11 @@ def source_to_keep(
     The known data lies from `start` to `end`, and `is_lossy` says whether it holds something that
     would be lost. The C engine decides the commonest cases itself, in `trail.c`.
     """
+    buffer = root.source
+    is_usual = not is_lossy and type(buffer) is bytes and len(buffer) - end <= MOST_TRAILING_ZEROS
+    if is_usual and not any(buffer[OFFSET_SIZE + IDENTIFIER_SIZE : start] + buffer[end:]):
+        return None
     prefix_size = prefix_size_of(root)
-    if type(buffer := root.source) is bytes and not is_lossy and len(buffer) - end < 8:
-        front = buffer[prefix_size + OFFSET_SIZE + IDENTIFIER_SIZE : start]
-        if not any(front + buffer[end:]):
-            return None  # This is the usual case, which need not pay for a memoryview.
     # A size prefix states the whole message. What follows it belongs to the next one.
     may_keep_tail = bool(prefix_size) or borrows or type(root.source) is bytes
     with memoryview(root.source) as whole, whole.cast("B") as flat, flat[: root.end] as data:

@@ -7,17 +7,17 @@
 #define ZIP_END_SIZE 22
 
 int trail_grow(Trail *trail) {
-    size_t count = (size_t)(trail->next - trail->steps);
-    bool is_first = trail->steps == trail->few_steps;
-    Step *steps = PyMem_Realloc(is_first ? NULL : trail->steps, 4 * count * sizeof(Step));
-    if (!steps) {
+    size_t count = (size_t)(trail->next - trail->visits);
+    bool is_first = trail->visits == trail->few_visits;
+    Visit *visits = PyMem_Realloc(is_first ? NULL : trail->visits, 4 * count * sizeof(Visit));
+    if (!visits) {
         PyErr_NoMemory();
         return -1;
     }
-    if (is_first) memcpy(steps, trail->few_steps, sizeof trail->few_steps);
-    trail->steps = steps;
-    trail->next = steps + count;
-    trail->limit = steps + 4 * count;
+    if (is_first) memcpy(visits, trail->few_visits, sizeof trail->few_visits);
+    trail->visits = visits;
+    trail->next = visits + count;
+    trail->limit = visits + 4 * count;
     return 0;
 }
 
@@ -98,10 +98,10 @@ INLINE PyObject *source_to_keep(const Region *region, const Place *place,
 }
 
 /* A root's origin is its source alone. */
-static PyObject *new_origin(const Step *step, PyObject *source, PyObject *root) {
-    if (step->instance == root) return Py_NewRef(source);
-    PyObject *position = decode_integer(KIND_INT64, step->position);
-    PyObject *base = position ? decode_integer(KIND_INT64, step->base) : NULL;
+static PyObject *new_origin(const Visit *visit, PyObject *source, PyObject *root) {
+    if (visit->instance == root) return Py_NewRef(source);
+    PyObject *position = decode_integer(KIND_INT64, visit->position);
+    PyObject *base = position ? decode_integer(KIND_INT64, visit->base) : NULL;
     PyObject *origin = base ? PyTuple_New(3) : NULL;
     if (!origin) {
         Py_XDECREF(position);
@@ -115,16 +115,16 @@ static PyObject *new_origin(const Step *step, PyObject *source, PyObject *root) 
 }
 
 /* Takes over `origin`, which may be NULL after a failure. */
-static int set_origin(const Step *step, PyObject *origin) {
+static int set_origin(const Visit *visit, PyObject *origin) {
     if (!origin) return -1;
-    Node *node = step->node;
+    Node *node = visit->node;
     /* Python sets a class's first origin, and with that makes its copies carry theirs. */
     if (node && node->had_origin && node->origin_storage
-        && !STORAGE(step->instance, node->origin_storage)) {
-        STORAGE(step->instance, node->origin_storage) = origin;
+        && !STORAGE(visit->instance, node->origin_storage)) {
+        STORAGE(visit->instance, node->origin_storage) = origin;
         return 0;
     }
-    PyObject *done = call_function(shared.set_origin, "(ON)", step->instance, origin);
+    PyObject *done = call_function(shared.set_origin, "(ON)", visit->instance, origin);
     if (done && node) node->had_origin = true;
     Py_XDECREF(done);
     return done ? 0 : -1;
@@ -132,9 +132,9 @@ static int set_origin(const Step *step, PyObject *origin) {
 
 static int set_origins(const Trail *trail, PyObject *source, PyObject *root) {
     int status = 0;
-    for (const Step *step = trail->steps; status == 0 && step < trail->next; step++) {
-        if (step - trail->steps == FEW_STEPS) pause_collector();
-        status = set_origin(step, new_origin(step, source, root));
+    for (const Visit *visit = trail->visits; status == 0 && visit < trail->next; visit++) {
+        if (visit - trail->visits == FEW_VISITS) pause_collector();
+        status = set_origin(visit, new_origin(visit, source, root));
     }
     resume_collector();
     return status;
@@ -143,8 +143,8 @@ static int set_origins(const Trail *trail, PyObject *source, PyObject *root) {
 /* `region` is open on `reading->source`. */
 PyObject *decode_root(Region *region, const Place *place, const RootReading *reading) {
     Trail trail;
-    trail.next = trail.steps = trail.few_steps;
-    trail.limit = trail.steps + FEW_STEPS;
+    trail.next = trail.visits = trail.few_visits;
+    trail.limit = trail.visits + FEW_VISITS;
     trail.large = (Growable){0};
     trail.is_lossy = false;
     region->trail = &trail;
@@ -158,8 +158,8 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     PyObject *source = root ? source_to_keep(region, place, reading) : NULL;
     if (!source || (source != Py_None && set_origins(&trail, source, root) < 0)) Py_CLEAR(root);
     Py_XDECREF(source);
-    for (const Step *step = trail.steps; step < trail.next; step++) Py_DECREF(step->instance);
-    if (trail.steps != trail.few_steps) PyMem_Free(trail.steps);
+    for (const Visit *visit = trail.visits; visit < trail.next; visit++) Py_DECREF(visit->instance);
+    if (trail.visits != trail.few_visits) PyMem_Free(trail.visits);
     region->trail = NULL;
     return root;
 }

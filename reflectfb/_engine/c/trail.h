@@ -6,18 +6,18 @@
 
 /* From _runtime/region.py. */
 #define SMALLEST_NOTED_SHARING 1024
-#define FEW_STEPS 16
+#define FEW_VISITS 16
 
 /* An instance, which the trail holds, and where it was read. An unknown member has no node. */
 typedef struct {
     PyObject *instance;
     Node *node;
     Pos position, base;
-} Step;
+} Visit;
 
 /* A `region.Trail`. */
 struct Trail {
-    Step *steps, *next, *limit, few_steps[FEW_STEPS];
+    Visit *visits, *next, *limit, few_visits[FEW_VISITS];
     Growable large; /* The positions of large strings and vectors. */
     bool is_lossy;
 };
@@ -42,7 +42,7 @@ int is_in_key_order(const Region *region, Node *vector, Span span);
 INLINE int trail_add(const Region *region, PyObject *instance, Node *node, Pos position) {
     Trail *trail = region->trail;
     if (UNLIKELY(trail->next == trail->limit) && trail_grow(trail) < 0) return -1;
-    *trail->next++ = (Step){Py_NewRef(instance), node, position, region->base};
+    *trail->next++ = (Visit){Py_NewRef(instance), node, position, region->base};
     return 0;
 }
 

@@ -142,7 +142,7 @@ def _vector_reader(plan: VectorPlan) -> Reader:
         start, count = region.vector_behind(position, size, plan)
         items = read_elements(region, start, count, depth)
         if count > 1 and (trail := region.trail) and not trail.is_lossy and plan.keyed:
-            trail.is_lossy = not is_in_key_order(region, plan, start, count)
+            trail.is_lossy = not is_in_key_order(region, plan, start, items)
         return items
 
     return read_vector

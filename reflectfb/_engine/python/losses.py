@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from typing import Any
 
 from ..._layout.wire import VTABLE_HEADER_SIZE
@@ -21,9 +22,18 @@ def may_have_unknown_field(region: Region, plan: TablePlan, vtable: int, size: i
     return any(read_u16(region.data, vtable + at)[0] for at in offsets if at not in known)
 
 
-def is_in_key_order(region: Region, plan: VectorPlan, start: int, count: int) -> bool:
+def is_in_key_order(region: Region, plan: VectorPlan, start: int, items: Any) -> bool:
+    """`items` are the decoded elements, which are stored from `start` on."""
     element: Any = plan.element.stored
-    key = next(slot for slot in element.slots if slot.is_key)
+    key, count = element.slots[element.key_index], len(items)
+    sorts_as_stored = "int" in key.plan.kind or (
+        key.plan.kind == "string" and region.options.errors == "strict"
+    )
+    # A hook or a conversion could have changed the decoded keys.
+    if sorts_as_stored and element is plan.element and not element.finish:
+        keys = list(map(operator.attrgetter(key.name), items))
+        if None not in keys:
+            return keys == sorted(keys)
     ranks = []
     for position in range(start, start + count * element.size, element.size):
         if isinstance(element, StructPlan):
