@@ -88,7 +88,7 @@ def source_to_keep(
             is_spare = has_spare_room or only_zeros(data, end, size)
             if is_spare and not (is_lossy or has_header or _may_address_tail(data, prefix_size)):
                 return None
-            if is_spare or not may_keep_tail:
+            if not prefix_size and (is_spare or not may_keep_tail):
                 data_end = writer().data_end(root)
                 has_tail = data_end < size and (
                     writer().addresses_tail(root, data_end)

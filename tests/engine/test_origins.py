@@ -14,6 +14,7 @@ import pytest
 import reflectfb as fb
 from reflectfb._runtime.origins import LISTED
 
+from ..support.sample import Tag
 from ..support.versions import Job, Member, NewJob, NewLead, NewMember, kept_source, new_job
 
 T = TypeVar("T")
@@ -175,6 +176,25 @@ def test_a_pickle_holds_the_source_once_and_parts_of_two_pickles_fit_together():
     rebuilt.members = [pickled(member) for member in job.members]
     rebuilt.members[1].rank = sent.members[1].rank = 7
     assert fb.decode(NewJob, fb.encode(rebuilt)) == sent
+
+
+def test_stored_pickles_load():
+    from_0_2_0 = bytes.fromhex(
+        "8004953e000000000000008c1474657374732e737570706f72742e73616d706c65948c035461679493942981"
+        "947d94288c046e616d65948c0178948c06776569676874944b0575622e"
+    )
+    with_a_source_from_0_3_0 = bytes.fromhex(
+        "800495ff000000000000008c1a7265666c65637466622e5f72756e74696d652e6f726967696e73948c115f6d"
+        "6164655f776974685f6f726967696e9493948c07636f7079726567948c0a5f5f6e65776f626a5f5f9493948c"
+        "1474657374732e737570706f72742e73616d706c65948c0354616794939485948c1a7265666c65637466622e"
+        "5f72756e74696d652e736f7572636573948c0a5f756e7069636b6c65649493942843200c0000000000060008"
+        "000400060000000400000001000000780000007461696c9468084b0c4b004b404b408c067374726963749487"
+        "94888989749452944b0c4b008794879452947d94288c046e616d65948c0178948c06776569676874944b0575"
+        "622e"
+    )
+    plain = fb.encode(Tag(name="x"))
+    assert fb.encode(pickle.loads(from_0_2_0)) == plain
+    assert fb.encode(pickle.loads(with_a_source_from_0_3_0)) == plain + b"tail"
 
 
 def test_an_unknown_member_survives_a_copy_and_is_dropped_as_none():

@@ -138,6 +138,12 @@ def test_a_record_keeps_none_of_its_neighbours(kind):
         assert [kept_source(job).data for job in jobs] == [record] * 3
 
 
+def test_zeros_that_a_size_prefix_counts_stay():
+    record = fb.encode(new_job(), size_prefixed=True) + bytes(200)
+    record = patched(record, 0, "I", len(record) - 4)
+    assert fb.encode(fb.decode(Job, record, size_prefixed=True), size_prefixed=True) == record
+
+
 @pytest.mark.parametrize("before", [False, True])
 def test_a_size_prefix_may_come_or_go(before):
     job = fb.decode(Job, fb.encode(new_job(), size_prefixed=before), size_prefixed=before)
