@@ -75,6 +75,10 @@ class RecordPlan(Plan):
         return {slot.name: index for index, slot in enumerate(self.slots) if not slot.is_tag}
 
     @once
+    def key_index(self) -> int | None:
+        return next((index for index, slot in enumerate(self.slots) if slot.is_key), None)
+
+    @once
     def finish(self) -> Callable[[Any, int | None], None] | None:
         return hooks.finisher(self.type) if self.cls else None
 
@@ -178,10 +182,6 @@ class TablePlan(RecordPlan):
     @once
     def vtable_offsets(self) -> frozenset[int]:
         return frozenset(slot.offset for slot in self.slots)
-
-    @once
-    def key_index(self) -> int | None:
-        return next((index for index, slot in enumerate(self.slots) if slot.is_key), None)
 
     @once
     def has_identity(self) -> bool:
