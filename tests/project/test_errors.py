@@ -73,7 +73,6 @@ def test_every_error_about_a_value_states_its_code():
     unstated = [
         f"{path.name}:{node.lineno}"
         for path in PROJECT.glob("reflectfb/**/*.py")
-        if "_documents" not in path.parts
         for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.Call)
         and re.search(r"\b(En|De)codeError$", ast.unparse(node.func))

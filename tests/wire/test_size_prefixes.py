@@ -68,6 +68,10 @@ def test_one_buffer_with_a_wide_prefix_reads_and_is_edited(cpp_log):
     assert fb.view(tick, bytearray(buffer), size_prefixed=True).id == 1
     assert fb.verify(tick, buffer, size_prefixed=True).end == len(buffer)
     assert to_columns(tick, [buffer], size_prefixed=True)["id"].to_pylist() == [1]
+    document = fb.Document(tick, buffer, size_prefixed=True)
+    document.root.note = "a note that is much longer"
+    assert flatc.cpp_accepts(WITH_FAR_FIELD, "Tick", [bytes(document)], size_prefixed=True)[0]
+    assert fb.decode(tick, bytes(document), size_prefixed=True) == document.root
 
 
 def test_a_record_with_a_zeroed_root_offset_is_not_taken_for_a_wide_one():

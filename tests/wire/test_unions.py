@@ -39,6 +39,10 @@ def test_so_does_a_structs_tag_without_a_value():
     assert not fb.verify(Animal, theirs).unknown
     assert fb.encode(animal) == theirs
     assert fb.from_json(Animal, flatc.to_text(SCHEMA, theirs)) == animal
+    assert fb.to_dict(animal) == {"name": "x", "toy_type": "point"}
+    document = fb.Document(Animal, theirs)
+    document.root.name = "a longer name"
+    assert flatc.to_data(SCHEMA, bytes(document))["toy_type"] == "point"
 
 
 def test_a_structs_tag_without_a_value_goes_to_columns_and_back():
