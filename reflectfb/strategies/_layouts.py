@@ -42,7 +42,7 @@ class _Pending(NamedTuple):
 def lay_out(root: Stored, style: bytes, *, size_prefixed: bool = False) -> bytes:
     """A buffer with the same values as `root`, which must have no unknown fields."""
     table = root.plan.type
-    prefix_size = table.prefix_size if size_prefixed else 0
+    prefix_size = table.written_prefix_size if size_prefixed else 0
     return _Writer(_Style(style)).buffer(root, table.identifier, prefix_size)
 
 
