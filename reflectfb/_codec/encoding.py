@@ -130,8 +130,9 @@ def _written_back(
 ) -> list[Piece]:
     if source.lost_tail:
         raise EncodeError(
-            "bytes followed the data, and decode holds those only of a `bytes` object; open the "
-            "file as an fb.Document to keep them, or call fb.drop_unknown on the root to lose them",
+            "decode left behind bytes that follow the data and may belong to it; decode a `bytes` "
+            "object of just the message, open the file as an fb.Document, or call "
+            "fb.drop_unknown on the root to write only what you see",
             code="would_lose_data",
         )
     # An identifier that the class does not declare stays, like all else that it does not know.

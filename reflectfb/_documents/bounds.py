@@ -120,12 +120,12 @@ def _data_end(
     found += [(Extent(start, end, end, end), False) for start, end in vtables]
     extents = [extent for extent, _ in found]
     sure = [extent for extent, is_doubtful in found if not is_doubtful]
-    reach = _chained(data, known_end, [(each.start, each.likely) for each in extents])
+    reach = chained(data, known_end, [(each.start, each.likely) for each in extents])
     for each in sure if expects_tail else extents:
         most = each.least if expects_tail else each.likely
         if each.start <= reach and _fills(data, each, most, limit):
             return limit, limit
-    tail_start = _chained(data, known_end, [(each.start, each.least) for each in sure])
+    tail_start = chained(data, known_end, [(each.start, each.least) for each in sure])
     aligned = min(round_up(tail_start, OFFSET_SIZE), limit)
     tail_start = max(aligned if is_padding(data, tail_start, aligned) else tail_start, padded)
 
@@ -146,7 +146,7 @@ def _fills(data: memoryview, extent: Extent, most: int, limit: int) -> bool:
     return only_zeros(data, end, limit)
 
 
-def _chained(data: memoryview, end: int, spans: list[Span]) -> int:
+def chained(data: memoryview, end: int, spans: list[Span]) -> int:
     """How far spans go on from `end`, with nothing but zeros between them."""
     for start, stop in sorted(spans):
         if start > end and not only_zeros(data, end, start):

@@ -23,6 +23,7 @@ from .laying_out import Built, Frame, Rules, lay_out
 from .nodes import Blob, Node, changes_only_scalars
 from .originals import Original, Originals
 from .placing import Old
+from .spare_room import message_end
 from .survey import Buffer
 
 
@@ -44,6 +45,11 @@ def rewrite(
 def data_end(root: Place) -> int:
     """Where the data ends, with all that unknown fields may lead to."""
     return _ask(root, lambda original: original.bounds.end)
+
+
+def spare_room_start(root: Place) -> int:
+    """Where the data ends if no tail follows it, or 0 if it cannot be told from stale bytes."""
+    return _ask(root, message_end)
 
 
 def addresses_tail(root: Place, end: int) -> bool:

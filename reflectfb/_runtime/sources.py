@@ -31,7 +31,7 @@ class Source:
     surrounded: bool
     """Whether anything but padding lies before or after the data that the schema describes."""
     lost_tail: bool = False
-    """Whether the buffer had a tail that `data` lacks."""
+    """Whether `data` lacks a tail of the buffer, or bytes that may be stale or may be data."""
     is_document: bool = False
 
     def same_as(self, other: Source) -> bool:
@@ -82,20 +82,15 @@ def source_to_keep(
     with memoryview(root.source) as whole, whole.cast("B") as flat, flat[: root.end] as data:
         has_header = bool(find_header(data, prefix_size, start))
         has_spare_room = not (prefix_size or data.readonly)
-        size, has_tail = len(data), False
+        size, lost_tail = len(data), False
         is_followed = not is_padding(data, end, size)
         if is_followed:
             is_spare = has_spare_room or only_zeros(data, end, size)
             if is_spare and not (is_lossy or has_header or _may_address_tail(data, prefix_size)):
                 return None
             if not prefix_size and (is_spare or not may_keep_tail):
-                data_end = writer().data_end(root)
-                has_tail = data_end < size and (
-                    writer().addresses_tail(root, data_end)
-                    or not (is_spare or only_zeros(data, data_end, size))
-                )
-                size = size if has_tail and may_keep_tail else data_end
-                is_followed = has_tail or not is_padding(data, end, size)
+                size, lost_tail = _size_to_keep(root, data, is_spare, may_keep_tail)
+                is_followed = lost_tail or not is_padding(data, end, size)
         if not (is_lossy or has_header or is_followed):
             return None
         kept: bytes | memoryview
@@ -103,7 +98,19 @@ def source_to_keep(
             kept = root.source
         else:
             kept = data[:size].toreadonly() if borrows else bytes(data[:size])
-    return _source(root, kept, has_header or is_followed, lost_tail=has_tail and not may_keep_tail)
+    return _source(root, kept, has_header or is_followed, lost_tail=lost_tail)
+
+
+def _size_to_keep(
+    root: Place, data: memoryview, is_spare: bool, may_keep_tail: bool
+) -> tuple[int, bool]:
+    """How many of the bytes to keep, and whether that leaves a tail behind."""
+    end = writer().spare_room_start(root) if is_spare else writer().data_end(root)
+    if end == len(data):
+        return end, False
+    if writer().addresses_tail(root, end) or not (is_spare or only_zeros(data, end, len(data))):
+        return (len(data), False) if may_keep_tail else (end, True)
+    return end, not end
 
 
 def whole_source(root: Place, _is_lossy: bool, start: int, end: int) -> Source:

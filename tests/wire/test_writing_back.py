@@ -1,6 +1,7 @@
 """What `decode` notices and keeps, so that `encode` can write it back."""
 
 import array
+import contextlib
 import io
 import mmap
 import struct
@@ -90,6 +91,38 @@ def test_a_reused_bytearray_changes_nothing():
 @pytest.mark.parametrize("message", [PLAIN, NEWER])
 def test_spare_room_is_not_relayed(message, rest):
     assert fb.encode(fb.decode(Job, bytearray(message + rest))) == message
+
+
+def test_an_earlier_message_in_the_same_memory_is_not_relayed():
+    @fb.table
+    class Paid(Member):
+        city: str = ""
+        fee: fb.int32 = 0
+
+    earlier = fb.encode(Job(title="STALE", tags=["STALE"] * 30))
+    for fee in range(1, 300, 7):
+        message = fb.encode(Paid(name="ann", city="Oslo", fee=fee))
+        member = fb.decode(Member, bytearray(message + earlier[len(message) :]))
+        # An aligned fee may look like an offset to a stale string. Then neither answer is safe.
+        with contextlib.suppress(*[fb.EncodeError] * (fee % 4 == 0)):
+            assert fb.encode(member) == message
+
+
+@pytest.mark.parametrize("rest", [b"", bytes(900), b"\xff" * 900])
+def test_an_unknown_string_that_ends_the_data_is_no_spare_room(rest):
+    @fb.table
+    class Reordered:
+        token: str = fb.field(id=0)
+        name: str = fb.field(id=1)
+
+    @fb.table
+    class Partial:
+        name: str = fb.field(id=1)
+
+    sent = Reordered(token="a rather long token", name="ann")
+    written = fb.encode(fb.decode(Partial, bytearray(fb.encode(sent) + rest)))
+    assert written.rstrip(b"\0") == fb.encode(sent).rstrip(b"\0")
+    assert fb.decode(Reordered, written) == sent
 
 
 def test_zeros_are_no_tail():
