@@ -57,15 +57,19 @@ from ._inference import infer_type_table
 from ._json import configure_converter, from_dict, from_json, to_dict, to_json
 from ._layout import CLASS_LISTENERS as _CLASS_LISTENERS
 from ._layout import UnknownMember
+from ._layout.tables import FIRST_USE_CHECKS as _FIRST_USE_CHECKS
 from ._logs import Log, LogWriter, aiter_decode, iter_decode
+from ._pydantic import add_pydantic_hook as _add_pydantic_hook
 from ._runtime.options import Limits
 from ._schemas import Schema, breaking_changes, load_schema, parse_schema, schema_of
+from ._schemas import check_lock as _check_lock
 from ._type_tables import TypeTable, decode_dynamic, format_dynamic, load_type_tables, type_table
 from ._views import find, has, is_view, materialize, view
 
 __version__ = "0.2.0"
 
-_CLASS_LISTENERS.extend((_add_display, _speed_up))
+_CLASS_LISTENERS.extend((_add_display, _add_pydantic_hook, _speed_up))
+_FIRST_USE_CHECKS.append(_check_lock)
 
 if not TYPE_CHECKING:
     encode, decode, verify, view = map(_accelerated, (encode, decode, verify, view))

@@ -47,6 +47,7 @@ Code = Literal[
     "bad_name",
     "bad_default",
     "unsupported",
+    "lock_mismatch",
 ]
 """The kinds of fault. `docs/reference/errors.md` says what each means."""
 

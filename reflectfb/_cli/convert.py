@@ -1,4 +1,4 @@
-"""Write a schema as .fbs, as .bfbs, as Python declarations, or as type tables in JSON."""
+"""Write a schema as .fbs, as .bfbs, as Python declarations, as JSON Schema or as type tables."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import reflectfb as fb
 
-from .._schemas.portability import portability_warnings
+from .._schemas.portability.checks import portability_warnings
 from . import options, schemas
 from .files import output, refuse_terminal
 from .status import CommandError, Status
@@ -20,6 +20,7 @@ reflectfb convert game.models:Monster --to fbs --portable
 """
 
 _FORMATS = {".fbs": "fbs", ".bfbs": "bfbs", ".py": "python", ".json": "type-tables"}
+_CHOICES = (*_FORMATS.values(), "jsonschema")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "schema",
         nargs="+",
         metavar="SCHEMA",
-        help=f"{options.WHOLE_SCHEMAS}, or - for standard input; "
-        "for type tables, also generated C++ headers",
+        help=f"{options.WHOLE_SCHEMAS}, or - for standard input; or saved type tables (.json), "
+        "or generated C++ headers",
     )
     parser.add_argument(
-        "--to", choices=_FORMATS.values(), help="the format, if the output's suffix does not say it"
+        "--to", choices=_CHOICES, help="the format, if the output's suffix does not say it"
     )
     parser.add_argument(
         "--portable",
@@ -52,9 +53,12 @@ def may_replace(args: argparse.Namespace) -> str | None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    format_name = args.to or _FORMATS.get(Path(args.output).suffix)
+    is_json_schema = args.output.endswith(".schema.json")
+    format_name = args.to or (
+        "jsonschema" if is_json_schema else _FORMATS.get(Path(args.output).suffix)
+    )
     if format_name is None:
-        raise CommandError(f"choose a format with --to: {', '.join(_FORMATS.values())}")
+        raise CommandError(f"choose a format with --to: {', '.join(_CHOICES)}")
     if args.portable and format_name != "fbs":
         raise CommandError("--portable applies only to a .fbs; remove it, or use --to fbs")
     if format_name == "bfbs":
@@ -69,6 +73,9 @@ def _schema(args: argparse.Namespace, format_name: str) -> bytes:
     schema = schemas.load_narrowed(args.schema, args.include, args.root)
     if format_name == "bfbs":
         return schema.to_bfbs()
+    if format_name == "jsonschema":
+        schemas.root_class(schema, args.schema[0], None)
+        return f"{json.dumps(schema.to_json_schema(), indent=2)}\n".encode()
     if format_name == "python":
         return schema.to_python().encode()
     text = schema.to_fbs(portable=args.portable)

@@ -24,8 +24,9 @@ _COMMANDS = {
     "inspect": "show where a buffer's bytes go",
     "diff": "list the values that differ between two buffers",
     "infer": "write a draft schema for buffers that came with none",
-    "convert": "write a schema as .fbs, .bfbs, Python or type tables",
+    "convert": "write a schema as .fbs, .bfbs, Python, JSON Schema or type tables",
     "compat": "list the changes between two schemas that break stored data",
+    "lock": "keep a class's schema in a file, so that no edit changes it unnoticed",
     "fuzz": "make random buffers, to keep or to test a reader with",
 }
 _EXAMPLE = "reflectfb dump --schema monster.fbs orc.bin"

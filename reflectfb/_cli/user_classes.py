@@ -23,15 +23,20 @@ def names_class(source: str) -> bool:
     return bool(module) and is_name and not os.path.exists(source)
 
 
-def import_class(source: str) -> type:
-    where, _, name = source.rpartition(":")
+def import_module(where: str) -> ModuleType:
+    """`where` is a module's name, or the path of its file."""
     try:
         # What the module prints must not end up in our output.
         with redirect_stdout(sys.stderr):
-            module = _import_file(Path(where)) if where.endswith(".py") else _import_module(where)
+            return _import_file(Path(where)) if where.endswith(".py") else _import_by_name(where)
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, Error) else f"{type(error).__name__}: {error}"
         raise CommandError(f"cannot import {where}: {cause}") from error
+
+
+def import_class(source: str) -> type:
+    where, _, name = source.rpartition(":")
+    module = import_module(where)
     try:
         found = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -67,7 +72,7 @@ def separate_imports() -> Iterator[None]:
                 del sys.modules[name]
 
 
-def _import_module(name: str) -> ModuleType:
+def _import_by_name(name: str) -> ModuleType:
     sys.path.insert(0, os.getcwd())
     return importlib.import_module(name)
 

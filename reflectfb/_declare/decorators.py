@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any, TypeVar, Unpack, dataclass_transform, overload
@@ -14,6 +15,7 @@ from .attrs_options import AttrsClassOptions
 from .derive import check_now, derive_struct, derive_table, scalar_named
 from .enums import derive_enum
 from .generics import parameters_of
+from .lock_files import LOCK_FILES, lock_file
 from .markers import field
 from .marks_as_validators import with_validators
 from .origin_slot import with_origin_slot
@@ -28,6 +30,7 @@ def table(cls: type[T], /) -> type[T]: ...
 def table(
     *,
     identifier: str | None = None,
+    lock: str | os.PathLike[str] | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
@@ -39,6 +42,7 @@ def table(
     /,
     *,
     identifier: str | None = None,
+    lock: str | os.PathLike[str] | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
@@ -48,19 +52,24 @@ def table(
 
     Args:
         identifier: The 4 bytes that mark a buffer with this root.
+        lock: The `.fbs` file, relative to the module, that `reflectfb lock` keeps for this class.
+            First use raises `SchemaError` if the class, or any that it leads to, differs from it.
         namespace: The dotted namespace in exported schemas.
         schema_name: The name in schemas, where it differs from the class's.
         gc: False hides decoded instances from the cyclic collector. That speeds up large decodes,
             but a reference cycle through one is never freed. A subclass inherits the setting.
         attrs_options: Passed to `attrs.define`.
     """
-    decorate = _decorator(
-        {"kw_only": True, **attrs_options},
-        lambda made: derive_table(
+
+    def derive(made: type) -> layout.Table:
+        derived = derive_table(
             made, name=schema_name, namespace=namespace, identifier=identifier, gc=gc
-        ),
-        is_table=True,
-    )
+        )
+        if lock is not None:
+            LOCK_FILES[derived] = lock_file(made, lock)
+        return derived
+
+    decorate = _decorator({"kw_only": True, **attrs_options}, derive, is_table=True)
     return decorate if cls is None else decorate(cls)
 
 

@@ -50,7 +50,6 @@ def layout_of(cls: Any, referrer: Scope | None = None) -> layout.Definition:
     with FIRST_USE:
         if (known := layout.attached_layout(cls)) is None:
             known = _derive_undecorated(cls, referrer)
-            known.implicit = True
         return known
 
 
@@ -114,6 +113,7 @@ def derive_table(
     identifier: str | None = None,
     gc: bool | None = None,
     referrer: Scope | None = None,
+    implicit: bool = False,
 ) -> layout.Table:
     base = _base_layout(cls, layout.Table, referrer)
     if not isinstance(identifier, str | None):
@@ -125,7 +125,7 @@ def derive_table(
         identifier=base.identifier if base and identifier is None else identifier,
         annotations=documentation(cls),
     )
-    table.gc = _gc(gc, base)
+    table.gc, table.implicit = _gc(gc, base), implicit
     layout.attach(cls, table)
     return table
 
@@ -138,6 +138,7 @@ def derive_struct(
     force_align: int | None = None,
     gc: bool | None = None,
     referrer: Scope | None = None,
+    implicit: bool = False,
 ) -> layout.Struct:
     base = _base_layout(cls, layout.Struct, referrer)
     struct = layout.Struct(
@@ -147,21 +148,23 @@ def derive_struct(
         force_align=base.force_align if base and force_align is None else force_align,
         annotations=documentation(cls),
     )
-    struct.gc = _gc(gc, base)
+    struct.gc, struct.implicit = _gc(gc, base), implicit
     layout.attach(cls, struct)
     return struct
 
 
 def _derive_undecorated(cls: type, referrer: Scope | None) -> layout.Definition:
     if issubclass(cls, enum.Enum):
-        return derive_enum(cls, layout.INT32)
+        derived = derive_enum(cls, layout.INT32)
+        derived.implicit = True
+        return derived
     if is_plain_record(cls):
         return _derive_plain_record(cls, referrer)
     if not has_attributes(cls) or hasattr(cls, "_fb_is_union"):
         raise unsupported(cls)
     if any(isinstance(layout.attached_layout(base), layout.Struct) for base in cls.__mro__):
-        return derive_struct(cls, referrer=referrer)
-    return derive_table(cls, referrer=referrer)
+        return derive_struct(cls, referrer=referrer, implicit=True)
+    return derive_table(cls, referrer=referrer, implicit=True)
 
 
 def _derive_plain_record(cls: type, referrer: Scope | None) -> layout.Table:
@@ -170,6 +173,7 @@ def _derive_plain_record(cls: type, referrer: Scope | None) -> layout.Table:
         deferred(cls, lambda reader: list(plain_fields(cls, table, reader)), referrer),
         annotations=documentation(cls),
     )
+    table.implicit = True
     layout.attach(cls, table)
     table.declared_as = cls
     table.bind(positional_class)

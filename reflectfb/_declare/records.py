@@ -10,6 +10,7 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .._layout.fields import FROM_FACTORY
 from .._python_types.plain_data import flexbuffer
 from .._runtime.validators import constraints_of
 from .annotations import AnnotationReader
@@ -121,6 +122,8 @@ def _read_each(
                 constraints = constraints_of(attribute.validator)
                 constraints += tuple(c for c in reader.constraints(hint) if c not in constraints)
                 doc = documentation(cls, attribute.name)
+                if _hides_factory(attribute, field):
+                    doc = doc._replace(attributes=((FROM_FACTORY, "0"),))
                 results.append(
                     (attribute, field._replace(annotations=doc, constraints=constraints))
                 )
@@ -139,6 +142,13 @@ def _read_each(
     if unresolved:
         raise _with_advice(unresolved[0], cls)
     return results
+
+
+def _hides_factory(attribute: Attribute, field: layout.Field | layout.StructField) -> bool:
+    """Whether an absent field reads as 0, where the constructor would call a factory."""
+    has_default = isinstance(field, layout.Field) and field.presence is layout.Presence.DEFAULT
+    is_scalar = has_default and layout.scalar_of(field.type) is not None
+    return is_scalar and attribute.factory not in (None, bool, int, float)
 
 
 def _with_advice(error: UnresolvedName, cls: type) -> UnresolvedName:

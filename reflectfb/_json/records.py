@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from .. import _layout as layout
+from .._declare.constructor_defaults import default_factory, must_be_given
 from .._errors import DecodeError, Step
 from .._layout.base import once
 from .._lexing.errors import name_and_nearest, shorten
@@ -71,11 +72,16 @@ class RecordReader:
             tag_key,
             convert,
             slot.default,
-            stand_in=self._stand_in(slot),
+            stand_in=self._stand_in(slot, field),
             may_be_null=self._is_table and not slot.omitted,
         )
 
-    def _stand_in(self, slot: Any) -> Any:
+    def _stand_in(self, slot: Any, field: Any) -> Any:
+        if self._settings.as_constructor and self._is_table:
+            if must_be_given(self._plan.type, field):
+                return _refuse_required_field
+            if factory := default_factory(self._plan.type, field):
+                return factory
         if slot.make_default:
             is_empty = isinstance(slot.plan, plans.VectorPlan) and not slot.plan.finish
             return slot.plan.gathers if is_empty else functools.partial(slot.make_default, None)

@@ -102,6 +102,13 @@ def _from_dict(data: object, skip_unknown: bool, limits: Limits, errors: str, cl
     return direction.run(direction.record(root), data)
 
 
+def construct_from_dict(cls: Any, data: object) -> Any:
+    """As `from_dict`, but absent fields are treated as the class's constructor treats them."""
+    root = layout_of(cls)
+    direction = Structuring.kept(root, as_constructor=True)
+    return direction.run(direction.record(root), data)
+
+
 def _unstructuring(
     root: layout.Type, force_defaults: bool, limits: Limits, errors: str, *, for_text: bool
 ) -> Unstructuring:

@@ -18,6 +18,8 @@ class Settings(NamedTuple):
     errors: str = "strict"
     force_defaults: bool = False
     skip_unknown: bool = False
+    as_constructor: bool = False
+    """An absent field is refused if it has no default in Python, or else comes from its factory."""
     for_text: bool = False
     """The data goes to our JSON writer or comes from our reader, and no user sees it."""
     root: layout.Type | None = None

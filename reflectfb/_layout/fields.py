@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type
 from .constraints import Constraints
@@ -21,6 +21,9 @@ from .wire import (
     WIDE_OFFSET_SIZE,
     is_one_of,
 )
+
+FROM_FACTORY: Final = "reflectfb_factory"
+"""The attribute of a scalar that gets its value from a factory, but reads as 0 if it is absent."""
 
 
 class Presence(enum.Enum):
@@ -78,6 +81,10 @@ class Field(NamedTuple):
         """The stored type of a vector's elements, or else of the field itself."""
         stored = wire_type(self.type)
         return wire_type(stored.element) if isinstance(stored, Vector) else stored
+
+    @property
+    def has_factory(self) -> bool:
+        return FROM_FACTORY in dict(self.annotations.attributes)
 
     @property
     def tag_name(self) -> str:

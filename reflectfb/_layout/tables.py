@@ -121,6 +121,10 @@ class Table(Definition):
                 yield from definition.fields
 
 
+FIRST_USE_CHECKS: list[Callable[[Table], None]] = []
+"""Through these, higher layers may refuse a table before any value of it is read or written."""
+
+
 def as_root(declared: Definition) -> Table:
     """`declared`, after a check that it can be the root of a buffer."""
     if not isinstance(declared, Table):

@@ -55,8 +55,25 @@ class Contents(NamedTuple):
     identifier: str | None = None
     extension: str | None = None
     services: tuple[ServiceLayout, ...] = ()
-    from_classes: bool = False
-    """Whether it is only what one class leads to, which never includes a service."""
+    start: layout.Definition | None = None
+    """If it is only what one type leads to, which never includes a service: that type."""
+
+
+def contents_from(start: layout.Definition) -> Contents:
+    """The schema of one type and all that it leads to."""
+    definitions: dict[str, layout.Definition] = {}
+    for definition in layout.reachable(start):
+        first = definitions.setdefault(definition.full_name, definition)
+        if first is not definition:
+            raise definition.error(
+                "a dict, an inner list or a UUID needs this name, but it is already in use; "
+                "give the other class, or the field, a schema_name="
+                if first.is_synthetic or definition.is_synthetic
+                else "two classes have this name; give one a namespace= or a schema_name="
+            )
+    root = start if isinstance(start, layout.Table) else None
+    identifier = root.identifier if root else None
+    return Contents((*reversed(definitions.values()),), root, identifier, start=start)
 
 
 def by_short_name(definitions: Iterable[layout.Definition]) -> dict[str, list[layout.Definition]]:

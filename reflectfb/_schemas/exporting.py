@@ -8,7 +8,7 @@ from .back_ends.common import used_by
 from .back_ends.fbs import write_fbs
 from .contents import Contents
 from .front_ends.fbs import SchemaFile, read_fbs
-from .portability import check_portable
+from .portability.checks import check_portable
 
 _FIX = "in a class, schema_name= renames it for schemas alone"
 
@@ -18,7 +18,7 @@ def checked_fbs(contents: Contents, *, portable: bool, python_types: bool = True
         contents = _all_in_namespaces(contents)
         check_portable(contents)
     text = write_fbs(contents, portable=portable, python_types=python_types)
-    _read_back(text, contents)
+    read_back(text, contents)
     return text
 
 
@@ -27,13 +27,14 @@ def _all_in_namespaces(contents: Contents) -> Contents:
     namespaces = [d.namespace for d in (contents.root, *contents.definitions) if d]
     if all(namespaces) or not any(namespaces):
         return contents
-    copy = _read_back(write_fbs(contents, portable=False), contents)
+    copy = read_back(write_fbs(contents), contents)
     for definition in copy.definitions:
         definition.namespace = definition.namespace or next(filter(None, namespaces))
     return copy
 
 
-def _read_back(text: str, contents: Contents) -> Contents:
+def read_back(text: str, contents: Contents) -> Contents:
+    """The schema in `text`, after a check that flatc would take it to mean `contents`."""
     try:
         copy = read_fbs([SchemaFile(text)])
     except SchemaError as error:

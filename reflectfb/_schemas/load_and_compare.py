@@ -6,6 +6,9 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from .. import _layout as layout
+from .._declare import layout_of
+from .._declare.lock_files import LOCK_FILES
 from .._type_tables import TypeTable
 from .schema import Schema
 
@@ -63,22 +66,29 @@ def schema_of(cls: type[Any] | TypeTable) -> Schema:
         from .loading import load_type_table
 
         return load_type_table(cls)
-    from .declared import contents_of
+    from .contents import contents_from
 
-    return Schema._holding(contents_of(cls), (schema_of, (cls,)))
+    return Schema._holding(contents_from(layout_of(cls)), (schema_of, (cls,)))
 
 
 def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[str]:
     """One sentence for each change that makes either schema refuse or misread the other's data.
 
-    A class stands for `schema_of` that class. Renaming a type or a field is not a break, as
-    buffers hold no names. Removing, renaming or retyping a service's method is one.
+    A class stands for `schema_of` that class. A new name for a field or a member is a break, as
+    it cannot be told from a new field in an old place. A new name for a type is not.
     """
     from .evolution import compare
 
     before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
-    are_classes = not (isinstance(old, Schema) or isinstance(new, Schema))
-    return compare(before._contents, after._contents, (old, new) if are_classes else None)
+    return compare(before._contents, after._contents)
+
+
+def check_lock(table: layout.Table) -> None:
+    """Raise `SchemaError` if the table has a lock file, and differs from it."""
+    if table in LOCK_FILES:
+        from .locks import require_match
+
+        require_match(table)
 
 
 def _folders(include: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> list[str]:

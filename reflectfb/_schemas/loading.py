@@ -10,7 +10,7 @@ from .._layout.base import FIRST_USE
 from .._lexing import to_text
 from .._type_tables import TypeTable, layout_of_table
 from .back_ends.classes import ClassMaker
-from .contents import Contents
+from .contents import Contents, contents_from
 from .front_ends.fbs import SchemaFile, gather, read_fbs, read_text
 from .schema import Schema
 
@@ -42,10 +42,10 @@ def load_binary(data: bytes, path: str | None, numpy: bool) -> Schema:
 
 def load_type_table(table: TypeTable, *, partial: bool = False) -> Schema:
     """With `partial`, a table whose header was not loaded fails only when a value of it is read."""
-    from .front_ends.type_tables import read_type_table
+    from .._type_tables.layouts import layout_for_classes
 
     layout_of_table(table, partial=partial)
-    return _shared(table, False, lambda: read_type_table(table))
+    return _shared(table, False, lambda: contents_from(layout_for_classes(table)))
 
 
 def _load_sources(sources: list[SchemaFile], numpy: bool) -> Schema:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from .. import _layout as layout
+from .._layout.fields import FROM_FACTORY
 from .._python_types.synthetic import TYPE_ATTRIBUTE
 
 _Item = TypeVar("_Item", layout.Field, layout.StructField, layout.UnionMember)
 _CONSTRAINTS_ATTRIBUTE = "reflectfb_constraints"
-RECORDING_ATTRIBUTES = (TYPE_ATTRIBUTE, _CONSTRAINTS_ATTRIBUTE)
+RECORDING_ATTRIBUTES = (TYPE_ATTRIBUTE, _CONSTRAINTS_ATTRIBUTE, FROM_FACTORY)
 
 
 def recorded_attributes(

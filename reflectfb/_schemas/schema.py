@@ -59,8 +59,8 @@ class Schema(Mapping[str, type[Any]]):
                 schema loads in its stored form, whose JSON is what flatc reads.
 
         Raises:
-            SchemaError: flatc would refuse a name; or, with `portable`, a field has a type that
-                some of those languages lack.
+            SchemaError: flatc would refuse a name; or, with `portable`, some of those
+                languages lack a field's type, or cannot have a name.
         """
         from .exporting import checked_fbs
 
@@ -81,6 +81,15 @@ class Schema(Mapping[str, type[Any]]):
         from .back_ends.python import write_python
 
         return write_python(self._contents)
+
+    def to_json_schema(self) -> dict[str, Any]:
+        """The JSON Schema, in draft 2020-12, of what `to_json` writes for the root.
+
+        Each type is under `$defs`, by its full name.
+        """
+        from .back_ends.json_schema import write_json_schema
+
+        return write_json_schema(self._contents)
 
     def __getitem__(self, name: str) -> type[Any]:
         return cast("type[Any]", self._definitions[name].hint)

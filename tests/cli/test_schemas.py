@@ -125,6 +125,13 @@ def test_a_header_serves_for_editing(cli, header, otter):
     assert cli("dump", *ZOO, otter).json == expected
 
 
+def test_a_schema_converts_to_json_schema(cli):
+    printed = cli("convert", ZOO[1], "--to", "jsonschema").json
+    assert printed == fb.load_schema(ZOO[1]).to_json_schema()
+    assert cli("convert", ZOO[1], "-o", "zoo.schema.json").status == 0
+    assert json.loads(Path("zoo.schema.json").read_text()) == printed
+
+
 @pytest.mark.parametrize("output", ["out.fbs", "out.bfbs", "out.py"])
 def test_a_converted_schema_reads_the_same(cli, otter, output):
     done = cli("convert", "zoo.fbs", "-o", output)

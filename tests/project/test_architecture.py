@@ -31,6 +31,7 @@ LAYERS = [
     {"_views", "flexbuffers"},
     {"_type_tables", "_json", "_documents", "_logs"},
     {"_schemas", "_previews"},
+    {"_pydantic"},
     {"_inference", "arrow"},
     {"_inspect"},
     {"strategies"},
@@ -90,7 +91,8 @@ def test_importing_loads_no_extras():
     loaded = subprocess.check_output(
         [sys.executable, "-c", program], cwd=PROJECT, text=True
     ).split()
-    assert {"numpy", "hypothesis", "cattrs", "flatbuffers", "pyarrow", "asyncio"}.isdisjoint(loaded)
+    extras = {"numpy", "hypothesis", "cattrs", "flatbuffers", "pyarrow", "asyncio", "pydantic_core"}
+    assert extras.isdisjoint(loaded)
 
 
 def public_objects():

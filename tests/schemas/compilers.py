@@ -42,6 +42,7 @@ def _cpp(names, folder):
         outside.program("g++"),
         "-std=c++20",
         "-w",
+        "-fno-diagnostics-show-caret",
         "-I",
         flatc.executable().parents[1] / "include",
     )

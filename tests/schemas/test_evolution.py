@@ -45,6 +45,20 @@ CAUGHT_BY_FLATC = [
 
 MISSED_BY_FLATC = [
     (
+        "table T { a: int; fee: int; }",
+        "table T { a: int; discount: int; }",
+        "T.discount: it takes the id of fee, so the old data of fee reads as this",
+    ),
+    ("struct S { a: int; }", "struct S { b: int; }", "S.b: it takes the place of a, so"),
+    ("enum E : int { A }", "enum E : int { C, B }", "E.C: it takes the value of A, so"),
+    (AB + "union U { A }", AB + "union U { C: A }", "U.C: it takes the tag of A, so"),
+    (
+        AB + "table T { n: [ubyte] (nested_flatbuffer: 'A'); }",
+        AB + "table T { n: [ubyte]; }",
+        "T.n: its type changed from nested A to [uint8]",
+    ),
+    ("table T { a: [ubyte] (flexbuffer); }", "table T { a: [ubyte]; }", "T.a: it is no longer a"),
+    (
         "table T { a: int; }",
         "table T { b: int = 1; }",
         "T.b: it takes the id of a, and its default",
@@ -128,7 +142,6 @@ HARMLESS = [
     ("table T { a: float = 1.0; b: float = nan; }", "table T { a: float = 1.00; b: float = NaN; }"),
     ("table T { a: int; }", "enum E : int { A } table T { a: E; }"),
     ("enum E : int { A } table T { a: E; }", "table T { a: int; }"),
-    (AB + "table T { n: [ubyte] (nested_flatbuffer: 'A'); }", AB + "table T { n: [ubyte]; }"),
     (
         "table A {} table T { n: [ubyte] (nested_flatbuffer: 'A'); }",
         "table B {} table T { n: [ubyte] (nested_flatbuffer: 'B'); }",
@@ -136,11 +149,10 @@ HARMLESS = [
     ("table T { a: int; }", "table T { a: int (hash: 'fnv1_32'); }"),
     ("table T { a: int (hash: 'fnv1_32'); }", "table T { a: int; }"),
     ("table T { a: int (hash: 'fnv1_32'); }", "table T { a: int (hash: 'fnv1_32'); b: int; }"),
-    ("enum E : int { A }", "enum E : int { RENAMED, B }"),
-    ("struct S { a: int; }", "struct S { renamed: int; }"),
-    ("struct S { a: int (key); }", "struct S { renamed: int (key); }"),
+    ("enum E : int { A }", "enum E : int { A, B }"),
+    ("enum E : int { A, B, Old = 1 }", "enum E : int { A, B }"),
     ("namespace v1; table T { a: int; }", "namespace v2; table T { a: int; }"),
-    (AB + "union U { A }", AB + "union U { Renamed: A, B }"),
+    (AB + "union U { A }", AB + "union U { A, B }"),
     ("table A { a: A; } root_type A;", "namespace n; table B { a: B; } root_type B;"),
 ]
 
@@ -209,7 +221,7 @@ GROWN = f"{MISREAD}; a struct cannot change, so add a new one."
             "struct S { b: int; a: int; }",
             [
                 f"S: its size changed from 4 to 8 bytes, {GROWN}",
-                "S.a: it moved from byte 0 to 4, so it reads other data.",
+                "S.a: it moved from byte 0 to 4, so it finds no old data, and its own reads as b.",
             ],
         ),
         (
@@ -226,6 +238,8 @@ GROWN = f"{MISREAD}; a struct cannot change, so add a new one."
             AB + "union U { New: B = 2, Last: A }",
             [
                 "U.A: it was removed, so a stored tag of 1 has no meaning.",
+                "U.New: it takes the tag of Old, so the old data of Old reads as this; "
+                'if it means the same, keep its name in schemas with schema_name="Old".',
                 f"U.New: its type changed from A to B, {MISREAD}.",
             ],
         ),
@@ -351,7 +365,9 @@ def test_the_formats_own_two_versions_read_each_other():
     stems = [f"flatbuffers/evolution_test/evolution_v{n}" for n in (1, 2)]
     v1, v2 = (corpus_schema(f"{stem}.fbs") for stem in stems)
     old, new = (flatc.to_binary(corpus(f"{s}.fbs"), corpus(f"{s}.json").read_text()) for s in stems)
-    assert fb.breaking_changes(v1, v2) == [
+    renamed, *others = fb.breaking_changes(v1, v2)
+    assert renamed.startswith("Evolution.V2.Root.ff: it takes the id of f,")
+    assert others == [
         "Evolution.V2.Root.i: its type changed from int32 to uint32, "
         "so values below 0 or from 2**31 up are misread."
     ]

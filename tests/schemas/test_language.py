@@ -17,7 +17,7 @@ ACCEPTED = [
     "table T {} union U {} enum E : int {} enum F : ubyte (bit_flags) {}",
     "\ufefftable T { a: int; }\r\n/// doc\r\ntable U {}\r\n",
     "/* a */ table /* b\n*/ T // c\n{ a /**/ : [ int ] ; }",
-    "/// one\n///two\n\n// no\n////three\ntable T {\n  /// field\n  a: int;\n}\n/// dangling",
+    "/// one\n///two\n\n// no\n///three\ntable T {\n  /// field\n  a: int;\n}\n/// dangling",
     "table T { a: int = 010; b: int = -0x1F; c: int = '12'; d: bool = \"true\"; e: ubyte = +7; }",
     "table T { a: double = .5; b: double = 5.; c: double = 1e3; d: double = 0x1.8p1; }",
     "table T { a: float = -INF; b: float = Infinity; c: float = nan (deprecated); d: float = 3; }",

@@ -8,7 +8,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb import strategies
-from reflectfb._schemas.portability import portability_warnings
+from reflectfb._schemas.portability.checks import portability_warnings
 
 from ..support import flatc
 from .judging import LANGUAGES, compiled, corpus_schema, languages_refusing, shape

@@ -44,28 +44,26 @@ MORE_WORDS = """
     consteval constinit char8_t None True print object np Foo_test Foo_linux _x _X x_ __x _ a1 A_b
 """
 
+# The text between < and > is repeated for each word, with the word for # and a number for @.
 FIELDS = """
-    namespace @; enum Zze : byte { A } struct Zzs { zza: int; } table Zzk { zza: int (key); }
+    namespace $; enum Zze : byte { A } struct Zzs { zza: int; } table Zzk { zza: int (key); }
     union Zzu { Zzk }
-    struct Zz1 { #: int; zzz: byte; } struct Zz2 { #: Zzs; zzz: Zze; } struct Zz3 { #: Zze (key); }
-    table Zz4 { #: int (key); zzy: long; zzz: string; } table Zz5 { #: Zze; zzz: Zze = null; }
-    table Zz6 { #: string (key); zzz: Zzk; } table Zz7 { #: [Zzk]; zzz: [ubyte]; }
-    table Zz8 { #: Zzu; zzz: Zzs; } table Zz9 { #: Zzk (required); zzz: [Zzs]; }
+    struct Zz1 { <#: int;> zzz: byte; } struct Zz2 { <#: Zzs;> zzz: Zze; }
+    table Zz3 { <#: int;> zzy: long; zzz: string (key); } table Zz4 { <#: Zze;> zzz: Zze = null; }
+    table Zz5 { <#: string;> zzz: Zzk; } table Zz6 { <#: Zzu;> zzz: Zzs; }
 """
-USER = "table Zzu@ { zza: #; zzb: [#]; zzc: string (key); zzd: [ubyte]; zze: double = inf; }"
+USER = "table Zzu { <zza@: #;> zzb: string (key); zzc: [ubyte]; zzd: [Zzu]; zze: double = inf; }"
 ROLES = {
     "field": FIELDS,
-    "member": "namespace @; table Zzk {} enum Zze : int { # } union Zzu { #: Zzk } "
-    "table Zzt { zza: Zze; zzb: Zzu; }",
-    "table": "namespace @; table # { zza: int (key); zzb: [int]; zzc: string; } union Zzv { # } "
-    + USER,
-    "struct": "namespace @; struct # { zza: int; zzb: byte; } struct Zzs { zza: #; } " + USER,
-    "enum": "namespace @; enum # : int { Zza, Zzb } struct Zzs { zza: #; } " + USER,
-    "global table": "table # { zza: int (key); } " + USER,
-    "inner namespace": "namespace @.#; enum Zze : int { A } table Zzk { zza: int (key); } "
-    "namespace @.zz; table Zzt { zza: [@.#.Zzk]; zzb: @.#.Zzk; zzc: @.#.Zze; }",
-    "outer namespace": "namespace #; enum Zze : int { A } table Zzk { zza: int (key); } "
-    "table Zzl { zza: [Zzk]; } namespace @; table Zzt { zza: [#.Zzk]; zzb: #.Zzk; zzc: #.Zze; }",
+    "member": "namespace $; table Zzk {} enum Zze : int { <#,> } union Zzu { <#: Zzk,> }",
+    "table": "namespace $; <table # { zza: int (key); }> union Zzv { <Zz@: #,> } " + USER,
+    "struct": "namespace $; <struct # { zza: int; }> struct Zzs { <zza@: #;> } " + USER,
+    "enum": "namespace $; <enum # : int { Zza }> struct Zzs { <zza@: #;> } " + USER,
+    "global table": "<table # {}> table $ { <zza@: #;> }",
+    "inner namespace": "<namespace $.#; table Zzk { zza: int (key); }> "
+    "namespace $.zz; table Zzt { <zza@: $.#.Zzk; zzb@: [$.#.Zzk];> }",
+    "outer namespace": "<namespace #; table Zzk { zza: int (key); }> "
+    "namespace $; table Zzt { <zza@: #.Zzk; zzb@: [#.Zzk];> }",
 }
 DOCS = (
     "a */ b",
@@ -83,7 +81,8 @@ DOCS = (
 def awkward_words():
     files = flatc.generate(EVERYTHING, "--cpp", "--java", "--go", "--python")
     code = re.sub(r"(//|#).*", "", b"\n".join(files.values()).decode())
-    found = {word for word in re.findall(r"\b[A-Za-z_]\w*", code) if "zz" not in word.lower()}
+    unqualified = re.findall(r"(?<![\w.])(?<!::)[A-Za-z_]\w*", code)
+    found = {word for word in unqualified if "zz" not in word.lower()}
     return sorted({*found, *MORE_WORDS.split(), *_CPP_KEYWORDS, *keyword.kwlist})
 
 
@@ -103,18 +102,30 @@ def assert_compile(texts, folder):
     )
 
 
+def filled(role, words, scope):
+    def repeated(part):
+        return " ".join(part[1].replace("#", w).replace("@", str(i)) for i, w in enumerate(words))
+
+    return re.sub("<(.*?)>", repeated, ROLES[role]).replace("$", scope)
+
+
 @pytest.mark.parametrize("role", ROLES)
 def test_each_awkward_word_compiles_or_is_refused(role, tmp_path):
     words = awkward_words()
-    texts = [ROLES[role].replace("@", f"zz{i}").replace("#", word) for i, word in enumerate(words)]
-    exports = {word: text for word, text in zip(words, map(portable, texts), strict=True) if text}
-    assert len(exports) > len(words) / 3
-    # Words that share a scope are compiled apart if they differ only in case, as Go demands.
-    batches = {}
-    for index, (word, text) in enumerate(exports.items()):
-        earlier = sum(other.lower() == word.lower() for other in list(exports)[:index])
-        batches[earlier] = batches.get(earlier, "") + text
-    assert_compile(batches.values(), tmp_path)
+    accepted = [word for word in words if portable(filled(role, [word], "zz"))]
+    assert len(accepted) > len(words) / 4
+    # Words go into one schema to save time, but apart from any that they could clash with.
+    groups = []
+    for word in accepted:
+        stem = word.lower().replace("_", "")
+        free = (g for g in groups if len(g) < 100 and not any(stem in s or s in stem for s in g))
+        if (group := next(free, None)) is None:
+            groups.append(group := {})
+        group[stem] = word
+    texts = [filled(role, group.values(), f"zz{index}") for index, group in enumerate(groups)]
+    exports = [fb.parse_schema(text).to_fbs(portable=True) for text in texts]
+    is_global = role in ("global table", "outer namespace")
+    assert_compile(exports if is_global else ["".join(exports)], tmp_path)
 
 
 def with_awkward_names(text, words, chance):

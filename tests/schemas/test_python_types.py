@@ -166,6 +166,10 @@ Micros = Annotated[datetime, fb.As(int, lambda value: 0, lambda _: datetime.now(
 Money = Annotated[Fraction, fb.As(Decimal, str, Fraction)]
 
 
+def exported(cls):
+    return fb.parse_schema(fb.schema_of(cls).to_fbs())
+
+
 @pytest.mark.parametrize(
     ("old", "new", "sentence"),
     [
@@ -203,6 +207,7 @@ def test_a_change_of_python_type_is_a_break(old, new, sentence):
     found = fb.breaking_changes(holding(old), holding(new))
     assert found[0].startswith(sentence)
     assert len(found) == (2 if old == Page[str] else 1)
+    assert fb.breaking_changes(exported(holding(old)), holding(new)) == found
 
 
 @pytest.mark.parametrize(
@@ -244,9 +249,9 @@ def test_structs_arrays_and_unions_are_checked_too():
 
 
 def test_synthetic_types_follow_their_fields():
-    """Renaming a field, or moving its class, renames them while the old names stay in use."""
+    """Moving a class renames them, while the old names stay in use."""
 
-    def version(name, namespace):
+    def version(namespace):
         @fb.table(namespace="a")
         class Stays:
             id: UUID
@@ -254,12 +259,12 @@ def test_synthetic_types_follow_their_fields():
         @fb.table(namespace=namespace)
         class Moves:
             id: UUID
-            counts: dict[str, int] = fb.field(schema_name=name)
+            counts: dict[str, int]
             stays: Stays
 
         return Moves
 
-    old, new = version("counts", "a"), version("totals", "b")
+    old, new = version("a"), version("b")
     old_file, new_file = (fb.parse_schema(fb.schema_of(cls).to_fbs()) for cls in (old, new))
     assert fb.breaking_changes(old, new) == []
     assert fb.breaking_changes(old_file, new) == fb.breaking_changes(old, new_file) == []

@@ -14,6 +14,7 @@ import reflectfb as fb
 from ..schemas.judging import run_module, shape
 from ..support import flatc
 from ..support.outside import library
+from . import locked
 from .declarations import VALUES, Shelf
 from .python_types import ORDER
 
@@ -114,6 +115,15 @@ def test_type_tables(stored):
     assert table.to_data()["tables"] == saved["tables"]
     dynamic = fb.decode_dynamic(table, stored("shelf.bin"))
     assert json.dumps(dynamic, default=list) == stored("shelf.dynamic.json").decode()
+
+
+@pytest.mark.parametrize(
+    "lock", sorted(HERE.glob("*/*.lock.fbs")), ids=lambda path: path.parent.name
+)
+def test_a_lock_file_still_matches_its_class_and_no_other(lock):
+    assert fb.encode(locked.declare(lock)(number=1))
+    with pytest.raises(fb.SchemaError, match="its constraints changed"):
+        fb.encode(locked.declare(lock, longest=9)(number=1))
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

@@ -9,9 +9,12 @@ import sys
 from pathlib import Path
 
 import declarations
+import locked
 import python_types
 
 import reflectfb as fb
+from reflectfb._declare import layout_of
+from reflectfb._schemas.locks import lock_text
 
 
 def files():
@@ -26,6 +29,7 @@ def files():
         yield f"{name}.fbs", schema.to_fbs().encode()
         yield f"{name}.bfbs", schema.to_bfbs()
         yield f"{name}.py.txt", schema.to_python().encode()
+    yield "ticket.lock.fbs", lock_text(layout_of(locked.declare(None))).encode()
     table = fb.type_table(declarations.Shelf)
     dynamic = fb.decode_dynamic(table, fb.encode(declarations.SHELF))
     yield "shelf.tables.json", json.dumps(table.to_data()).encode()

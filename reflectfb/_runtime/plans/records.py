@@ -12,6 +12,7 @@ from ... import _layout as layout
 from ..._errors import DecodeError
 from ..._layout import Presence
 from ..._layout.base import ORIGIN_SLOT, once
+from ..._layout.tables import FIRST_USE_CHECKS
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .. import coercion, collector, hooks
 from .values import (
@@ -144,6 +145,11 @@ class UnresolvedPlan(StructPlan):
 class TablePlan(RecordPlan):
     kind = "table"
     type: layout.Table
+
+    def __init__(self, declared: layout.Table) -> None:
+        for check in FIRST_USE_CHECKS:
+            check(declared)
+        super().__init__(declared)
 
     @once
     def identifier(self) -> bytes:

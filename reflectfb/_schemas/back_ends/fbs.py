@@ -31,13 +31,18 @@ _Item = tuple[str, Attributes, layout.Annotations]
 """A line of a declaration's body: its text, its attributes, and its documentation."""
 
 
-def write_fbs(contents: Contents, *, portable: bool, python_types: bool = True) -> str:
+def write_fbs(
+    contents: Contents, *, portable: bool = False, python_types: bool = True, comments: bool = True
+) -> str:
     check_ascii(contents)
-    return _Writer(contents, portable, python_types).text()
+    return _Writer(contents, portable, python_types, comments).text()
 
 
 class _Writer:
-    def __init__(self, contents: Contents, portable: bool, python_types: bool) -> None:
+    def __init__(
+        self, contents: Contents, portable: bool, python_types: bool, comments: bool
+    ) -> None:
+        self._has_comments = comments
         self._contents = contents
         self._portable = portable
         self._left_out = () if python_types else RECORDING_ATTRIBUTES
@@ -121,7 +126,7 @@ class _Writer:
         if self._portable and is_unordered_key(field):
             attributes[STATED_KEY] = attributes.pop("key")
         text = f"{field.name}: {self._type(field.type)}"
-        return text, attributes, annotations_with_meaning(field)
+        return text, attributes, self._annotations(field)
 
     def _table_field(self, field: layout.Field) -> _Item:
         text, attributes, annotations = self._field(field)
@@ -141,8 +146,14 @@ class _Writer:
             is_own_name = member.name == held.replace(".", "_") and held != "string"
             text = held if is_own_name else f"{member.name}: {held}"
             number = "" if member.tag == previous + 1 else f" = {member.tag}"
-            yield text + number, recorded_attributes(member), annotations_with_meaning(member)
+            yield text + number, recorded_attributes(member), self._annotations(member)
             previous = member.tag
+
+    def _annotations(
+        self, item: layout.Field | layout.StructField | layout.UnionMember
+    ) -> layout.Annotations:
+        # A field's docstring is slow to find, as that parses its module's source.
+        return annotations_with_meaning(item) if self._has_comments else layout.Annotations()
 
     def _type(self, held: layout.Type) -> str:
         match held := layout.wire_type(held):
@@ -185,7 +196,8 @@ class _Writer:
         self._attribute_names.update(attributes)
         if attributes:
             text += f" ({', '.join(_attribute(*pair) for pair in attributes.items())})"
-        return [*(f"///{_as_comment(line)}" for line in doc_lines(annotations)), text + end]
+        comments = doc_lines(annotations) if self._has_comments else []
+        return [*(f"///{_as_comment(line)}" for line in comments), text + end]
 
 
 def _as_comment(line: str) -> str:

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from ..._declare import layout_of
 from ..contents import Contents, MethodLayout
 from .definitions import definition_changes
 from .pairing import Pairing
 
 
-def compare(old: Contents, new: Contents, classes: tuple[Any, Any] | None) -> list[str]:
-    """`classes` are an old and a new class, to be compared whatever their names."""
+def compare(old: Contents, new: Contents) -> list[str]:
     pairing = Pairing(old, new)
-    if classes:
-        pairing.add(*map(layout_of, classes))
+    # Two classes are compared whatever their names.
+    if old.start and new.start:
+        pairing.add(old.start, new.start)
     sentences = list(_root_changes(old, new, pairing))
-    if not new.from_classes:
+    if not new.start:
         sentences += _service_changes(old, new, pairing)
     for before, after in pairing:
         for part, change in definition_changes(before, after, pairing):

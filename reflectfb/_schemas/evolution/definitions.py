@@ -9,7 +9,8 @@ from ... import _layout as layout
 from ..._layout import Presence
 from ..spelling import spell_default
 from .pairing import Pairing
-from .python_types import python_type_changes, type_name
+from .python_types import type_name
+from .values import absence_trouble, value_changes
 
 _AnyField = TypeVar("_AnyField", layout.Field, layout.StructField)
 _Changes = Iterator[tuple[str | None, str]]
@@ -21,95 +22,119 @@ _NEW_KEY = "it is new and the key, but older vectors are not sorted by it"
 def definition_changes(
     old: layout.Definition, new: layout.Definition, pairing: Pairing
 ) -> _Changes:
-    # A schema file has only stored forms, so it cannot tell that a long is a datetime.
-    are_declared = old not in layout.SIBLINGS and new not in layout.SIBLINGS
-    parts = _Parts(pairing, are_declared)
     match old, new:
         case layout.Table(), layout.Table():
-            yield from parts.of_table(old, new)
+            yield from _table(old, new, pairing)
         case layout.Struct(), layout.Struct():
             yield from _placement(old, new)
-            yield from parts.of_struct(old, new)
+            yield from _struct(old, new, pairing)
         case layout.Enum(), layout.Enum():
             yield from _numbering(old.base, new.base, old.numbers, new.numbers, "value")
         case layout.Union(), layout.Union():
             yield from _numbering(old.tag_type, new.tag_type, old.numbers, new.numbers, "tag")
-            yield from parts.of_union(old, new)
+            yield from _union(old, new, pairing)
         case _:
             yield None, f"it changed from {_kind(old)} to {_kind(new)}, which is stored otherwise"
 
 
-class _Parts:
-    """Matches fields and members by name, or else by their place, and compares them."""
+def _table(old: layout.Table, new: layout.Table, pairing: Pairing) -> _Changes:
+    """A field is matched by its name, or else by its id."""
+    by_name = {field.name: field for field in new.fields}
+    by_id = {slot.id: slot.field for slot in new.vtable_slots}
+    old_names, new_names = ({s.id: s.name for s in table.vtable_slots} for table in (old, new))
+    matched = set()
+    for before in old.fields:
+        after = by_name.get(before.name) or by_id.get(before.id)
+        if after is None or (after.name != before.name and after.name in old_names.values()):
+            yield before.name, _removed(before)
+            continue
+        matched.add(after.name)
+        if not pairing.corresponds(before.type, after.type):
+            changes = [_retyped(before.type, after.type)]
+        elif before.id != after.id:
+            moved = f"its id moved from {before.id} to {after.id}"
+            changes = [_misplaced(moved, old_names.get(after.id), new_names.get(before.id))]
+        else:
+            changes = [*_field(before, after), *value_changes(before, after)]
+        if after.name != before.name:
+            changes = [f"it takes the id of {before.name}, and {change}" for change in changes]
+            # No program relies on what a deprecated field means, so its name is free.
+            if not (changes or after.deprecated):
+                changes = [_renamed(before.name, "id")]
+        yield from ((after.name, change) for change in changes)
+    for after in new.fields:
+        if after.name not in matched and (change := _added(after)):
+            yield after.name, change
 
-    def __init__(self, pairing: Pairing, are_declared: bool) -> None:
-        self._corresponds = pairing.corresponds
-        self._are_declared = are_declared
 
-    def of_table(self, old: layout.Table, new: layout.Table) -> _Changes:
-        by_name = {field.name: field for field in new.fields}
-        by_id = {slot.id: slot.field for slot in new.vtable_slots}
-        matched = set()
-        for before in old.fields:
-            after = by_name.get(before.name) or by_id.get(before.id)
-            if after is None:
-                yield before.name, _removed(before)
-                continue
-            matched.add(after.name)
-            prefix = "" if after.name == before.name else f"it takes the id of {before.name}, and "
-            if self._corresponds(before.type, after.type):
-                changes = [*_field(before, after), *self._in_python(before.type, after.type)]
-            else:
-                changes = [_retyped(before.type, after.type)]
-            yield from ((after.name, prefix + change) for change in changes)
-        for after in new.fields:
-            if after.name not in matched and after.presence is Presence.REQUIRED:
-                yield after.name, "it is new and required, so every older buffer is refused"
-            elif after.name not in matched and after.key:
-                yield after.name, _NEW_KEY
+def _struct(old: layout.Struct, new: layout.Struct, pairing: Pairing) -> _Changes:
+    """A field is matched by its name, or else by its offset."""
+    offset_of = {field.name: at for field, at in zip(new.fields, new.offsets, strict=True)}
+    by_offset = dict(zip(new.offsets, new.fields, strict=True))
+    old_names = {at: field.name for field, at in zip(old.fields, old.offsets, strict=True)}
+    matched = set()
+    for before, at in zip(old.fields, old.offsets, strict=True):
+        now_at = offset_of.get(before.name, at)
+        after = by_offset.get(now_at)
+        if after is None:
+            yield before.name, "it was removed, which loses its data"
+            continue
+        matched.add(after.name)
+        if not pairing.corresponds(before.type, after.type):
+            changes = [_retyped(before.type, after.type)]
+        elif now_at != at:
+            successor = by_offset[at].name if at in by_offset else None
+            moved = f"it moved from byte {at} to {now_at}"
+            changes = [_misplaced(moved, old_names.get(now_at), successor)]
+        elif after.name != before.name:
+            changes = [_renamed(before.name, "place")]
+        else:
+            changes = [*_key_and_hash(before, after), *value_changes(before, after)]
+        yield from ((after.name, change) for change in changes)
+    if new.key and new.key.name not in matched:
+        yield new.key.name, _NEW_KEY
 
-    def of_struct(self, old: layout.Struct, new: layout.Struct) -> _Changes:
-        offset_of = {field.name: at for field, at in zip(new.fields, new.offsets, strict=True)}
-        by_offset = dict(zip(new.offsets, new.fields, strict=True))
-        matched = set()
-        for before, at in zip(old.fields, old.offsets, strict=True):
-            now_at = offset_of.get(before.name, at)
-            after = by_offset.get(now_at)
-            if after is None:
-                yield before.name, "it was removed, which loses its data"
-                continue
-            matched.add(after.name)
-            if not self._corresponds(before.type, after.type):
-                changes = [_retyped(before.type, after.type)]
-            elif now_at != at:
-                changes = [f"it moved from byte {at} to {now_at}, so it reads other data"]
-            else:
-                changes = [*_key_and_hash(before, after), *self._in_python(before.type, after.type)]
-            yield from ((after.name, change) for change in changes)
-        if new.key and new.key.name not in matched:
-            yield new.key.name, _NEW_KEY
 
-    def of_union(self, old: layout.Union, new: layout.Union) -> _Changes:
-        for before in old.members:
-            after = new.by_tag.get(new.numbers.get(before.name, before.tag))
-            if after is None:
-                continue
-            if self._corresponds(before.type, after.type):
-                yield from ((after.name, c) for c in self._in_python(before.type, after.type))
-            else:
-                yield after.name, _retyped(before.type, after.type)
+def _union(old: layout.Union, new: layout.Union, pairing: Pairing) -> _Changes:
+    for before in old.members:
+        after = new.by_tag.get(new.numbers.get(before.name, before.tag))
+        if after is None:
+            continue
+        if pairing.corresponds(before.type, after.type):
+            yield from ((after.name, change) for change in value_changes(before, after))
+        else:
+            yield after.name, _retyped(before.type, after.type)
 
-    def _in_python(self, old: layout.Type, new: layout.Type) -> Iterator[str]:
-        if self._are_declared:
-            yield from python_type_changes(old, new)
+
+def _misplaced(move: str, predecessor: str | None, successor: str | None) -> str:
+    """`predecessor` had the new place, and `successor` has the old one."""
+    reads = f"reads the old data of {predecessor}" if predecessor else "finds no old data"
+    return (
+        f"{move}, so it {reads}, and its own {f'reads as {successor}' if successor else 'is lost'}"
+    )
+
+
+def _renamed(old_name: str, place: str) -> str:
+    option = "schema_names=" if place == "value" else f'schema_name="{old_name}"'
+    return (
+        f"it takes the {place} of {old_name}, so the old data of {old_name} reads as this; "
+        f"if it means the same, keep its name in schemas with {option}"
+    )
+
+
+def _added(field: layout.Field) -> str | None:
+    """What goes wrong with older buffers, which lack this field."""
+    if field.presence is Presence.REQUIRED:
+        return "it is new and required, so every older buffer is refused; make it optional"
+    if field.key:
+        return _NEW_KEY
+    return absence_trouble(field)
 
 
 def _field(old: layout.Field, new: layout.Field) -> Iterator[str]:
-    """Changes to a table's field whose type is stored as before."""
+    """Changes to a table's field whose id and stored type are as before."""
     if old.deprecated and not new.deprecated and old.name != new.name:
         yield "that field was deprecated, so its old values read as this one's"
-    if old.id != new.id:
-        yield f"its id moved from {old.id} to {new.id}, so it reads another slot's data"
     if _width(old) != _width(new):
         yield f"it changed from {_width(old)} to {_width(new)}, so stored values are misread"
     was_required, is_required = (field.presence is Presence.REQUIRED for field in (old, new))
@@ -125,6 +150,8 @@ def _field(old: layout.Field, new: layout.Field) -> Iterator[str]:
         )
     if new.flexbuffer and not old.flexbuffer:
         yield "it became a flexbuffer, which the stored bytes need not be"
+    if old.flexbuffer and not new.flexbuffer:
+        yield "it is no longer a flexbuffer, so old readers may refuse its new bytes"
     yield from _key_and_hash(old, new)
 
 
@@ -151,13 +178,17 @@ def _numbering(
     """Changes to the members of an enum or a union."""
     if old_base is not new_base:
         yield None, _retyped(old_base, new_base)
-    kept = set(new.values())
+    new_names = {number: name for name, number in new.items()}
     for name, number in old.items():
         if new.get(name, number) != number:
             change = f"its {noun} changed from {number} to {new[name]}"
-            yield name, f"{change}, so stored data changes its meaning"
-        elif number not in kept:
+            successor = new_names.get(number)
+            effect = f"reads as {successor}" if successor else "has no meaning"
+            yield name, f"{change}, so a stored {name} {effect}"
+        elif number not in new_names:
             yield name, f"it was removed, so a stored {noun} of {number} has no meaning"
+        elif name not in new and not any(old[kept] == number for kept in old.keys() & new.keys()):
+            yield new_names[number], _renamed(name, noun)
 
 
 def _key_and_hash(old: _AnyField, new: _AnyField) -> Iterator[str]:

@@ -50,8 +50,6 @@ class Pairing:
                 return old.length == new.length and self.corresponds(old.element, new.element)
             case layout.Nested(), layout.Nested():
                 return self.corresponds(old.table, new.table)
-            case layout.Nested(), layout.Vector():
-                return layout.wire_type(new.element) is layout.UINT8
             case layout.Definition(), layout.Definition():
                 if type(old) is type(new) and self._may_replace(old, new):
                     self.add(old, new)

@@ -10,7 +10,7 @@ from ..forms import without_user_adapters
 
 
 def python_type_changes(old: layout.Type, new: layout.Type) -> Iterator[str]:
-    """`old` and `new` come from classes, and are stored alike."""
+    """`old` and `new` are stored alike."""
     if _is_opaque(old) or _is_opaque(new):
         return
     old, new = without_user_adapters(old), without_user_adapters(new)

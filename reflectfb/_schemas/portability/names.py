@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ... import _layout as layout
-from ..back_ends.common import items_of, used_by
+from ..back_ends.common import used_by
 from ..contents import Contents
 from . import reserved_words
 from .obstacles import Obstacle, Trouble
@@ -43,22 +43,30 @@ def _reserved(definition: layout.Definition) -> Iterator[Obstacle]:
     def check(
         word: str, reserved: Mapping[str, Sequence[str]], item: str | None, advice: str = _RENAME
     ) -> Iterator[Obstacle]:
-        languages = ("C++",) if re.match("_[A-Z_]|_$", word) else reserved.get(word)
+        languages = (
+            ("C++",) if re.fullmatch(reserved_words.CPP_PATTERN, word) else reserved.get(word)
+        )
         if languages:
             effect = f"writes broken code with the name {item or word}"
             yield Obstacle(definition, item, Trouble(effect, tuple(languages), advice))
 
     *namespaces, name = parts = definition.full_name.split(".")
     yield from check(name, reserved_words.TYPES, None)
+    if re.fullmatch(reserved_words.GO_SKIPS, name):
+        effect = "puts this type in a file that the compiler skips"
+        yield Obstacle(definition, None, Trouble(effect, ("Go",), _RENAME))
     yield from check(parts[0], reserved_words.OUTERMOST, None, _MOVE if namespaces else _RENAME)
     for part in namespaces:
         yield from check(part, reserved_words.NAMESPACES, None, _MOVE)
-    for item in items_of(definition):
-        if isinstance(definition, layout.Enum | layout.Union):
-            yield from check(item.name, reserved_words.MEMBERS, item.name)
-        elif not getattr(item, "deprecated", False):
-            yield from check(item.name, reserved_words.FIELDS, item.name)
-            yield from check(_camel(item.name), reserved_words.ACCESSORS, item.name)
+    for member in getattr(definition, "members", ()):
+        yield from check(member.name, reserved_words.MEMBERS, member.name)
+    for field in _fields_in_code(definition):
+        yield from check(field.name, reserved_words.FIELDS, field.name)
+        yield from check(_camel(field.name), reserved_words.ACCESSORS, field.name)
+        if field.key:
+            yield from check(field.name, reserved_words.KEY_FIELDS, field.name)
+        if not isinstance(layout.wire_type(field.type), layout.Scalar):
+            yield from check(field.name, reserved_words.FIELDS_BUT_NUMBERS, field.name)
 
 
 def _clashes(scope: Mapping[layout.Definition, _Generated]) -> Iterator[Obstacle]:
@@ -79,9 +87,7 @@ def _names_in_class(definition: layout.Definition) -> _Generated:
     own = definition.name
     yield None, ("C++",), [own, f"{own}Builder"]
     yield None, ("Python",), [f"GetRootAs{own}", f"{own}BufferHasIdentifier"]
-    for field in definition.fields:
-        if getattr(field, "deprecated", False):
-            continue
+    for field in _fields_in_code(definition):
         name, camel = field.name, _camel(field.name)
         yield name, _ALL, [camel]
         yield name, ("C++",), [name, f"VT_{name.upper()}"]
@@ -162,7 +168,7 @@ def _hidden_names(definitions: Sequence[layout.Definition]) -> Iterator[Obstacle
             if is_also_type or (depth and part in outermost):
                 effect = f"confuses two meanings of {part}"
                 yield Obstacle(definition, None, Trouble(effect, ("C++", "Java"), "rename one"))
-        for field in getattr(definition, "fields", ()):
+        for field in _fields_in_code(definition):
             if field.name in global_types:
                 effect = "confuses this field with the type of that name"
                 yield Obstacle(definition, field.name, Trouble(effect, ("C++",), _RENAME))
@@ -187,6 +193,11 @@ def _imports(definitions: Sequence[layout.Definition]) -> Iterator[Obstacle]:
         imported, importer = error.args[1][:2]
         effect = f"makes the namespaces {importer} and {imported} import each other"
         yield Obstacle(uses[importer][imported], None, Trouble(effect, ("Go",), "join them"))
+
+
+def _fields_in_code(definition: layout.Definition) -> list[layout.Field | layout.StructField]:
+    fields = getattr(definition, "fields", ())
+    return [field for field in fields if not getattr(field, "deprecated", False)]
 
 
 def _camel(name: str) -> str:

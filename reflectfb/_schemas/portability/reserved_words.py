@@ -1,20 +1,48 @@
 """The names that flatc does not escape, though its code for a language cannot have them.
 
-They are keywords, macros, and names that the generated code or its runtime uses itself. The
-large test of portable exports compiles every other word of that code in each of these roles.
+They are keywords, macros, and names that the generated code or its runtime uses itself. The large
+test of portable exports compiles every other word of that code in each of these roles. Each table
+maps a word to the languages that it breaks.
 """
 
 from typing import Final
 
-_CPP_ANYWHERE = """
-    NULL EOF errno assert offsetof linux unix alloca typeof char8_t consteval constinit
-    size_t int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t
+CPP_PATTERN: Final = r"_[A-Z_].*|_|FLATBUFFERS_.*|padding\d+_*|u?int\d+_t"
+"""What C++ or the runtime keeps for itself, in any role."""
+
+GO_SKIPS: Final = r"_.*|.+_(test|linux|darwin|windows|android|ios|js|wasm|arm|arm64|amd64|386)"
+"""A type's name is that of its file, and Go compiles these files only for some targets."""
+
+# The macros of a C library differ by platform, so these are only the likely ones.
+_CPP = """
+    NULL EOF NAN INFINITY BUFSIZ EINVAL INT_MAX BIG_ENDIAN LITTLE_ENDIAN errno assert offsetof
+    alloca linux unix typeof char8_t consteval constinit size_t
 """
-_JAVA_KEYWORDS = """
+_CPP_TABLE_MEMBERS = """
+    Builder FlatBuffersVTableOffset GetField GetOptional GetPointer GetStruct KeyCompareLessThan
+    KeyCompareWithValue Verify VerifyField VerifyOffset VerifyOffsetRequired VerifyTableStart
+"""
+_C_LIBRARY = """
+    FILE abs access clock div exit exp free index link log open pipe rand random read remove rename
+    select signal sleep stat stdin stdout strcmp sync system time wait write y1
+"""
+_GO_NUMBERS = "byte int8 int16 int32 int64 uint16 uint32 uint64"
+_GO_NAMES = f"""
+    {_GO_NUMBERS} bool int float32 float64 string nil true false len new
+    flatbuffers bytes math strconv buf obj rcv x
+"""
+_JAVA_LITERALS = "true false null"
+_JAVA_KEYWORDS = f"""
     abstract assert boolean break byte case catch char class const continue default do double else
-    enum extends false final finally float for goto if implements import instanceof int interface
-    long native new null package private protected public return short static strictfp super switch
-    synchronized this throw throws transient true try void volatile while _
+    enum extends final finally float for goto if implements import instanceof int interface long
+    native new package private protected public return short static strictfp super switch
+    synchronized this throw throws transient try void volatile while {_JAVA_LITERALS}
+"""
+_JAVA_NAMES = """
+    BaseVector BooleanVector ByteBuffer ByteOrder ByteVector Constants Double DoubleVector
+    FlatBufferBuilder Float FloatVector IntVector Integer LongVector Override ShortVector String
+    StringVector Struct SuppressWarnings UnionVector Vector java
+    bb bb_pos builder j key o obj permits record sealed var yield
 """
 
 
@@ -27,23 +55,36 @@ def _by_word(cpp: str = "", go: str = "", java: str = "", python: str = "") -> d
 
 
 TYPES: Final = _by_word(
-    cpp=f"{_CPP_ANYWHERE} Table",
-    java="String",
+    cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} Table Finish",
+    go=f"{_GO_NAMES} init main",
+    java=f"{_JAVA_KEYWORDS} {_JAVA_NAMES} com",
+    python="Start End flatbuffers np object",
 )
 
-FIELDS: Final = _by_word(cpp=_CPP_ANYWHERE)
-"""As a schema spells them."""
+FIELDS: Final = _by_word(cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} _fbb fbb_ builder_")
+
+KEY_FIELDS: Final = _by_word(cpp="o strcmp StringType")
+
+FIELDS_BUT_NUMBERS: Final = _by_word(
+    cpp="B verifier _f", go=f"{_GO_NUMBERS} flatbuffers", java="yield"
+)
+"""Only a plain number or a bool can have these names."""
 
 ACCESSORS: Final = _by_word(
-    go="Init Table Builder", java="HashCode ToString Builder", python="Init Builder"
+    go="Builder Init LookupByKey Table",
+    java="""Builder Clone False Finalize GetByteBuffer GetClass HashCode Notify NotifyAll Null
+    ToString True Wait""",
+    python="Builder GetRootAs Init SizeOf",
 )
 """The names of fields in UpperCamelCase, which is how these languages tell them apart."""
 
-MEMBERS: Final = _by_word(java="names")
+MEMBERS: Final = _by_word(java=f"names {_JAVA_LITERALS}")
 """Of enums and unions."""
 
-NAMESPACES: Final = _by_word(cpp=_CPP_ANYWHERE)
+NAMESPACES: Final = _by_word(cpp=_CPP, go="main internal vendor", java=_JAVA_KEYWORDS)
 """For each part of a dotted name."""
 
-OUTERMOST: Final = _by_word(cpp="")
+OUTERMOST: Final = _by_word(
+    cpp=f"{_C_LIBRARY} flatbuffers flexbuffers std", go=_GO_NAMES, java=_JAVA_NAMES
+)
 """For the first part of a full name, which shares a scope with the language's own library."""

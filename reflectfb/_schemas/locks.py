@@ -1,0 +1,104 @@
+"""Compares a class with its lock file, which is the class's schema as it was last approved."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import _layout as layout
+from .._declare.lock_files import LOCK_FILES
+from .._errors import SchemaError
+from .._lexing import to_text
+from .back_ends.fbs import write_fbs
+from .contents import Contents, contents_from
+
+_HEADER = "// `reflectfb lock` wrote this file. Keep it in version control, and do not edit it.\n\n"
+_is_suspended = contextvars.ContextVar("is_suspended", default=False)
+
+
+class Mismatch(NamedTuple):
+    """How a class differs from its lock file."""
+
+    table: layout.Table
+    breaks: list[str]
+    """The changes that break stored data, if any."""
+    problem: str
+
+    def error(self, target: str) -> SchemaError:
+        """`target` is the class as `reflectfb lock` takes it."""
+        command = f"`reflectfb lock {target}`"
+        reason = f"{self.problem}, run {command}"
+        if self.breaks:
+            listed = "".join(f"  {change}\n" for change in self.breaks)
+            reason = (
+                f"{self.problem}:\n{listed}"
+                "Undo that. To change a field, keep it where it is with deprecated=True, and add "
+                "an optional one at the end of the class that has no subclass. "
+                f"Then run {command}, with --force only if the old data no longer matters"
+            )
+        return SchemaError(reason, self.table.full_name, code="lock_mismatch")
+
+
+def require_match(table: layout.Table) -> None:
+    if not _is_suspended.get() and (mismatch := find_mismatch(table)):
+        assert table.cls
+        raise mismatch.error(f"{table.cls.__module__}:{table.cls.__qualname__}")
+
+
+@contextlib.contextmanager
+def locks_suspended() -> Iterator[None]:
+    """For importing a module whose lock is to be renewed: it may use its classes as it loads."""
+    token = _is_suspended.set(True)
+    try:
+        yield
+    finally:
+        _is_suspended.reset(token)
+
+
+def lock_text(table: layout.Table) -> str:
+    """It has no docstrings, so only a change to the format changes it."""
+    from .exporting import read_back
+
+    contents = contents_from(table)
+    read_back(text := _schema_text(contents), contents)
+    return _HEADER + text
+
+
+def find_mismatch(table: layout.Table) -> Mismatch | None:
+    lock, contents = LOCK_FILES[table], contents_from(table)
+    try:
+        text = to_text(lock.read(), lock.path)
+    except OSError as error:
+        # A zip archive's loader gives no error number for a file that it lacks.
+        if error.errno and not isinstance(error, FileNotFoundError):
+            raise
+        problem = f"its lock file, {lock.path}, is missing; ship it with the module, or, to make it"
+        return Mismatch(table, [], problem)
+    current = _statements(_schema_text(contents))
+    # The usual case needs no parser, which takes longer to import than all the rest takes to run.
+    if _statements(text) == current:
+        return None
+    from .evolution import compare
+    from .front_ends.fbs import SchemaFile, read_fbs
+
+    locked = read_fbs([SchemaFile(text, lock.path)])
+    if locked.root is None:
+        raise SchemaError("a lock file names its class with root_type", file=lock.path)
+    locked = contents_from(locked.root)
+    # Another release, or a formatter, may have spelled the same schema in another way.
+    if _statements(_schema_text(locked)) == current:
+        return None
+    if breaks := compare(locked, contents):
+        return Mismatch(table, breaks, f"it would break data that was stored under {lock.path}")
+    return Mismatch(table, [], f"it has changed in a safe way, which {lock.path} lacks; to add it")
+
+
+def _schema_text(contents: Contents) -> str:
+    return write_fbs(contents, comments=False)
+
+
+def _statements(text: str) -> list[str]:
+    lines = (line.strip() for line in text.split("\n"))
+    return [line for line in lines if line and not line.startswith("//")]
