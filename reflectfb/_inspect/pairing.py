@@ -53,13 +53,13 @@ def _between(
 ) -> Iterator[Pair]:
     """Take the longer side's extra elements as one run, placed where the others pair up best."""
 
-    def likeness(left: int, right: int) -> int:
+    def similarity(left: int, right: int) -> int:
         return sum(map(operator.eq, old[left], new[right]))
 
     paired = min(len(lefts), len(rights))
     late_lefts, late_rights = lefts[len(lefts) - paired :], rights[len(rights) - paired :]
     # Moving the run one place later pairs one more element by the start instead of by the end.
-    by_start, by_end = map(likeness, lefts, rights), map(likeness, late_lefts, late_rights)
+    by_start, by_end = map(similarity, lefts, rights), map(similarity, late_lefts, late_rights)
     scores = list(itertools.accumulate(map(operator.sub, by_start, by_end), initial=0))
     split = max(reversed(range(paired + 1)), key=scores.__getitem__)
     yield from zip(lefts[:split], rights[:split], strict=True)

@@ -9,7 +9,7 @@ import reflectfb as fb
 from reflectfb._cli import main
 from reflectfb._inspect.page import sample
 
-from .browser import Tab, launched
+from .browser import Tab, chromium, firefox
 from .samples import MARKUP
 from .test_paths import MARK, Choice, Note, Places
 from .test_paths import SCHEMA as PLACES
@@ -54,11 +54,9 @@ def address(tmp_path_factory):
     return (folder / "net.html").as_uri()
 
 
-@pytest.fixture(
-    scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.large)]
-)
-def shared_tab(request):
-    with launched(request.param) as browser:
+@pytest.fixture(scope="module")
+def shared_tab():
+    with chromium() as browser:
         yield Tab(browser.new_page())
 
 
@@ -304,9 +302,10 @@ def test_a_narrow_window_follows_the_focus_and_back(tab, address):
     tab.open(address, 400)
     tab.page.locator("#largest .name").first.press("Enter")
     assert is_in_sight(".row.chosen:focus")
+    assert not is_in_sight("#tree .name >> nth=0")
     tab.page.evaluate("history.back()")
     tab.page.wait_for_function("() => !location.hash.includes('at=')")
-    assert is_in_sight("#largest .name >> nth=0")
+    assert is_in_sight("#tree .name >> nth=0")
     tab.page.evaluate("scrollTo(0, 0)")
     tab.page.locator("#rows a").first.press("Enter")
     assert is_in_sight(".row.chosen:focus")
@@ -327,3 +326,33 @@ def test_escape_ends_a_search(tab):
     tab.page.press("#query", "Escape")
     assert "find=" not in tab.page.evaluate("location.hash")
     assert (tab.page.input_value("#query"), tab.text("#outcome")) == ("", "")
+
+
+@pytest.mark.large
+def test_the_page_works_in_firefox(address, tmp_path):
+    with firefox(tmp_path) as tab:
+        tab.open(address)
+        assert tab.evaluate("document.querySelectorAll('.tile').length") > 3
+        assert tab.find("layers[0].ops[*].name") == "1 of 3"
+        assert tab.find("layers.main.Pool.size") == "1 of 2"
+        assert "1234567.5" in tab.evaluate("$('.row.chosen').innerText")
+        tab.type("#query", tab.ESCAPE)
+        assert "find=" not in tab.evaluate("location.hash")
+
+        tab.type('[id="fold:choice"]', tab.ENTER)
+        tree = tab.evaluate("$('#tree').innerText")
+        tab.open(tab.evaluate("location.href"))
+        assert tab.evaluate("$('#tree').innerText") == tree
+        assert tab.evaluate("""$('[id="fold:choice"]').ariaExpanded""") == "true"
+
+        tab.open(address, 500)
+        tab.type("#largest .name", tab.ENTER)
+        assert tab.evaluate("document.activeElement.matches('.row.chosen')")
+        assert (
+            0 < tab.evaluate("document.activeElement.getBoundingClientRect().y / innerHeight") < 1
+        )
+        last = tab.evaluate("Number($('#rows').lastChild.dataset.index)")
+        tab.type("#listing", tab.PAGE_DOWN)
+        assert tab.evaluate("Number($('#rows').firstChild.dataset.index)") in (last, last + 1)
+        tab.call("Back")
+        assert 0 < tab.evaluate("$('#largest .name').getBoundingClientRect().y / innerHeight") < 1

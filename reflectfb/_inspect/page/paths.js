@@ -1,7 +1,8 @@
 // Matches a path against the rows. It takes what `reflectfb dump --path` takes, in any case, and
 // an index may be left out, so that `ops.name` means `ops[*].name`.
 
-const selectorPattern = /(?:^|\.)([\p{L}\p{N}_]+)|\[(?:("(?:[^"\\]|\\.)*")|(-?\d+)|(-?\d*):(-?\d*)|\*)\]/guy;
+const selectorPattern =
+  /(?:^|\.)([\p{L}\p{N}_]+)|\[(?:("(?:[^"\\]|\\.)*")|(-?\d+)|(-?\d*):(-?\d*)|\*)\]/guy;
 
 // Gives names, indexes, and [start, stop] for a slice or `[*]`. Text that is no path gives none.
 function parsePath(text) {
@@ -71,7 +72,8 @@ function matchPath(path) {
   return rows.map((row) => {
     const { place } = row.title ?? row;
     let match = pathOf(row) && matches[place];
-    if (!match || !row.title || !match.counts.length) return match && !row.title ? match.used : 0;
+    if (!match || !match.counts.length) return 0;
+    if (!row.title) return match.used;
     for (const [depth, step] of parsePath(row.label).entries()) {
       // A line may hold several numbers, or as many bytes, which have no value beside them.
       const count = row.value?.split(", ").length ?? row.hex.length / 2;

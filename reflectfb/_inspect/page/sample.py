@@ -13,7 +13,7 @@ _MOST_OBJECTS = 30_000
 
 
 class Sample:
-    """All objects, or if there are too many, equally many of the first ones at each field path."""
+    """Keeps all objects if it can. Otherwise each field path keeps its first ones, up to a quota."""
 
     def __init__(self) -> None:
         self.omitted = 0

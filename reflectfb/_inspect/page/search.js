@@ -2,7 +2,7 @@
 
 const withoutIndexes = (path) => path.replace(/\[[\d*]*\]/g, "");
 const byIndexes = new Intl.Collator("en", { numeric: true }).compare;
-let searchable;
+let searchable, lastSearch;
 
 // The path of the value in a row. A vtable and a length belong to no path of their own.
 function pathOf(row) {
@@ -33,8 +33,14 @@ function listSearchable() {
 
 const rowsWhere = (test) => searchable.flatMap((entry, index) => (test(entry, index) ? [index] : []));
 
-// Gives the matching rows, and a function that describes one of them, or that there is none.
+// Each step through the matches asks again, and a large page takes a moment to search.
 function search(query) {
+  if (lastSearch?.query !== query) lastSearch = { query, ...searchAnew(query) };
+  return lastSearch;
+}
+
+// Gives the matching rows, and a function that describes one of them, or that there is none.
+function searchAnew(query) {
   if (/^0x[\da-f]+$/i.test(query)) return byOffset(Number(query));
   searchable ??= listSearchable();
   const text = query.toLowerCase();
