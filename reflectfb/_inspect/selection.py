@@ -120,8 +120,8 @@ def _means_stored_form(value: Value, path: list[Selector]) -> bool:
     keys, values = (field.slot.plan.stored for field in fields_of(value.plan.element.element))
     if not (isinstance(keys.type, layout.Scalar) and keys.type.is_integer):
         return True
-    is_field = name in _ENTRY_FIELDS and name in getattr(values, "by_name", ())
-    if is_field and further not in values.by_name and index in value.held:
+    fields = getattr(values, "by_name", ())
+    if name in _ENTRY_FIELDS and name in fields and further not in fields and index in value.held:
         spelled = f'write ["{index}"].{name} for the key'
         raise DeadEndError(value, f"[{index}].{name} could name a key or an entry; {spelled}")
     return name in _ENTRY_FIELDS

@@ -27,7 +27,7 @@ def valid_buffers(
     """The values may be dicts, as those of a type table are."""
     style = draw(st.binary(min_size=STYLE_SIZE, max_size=STYLE_SIZE))
     value = draw(values)
-    value = from_dict(cls, value) if isinstance(value, dict) else value
+    value = from_dict(cls, _with_schema_names(value)) if isinstance(value, dict) else value
     return in_style(cls, value, style, size_prefixed)
 
 
@@ -49,6 +49,16 @@ def in_style(cls: type, value: object, style: bytes, size_prefixed: bool) -> byt
 
 def with_sites(cls: type, data: bytes, size_prefixed: bool) -> Sound:
     return Sound(data, list(find_sites(_root(cls, data, size_prefixed))))
+
+
+def _with_schema_names(value: Any) -> Any:
+    """A type table calls a union `class_`, as C++ does, and its tag `class_type`."""
+    if not isinstance(value, dict):
+        return list(map(_with_schema_names, value)) if isinstance(value, list) else value
+    return {
+        key[:-1] if key.endswith("_") and f"{key}type" in value else key: _with_schema_names(item)
+        for key, item in value.items()
+    }
 
 
 def _root(cls: type, data: bytes, size_prefixed: bool) -> Place:

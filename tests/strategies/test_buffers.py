@@ -108,6 +108,13 @@ def test_a_type_table_is_enough(data, value):
     assert repr(fb.decode_dynamic(table, buffer)) == repr(value)
 
 
+def test_a_type_table_may_have_a_union_named_like_a_keyword_of_cpp():
+    schema = fb.parse_schema("table A {} union U { A } table R { class: U; } root_type R;")
+    table, value = fb.type_table(schema.root), {"class_type": "A", "class_": {}}
+    for data in examples(strategies.buffers(table, st.just(value)), 3):
+        assert fb.decode_dynamic(table, data) == value
+
+
 def test_a_large_value_costs_no_more_draws():
     value = Animal(name="", aliases=[str(number) for number in range(5000)])
     for data in examples(strategies.buffers(Animal, st.just(value)), 3):
