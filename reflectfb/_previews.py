@@ -18,7 +18,7 @@ _QUIET_BIT = 1 << 22
 
 def scalars_at(stored: Any, data: Any, position: int, count: int = 1) -> list[Any]:
     """Consecutive scalars or enum values, as plain data."""
-    scalar: Any = layout.scalar_of(stored)
+    scalar = stored.base if isinstance(stored, layout.Enum) else stored
     numbers = struct.unpack_from(f"<{count}{scalar.code}", data, position)
     if isinstance(stored, layout.Enum):
         return [enum_name(stored, number) for number in numbers]

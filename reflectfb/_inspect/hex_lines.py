@@ -143,7 +143,8 @@ def _elements(
 
 def _scalar(stored: layout.Scalar | layout.Enum, data: memoryview, start: int) -> str:
     """A name comes with its number, as both matter beside the bytes."""
-    text, number = (scalars_text(t, data, start) for t in (stored, layout.scalar_of(stored)))
+    text = scalars_text(stored, data, start)
+    number = scalars_text(stored.base, data, start) if isinstance(stored, layout.Enum) else text
     return text if text == number else f"{text} ({number})"
 
 

@@ -13,7 +13,7 @@ _MOST_OBJECTS = 30_000
 
 
 class Sample:
-    """Keeps all objects if it can. Otherwise each field path keeps its first ones, up to a quota."""
+    """Keeps all objects if it can, and otherwise the first ones of each field path."""
 
     def __init__(self) -> None:
         self.omitted = 0
