@@ -307,7 +307,9 @@ def walk(root: Stored) -> Iterator[Stored]:
         for stored in stack[-1]:
             stored.is_repeat = not add(stored.identity, stored.position)
             yield stored
-            if not (stored.kind == "string" or stored.is_repeat or stored._is_skipped):
+            kind = stored.kind
+            is_leaf = kind == "string" or (kind == "vector" and stored.plan.element.inline)
+            if not (is_leaf or stored.is_repeat or stored._is_skipped):
                 stack.append(stored.children())
                 break
         else:

@@ -19,6 +19,7 @@ from .survey import survey
 
 _NOT_ZERO = re.compile(rb"[^\0]")
 _MOST_LARGEST = 400
+_LISTED_KINDS = (Kind.STRING, Kind.VECTOR)
 
 
 class ByteMap:
@@ -88,9 +89,11 @@ class ByteMap:
 
     def _add(self, section: Section) -> None:
         self._store.add(section)
-        if section.kind is Kind.STRING or section.kind is Kind.VECTOR:
-            push = heapq.heappush if len(self._largest) < _MOST_LARGEST else heapq.heappushpop
-            push(self._largest, (section.end - section.start, -next(self._arrivals), section))
+        size, largest = section.end - section.start, self._largest
+        is_full = len(largest) == _MOST_LARGEST
+        if section.kind in _LISTED_KINDS and not (is_full and size <= largest[0][0]):
+            push = heapq.heappushpop if is_full else heapq.heappush
+            push(largest, (size, -next(self._arrivals), section))
 
     def _with_identifiers(self) -> Iterator[Section]:
         """Count the four bytes after a root offset as its identifier, if no object lies there."""

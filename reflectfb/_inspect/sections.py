@@ -127,4 +127,4 @@ class SectionStore:
                 entry, size = divmod(entry, _SIZES)
                 offset, number = divmod(entry, _PATTERNS)
                 start, pattern = page * _PAGE_SIZE + offset, self._patterns[number]
-                yield Section(start, start + size + pattern.end, *pattern[2:])
+                yield Section._make((start, start + size + pattern.end, *pattern[2:]))

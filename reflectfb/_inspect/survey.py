@@ -15,7 +15,7 @@ _KINDS = {"string": Kind.STRING, "vector": Kind.VECTOR, "struct": Kind.STRUCT}
 
 def survey(root: Stored, top: Branch) -> Iterator[Section]:
     """Each object and each vtable once, in the order of paths. This grows the branches of `top`."""
-    vtables, parts_of = PositionSet(), functools.cache(_parts)
+    vtables, parts_of, last_vtable = PositionSet(), functools.cache(_parts), -1
     for stored in walk(root):
         kind, start, held = stored.kind, stored.position, stored.plan.type
         if kind == "union":
@@ -23,14 +23,15 @@ def survey(root: Stored, top: Branch) -> Iterator[Section]:
         branch = stored.parent.note if stored.parent else top
         if stored.field:
             branch = branch.children[stored.field.declared.name]
-        if member := stored.member:
+        if stored.tag and (member := stored.member):
             branch = branch.child(member.name, short_name(member.type))
             branch.count += 1
         stored.note = branch
         if stored.is_repeat:
             branch.shared += 1
         elif kind == "table":
-            if vtables.add(None, vtable := stored.vtable):
+            vtable = stored.vtable
+            if vtable != last_vtable and vtables.add(None, last_vtable := vtable):
                 end = vtable + stored.shape.vtable.size
                 yield Section(vtable, end, Kind.VTABLE, branch, stored, held)
             parts, size = parts_of(stored.shape, branch)
