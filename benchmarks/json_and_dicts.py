@@ -38,35 +38,34 @@ def run(options):
 def _speeds(value, rounds):
     their_cls = mirrors.msgspec_class(value, omit_defaults=True)
     theirs = msgspec.convert(mirrors.plain(value), their_cls)
+    their_text = msgspec.json.encode(theirs)
     names = {
         "value": value,
         "cls": type(value),
         # Parsed data shares no parts with the objects, and is what users convert.
         "data": json.loads(fb.to_json(value)),
-        "text": fb.to_json(value),
-        "line": fb.to_json(value, indent=None),
+        "text": fb.to_json(value).encode(),
+        "line": json.dumps(fb.to_dict(value), separators=(",", ":")).encode(),
         "theirs": theirs,
         "their_cls": their_cls,
-        "their_data": json.loads(msgspec.json.encode(theirs)),
+        "their_data": json.loads(their_text),
+        "their_text": msgspec.json.format(their_text, indent=2),
+        "their_line": their_text,
         "encoder": msgspec.json.Encoder(),
+        "decoder": msgspec.json.Decoder(their_cls),
         "msgspec": msgspec,
-        "json": json,
     }
     assert fb.from_dict(type(value), names["data"]) == value
     assert fb.from_json(type(value), names["text"]) == value
-    for label, ours, peer, expression in [
-        ("`to_dict`", "fb.to_dict(value)", "msgspec", "msgspec.to_builtins(theirs)"),
-        (
-            "`from_dict`",
-            "fb.from_dict(cls, data)",
-            "msgspec",
-            "msgspec.convert(their_data, their_cls)",
-        ),
-        ("`to_json`", "fb.to_json(value)", "msgspec, one line", "encoder.encode(theirs)"),
-        ("`from_json`", "fb.from_json(cls, text)", "`json.loads`", "json.loads(text)"),
-        ("`from_json` of one line", "fb.from_json(cls, line)", "`json.loads`", "json.loads(line)"),
+    for label, ours, expression in [
+        ("`to_dict`", "fb.to_dict(value)", "msgspec.to_builtins(theirs)"),
+        ("`from_dict`", "fb.from_dict(cls, data)", "msgspec.convert(their_data, their_cls)"),
+        # Ours is indented, as it is by default, and msgspec's is not.
+        ("`to_json`", "fb.to_json(value)", "encoder.encode(theirs)"),
+        ("`from_json`", "fb.from_json(cls, line)", "decoder.decode(their_line)"),
+        ("`from_json`, indented", "fb.from_json(cls, text)", "decoder.decode(their_text)"),
     ]:
-        yield [label, *_compared(ours, peer, expression, names, rounds)]
+        yield [label, *_compared(ours, "msgspec", expression, names, rounds)]
 
 
 def _with_weights(model, rounds):
