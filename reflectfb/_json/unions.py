@@ -121,4 +121,4 @@ def _listed(data: Any) -> Sequence[Any]:
     data = unpacked(data)
     if not isinstance(data, list | tuple | None):
         raise wrong_kind("a list", data)
-    return data or ()
+    return tuple(data or ())

@@ -46,7 +46,9 @@ def root(schema):
 def test_models_keep_every_bit(model, schema):
     cls = root("mindspore/1.3.0/model_v0.fbs" if model.endswith(OLD_MINDSPORE) else schema)
     value = fb.decode(cls, corpus(model).read_bytes())
-    assert fb.encode(fb.from_json(cls, fb.to_json(value))) == fb.encode(value)
+    read = fb.from_json(cls, fb.to_json(value))
+    # JSON shows no tail, and no field that the schema lacks.
+    assert fb.encode(read) == fb.encode(fb.drop_unknown(value))
 
 
 @pytest.mark.parametrize(

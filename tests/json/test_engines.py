@@ -1,5 +1,7 @@
 """The C loops give what the Python code gives, survive code that interferes, and do not leak."""
 
+import concurrent.futures
+import contextlib
 import copy
 import gc
 import json
@@ -154,6 +156,37 @@ def test_threads_share_the_first_use_of_a_class():
     assert results == [data] * 8
 
 
+def test_a_thread_that_changes_what_others_are_converting():
+    animal, data, is_done = otter(), copy.deepcopy(OTTER), threading.Event()
+
+    def meddle():
+        while not is_done.is_set():
+            fresh, fresh_data = otter(), copy.deepcopy(OTTER)
+            for key, item in fresh_data.items():
+                for old in (data.pop(key), getattr(animal, key, None)):
+                    if isinstance(old, list | dict):
+                        old.clear()
+                data[key] = item
+            for name in attrs.fields_dict(Animal):
+                setattr(animal, name, getattr(fresh, name))
+
+    def convert(_):
+        for _ in range(300):
+            # Python's own loop over a dict notices a change, and raises `RuntimeError`.
+            with contextlib.suppress(fb.Error, RuntimeError):
+                assert json.loads(fb.to_json(animal))["name"] == fb.to_dict(animal)["name"]
+                fb.from_dict(Animal, data)
+        return fb.from_json(Animal, json.dumps(OTTER))
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        meddler = pool.submit(meddle)
+        try:
+            assert list(pool.map(convert, range(3))) == [otter()] * 3
+        finally:
+            is_done.set()
+        meddler.result()
+
+
 def test_a_class_that_was_converted_can_be_collected():
     @fb.table
     class Local:
@@ -212,6 +245,9 @@ def test_errors_do_not_leak():
         attrs.evolve(otter(), **{name: v}) for name in attrs.fields_dict(Animal) for v in ODD_VALUES
     ]
     data = [{**OTTER, key: item} for key in OTTER for item in DATA[len(VALUES) :]]
+    start = json.dumps({**OTTER, "$schema": ["é\n"] * 20})[:-1]
+    texts = [start + end for end in (",}", ', "mass": -0}', ', "wings": 1}', ', "x": [1, {"a"')]
+    texts += [json.dumps(one, default=repr, sort_keys=True) for one in data[3::40]]
     cycle = Animal(name="")
     cycle.mother = cycle
 
@@ -221,7 +257,8 @@ def test_errors_do_not_leak():
             attempt(fb.to_json, animal)
         for one in data[::5]:
             attempt(fb.from_dict, Animal, one)
-        attempt(fb.from_json, Animal, '{"name": "", "mass": 1.5, "mass": -0}')
+        for text in texts:
+            attempt(fb.from_json, Animal, text)
 
     assert_no_growth(work, [cycle, Animal, OTTER["home"], OTTER["toy"]])
 

@@ -243,7 +243,7 @@ def test_validators_and_post_init_run_but_converters_do_not():
         {"aliases": ["a", None]},
         {"home": Zone(True, [Point(1, 2)], 0, Mood.CALM)},
         {"toy": "bare"},
-        {"toy": Toy(None, tag="point")},
+        {"toys": [Toy(None, tag="point")]},
         {"toys": [Toy(Tag(name=1), tag="spare")]},
         {"egg": b"bytes"},
     ],

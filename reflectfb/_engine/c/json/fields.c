@@ -42,6 +42,21 @@ static bool publish(Converter *self, Fields *fields) {
 #endif
 }
 
+static bool add_keys(PyObject *index_by_key, const Field *field, Py_ssize_t index) {
+    PyObject *number = PyLong_FromSsize_t(index);
+    bool is_added =
+        number && PyDict_SetItem(index_by_key, field->key, number) == 0
+        && (!field->tag_key || PyDict_SetItem(index_by_key, field->tag_key, number) == 0);
+    Py_XDECREF(number);
+    return is_added;
+}
+
+void free_fields(Fields *fields) {
+    Py_DECREF(fields->described);
+    Py_XDECREF(fields->index_by_key);
+    PyMem_Free(fields);
+}
+
 /* The fields are read on first use, because a table may lead back to itself. */
 const Fields *read_fields(Converter *self) {
     PyObject *described = PyObject_CallNoArgs(self->describe);
@@ -49,15 +64,20 @@ const Fields *read_fields(Converter *self) {
     if (!described) return NULL;
     Py_ssize_t count = PyTuple_GET_SIZE(described);
     Fields *fields = PyMem_Calloc(1, sizeof(Fields) + (size_t)count * sizeof(Field));
-    bool is_read = fields || PyErr_NoMemory();
-    if (fields) *fields = (Fields){described, !((PyTypeObject *)self->cls)->tp_dictoffset, count};
+    if (!fields) {
+        Py_DECREF(described);
+        return (Fields *)PyErr_NoMemory();
+    }
+    *fields = (Fields){described, PyDict_New(), !((PyTypeObject *)self->cls)->tp_dictoffset, count};
+    bool is_read = fields->index_by_key != NULL;
     for (Py_ssize_t i = 0; is_read && i < count; i++) {
-        is_read = read_field(PyTuple_GET_ITEM(described, i), self->cls, &fields->items[i]);
-        fields->all_in_slots &= fields->items[i].storage != 0;
+        Field *field = &fields->items[i];
+        is_read = read_field(PyTuple_GET_ITEM(described, i), self->cls, field)
+                  && add_keys(fields->index_by_key, field, i);
+        fields->all_in_slots &= field->storage != 0;
     }
     if (is_read && publish(self, fields)) return fields;
-    Py_DECREF(described);
-    PyMem_Free(fields);
+    free_fields(fields);
     return is_read ? fields_of(self) : NULL;
 }
 

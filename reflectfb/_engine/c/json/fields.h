@@ -5,6 +5,7 @@
 #include "words.h"
 
 #define FIELDS_ON_STACK 16
+#define LIKELY_FIELDS 8
 
 /* The values of a record that is being read, by the index of their field. It owns them. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 /* fields.c */
 Py_ssize_t storage_of(PyObject *descriptor, PyObject *cls);
 COLD const Fields *read_fields(Converter *self);
+void free_fields(Fields *fields);
 PyObject *attribute_by_name(const Converter *self, const Field *field, PyObject *instance);
 PyObject *finish_draft(Draft *draft, const Converter *self, bool is_whole);
 PyObject *new_union(const Converter *self, PyObject *member, PyObject *value);
@@ -59,23 +61,23 @@ INLINE int start_draft(Draft *draft, Converter *self) {
     return draft->values || PyErr_NoMemory() ? 0 : -1;
 }
 
-/* The index of the field that has this key or tag key, or -1. It sets no exception.
- * Keys mostly come in the order of the fields, so the search starts after the last one. */
+/* Keys mostly come in the order of the fields, so those from `next` to here are tried first. */
+INLINE Py_ssize_t end_of_likely(const Draft *draft) {
+    return Py_MIN(draft->next + LIKELY_FIELDS, draft->fields->count);
+}
+
+/* The index of the field that has this key or tag key; -1 if there is none, or after a failure. */
 INLINE Py_ssize_t find_field(const Draft *draft, PyObject *key) {
-    if (!PyUnicode_Check(key)) return -1;
-    Py_ssize_t size = PyUnicode_GET_LENGTH(key), count = draft->fields->count;
-    const char *name =
-        PyUnicode_IS_ASCII(key) ? PyUnicode_DATA(key) : PyUnicode_AsUTF8AndSize(key, &size);
-    if (!name) PyErr_Clear();
-    for (Py_ssize_t left = count, i = draft->next; name && left; left--, i++) {
-        if (i == count) i = 0;
-        const Field *field = &draft->fields->items[i];
-        if (field->name_size == size && are_same(field->name, name, size)) return i;
-        if (field->tag_name && field->tag_name_size == size
-            && are_same(field->tag_name, name, size))
-            return i;
+    if (PyUnicode_CheckExact(key) && PyUnicode_IS_ASCII(key)) {
+        Py_ssize_t size = PyUnicode_GET_LENGTH(key), end = end_of_likely(draft);
+        for (Py_ssize_t i = draft->next; i < end; i++) {
+            const Field *field = &draft->fields->items[i];
+            if (field->name_size == size && are_same(field->name, PyUnicode_DATA(key), size))
+                return i;
+        }
     }
-    return -1;
+    PyObject *number = PyDict_GetItemWithError(draft->fields->index_by_key, key);
+    return number ? PyLong_AsSsize_t(number) : -1;
 }
 
 #endif

@@ -49,6 +49,7 @@ typedef struct {
 
 typedef struct {
     PyObject *described; /* Owns what the fields point to. */
+    PyObject *index_by_key;
     bool all_in_slots;
     Py_ssize_t count;
     Field items[];

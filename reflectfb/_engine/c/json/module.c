@@ -74,8 +74,7 @@ static void converter_dealloc(PyObject *object) {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->otherwise);
     Py_XDECREF(self->details);
-    if (self->fields) Py_DECREF(self->fields->described);
-    PyMem_Free(self->fields);
+    if (self->fields) free_fields(self->fields);
     PyObject_GC_Del(self);
 }
 

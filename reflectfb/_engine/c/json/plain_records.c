@@ -89,6 +89,7 @@ INLINE int read_entry(const Converter *self, Draft *draft, PyObject *data, PyObj
                       PyObject *item, int depth) {
     Py_ssize_t index = find_field(draft, key);
     if (index < 0) {
+        if (PyErr_Occurred()) return -1;
         if (!self->unknown_key) return 0;
         PyObject *result = PyObject_CallOneArg(self->unknown_key, key);
         Py_XDECREF(result);

@@ -177,24 +177,36 @@ INLINE int read_field(Text *text, const Converter *self, Draft *draft, Py_ssize_
     return *value ? 0 : -1;
 }
 
+/* Reads a key that is not among the likely ones. If its value is then to be read as the field's,
+ * it sets `index`. Otherwise it answers as `read_entry` does. */
+static int read_unlikely_key(Text *text, const Converter *self, const Draft *draft,
+                             PyObject **skipped, Py_ssize_t *index) {
+    PyObject *key = read_key(text);
+    if (!key) return -1;
+    Py_ssize_t found = find_field(draft, key);
+    PyObject *tag_key = found < 0 ? NULL : draft->fields->items[found].tag_key;
+    int status = found < 0                                    ? skip_entry(text, self, key, skipped)
+                 : tag_key && PyUnicode_Compare(key, tag_key) ? NEEDS_ALL_ENTRIES
+                                                              : 0;
+    if (status == 0) *index = found;
+    Py_DECREF(key);
+    return status;
+}
+
 INLINE int read_entry(Text *text, const Converter *self, Draft *draft, int depth,
                       PyObject **skipped) {
     if (peek(text) != '"') return -1;
-    /* Keys mostly come in the order of the fields, and then need not be made into strings. */
-    Py_ssize_t count = draft->fields->count, index = draft->next, left = count;
-    for (; left; left--, index++) {
-        if (index == count) index = 0;
-        const Field *field = &draft->fields->items[index];
+    Py_ssize_t index = -1;
+    for (Py_ssize_t i = draft->next, end = end_of_likely(draft); index < 0 && i < end; i++) {
+        const Field *field = &draft->fields->items[i];
         if (field->tag_key ? take_key(text, field->tag_name, field->tag_name_size)
                            : take_key(text, field->name, field->name_size))
-            return take(text, ':') ? read_field(text, self, draft, index, depth) : -1;
+            index = i;
     }
-    PyObject *key = read_key(text);
-    if (!key) return -1;
-    int status =
-        find_field(draft, key) < 0 ? skip_entry(text, self, key, skipped) : NEEDS_ALL_ENTRIES;
-    Py_DECREF(key);
-    return status;
+    int status = index < 0         ? read_unlikely_key(text, self, draft, skipped, &index)
+                 : take(text, ':') ? 0
+                                   : -1;
+    return status == 0 && index >= 0 ? read_field(text, self, draft, index, depth) : status;
 }
 
 /* Reads the object at `start` again, as a dict, and converts only the fields that still lack a
