@@ -29,6 +29,7 @@ from .old_data import OldData
 from .originals import Originals
 from .placing import Old, Placing
 from .survey import buffer_of, steps_in_buffer
+from .tracing import Trace
 
 _LEAST_CARRIED, _MOST_CARRIED = 2**20, 2**26
 """Copies of unknown bytes may add as many bytes as the buffer has, within these bounds."""
@@ -86,12 +87,16 @@ class _Layout:
         self._by_content: dict[bytes, Blob] = {}
         self._footprints: dict[New, Footprint] = {}
         self._positions: dict[New, int] = {}
+        self._imported: dict[Trace, list[Stored]] = {}
+        """The objects of other buffers that bring unknown bytes along."""
         self._allowance = min(max(old.bounds.end if old else 0, _LEAST_CARRIED), _MOST_CARRIED)
         self._front = [item for node in placing.front for item in self._items(node)]
         self._back = [item for node in placing.back for item in self._items(node)]
         for node, stored in placing.stays.items():
             vtables = self._staying_vtable(node, stored) if isinstance(node, Table) else []
             (self._back if placing.has_near_back else self._front).extend(vtables)
+        if not rules.keep_removed:
+            self._check_imports()
         # What 64-bit offsets lead to goes last, so that it takes nothing from the 2 GiB.
         self._back.reverse()
         self._back.sort(key=lambda item: isinstance(item, Blob) and item.is_far)
@@ -211,14 +216,15 @@ class _Layout:
             self._allowance -= footprint.end - footprint.start
         if self._allowance < 0:
             raise refusals.too_far(old)._within(*self._steps_to(old))
-        if not (self._rules.keep_removed or (self._old and buffer is self._old.buffer)):
-            brought = self._placing.copies | {
-                node.old for node in self._placing.nodes if isinstance(node, Table)
-            }
-            for each in trace.below(old) - brought:
-                if isinstance(each, Stored) and removal.has_content(each):
-                    raise refusals.brought_along(each)._within(*self._steps_to(old))
+        if old in trace.leads and not (self._old and buffer is self._old.buffer):
+            self._imported.setdefault(trace, []).append(old)
         return footprint
+
+    def _check_imports(self) -> None:
+        tables = {node.old for node in self._placing.nodes if isinstance(node, Table) and node.old}
+        for trace, imported in self._imported.items():
+            if found := removal.stowaway(trace, imported, self._placing.copies | tables):
+                raise refusals.brought_along(found[0])._within(*self._steps_to(found[1]))
 
     def _check_positions(self, table: Table, old: Stored) -> None:
         """Refuse a table from another file that still has a position in that file."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._errors import Advice, EncodeError
 from .._walker import Stored
 from .survey import steps_in_buffer
-from .tracing import Object, Reading
+from .tracing import Object, Reading, owner_of
 
 _KEEP_REMOVED = Advice(
     "use a schema that has every field, or pass {} to allow that", "keep_removed"
@@ -17,16 +17,14 @@ def _refusal(problem: str, advice: Advice | None = None) -> EncodeError:
 
 
 def not_gone(removed: Object, reason: str) -> EncodeError:
-    what = "the value that was here"
-    while isinstance(removed, Reading):
-        removed, what = removed.owner, "what the schema lacks of the value that was here"
-    problem = f"{what} would stay in the bytes, because {reason}"
-    return _refusal(problem, _KEEP_REMOVED)._within(*steps_in_buffer(removed))
+    part = "what the schema lacks of " if isinstance(removed, Reading) else ""
+    problem = f"{part}the value that was here would stay in the bytes, because {reason}"
+    return _refusal(problem, _KEEP_REMOVED)._within(*steps_in_buffer(owner_of(removed)))
 
 
 def brought_along(stored: Stored) -> EncodeError:
     return _refusal(
-        f"{stored.path} of the buffer that this came from would come along unseen, because a "
+        f"a part of {stored.path} in the buffer that this came from would come along unseen, because a "
         "field that the schema lacks may lead to it",
         _KEEP_REMOVED,
     )

@@ -6,12 +6,13 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from .._runtime.unknown_fields import only_zeros
 from .._walker import Stored
 from . import refusals
 from .bounds import Bounds
 from .spans import Span, Spans
 from .survey import Buffer
-from .tracing import Extent, Object, Reading, Trace
+from .tracing import Extent, Object, Reading, Trace, owner_of
 
 _MOST_SAMPLES = 64
 _LARGEST_SAMPLE = 1 << 16
@@ -44,6 +45,42 @@ def has_content(stored: Stored) -> bool:
     return not stored.note and stored.end > stored.start + (stored.kind == "string")
 
 
+def stowaway(
+    trace: Trace, tables: Iterable[Stored], copies: set[Stored]
+) -> tuple[Stored, Stored] | None:
+    """What would go to another buffer with the unknown fields of `tables`, and is not theirs.
+
+    Gives that object or the table that has it, and the table that it would go with.
+    """
+    carriers = {each: table for table in tables for each in (table, *trace.below(table))}
+    for each, table in carriers.items():
+        if (
+            isinstance(each, Stored)
+            and each is not table
+            and each not in copies
+            and has_content(each)
+        ):
+            return each, table
+    extents = sorted(
+        ((e.start, e.most, table) for each, table in carriers.items() for e in trace.extents(each)),
+        key=lambda extent: extent[:2],
+    )
+    carried = Spans((start, end) for start, end, _ in extents)
+    for other in trace.readings if extents else ():
+        for extent in _content_extents(other) if other not in carriers else ():
+            start = carried.free_until(extent.start, extent.least)
+            if start < extent.least and not only_zeros(trace.buffer.data, start, extent.least):
+                return owner_of(other), next(
+                    table for at, end, table in extents if at <= start < end
+                )
+    return None
+
+
+def _content_extents(reading: Reading) -> list[Extent]:
+    """All but the length of a vector."""
+    return reading.extents if reading.vtable else reading.extents[-1:]
+
+
 class Remains:
     """Which unknown bytes an edit frees, given the objects that it leaves unused.
 
@@ -73,10 +110,8 @@ class Remains:
         cleared = Spans(self.cleared())
         explained = Spans(itertools.chain(cleared, self.live))
         for owner, extent in sorted(self._dead, key=lambda pair: pair[1].start):
-            if owner in self._trace.buffer.overlapping:
-                continue
-            is_length = isinstance(owner, Reading) and extent.start == owner.position
-            if is_length and len(owner.extents) > 1:  # type: ignore[union-attr]
+            is_length = isinstance(owner, Reading) and extent not in _content_extents(owner)
+            if is_length or owner in self._trace.buffer.overlapping:
                 continue
             if self._any_content(cleared.gaps(extent.start, self._sure_end(owner, extent))):
                 raise refusals.not_gone(

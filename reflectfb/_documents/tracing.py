@@ -8,7 +8,9 @@ A field has one type in all the tables that have it, so a reading counts only if
 them. The same holds for the elements of a vector, for the fields of the unknown tables that a
 field leads to, and for a union's members that have the same tag.
 
-One thing is assumed: no offset leads into the middle of a known object.
+Two things are assumed. No offset leads into the middle of a known object. And a field that leads to
+well-formed text in all its tables, once to eight characters or more, does not lead into the middle
+of a vector of wider elements.
 """
 
 from __future__ import annotations
@@ -26,7 +28,7 @@ from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import messages
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._walker import Stored, Vtable, read_vtable
-from .spans import Span, alignment_of
+from .spans import Span, Spans, alignment_of
 from .survey import Buffer
 
 LARGEST_STRUCT = 256
@@ -73,6 +75,13 @@ class Reading:
 Object: TypeAlias = Stored | Reading
 
 
+def owner_of(found: Object) -> Stored:
+    """The known object whose unknown fields lead to `found`, or `found` itself if it is known."""
+    while isinstance(found, Reading):
+        found = found.owner
+    return found
+
+
 class _Field(NamedTuple):
     """An unknown field of one table, or an element of an unknown vector."""
 
@@ -101,6 +110,7 @@ class Trace:
         self._vtables: dict[int, Vtable | None] = {}
         self._pending: list[list[_Field]] = []
         self._made: dict[Hashable, dict[int, Reading]] = {}
+        self._texts: list[list[Reading]] = []
         self._known_at: dict[int, Stored] = {}
         self._field_ends: dict[int, int] = {}
         """Where each unknown field of a known table ends at the least. A table that an earlier
@@ -180,11 +190,25 @@ class Trace:
                     self._read_members([link])
         while self._pending:
             self._read_fields(self._pending.pop())
+        sure = Spans((at, at + 1) for at in self._sure_starts())
         for _, extent in self.all_extents():
+            extent.most = sure.free_until(extent.least, extent.most)
+            extent.likely = min(extent.likely, extent.most)
             if extent.is_open:
                 extent.most = self.next_start(extent.likely, extent.most)
                 if extent.most == self._limit:
                     extent.most = min(extent.most, extent.likely + LARGEST_STRUCT)
+
+    def _sure_starts(self) -> Iterator[int]:
+        """Where objects surely start: unknown members, long texts, and all that leads to those."""
+        yield from (member.position for member in self.buffer.members.values())
+        pending, seen = self._texts, set()
+        while pending:
+            if id(siblings := pending.pop()) not in seen:
+                seen.add(id(siblings))
+                yield from (each.position for each in siblings)
+                owners = (each.owner for each in siblings)
+                pending += [each.siblings for each in owners if isinstance(each, Reading)]
 
     def _charge(self, steps: int, position: int) -> None:
         self._allowance -= steps
@@ -359,6 +383,7 @@ class Trace:
             return [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE), *found]
 
         vectors = self._add("vector", links, extents, is_doubtful=is_doubtful)
+        self._texts += [vectors] if length >= _SHORTEST_SURE_TEXT else []
         if vectors and size >= OFFSET_SIZE:
             self._pending += filter(None, [self._elements(vectors)])
             self._read_union_vectors(vectors, links)

@@ -20,9 +20,11 @@ def by_any(text, value, chance, *, size_prefixed):
         if name == "flatc":
             flags = ["--size-prefixed"] * size_prefixed
             data = flatc.to_binary(text, fb.to_json(value), *flags)
-            fb.verify(type(value), data, size_prefixed=size_prefixed)
-            return name, data
-    except (flatc.Refused, fb.DecodeError):
+            read = fb.decode(type(value), data, size_prefixed=size_prefixed)
+            # flatc garbles wide tags, and sorts some keys in another order.
+            if fb.to_json(read) == fb.to_json(value):
+                return name, data
+    except (flatc.Refused, fb.Error):
         pass
     if name == "official" and table.prefix_size == 4:
         return name, _official(table, value, size_prefixed)
