@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import _engine
 from .._codec.roots import padded_end
@@ -56,6 +56,7 @@ def find_bounds(
     place: Place, data: memoryview, trace: Callable[[int], Trace], *, expects_tail: bool = False
 ) -> Bounds:
     """`trace` takes the position that no offset leads past, and is called only if need be."""
+    plan: Any = place.plan
     base, unknown = place.base, UnknownFields(data)
     prefix_size, size = (0, place.end) if base else (prefix_size_of(place), len(data))
     limit, root_site = min(place.end, size), base + prefix_size
@@ -82,11 +83,12 @@ def find_bounds(
         tail_start, end = _data_end(data, traced, known_end, end, limit, expects_tail)
         if stated and end > known_end:
             tail_start = end = stated
-    if not stated and only_zeros(data, tail_start, size):
+    # Under a guess, any number may be an offset to what seems to be a tail.
+    if not stated and (plan.type.is_guess or only_zeros(data, tail_start, size)):
         tail_start = end = limit
 
     # A damaged table may take the identifier's bytes for a part of its vtable.
-    is_declared = identifier == getattr(place.plan, "identifier", None)
+    is_declared = identifier == plan.identifier
     if not (is_declared or (start >= identifier_end and (header or any(identifier)))):
         identifier = b""
     header_bytes = bytes(data[header.start : header.stop])

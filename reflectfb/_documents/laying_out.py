@@ -60,6 +60,8 @@ class Built(NamedTuple):
     """What the new nodes need the buffer's start to be aligned to."""
     shift: int = 0
     """How far the old data has moved."""
+    shares_more: bool = False
+    """Whether several new offsets lead to one object."""
 
 
 class _TooFar(Exception):
@@ -146,7 +148,7 @@ class _Layout:
         image = Image(end + len(frame.tail), [*pieces, (end, frame.tail)])
         if frame.prefix_size:
             image = image.patched([(0, self._size_prefix(end))])
-        return Built(image, end, self._alignment, shift)
+        return Built(image, end, self._alignment, shift, placing.shares_more)
 
     def _is_root_unmoved(self) -> bool:
         assert self._old

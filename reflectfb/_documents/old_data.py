@@ -164,8 +164,10 @@ class OldData:
 
     def _find_cuts(self) -> Iterator[Span]:
         data, end, alignment = self._buffer.data, self._bounds.end, self.alignment
-        for start, stop in Spans(self._rigid_spans()).gaps(self._start, end):
-            if all(only_zeros(data, *part) for part in self._cleared.gaps(start, stop)):
+        for gap in Spans(self._rigid_spans()).gaps(self._start, end):
+            # Bytes that nothing explains stay, and so do the zeros among them.
+            content = [part for part in self._cleared.gaps(*gap) if not only_zeros(data, *part)]
+            for start, stop in Spans(content).gaps(*gap):
                 size = stop - start if stop == end else (stop - start) // alignment * alignment
                 if size:
                     yield stop - size, stop

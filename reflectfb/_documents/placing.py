@@ -63,7 +63,9 @@ class Placing:
         self._share = share
         self._listed: dict[Hashable, Node] = {}
         self.root = self._list(root)
-        self.held: list[Object] = [each for each in self._children() if isinstance(each, Stored)]
+        children = list(self._children())
+        self.shares_more = len(set(children)) < len(children)
+        self.held: list[Object] = [each for each in children if isinstance(each, Stored)]
         """The old objects that new offsets lead to."""
         if old:
             leads = [each for node in self.revisions for each in old.trace.leads.get(node.old, ())]  # type: ignore[arg-type]
@@ -183,7 +185,7 @@ class Placing:
         assert isinstance(node, Blob)
         size = old.end - old.position
         if self.old.buffer.is_guess:
-            return node.size == size
+            return False
         # A file that ignores its own `force_align` is not realigned.
         is_aligned = not (old.start - self.old.buffer.base) % node.alignment
         return node.size == size or (node.size < size and is_aligned)

@@ -24,8 +24,8 @@ def not_gone(removed: Object, reason: str) -> EncodeError:
 
 def brought_along(stored: Stored) -> EncodeError:
     return _refusal(
-        f"a part of {stored.path} in the buffer that this came from would come along unseen, because a "
-        "field that the schema lacks may lead to it",
+        f"a part of {stored.path} in the buffer that this came from would come along unseen, "
+        "because a field that the schema lacks may lead to it",
         _KEEP_REMOVED,
     )
 

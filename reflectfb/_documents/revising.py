@@ -342,6 +342,8 @@ class Reviser:
             paired |= alike
             places |= {index: Place(child, Tie.SAME_VALUE) for index, child in alike.items()}
             self.replaced |= dict.fromkeys(twins, False)
+        suspects: dict[Stored, Plan] = {}
+        is_any_hidden = False
         for index, rivals in pairing.by_position(count, paired, old.note).items():
             # Another key makes another entry of a dict.
             if index in elements and not getattr(elements[index][0], "is_entry", False):
@@ -349,11 +351,13 @@ class Reviser:
                 fitting = [each for each in rivals if each.plan.type is plan.stored.type]
                 places[index] = Place(next(iter(fitting), None), tie)
                 if tie and plan.stored.kind == "table" and origin_of(item) is not DROPPED:
+                    # A value without an instance may be any of the stored ones, changed and moved.
                     is_hidden = isinstance(plan, AdaptedPlan) or self._is_converted
-                    for rival in (
-                        old.note.values() if is_hidden and index == max(elements) else fitting
-                    ):
-                        self._note_replaced(plan, Place(rival, tie))
+                    if is_hidden and not is_any_hidden:
+                        fitting, is_any_hidden = list(old.note.values()), True
+                    suspects |= dict.fromkeys(fitting, plan)
+        for stored in suspects.keys() - paired.values():
+            self._note_replaced(suspects[stored], Place(stored, tie))
         return places
 
     def _element_read_from(self, plan: Plan, item: Any) -> Stored | None:

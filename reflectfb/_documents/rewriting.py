@@ -11,11 +11,12 @@ from typing import Any
 from .. import _engine
 from .._errors import DecodeError, EncodeError
 from .._runtime import messages
-from .._runtime.options import WriteOptions
+from .._runtime.options import ReadOptions, WriteOptions
 from .._runtime.place import Place, prefix_size_of
 from .._runtime.plans import NestedPlan
+from .._runtime.region import read_u32
 from .._runtime.sources import Source
-from .._runtime.unknown_fields import only_zeros
+from .._runtime.unknown_fields import UnknownFields, only_zeros
 from .._walker import Stored
 from . import file_positions, refusals, revising
 from .image import Image
@@ -25,6 +26,8 @@ from .originals import Original, Originals
 from .placing import Old
 from .spare_room import message_end
 from .survey import Buffer
+
+_LARGEST_CHECKED = 1 << 24
 
 
 def rewrite(
@@ -181,7 +184,19 @@ class Writer:
             built = lay_out(node, old, frame, rules._replace(ignores_doubt=True))
         if whole.is_guess and built.shift:
             raise refusals.moved_under_guess()
+        if built.shares_more and built.image.size <= _LARGEST_CHECKED:
+            self._check_expansion(built.image.read(0, built.image.size), frame.prefix_size)
         return built
+
+    def _check_expansion(self, data: bytes, prefix_size: int) -> None:
+        """An object that is put in many places is stored once, but a reader pays for each."""
+        options = ReadOptions(self._options.max_depth, self._options.max_expansion, "replace")
+        root = prefix_size + read_u32(data, prefix_size)[0]
+        try:
+            place = Place(self.original.plan, data, options, 0, len(data), root)
+            _engine.active.verify(place, UnknownFields(memoryview(data)))
+        except DecodeError as error:
+            raise EncodeError._like(error) from None
 
     def _is_disturbed(self, built: Built, frame: Frame) -> bool:
         """Whether a header or a tail that the source had may now be wrong."""
@@ -228,8 +243,9 @@ class Writer:
         }
         for each in _everything(root, originals) if suspects else ():
             suspects.pop(each, None)
-        for table, is_instance in suspects.items():
-            raise refusals.replaced(table, is_instance=is_instance)
+        if suspects:
+            first = min(suspects, key=lambda table: list(map(str, table.steps)))
+            raise refusals.replaced(first, is_instance=suspects[first])
 
 
 def _old(buffer: Buffer, originals: Originals) -> Old:

@@ -49,7 +49,7 @@ class Buffer(Region):
         """The union members that the schema lacks, by where their offsets lie."""
         self.with_unknown: list[Stored] = []
         """The tables that have unknown fields."""
-        self.is_guess: bool = getattr(outermost, "is_guess", False)
+        self.is_guess = outermost.is_guess
         self._outlines: dict[Shape, Outline] = {}
         # A type table does not say which vectors ask for alignment.
         is_unsure = outermost.from_type_table

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from .. import _layout as layout
+from .._layout.tables import GUESS
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
 from .._previews import scalars_text, string_text
 from .._type_tables import layout_of_table
@@ -14,9 +15,11 @@ from .buffers import Buffers
 from .findings import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects
 from .guessing import Guess
 
-_INTRODUCTION = """\
+_INTRODUCTION = f"""\
 // A guess: a buffer stores neither names nor types. Rename what you like, but keep the order.
 // An integer may be signed or not, an enum or a bool. What no buffer stored is missing.
+// Edits move and clear no stored bytes, until you take this attribute off the root table.
+attribute "{GUESS}";
 """
 _TRAILING = """\
 // Doubt: {:,} bytes lie after all that this schema reads. Either something was appended to the
@@ -60,7 +63,8 @@ class _Draft:
 
     def table(self, tables: Objects, table: layout.Table, holder: str) -> str:
         count = len(tables.positions)
-        lines = [f"// {holder}, seen {_times(count)}.", f"table {table.name} {{"]
+        mark = f" ({GUESS})" if table is self.pending[0][1] else ""
+        lines = [f"// {holder}, seen {_times(count)}.", f"table {table.name}{mark} {{"]
         for declared in table.fields:
             field = tables.fields.get(declared.id)
             if field is None:

@@ -13,6 +13,8 @@ from .wire import IDENTIFIER_SIZE, OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 
 FROM_TYPE_TABLE: Final = "reflectfb_type_table"
 """The attribute that marks a table as described by a type table."""
+GUESS: Final = "reflectfb_guess"
+"""The attribute that marks the root table of a draft from `infer`."""
 
 
 class VtableSlot(NamedTuple):
@@ -82,6 +84,11 @@ class Table(Definition):
     def from_type_table(self) -> bool:
         """Whether a type table described it. Those omit defaults, keys and the identifier."""
         return FROM_TYPE_TABLE in dict(self.annotations.attributes)
+
+    @property
+    def is_guess(self) -> bool:
+        """If so, any type that it leads to may be wrong, and a number may really be an offset."""
+        return GUESS in dict(self.annotations.attributes)
 
     @property
     def write_order(self) -> list[VtableSlot]:

@@ -32,7 +32,9 @@ def test_a_model_keeps_its_values_bit_for_bit(cli, name):
     schema = corpus("mindspore/1.3.0/model_v0.fbs" if is_old else SCHEMAS[name.split("/")[0]])
     root = fb.load_schema(schema).root
     # Equal bytes prove equal bits, which comparing floats would not.
-    assert rewritten(cli, schema, model) == fb.encode(fb.decode(root, model.read_bytes()))
+    assert rewritten(cli, schema, model) == fb.encode(
+        fb.drop_unknown(fb.decode(root, model.read_bytes()))
+    )
     report = fb.verify(root, model.read_bytes())
     sizes = {"header": len(report.header), "trailing bytes": model.stat().st_size - report.end}
     dropped = [f"({name}): length {size} -> 0" for name, size in sizes.items() if size]

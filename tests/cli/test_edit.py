@@ -1,6 +1,7 @@
 """`reflectfb edit`, judged by what flatc reads in its output."""
 
 import copy
+import operator
 import shlex
 from pathlib import Path
 
@@ -9,9 +10,10 @@ import pytest
 import reflectfb as fb
 
 from ..declare import orders
-from ..support import flatc, outside, sample
+from ..support import flatc, handmade, outside, sample
 
 OLDER = "table Animal { name: string (required); legs: ubyte = 4; } root_type Animal;"
+_SECRET = "table T {{ secret: string; {} }} root_type T;"
 
 
 def read(path):
@@ -152,3 +154,23 @@ def test_the_output_must_be_named_and_may_not_be_the_schema(cli, otter):
     assert "one of the arguments -o/--output --in-place" in edit(cli, "--set legs=1").error
     assert "is an input" in edit(cli, "--set legs=1 -o zoo.fbs").error
     assert Path("zoo.fbs").read_text() == sample.SCHEMA
+
+
+def test_a_deletion_that_may_leave_its_text_is_refused_and_the_advice_works(cli, write):
+    data = flatc.to_binary(newer := _SECRET.format("count: uint;"), {"count": 4, "secret": "TEXT"})
+    assert handmade.follow(data, handmade.field_position(data, 1)) == data.index(b"TEXT") - 4
+    arguments = ("-s", write("old.fbs", _SECRET.format("")), write("a.bin", data), "--in-place")
+    done = cli("edit", *arguments, "--delete", "secret")
+    assert ("--keep-removed" in done.error, Path("a.bin").read_bytes()) == (True, data)
+    assert cli("edit", *arguments, "--delete", "secret", "--keep-removed").status == 0
+    assert flatc.to_data(newer, Path("a.bin").read_bytes()) == {"count": 4}
+
+
+def test_an_edit_under_a_draft_changes_one_offset_and_appends(cli, otter):
+    assert cli("infer", "otter.bin", "-o", "draft.fbs").status == 0
+    assert flatc.to_data(Path("draft.fbs").read_text(), before := Path("otter.bin").read_bytes())
+    arguments = """--set 'field_0="a longer name than before"' -o out.bin"""
+    assert "--keep-removed" in edit(cli, arguments, "draft.fbs").error
+    assert edit(cli, f"{arguments} --keep-removed", "draft.fbs").status == 0
+    assert read("out.bin") == read("otter.bin") | {"name": "a longer name than before"}
+    assert sum(map(operator.ne, before, Path("out.bin").read_bytes())) <= 4

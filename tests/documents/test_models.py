@@ -14,6 +14,7 @@ import numpy
 import pytest
 
 import reflectfb as fb
+from reflectfb._declare import root_layout
 
 from ..schemas.judging import corpus_schema
 from ..support import flatc, outside
@@ -34,6 +35,7 @@ OLD_MINDSPORE = ("lenet_train_r1.1.ms", "retinaface0924.ms")
 CUSTOM_OPERATORS = ("face_landmark_with_attention", "audio_preprocessor_int8", "sparse_tensor")
 OUTSIDE_WEIGHTS = "tflite/models/simple_group_norm_op.tflite"
 LONGER = ", with a name that is much longer than it was" * 3
+SUFFIX = "_with_a_longer_name"
 TOOLS = Path(os.environ.get("REFLECTFB_TOOLS", outside.TOOLS))
 
 tflite_models = corpus_files("tflite/models/*.tflite")
@@ -129,6 +131,73 @@ def test_litert_gives_the_same_outputs_under_any_schema(name):
         numpy.testing.assert_equal(litert_outputs(edited_tflite(name, schema)), before)
 
 
+NAMES = {
+    "tflite": ["subgraphs", "tensors", "name"],
+    "mnn": ["oplists", "name"],
+    "ms": ["nodes", "name"],
+    "ptmf": ["object_types", "type_name"],
+    "pte": ["execution_plan", "name"],
+}
+
+
+def way_to_the_names(name):
+    """A class that knows only the fields on the way to the names, with their ids in the schema."""
+    table, namespace = root_layout(corpus_schema(schema_for(name)).root), []
+    for attribute in NAMES[name.rpartition(".")[2]]:
+        field = next(each for each in table.fields if each.name == attribute)
+        namespace.append((attribute, field.id))
+        table = field.element
+    held = str
+    for attribute, field_id in reversed(namespace):
+        members = {"__annotations__": {attribute: held | None}, "__module__": __name__}
+        members[attribute] = fb.field(default=None, id=field_id)
+        held = list[cls := fb.table(type(f"With_{attribute}", (), members))]
+    return cls
+
+
+def renamed(name, knows_all, data=None, most=1):
+    """A model after plain `decode`, longer names and `encode`, and the number of those names."""
+    root = corpus_schema(schema_for(name)).root if knows_all else way_to_the_names(name)
+    found = [model := fb.decode(root, data or corpus(name).read_bytes())]
+    *way, last = NAMES[name.rpartition(".")[2]]
+    for attribute in way:
+        found = [each for parent in found for each in getattr(parent, attribute) or ()]
+    for each in (found := [each for each in found if getattr(each, last)][:most]):
+        setattr(each, last, getattr(each, last) + SUFFIX)
+    return fb.encode(model), sum(len(getattr(each, last).encode()) + 8 for each in found)
+
+
+either_schema = pytest.mark.parametrize("knows_all", [True, False], ids=["own", "sparse"])
+
+
+@either_schema
+@pytest.mark.parametrize("name", tflite_models)
+def test_every_tensor_is_renamed_by_plain_encode_at_the_cost_of_the_names(name, knows_all):
+    data, model = tflite_bytes(name), corpus_schema(TFLITE[0]).root
+    saved, cost = renamed(name, knows_all, data, most=None)
+    assert len(saved) <= len(data) + cost + 4096 or knows_all
+    before, after = (fb.view(model, each).subgraphs[0].tensors for each in (data, saved))
+    assert [each.name for each in after] == [each.name and each.name + SUFFIX for each in before]
+    if not any(part in name for part in CUSTOM_OPERATORS):
+        numpy.testing.assert_equal(litert_outputs(saved), litert_outputs(data))
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        assert zipfile.ZipFile(io.BytesIO(saved)).testzip() is None
+
+
+@either_schema
+@pytest.mark.parametrize(
+    "name", [name for end in ("mnn", "ms", "ptmf", "pte") for name in corpus_files(f"**/*.{end}")]
+)
+def test_plain_encode_changes_the_name_and_no_other_value(name, knows_all):
+    saved, expected = (renamed(name, each)[0] for each in (knows_all, True))
+    root = corpus_schema(schema_for(name)).root
+    saved, expected = (
+        fb.encode(fb.drop_unknown(fb.decode(root, each))) for each in (saved, expected)
+    )
+    is_same = saved == expected
+    assert is_same
+
+
 def test_outside_weights_follow_under_a_class_that_knows_one_field():
     @fb.table(identifier="TFL3")
     class Model:
@@ -201,6 +270,8 @@ def test_mnn_gives_the_same_outputs(name, schema, tmp_path):
     before = run(corpus(name))
     assert before["boxes"].any()
     numpy.testing.assert_equal(run(tmp_path / "edited.mnn"), before)
+    (tmp_path / "plain.mnn").write_bytes(renamed(name, knows_all="current" in schema)[0])
+    numpy.testing.assert_equal(run(tmp_path / "plain.mnn"), before)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -216,6 +287,9 @@ def test_torch_gives_the_same_output(name, tmp_path):
     with torch._tensor_str.printoptions(precision=12):
         actual = repr(torch.jit.load(str(path), _extra_files=files)(given))
         assert actual == repr(torch.jit.load(str(corpus(name)))(given))
+        for knows_all in (True, False):
+            path.write_bytes(renamed(name, knows_all)[0])
+            assert repr(torch.jit.load(str(path))(given)) == actual
     assert files[LONGER] == b"kept"
 
 
@@ -255,7 +329,11 @@ def tool(name):
 _EXECUTORCH = """
 import json, sys, torch
 from executorch.extension.pybindings._portable_lib import _load_for_executorch as load
-print(json.dumps([load(path).forward((torch.ones(1, 8),))[0].tolist() for path in sys.argv[1:]]))
+
+def outputs(module):
+    return module.run_method(min(module.method_names()), (torch.ones(1, 8),))[0].tolist()
+
+print(json.dumps([outputs(load(path)) for path in sys.argv[1:]]))
 """
 
 
@@ -266,9 +344,14 @@ def test_executorch_gives_the_same_outputs(tmp_path):
     for name in corpus_files("executorch/*.pte"):
         (edited := tmp_path / Path(name).name).write_bytes(edited_program(name))
         paths += [corpus(name), edited]
+        for knows_all in (True, False):
+            (plain := tmp_path / f"{knows_all}{edited.name}").write_bytes(
+                renamed(name, knows_all)[0]
+            )
+            paths += [corpus(name), plain]
     outputs = outputs_from(sys.executable, _EXECUTORCH, *paths, PYTHONPATH=tool("executorch"))
     assert outputs[1::2] == outputs[::2]
-    numpy.testing.assert_allclose(outputs, [[[0.0101, -0.3126, 0.3420, -0.3165]]] * 4, atol=1e-4)
+    numpy.testing.assert_allclose(outputs, [[[0.0101, -0.3126, 0.3420, -0.3165]]] * 12, atol=1e-4)
 
 
 _MINDSPORE = """
@@ -301,6 +384,7 @@ def test_mindspore_lite_gives_the_same_outputs(name, schema, tmp_path):
     graph.allTensors[-1].name = "unused"
     document.save(edited := tmp_path / "edited.ms")
     python = tool("mindspore") / "bin" / "python"
-    before, after = outputs_from(python, _MINDSPORE, corpus(name), edited)
+    (plain := tmp_path / "plain.ms").write_bytes(renamed(name, "current" in schema)[0])
+    before, *after = outputs_from(python, _MINDSPORE, corpus(name), edited, plain)
     assert any(map(any, before))
-    assert after == before
+    assert after == [before] * 2

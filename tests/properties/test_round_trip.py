@@ -31,7 +31,7 @@ def test_every_legal_layout_reads_the_same(case, data, size_prefixed):
         buffer = data.draw(layouts)
         assert repr(fb.decode(case.root, buffer, size_prefixed=size_prefixed)) == repr(value)
         view = fb.view(case.root, buffer, size_prefixed=size_prefixed)
-        assert fb.encode(view) == fb.encode(value)
+        assert fb.encode(fb.drop_unknown(fb.materialize(view))) == fb.encode(value)
 
 
 @given(cases())
