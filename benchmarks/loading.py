@@ -1,15 +1,42 @@
-"""Whether loading costs the same for each field and each schema, however many there are."""
+"""Whether loading costs the same for each field and each schema, and what a lock costs."""
 
 import gc
 import itertools
+import os
+import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import reflectfb as fb
+from tests.support.outside import PROJECT
 
 from . import report
 
 _SERIALS = itertools.count()
+_TABLE = """
+@fb.table{options}
+class Table{index}:
+    id: int = 0
+    name: Annotated[str, MaxLen(80)] = ""
+    weight: fb.float32 = 1.0
+    created: datetime | None = None
+    tags: list[str] | None = None
+    previous: {previous} | None = None
+"""
+_IMPORTS = """
+from datetime import datetime
+from typing import Annotated
+from annotated_types import MaxLen
+import reflectfb as fb
+"""
+_FIRST_USE = """
+import time, reflectfb as fb, {module} as module
+start = time.perf_counter()
+fb.encode(module.Table19())
+print(time.perf_counter() - start)
+"""
 
 
 def load_and_use(field_count):
@@ -27,7 +54,38 @@ def seconds(field_count, schema_count):
     return time.perf_counter() - start
 
 
+def first_uses(rounds):
+    """The seconds of a process's first `encode` of 20 tables, without a lock and with one."""
+    environment = {**os.environ, "PYTHONPATH": str(PROJECT), "PYTHONDONTWRITEBYTECODE": ""}
+    with tempfile.TemporaryDirectory() as folder:
+
+        def python(*arguments):
+            return subprocess.check_output(
+                [sys.executable, *arguments], cwd=folder, env=environment
+            )
+
+        for module, lock in {"plain": "", "locked": '(lock="tables.fbs")'}.items():
+            tables = (
+                _TABLE.format(
+                    options=lock * (index == 19),
+                    index=index,
+                    previous=f"Table{index - 1}" if index else "str",
+                )
+                for index in range(20)
+            )
+            Path(folder, f"{module}.py").write_text(_IMPORTS + "".join(tables))
+        python("-m", "reflectfb", "lock", "locked")
+        return [
+            min(float(python("-c", _FIRST_USE.format(module=module))) for _ in range(rounds))
+            for module in ("plain", "locked")
+        ]
+
+
 def run(options):
+    plain, locked = first_uses(max(2, options.rounds // 5))
+    row = [report.duration(each) for each in (plain, locked, locked - plain)]
+    report.table("First use of 20 tables", ["No lock", "Locked", "The check"], [row])
+
     load_and_use(1)
     rows = []
     for count in (200, 2_000, 20_000):

@@ -48,6 +48,7 @@ SCALARS: Final = {
     for number, scalar in enumerate(layout.SCALARS, start=ElementaryType.BOOL)
 }
 BASE_TYPES: Final = {scalar: base_type for base_type, scalar in SCALARS.items()}
+TAG_TYPES: Final = {scalar.name: scalar for scalar in layout.SCALARS if scalar.is_integer}
 
 
 def member_of(kind: type[_E], given: object) -> _E:
@@ -90,6 +91,14 @@ class TypeCode:
 
     def __repr__(self) -> str:
         return f"TypeCode({self.base_type.name!r}, {self.is_repeating}, {self.sequence_ref})"
+
+
+def to_width(kind: SequenceType, given: object) -> tuple[int, str]:
+    words = list(TAG_TYPES) if kind is SequenceType.UNION else ["offset64", "vector64"]
+    match given:
+        case (int(index), str(word)) if word in words:
+            return index, word
+    raise SchemaError(f"a width is an index and one of {', '.join(words)}, not {given!r}")
 
 
 def to_type_code(given: TypeCode | ElementaryType | str | Sequence[Any]) -> TypeCode:

@@ -32,9 +32,12 @@ def table_of(definition: layout.Definition) -> TypeTable:
 def _derive(definition: layout.Definition) -> TypeTable:
     values: list[int] | None = None
     sizes: list[int] = []
+    widths: list[tuple[int, str]] = []
     match definition:
         case layout.Table():
             kind, rows = SequenceType.TABLE, list(_table_rows(definition))
+            far = (field for field in definition.fields if field.far)
+            widths = [(field.id, "vector64" if field.vector64 else "offset64") for field in far]
         case layout.Struct():
             kind, rows = SequenceType.STRUCT, [_row(f.name, f.type) for f in definition.fields]
             values = [*definition.offsets, definition.size]
@@ -45,6 +48,8 @@ def _derive(definition: layout.Definition) -> TypeTable:
             members[0] = _Row(layout.NO_MEMBER, ElementaryType.SEQUENCE)
             kind, rows = SequenceType.UNION, [members[tag] for tag in sorted(members)]
             values = _listed_values(sorted(members))
+            if definition.tag_type is not layout.UINT8:
+                widths = [(0, definition.tag_type.name)]
         case layout.Enum():
             listed = definition.members or [
                 layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, 0)
@@ -62,6 +67,7 @@ def _derive(definition: layout.Definition) -> TypeTable:
         values=values,
         names=[cpp_name(row.name) for row in rows],
         namespace=definition.namespace,
+        widths=widths,
     )
 
 

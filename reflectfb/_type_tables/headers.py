@@ -9,7 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .._errors import SchemaError
+from .._layout import UINT8
+from .._layout.wire import VTABLE_HEADER_SIZE
 from .._lexing import to_text
+from .names import cpp_name
 from .saved import Entry
 from .table import Catalog, TypeTable, add_entry
 
@@ -23,10 +26,14 @@ _LANDMARK = re.compile(
     |\bnamespace\s++(?P<namespace>[\w:]++)\s*+\{{
     |\binline\s++(?:const\s++)?(?:::)?flatbuffers::TypeTable\s*+\*
         \s*+(?P<function>\w+)TypeTable\s*+\(\s*+\)\s*+\{{
+    |\bstruct\s++(?P<table>\w++)\s++FLATBUFFERS_FINAL_CLASS[\s\w:]*+\{{
+    |\benum\s++(?:class\s++)?(?P<enum>\w++)\s*+:\s*+(?P<base>u?int\d++)_t\s*+\{{
     |(?P<open>\{{)|(?P<close>\}})""",
     re.DOTALL | re.VERBOSE,
 )
 _NOISE = re.compile(rf"{_COMMENT}|\s+|(?:::)?\bflatbuffers::(?=[ES]T_)", re.DOTALL)
+
+_FAR_ACCESSOR = re.compile(r"GetPointer64<const ::flatbuffers::(Vector64)?[^()]*+\((VT_\w+)\)")
 
 # These match a function's body once `_NOISE` is removed from it.
 _INITIALIZER = re.compile(
@@ -48,9 +55,17 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
     tables: dict[str, TypeTable] = {}
     for header in headers:
         text = to_text(Path(header).read_bytes(), os.fspath(header))
-        for name, start, end in _functions(text):
+        widths: dict[str, list[tuple[int, str]]] = {}
+        for name, opening, end in _blocks(text):
+            start = opening.end()
+            if not opening["function"]:
+                widths[name] = list(_widths(opening, text[start:end]))
+                continue
             try:
                 entry = _entry(name, text[start:end])
+                namespace, dot, own = name.rpartition(".")
+                if entry["sequence_type"] in ("TABLE", "UNION"):
+                    entry["widths"] = widths.get(namespace + dot + cpp_name(own), [])
                 add_entry(tables, entry, functools.partial(_candidates, name))
             except SchemaError as error:
                 line = text.count("\n", 0, start) + 1
@@ -63,8 +78,8 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
     return Catalog(tables)
 
 
-def _functions(text: str) -> Iterator[tuple[str, int, int]]:
-    """For each function that returns a type table: its full name, and where its body lies."""
+def _blocks(text: str) -> Iterator[tuple[str, re.Match[str], int]]:
+    """For each table, enum and type table's function: its full name, its opening and its end."""
     blocks: list[re.Match[str]] = []
     namespaces: list[str] = []
     for found in _LANDMARK.finditer(text):
@@ -72,8 +87,8 @@ def _functions(text: str) -> Iterator[tuple[str, int, int]]:
             opening = blocks.pop()
             if opening["namespace"]:
                 namespaces.pop()
-            elif opening["function"]:
-                yield ".".join([*namespaces, opening["function"]]), opening.end(), found.start()
+            elif name := opening["function"] or opening["table"] or opening["enum"]:
+                yield ".".join([*namespaces, name]), opening, found.start()
         elif found.lastgroup not in (None, "close"):
             blocks.append(found)
             if found["namespace"]:
@@ -81,7 +96,17 @@ def _functions(text: str) -> Iterator[tuple[str, int, int]]:
     # The file ends inside these blocks. An empty body makes `_entry` report that.
     for opening in blocks:
         if opening["function"]:
-            yield ".".join([*namespaces, opening["function"]]), opening.end(), opening.end()
+            yield ".".join([*namespaces, opening["function"]]), opening, opening.end()
+
+
+def _widths(opening: re.Match[str], body: str) -> Iterator[tuple[int, str]]:
+    """What a type table leaves out but a reader must know, from the C++ type that it describes."""
+    if opening["base"] not in (None, UINT8.name):
+        yield 0, opening["base"]
+    for is_vector64, constant in _FAR_ACCESSOR.findall(body):
+        if offset := re.search(rf"\b{constant} = (\d{{1,5}})\b", body):
+            field_id = (int(offset[1]) - VTABLE_HEADER_SIZE) // 2
+            yield field_id, "vector64" if is_vector64 else "offset64"
 
 
 def _entry(name: str, body: str) -> Entry:

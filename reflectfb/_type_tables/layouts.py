@@ -10,7 +10,7 @@ from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .._layout.names import gap_name
 from .._layout.tables import FROM_TYPE_TABLE
-from .codes import NO_REFERENCE, SCALARS, ElementaryType, SequenceType, TypeCode
+from .codes import NO_REFERENCE, SCALARS, TAG_TYPES, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import Missing, TypeTable, full_name, linked
 
@@ -94,7 +94,10 @@ def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition
         )
     elif table.sequence_type is SequenceType.UNION:
         made = layout.Union(
-            name, lambda: named(_union_members(table, define), "union member"), namespace=namespace
+            name,
+            lambda: named(_union_members(table, define), "union member"),
+            namespace=namespace,
+            tag_type=_tag_type(table),
         )
     else:
         made = _enum(table, named)
@@ -115,12 +118,16 @@ def _enum(table: TypeTable, named: _Named) -> layout.Enum:
     return layout.Enum(table.name, base, members, namespace=table.namespace, flags=flags)
 
 
+def _tag_type(union: TypeTable) -> layout.Scalar:
+    return TAG_TYPES[union.widths[0][1]] if union.widths else layout.UINT8
+
+
 def _union_members(table: TypeTable, define: _Define) -> Iterator[layout.UnionMember]:
     for name, tag, code in _members(table):
         if (tag, code) == (0, _NONE):
             continue
-        if not layout.UINT8.holds(tag):
-            reason = f"tag {tag} needs more than a byte, and type tables do not carry a tag's width"
+        if not _tag_type(table).holds(tag):
+            reason = f"tag {tag} needs more than a byte, so the table must state its width"
             raise _error(table, reason, name)
         held = _element(table, name, code, define)
         yield layout.UnionMember(
@@ -168,7 +175,9 @@ def _table_fields(table: TypeTable, define: _Define) -> Iterator[layout.Field]:
             raise _error(table, "a union, and nothing else, has a UTYPE code before it", key)
         held = layout.Vector.loaded(held) if code.is_repeating else held
         # A type table has no defaults, so a field that is not stored has no value.
-        yield layout.Field(name, key, held, field_id, layout.Presence.OPTIONAL)
+        field = layout.Field(name, key, held, field_id, layout.Presence.OPTIONAL)
+        width = dict(table.widths).get(field_id)
+        yield field._replace(offset64=width == "offset64", vector64=width == "vector64")
 
 
 def _field_names(table: TypeTable) -> tuple[str, ...]:

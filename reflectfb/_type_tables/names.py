@@ -1,7 +1,7 @@
 """How generated C++, and so a type table, spells a schema's names."""
 
 # Only those that flatc escapes: it leaves newer ones such as `consteval` alone.
-_CPP_KEYWORDS = frozenset(
+CPP_KEYWORDS = frozenset(
     """
     alignas alignof and and_eq asm atomic_cancel atomic_commit atomic_noexcept auto bitand bitor
     bool break case catch char char16_t char32_t class co_await co_return co_yield compl concept
@@ -16,4 +16,4 @@ _CPP_KEYWORDS = frozenset(
 
 
 def cpp_name(name: str) -> str:
-    return f"{name}_" if name in _CPP_KEYWORDS else name
+    return f"{name}_" if name in CPP_KEYWORDS else name

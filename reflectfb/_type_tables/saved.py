@@ -1,9 +1,7 @@
 """The plain data that type tables are saved as. What one release saves, all later ones read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from .._errors import SchemaError
 
@@ -21,6 +19,7 @@ class Entry(TypedDict):
     array_sizes: list[int]
     values: list[int] | None
     names: list[str] | None
+    widths: NotRequired[list[Any]]
 
 
 def write(entries: Iterable[Entry]) -> dict[str, Any]:
@@ -41,8 +40,9 @@ def read(data: object) -> list[Entry]:
         raise SchemaError('"tables" must be a list')
     for index, entry in enumerate(entries):
         place = f"tables[{index}]"
-        if not isinstance(entry, Mapping) or entry.keys() != Entry.__required_keys__:
-            raise SchemaError(f"a table has the keys {', '.join(Entry.__annotations__)}", place)
+        if not isinstance(entry, Mapping) or entry.keys() - {"widths"} != Entry.__required_keys__:
+            keys = (key for key in Entry.__annotations__ if key in Entry.__required_keys__)
+            raise SchemaError(f"a table has the keys {', '.join(keys)}", place)
         references = entry["type_refs"]
         if not isinstance(references, list):
             raise SchemaError("type_refs must be a list", place)

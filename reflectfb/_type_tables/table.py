@@ -44,6 +44,9 @@ class TypeTable:
         values: A struct's offsets and then its size; or the members' values, unless they count
             from 0.
         names: The names of the fields or members, if they are known.
+        widths: What C++'s own tables leave out, which so does not count for equality. For a table,
+            pairs such as `(3, "vector64")` or `(4, "offset64")`, by field id. For a union whose
+            tag is not one byte, one such as `(0, "int32")`.
 
     Raises:
         SchemaError: The arguments contradict each other. What depends on other tables is checked
@@ -57,6 +60,7 @@ class TypeTable:
     array_sizes: tuple[int, ...]
     values: tuple[int, ...] | None
     names: tuple[str, ...] | None
+    widths: tuple[tuple[int, str], ...]
     _references: tuple[TypeTable | Callable[[], TypeTable], ...]
 
     # A type checker needs `TypeAlias` to accept these in annotations. It is hidden at run time,
@@ -81,6 +85,7 @@ class TypeTable:
         values: Iterable[int] | None = None,
         names: Iterable[str] | None = None,
         namespace: str = "",
+        widths: Iterable[Sequence[Any]] = (),
     ) -> None:
         from . import codes
 
@@ -97,6 +102,7 @@ class TypeTable:
                 # C++ has a null pointer for an empty list, so empty and None are the same.
                 values=None if values is None else _listed("values", values, int) or None,
                 names=None if names is None else _listed("names", names, str) or None,
+                widths=tuple(codes.to_width(kind, each) for each in _listed("widths", widths)),
                 _references=_listed("type_refs", type_refs) or itself,
             )
             self._check_counts()
@@ -198,7 +204,7 @@ class Missing(TypeTable):
         return SchemaError(reason, full_name(self))
 
     def __getattr__(self, name: str) -> Any:
-        if name in (*_CONTENT, "_references"):
+        if name in (*_CONTENT, "widths", "_references"):
             raise self.error()
         raise AttributeError(name)
 
@@ -251,6 +257,7 @@ def add_entry(tables: dict[str, TypeTable], entry: saved.Entry, candidates: Cand
         values=entry["values"],
         names=entry["names"],
         namespace=namespace,
+        widths=entry.get("widths", ()),
     )
     if tables.setdefault(entry["name"], table)._content() != table._content():
         raise SchemaError("two different tables have this name", entry["name"], code="bad_name")
@@ -283,7 +290,7 @@ def _listed(what: str, given: Iterable[_T], kind: type = object) -> tuple[_T, ..
 
 
 def _entry(table: TypeTable) -> saved.Entry:
-    return {
+    entry: saved.Entry = {
         "name": full_name(table),
         "sequence_type": table.sequence_type.name,
         "type_codes": [
@@ -295,6 +302,9 @@ def _entry(table: TypeTable) -> saved.Entry:
         "values": list(table.values) if table.values else None,
         "names": list(table.names) if table.names else None,
     }
+    if table.widths:
+        entry["widths"] = [list(pair) for pair in table.widths]
+    return entry
 
 
 def _unpickle(data: dict[str, Any], name: str) -> TypeTable:

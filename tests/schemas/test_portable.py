@@ -93,6 +93,42 @@ def test_what_some_languages_lack_is_refused_by_name(text, place, as_advised):
     check_portable(fb.parse_schema(as_advised))
 
 
+@pytest.mark.parametrize(
+    ("text", "place", "languages"),
+    [
+        ("table String {}", "String", {"Java"}),
+        ("table T { hash_code: int; }", "T.hash_code", {"Java"}),
+        ("table T { init: int; }", "T.init", {"Go", "Python"}),
+        ("table Table {}", "Table", {"C++"}),
+        ("table T { builder: int; }", "T.builder", {"Go", "Java", "Python"}),
+        ("table T { data: [ubyte]; data_bytes: int; }", "T.data_bytes", {"Go"}),
+        ("table Game {} table GameStart {}", "GameStart", {"Go"}),
+        ("namespace a; table A { b: b.B; } namespace b; table B { a: a.A; }", "[ab].[AB]", {"Go"}),
+    ],
+)
+def test_a_name_that_breaks_generated_code_is_refused(text, place, languages):
+    with pytest.raises(fb.SchemaError, match=f"^{place}: flatc ") as caught:
+        fb.parse_schema(text).to_fbs(portable=True)
+    assert named_languages(caught.value) == languages
+
+
+def test_a_docstring_stays_a_comment_and_a_bool_key_becomes_an_attribute():
+    @fb.table
+    class Switches:
+        r"""Not */ the end of C:\users"""
+
+        labels: dict[bool, str]
+
+    files = flatc.generate(check_portable(fb.schema_of(Switches)), "--java")
+    assert rb"Not * / the end of C:\\users" in files["Switches.java"]
+    assert b"lookup_by_key" not in files["Switches_LabelsEntry.java"]
+
+
+def test_types_without_a_namespace_join_the_roots():
+    schema = fb.parse_schema("table Line {} namespace shop; table T { l: Line; } root_type T;")
+    assert set(fb.parse_schema(check_portable(schema))) == {"shop.Line", "shop.T"}
+
+
 @hypothesis.given(strategies.schemas())
 def test_any_schema_is_portable_or_refused_for_a_reason(schema):
     try:

@@ -8,7 +8,7 @@ import hypothesis
 import pytest
 
 import reflectfb as fb
-from reflectfb._type_tables.names import _CPP_KEYWORDS
+from reflectfb._type_tables.names import CPP_KEYWORDS
 from reflectfb.strategies._schema_texts import Feature, schema_texts
 
 from ..support import flatc
@@ -47,14 +47,15 @@ MORE_WORDS = """
 # The text between < and > is repeated for each word, with the word for # and a number for @.
 FIELDS = """
     namespace $; enum Zze : byte { A } struct Zzs { zza: int; } table Zzk { zza: int (key); }
-    union Zzu { Zzk }
     struct Zz1 { <#: int;> zzz: byte; } struct Zz2 { <#: Zzs;> zzz: Zze; }
     table Zz3 { <#: int;> zzy: long; zzz: string (key); } table Zz4 { <#: Zze;> zzz: Zze = null; }
-    table Zz5 { <#: string;> zzz: Zzk; } table Zz6 { <#: Zzu;> zzz: Zzs; }
+    table Zz5 { <#: string;> zzz: Zzk; } table Zz6 { <#: [Zzk];> zzz: Zzs; }
 """
 USER = "table Zzu { <zza@: #;> zzb: string (key); zzc: [ubyte]; zzd: [Zzu]; zze: double = inf; }"
 ROLES = {
     "field": FIELDS,
+    "union field": "namespace $; table Zzk {} union Zzu { Zzk } table Zzt { <#: Zzu;> }",
+    "key": "namespace $; <table Zz@ { #: string (key); }>",
     "member": "namespace $; table Zzk {} enum Zze : int { <#,> } union Zzu { <#: Zzk,> }",
     "table": "namespace $; <table # { zza: int (key); }> union Zzv { <Zz@: #,> } " + USER,
     "struct": "namespace $; <struct # { zza: int; }> struct Zzs { <zza@: #;> } " + USER,
@@ -83,7 +84,7 @@ def awkward_words():
     code = re.sub(r"(//|#).*", "", b"\n".join(files.values()).decode())
     unqualified = re.findall(r"(?<![\w.])(?<!::)[A-Za-z_]\w*", code)
     found = {word for word in unqualified if "zz" not in word.lower()}
-    return sorted({*found, *MORE_WORDS.split(), *_CPP_KEYWORDS, *keyword.kwlist})
+    return sorted({*found, *MORE_WORDS.split(), *CPP_KEYWORDS, *keyword.kwlist})
 
 
 def portable(text):

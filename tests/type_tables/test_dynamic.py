@@ -101,8 +101,10 @@ def test_what_a_newer_schema_added():
     assert decoded == {"e": 1, "u_type": 2, "u": fb.UnknownMember(2)}
 
 
-def test_a_tag_wider_than_a_byte_is_refused_and_not_misread():
-    table = generated.tables("table X {} union U: int { X = 300 } table T { u: U; }")["T"]
+def test_a_wide_tag_whose_width_is_not_stated_is_refused_and_not_misread():
+    saved = generated.tables("table X {} union U: int { X = 300 } table T { u: U; }")["T"].to_data()
+    del saved["tables"][1]["widths"]
+    table = fb.TypeTable.from_data(saved)["T"]
     with pytest.raises(fb.SchemaError, match=r"U\.X: tag 300 needs more than a byte"):
         fb.decode_dynamic(table, fb.encode(sample.Tag(name="")))
 

@@ -1,5 +1,6 @@
 """`schema_of` a type table: classes from flatc's generated headers alone."""
 
+import json
 import pickle
 
 import pytest
@@ -73,6 +74,20 @@ def test_equal_tables_give_the_same_classes_and_instances_pickle():
     orc = fb.decode(root, flatc.to_binary(TEXT, ORC))
     assert pickle.loads(pickle.dumps(orc)) == orc
     assert fb.decode_dynamic(monster_table(), fb.encode(orc)) == ORC
+
+
+def test_64_bit_offsets_and_wide_tags_are_read_from_the_header_and_saved():
+    text = """
+        namespace n; table A { x: int; } union U : int { A }
+        table T { s: string (offset64); v: [int] (vector64); u: [U]; } root_type T;
+    """
+    root = fb.parse_schema(text).root
+    values = {"s": "far", "v": [1, 2], "u_type": ["A", "A"], "u": [{"x": 1}, {"x": 2}]}
+    data = fb.encode(fb.from_dict(root, values))
+    for table in (generated.tables(text)["T"], fb.type_table(root)):
+        for same in (table, fb.TypeTable.from_data(json.loads(json.dumps(table.to_data())))["T"]):
+            assert fb.decode_dynamic(same, data) == values
+            assert fb.to_dict(fb.decode(fb.schema_of(same).root, data)) == values
 
 
 def test_a_missing_table_is_named():

@@ -63,6 +63,8 @@ def _reserved(definition: layout.Definition) -> Iterator[Obstacle]:
     for field in _fields_in_code(definition):
         yield from check(field.name, reserved_words.FIELDS, field.name)
         yield from check(_camel(field.name), reserved_words.ACCESSORS, field.name)
+        if getattr(field, "union", None):
+            yield from check(field.name, reserved_words.UNION_FIELDS, field.name)
         if field.key:
             yield from check(field.name, reserved_words.KEY_FIELDS, field.name)
         if not isinstance(layout.wire_type(field.type), layout.Scalar):

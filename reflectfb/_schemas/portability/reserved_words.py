@@ -5,7 +5,10 @@ test of portable exports compiles every other word of that code in each of these
 maps a word to the languages that it breaks.
 """
 
+import keyword
 from typing import Final
+
+from ..._type_tables.names import CPP_KEYWORDS
 
 CPP_PATTERN: Final = r"_[A-Z_].*|_|FLATBUFFERS_.*|padding\d+_*|u?int\d+_t"
 """What C++ or the runtime keeps for itself, in any role."""
@@ -26,17 +29,21 @@ _C_LIBRARY = """
     FILE abs access clock div exit exp free index link log open pipe rand random read remove rename
     select signal sleep stat stdin stdout strcmp sync system time wait write y1
 """
+_CPP_KEYWORDS = " ".join(CPP_KEYWORDS)
+_PYTHON_KEYWORDS = " ".join(keyword.kwlist)
+_GO_KEYWORDS = "chan defer fallthrough func go map range select struct type"
+"""Those that are not Java's too."""
 _GO_NUMBERS = "byte int8 int16 int32 int64 uint16 uint32 uint64"
 _GO_NAMES = f"""
     {_GO_NUMBERS} bool int float32 float64 string nil true false len new
-    flatbuffers bytes math strconv buf obj rcv x
+    flatbuffers bytes math strconv buf n obj rcv tableOffset vectorLocation x
 """
 _JAVA_LITERALS = "true false null"
 _JAVA_KEYWORDS = f"""
     abstract assert boolean break byte case catch char class const continue default do double else
     enum extends final finally float for goto if implements import instanceof int interface long
     native new package private protected public return short static strictfp super switch
-    synchronized this throw throws transient try void volatile while {_JAVA_LITERALS}
+    synchronized this throw throws transient try void volatile while notify {_JAVA_LITERALS}
 """
 _JAVA_NAMES = """
     BaseVector BooleanVector ByteBuffer ByteOrder ByteVector Constants Double DoubleVector
@@ -55,15 +62,18 @@ def _by_word(cpp: str = "", go: str = "", java: str = "", python: str = "") -> d
 
 
 TYPES: Final = _by_word(
-    cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} Table Finish",
-    go=f"{_GO_NAMES} init main",
+    cpp=f"{_CPP} {_CPP_KEYWORDS} {_CPP_TABLE_MEMBERS} Table Finish",
+    go=f"{_GO_KEYWORDS} {_GO_NAMES} init main",
     java=f"{_JAVA_KEYWORDS} {_JAVA_NAMES} com",
-    python="Start End flatbuffers np object",
+    python=f"{_PYTHON_KEYWORDS} Start End flatbuffers np object",
 )
 
 FIELDS: Final = _by_word(cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} _fbb fbb_ builder_")
 
 KEY_FIELDS: Final = _by_word(cpp="o strcmp StringType")
+
+UNION_FIELDS: Final = _by_word(cpp=_CPP_KEYWORDS)
+"""flatc escapes these, but then misspells the accessor of the union's tag."""
 
 FIELDS_BUT_NUMBERS: Final = _by_word(
     cpp="B verifier _f", go=f"{_GO_NUMBERS} flatbuffers", java="yield"
@@ -81,7 +91,12 @@ ACCESSORS: Final = _by_word(
 MEMBERS: Final = _by_word(java=f"names {_JAVA_LITERALS}")
 """Of enums and unions."""
 
-NAMESPACES: Final = _by_word(cpp=_CPP, go="main internal vendor", java=_JAVA_KEYWORDS)
+NAMESPACES: Final = _by_word(
+    cpp=f"{_CPP} {_CPP_KEYWORDS}",
+    go=f"{_GO_KEYWORDS} main internal vendor",
+    java=_JAVA_KEYWORDS,
+    python=_PYTHON_KEYWORDS,
+)
 """For each part of a dotted name."""
 
 OUTERMOST: Final = _by_word(
