@@ -233,7 +233,10 @@ class AnnotationReader:
             return layout.Vector(self._element(arguments[0], naming), Container.TUPLE)
         if kind is tuple and arguments and ... not in arguments:
             naming = naming.plus("Tuple")
-            items = [self._read(each, naming.plus(f"Item{n}")) for n, each in enumerate(arguments)]
+            items = [
+                (*self._read(each, naming.plus(f"Item{n}")), self.constraints(each))
+                for n, each in enumerate(arguments)
+            ]
             return tuple_of(items, naming)
         if kind in (set, frozenset) and len(arguments) == 1:
             return set_of(self._element(arguments[0], naming), kind)

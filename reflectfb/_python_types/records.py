@@ -9,6 +9,7 @@ from typing import Any, Final
 from .. import _layout as layout
 from .._errors import EncodeError
 from .._layout import Adapted, Form
+from .._layout.constraints import Constraints
 from .._runtime.coercion import MISSING, wrong_type
 from .synthetic import Naming, field_of
 
@@ -18,12 +19,13 @@ OMITTABLE_KEYS: Final[layout.Derived[frozenset[str]]] = layout.Derived()
 _USERS_CLASS = Form("", is_immutable=False, changes_meaning=False)
 
 
-def tuple_of(items: Iterable[tuple[layout.Type, bool]], naming: Naming) -> Adapted:
-    """`items` has the type of each item, and whether it may be None."""
+def tuple_of(items: Iterable[tuple[layout.Type, bool, Constraints]], naming: Naming) -> Adapted:
+    """`items` has each item's type, whether it may be None, and its constraints."""
     fields: list[layout.Field] = []
-    for index, (declared, optional) in enumerate(items):
+    for index, (declared, optional, constraints) in enumerate(items):
         first_id = fields[-1].id + 1 if fields else 0
-        fields.append(field_of(f"item{index}", first_id, declared, optional))
+        field = field_of(f"item{index}", first_id, declared, optional)
+        fields.append(field._replace(constraints=constraints))
     return tuple_in(naming.table(*fields))
 
 

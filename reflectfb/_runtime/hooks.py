@@ -1,4 +1,6 @@
-"""Finishes a decoded instance as `__init__` would: validators, and then the post-init method."""
+"""Runs the code of a user's class: what remains of `__init__` after decoding, and before encoding
+its validators, so that nothing is written that could not be read.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 
 from .. import _layout as layout
-from .._errors import DecodeError
+from .._errors import DecodeError, EncodeError
 from .._layout.constraints import OF_PARTS, PATTERNS, Constraint, Constraints
 from .checks import Test, tests_of, validator_for
+from .rounding import holds_float32, rounded, survive_rounding
 from .validators import constraints_of, needs_instance
 
 Check: TypeAlias = tuple[int, Test]
@@ -69,6 +72,36 @@ def finisher(definition: layout.Definition) -> Callable[[Any, int | None], None]
             raise DecodeError(reason, position, code="refused") from error
 
     return finish
+
+
+def write_validator(definition: layout.Definition) -> Callable[[Any], None] | None:
+    """A function that refuses an instance whose stored values its validators would refuse."""
+    fields = {field.attr: field for field in getattr(definition, "fields", ())}
+    validated = [
+        (attribute, holds_float32(fields[attribute.name].type))
+        for attribute in _steps(definition).validated
+        if attribute.name in fields
+    ]
+
+    def validate(instance: Any) -> None:
+        for attribute, is_rounded in () if attrs.validators.get_disabled() else validated:
+            try:
+                value = getattr(instance, attribute.name)
+                attribute.validator(instance, attribute, rounded(value) if is_rounded else value)
+            except Exception as error:
+                raise EncodeError(_refusal(error), code="refused")._within(
+                    attribute.name
+                ) from error
+
+    return validate if validated else None
+
+
+def rounding_matters(definition: layout.Definition) -> bool:
+    """Whether a float may meet its constraints as it is given, and not as it is stored."""
+    return any(
+        holds_float32(field.type) and not survive_rounding(field.constraints)
+        for field in getattr(definition, "fields", ())
+    )
 
 
 def only_validates(definition: layout.Definition) -> bool:

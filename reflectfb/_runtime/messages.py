@@ -105,6 +105,11 @@ def buffer_closed(position: int) -> DecodeError:
     return DecodeError("the buffer under this view was closed", position, code="source_changed")
 
 
+def value_too_expanded(max_expansion: int) -> EncodeError:
+    problem = "it has the same objects in so many places that decoding would refuse to expand them"
+    return EncodeError(problem, code="too_expanded", advice=expansion_limit(max_expansion))
+
+
 def value_too_deep(max_depth: int) -> EncodeError:
     problem = "tables nest too deep, or they form a cycle"
     return EncodeError(problem, code="too_deep", advice=depth_limit(max_depth))

@@ -44,6 +44,8 @@ def from_numpy(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryview
     if not has_dtype or hasattr(value, "mask") or value.dtype != numpy_dtype(element):
         return tuple(value.tolist())
     if isinstance(element, layout.Struct):
+        if _is_validated(element):
+            return tuple(_as_object(element, row) for row in value.tolist())
         value = _with_zero_padding(value, element)
     raw: Any = numpy.ascontiguousarray(value).view(numpy.uint8)
     return as_bytes(memoryview(raw))
@@ -76,11 +78,35 @@ def _from_rows(rows: Any, struct: layout.Struct) -> tuple[Any, ...] | memoryview
             code="wrong_length",
         )
     packed = numpy.dtype([(name, rows.dtype) for name in names])
-    is_bare = not any(isinstance(field.type, layout.Adapted) for field in struct.fields)
+    is_adapted = any(isinstance(field.type, layout.Adapted) for field in struct.fields)
+    is_bare = not (is_adapted or _is_validated(struct))
     if is_bare and packed == numpy_dtype(struct) and not (struct.key or hasattr(rows, "mask")):
         raw: Any = numpy.ascontiguousarray(rows).view(numpy.uint8).ravel()
         return as_bytes(memoryview(raw))
     return tuple(unchecked_instance(struct, zip(names, row, strict=True)) for row in rows.tolist())
+
+
+def _is_validated(struct: layout.Struct) -> bool:
+    """Whether the struct, or one within it, has constraints, which only objects can be put to."""
+    return any(
+        field.constraints
+        for part in layout.reachable(struct)
+        for field in getattr(part, "fields", ())
+    )
+
+
+def _as_object(declared: layout.Type, stored: Any) -> Any:
+    """The value for an item of a structured array, as its `tolist` gives it."""
+    match declared:
+        case layout.Adapted():
+            is_converted = declared.form and declared.form.dtype
+            return stored if is_converted else declared.from_wire(_as_object(declared.wire, stored))
+        case layout.Array():
+            return [_as_object(declared.element, item) for item in stored.tolist()]
+        case layout.Struct():
+            pairs = zip(declared.fields, stored, strict=True)
+            return unchecked_instance(declared, [(f.attr, _as_object(f.type, v)) for f, v in pairs])
+    return stored
 
 
 def _with_zero_padding(records: Any, struct: layout.Struct) -> Any:

@@ -134,16 +134,19 @@ def attribute_reader(plan: RecordPlan) -> Callable[[Any], Sequence[Any]]:
 def _struct_checker(plan: StructPlan) -> Callable[[Any], bytes]:
     pack_fields = _packer([(slot.offset, slot.plan) for slot in plan.slots], plan.size)
     checks = [checker(slot.plan) for slot in plan.slots]
-    cls, read_attributes = plan.cls, attribute_reader(plan)
+    cls, read_attributes, validate = plan.cls, attribute_reader(plan), plan.validate
 
     def check_struct(value: Any) -> bytes:
-        values = read_attributes(value if type(value) is cls else plan.coerce(value))
+        record = value if type(value) is cls else plan.coerce(value)
+        values = read_attributes(record)
         checked: list[Any] = []
         try:
             checked.extend(map(operator.call, checks, values))
         except EncodeError as error:
             error._within(plan.slots[len(checked)].name)
             raise
+        if validate:
+            validate(record)
         return pack_fields(*checked)
 
     return _with_exact_path(plan, check_struct)
@@ -153,6 +156,8 @@ def _with_exact_path(plan: StructPlan, check: Callable[[Any], bytes]) -> Callabl
     """Packs scalars of their exact types in one call, however deep in structs they are."""
     parts = list(_parts(plan, "", 0)) if plan.size <= _LARGEST_FLATTENED_STRUCT else []
     if len(parts) < 2 or not all(isinstance(part, ScalarPlan | StructPlan) for _, _, part in parts):
+        return check
+    if plan.validate or any(getattr(part, "validate", None) for _, _, part in parts):
         return check
     scalars = [entry for entry in parts if isinstance(entry[2], ScalarPlan)]
     parts = scalars + [entry for entry in parts if isinstance(entry[2], StructPlan)]

@@ -15,7 +15,7 @@ from .plans import NestedPlan, Plan, Slot, UnionPlan
 
 # The budget tracks the memory that decoding would use. A stored byte of anything else can become
 # eight in memory, while text keeps its size, so eight bytes of text count as one.
-_TEXT_PER_UNIT = 8
+TEXT_PER_UNIT = 8
 SMALLEST_NOTED_SHARING = 1024
 
 read_u16 = struct.Struct("<H").unpack_from
@@ -141,7 +141,7 @@ class Region:
         end = start + length
         if end == self.end or self.data[end]:
             raise messages.unterminated(end)
-        self.charge(OFFSET_SIZE + length // _TEXT_PER_UNIT, position)
+        self.charge(OFFSET_SIZE + length // TEXT_PER_UNIT, position)
         self.reach(start, end + 1)
         try:
             return str(self.data[start:end], "utf-8", self.options.errors)
@@ -155,7 +155,7 @@ class Region:
         # The offset is not zero, and the length that it leads to is inside and aligned.
         if position + 4 < start <= self.near_end and not (start - self.base) & 3:
             end = start + (length := read_u32(data, start - 4)[0])
-            cost = 4 + length // _TEXT_PER_UNIT
+            cost = 4 + length // TEXT_PER_UNIT
             if end < self.end and not data[end] and self.budget >= cost:
                 try:
                     text: str = (

@@ -182,7 +182,6 @@ def test_many_shared_strings_and_vtables_are_written_once():
         ("home", [1], "$.home: in record 0, expected Zone, got a column of int64"),
         ("toy", [{"note": "a"}], "$.toy: in record 0, a union needs a field 'tag'"),
         ("toy", [{"tag": "note"}], "$.toy: in record 0, the tag is 'note', and that member has no"),
-        ("toy", [{"tag": "point", "point": None}], "$.toy.point: in record 0, this union member"),
         (
             "toy",
             [{"tag": "point", "point": CORNERS[0], "note": "a"}],

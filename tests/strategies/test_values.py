@@ -284,3 +284,24 @@ def test_a_comparison_that_is_not_known_is_a_filter():
     sizes = [step.size for step in examples(strategies.values(Step), 30)]
     assert min(sizes) < 0 < max(sizes)
     assert 0 not in sizes
+
+
+def test_a_registered_strategy_draws_its_class_within_a_table():
+    @fb.struct
+    class Spot:
+        x: fb.int32
+
+    @fb.table
+    class Pin:
+        name: str
+
+    @fb.table
+    class Chart:
+        spot: Spot
+        pins: dict[fb.int8, Pin]
+
+    st.register_type_strategy(Spot, st.just(Spot(7)))
+    st.register_type_strategy(Pin, strategies.values(Pin, name=st.just("a")))
+    charts = examples(st.from_type(Chart), 10)
+    assert {chart.spot.x for chart in charts} == {7}
+    assert {pin.name for chart in charts for pin in chart.pins.values()} == {"a"}

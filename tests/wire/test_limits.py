@@ -115,7 +115,7 @@ def test_wide_tables_count_for_what_they_build():
 
 def test_shared_strings_count_as_work_and_the_limit_can_be_raised():
     many = Many(texts=["x" * 30_000] * 800)
-    buffer = fb.encode(many, share=True)
+    buffer = fb.encode(many, share=True, limits=fb.Limits(max_expansion=1000))
     with pytest.raises(fb.DecodeError, match="max_expansion=64"):
         fb.decode(Many, buffer)
     assert fb.decode(Many, buffer, limits=fb.Limits(max_expansion=100)) == many

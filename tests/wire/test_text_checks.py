@@ -68,6 +68,7 @@ def test_damage_in_a_vector_of_strings(read):
 
 @pytest.mark.parametrize("read", [fb.verify, fb.decode])
 def test_shared_strings_count_as_work(read):
-    buffer = fb.encode(Texts(many=["x" * 20_000] * 2000), share=True)
+    roomy = fb.Limits(max_expansion=1000)
+    buffer = fb.encode(Texts(many=["x" * 20_000] * 2000), share=True, limits=roomy)
     with pytest.raises(fb.DecodeError, match="max_expansion"):
         read(Texts, buffer)

@@ -312,6 +312,8 @@ static PyObject *compare_fields(Comparison *self, Region *region, Node *node, Py
         if (UNLIKELY(!change) && forget_bad_value() == 0) change = verdict(1);
         if (add_change(&changes, slot - node->slots, change) < 0) return NULL;
     }
+    if (UNLIKELY(node->validate) && changes != Py_None && run_validators(node, record) < 0)
+        Py_CLEAR(changes);
     return changes;
 }
 

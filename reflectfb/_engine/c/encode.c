@@ -2,6 +2,9 @@
  * twin of ../python/encoder.py. Callers hold the values that they pass. */
 #include "values.h"
 
+/* Past any budget, and far from an overflow. */
+#define MOST_COUNTED_WORK (1LL << 61)
+
 int write_options_from(PyObject *tuple, WriteOptions *options) {
     bool is_read = PyArg_ParseTuple(tuple, "ipppsL", &options->max_depth, &options->force_defaults,
                                     &options->sort_vectors, &options->share, &options->errors,
@@ -55,12 +58,15 @@ static Pos write_member_struct(Output *out, Node *node, PyObject *value) {
 static Py_NO_INLINE Pos write_nested(Output *out, Node *node, PyObject *value, int depth) {
     Output inner;
     output_start(&inner, &out->options);
+    inner.work = out->work;
+    inner.outer_size = total_size(out);
     Pos root = write_value(&inner, node->element, value, depth);
     bool is_closed = root != FAILED && output_close(&inner, root, NULL, 0) == 0;
     PyObject *buffer = is_closed ? output_bytes(&inner) : NULL;
     output_release(&inner);
     if (!buffer) return FAILED;
     out->deepest = Py_MAX(out->deepest, inner.deepest);
+    out->work = inner.work;
     Pos position = write_bytes(out, node, buffer, PyBytes_GET_SIZE(buffer), inner.alignment);
     Py_DECREF(buffer);
     return position;
@@ -76,10 +82,17 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
     const Pooled *known = pool_find(&out->same_objects, &entry);
     if (known) {
         entry = *known;
+        /* Writing tables again could take exponential time, so `check_expansion` refuses. */
+        if (entry.height)
+            out->work = Py_MIN(out->work + entry.cost, MOST_COUNTED_WORK);
+        else if (!may_reuse(out, entry.cost))
+            return write_unshared(out, node, value, depth);
     } else {
         int outer_deepest = out->deepest;
+        Pos before = out->work + total_size(out);
         out->deepest = depth;
         entry.position = write_unshared(out, node, value, depth);
+        entry.cost = out->work + total_size(out) - before;
         entry.height = out->deepest - depth;
         out->deepest = outer_deepest;
         if (entry.position == FAILED || pool_add(&out->same_objects, &entry) < 0) return FAILED;
@@ -126,6 +139,8 @@ PyObject *encode_root(Node *node, PyObject *value, const WriteOptions *options,
     Output out;
     output_start(&out, options);
     Pos root = write_child(&out, node, USUAL_TABLE, value, 0);
+    if (UNLIKELY(out.work > out.heaviest) && root != FAILED && check_expansion(&out) < 0)
+        root = FAILED;
     bool is_closed = root != FAILED && output_close(&out, root, identifier, prefix_size) == 0;
     PyObject *result = is_closed ? assemble(&out) : NULL;
     output_release(&out);

@@ -111,7 +111,9 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
 INLINE Pos write_record(Output *out, Fields *fields, Node *node, PyObject *record, int depth) {
     size_t waiting = out->structs.used;
     if (put_fields(out, fields, node, record, depth) < 0) return FAILED;
+    if (UNLIKELY(node->validate) && run_validators(node, record) < 0) return FAILED;
     out->structs.used = waiting;
+    out->work += Py_MIN(node->weight, out->heaviest);
     /* No Python code runs from here on, so no other call can reuse the map meanwhile. */
     WriteMap *map = write_map_for(node, fields->present, out->size, fields->is_wide);
     return map ? write_table_body(out, map, fields->values) : FAILED;

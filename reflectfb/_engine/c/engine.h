@@ -114,7 +114,7 @@ struct Node {
     Slot **by_number;   /* A union's members with small tags. */
     Slot **by_identity; /* A hash table on the address of the interned name. */
     size_t identity_mask;
-    PyObject *by_name, *checks;
+    PyObject *by_name, *checks, *validate, *write_checks;
     bool all_in_slots, is_hidden, has_identity, is_patchable;
     bool had_origin; /* Whether an instance has been given an origin yet. */
     Pos known_size, widest_alignment, weight;
@@ -208,6 +208,7 @@ int pack_standard(const Node *node, PyObject *value, uint8_t *target);
 PyObject *read_standard(const Node *node, const uint8_t *at);
 
 /* validate.c */
+int run_validators(const Node *node, PyObject *record);
 int run_finisher(const Node *node, PyObject *record, Pos position);
 
 /* stack.c */

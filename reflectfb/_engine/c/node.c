@@ -233,6 +233,8 @@ static void read_fields(Node *node) {
     }
     node->finish = object(&plan, "finish");
     node->checks = object(&plan, "checks");
+    node->validate = object(&plan, "validate");
+    node->write_checks = object(&plan, "write_checks");
     node->is_hidden = number(&plan, "is_hidden") && PyType_IS_GC(node->cls);
     if (node->kind == KIND_TABLE) read_table(node, &plan, count);
 }

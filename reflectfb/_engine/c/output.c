@@ -16,7 +16,8 @@ void output_start(Output *out, const WriteOptions *options) {
     out->bottom = spare_bottom;
     out->head = out->top = spare_top;
     spare_bottom = spare_top = NULL;
-    out->size = out->far_size = out->reused = out->deepest = 0;
+    out->size = out->far_size = out->work = out->outer_size = out->deepest = 0;
+    out->heaviest = OFFSET_SIZE * (options->max_expansion - 1);
     out->alignment = OFFSET_SIZE;
     out->options = *options;
     out->near_pieces = out->far_pieces = out->structs = (Growable){0};

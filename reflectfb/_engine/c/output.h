@@ -41,6 +41,7 @@ typedef struct {
     Pos position;
     uint32_t hash;
     int height; /* How deep an object's tables nest. */
+    Pos cost;   /* The most that reading an object is charged. */
 } Pooled;
 
 /* A hash table. An empty place has no owner. */
@@ -65,7 +66,7 @@ typedef struct {
     Growable near_pieces, far_pieces;
     Growable structs; /* Packed fields that wait for their table's children to be written. */
     Pool same_objects, equal_bytes;
-    Pos reused; /* The bytes of vectors that `equal_bytes` has saved. */
+    Pos work, heaviest, outer_size; /* As in the Python twin. */
     KnownVtable *vtables, first_vtables[FIRST_VTABLE_CAPACITY];
     size_t vtable_count, vtable_mask;
 } Output;
@@ -94,7 +95,11 @@ void output_copy_near(const Output *out, char *end);
 PyObject *output_bytes(const Output *out);
 PyObject *output_pieces(const Output *out);
 
+INLINE Pos total_size(const Output *out) { return out->outer_size + out->size + out->far_size; }
+
 /* pool.c */
+bool may_reuse(Output *out, Pos cost);
+int check_expansion(const Output *out);
 const Pooled *pool_find(const Pool *pool, const Pooled *wanted);
 int pool_add(Pool *pool, const Pooled *entry);
 void pool_release(Pool *pool);

@@ -46,7 +46,7 @@ PyObject *attribute(PyObject *record, const Slot *slot) {
 /* Packs a struct whose fields are all scalars of exact types, or such structs. It runs no Python
  * code, and returns false for any other value. */
 static bool pack_exact_struct(const Node *node, PyObject *record, uint8_t *target) {
-    if (!node->all_in_slots || !Py_IS_TYPE(record, node->cls)) return false;
+    if (!node->all_in_slots || node->validate || !Py_IS_TYPE(record, node->cls)) return false;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
         PyObject *value = STORAGE(record, slot->storage);
         uint64_t bits;
@@ -73,6 +73,7 @@ static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
         Py_XDECREF(field);
         if (status < 0) within_name(shared.encode_error, slot->name);
     }
+    if (status == 0 && node->validate) status = run_validators(node, record);
     Py_XDECREF(record);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Finds what an Output has written before: an object by its address, or equal bytes. */
 #include "output.h"
+#include "region.h"
 
 #define FIRST_POOL_CAPACITY 8
 
@@ -54,12 +55,22 @@ void pool_release(Pool *pool) {
     PyMem_Free(pool->entries);
 }
 
-/* The twin of `Output._may_reuse`, which says why there is a bound. */
-static bool may_reuse(Output *out, Pos size) {
-    Pos written = Py_MAX(out->size + out->far_size, SMALLEST_CHARGED_SIZE);
-    if ((out->reused + size) / written >= out->options.max_expansion * 7 / 8) return false;
-    out->reused += size;
+static Pos charged_size(const Output *out) {
+    return Py_MAX(total_size(out), SMALLEST_CHARGED_SIZE);
+}
+
+/* The twin of `Output.may_reuse`, which says why there is a bound. */
+bool may_reuse(Output *out, Pos cost) {
+    if ((out->work + cost) / charged_size(out) >= out->options.max_expansion * 7 / 8) return false;
+    out->work += cost;
     return true;
+}
+
+int check_expansion(const Output *out) {
+    if ((out->work + total_size(out) - 1) / charged_size(out) < out->options.max_expansion)
+        return 0;
+    raise_message("value_too_expanded", "(L)", out->options.max_expansion);
+    return -1;
 }
 
 /* Python's own hash of bytes. It has a secret key, so nobody can choose values that collide. */
@@ -79,7 +90,8 @@ Pos output_pooled(Output *out, const Node *node, Payload payload, Pos count, Pos
                     | (uint64_t)node->count_size << 1 | node->far;
     Pooled entry = {.payload = payload, .hash = hash_of(payload), .form = form};
     const Pooled *known = pool_find(&out->equal_bytes, &entry);
-    if (known && (is_string || may_reuse(out, payload.size))) return known->position;
+    Pos cost = is_string ? OFFSET_SIZE + (count >> TEXT_PER_UNIT_BITS) : payload.size;
+    if (known && may_reuse(out, cost)) return known->position;
     entry.position = output_payload(out, node, payload, count, alignment);
     if (entry.position == FAILED) return FAILED;
     return known || pool_add(&out->equal_bytes, &entry) == 0 ? entry.position : FAILED;

@@ -1,4 +1,5 @@
-/* Runs what remains of `__init__` once a record's fields are set. */
+/* Runs what remains of `__init__` for a decoded record, and the validators of one that is encoded.
+ */
 #include "region.h"
 
 /* The items of a `checks.Test`. */
@@ -28,20 +29,29 @@ static int passes(const Node *node, PyObject *record, PyObject *check) {
     return status;
 }
 
-static int passes_all(const Node *node, PyObject *record) {
+static int passes_all(const Node *node, PyObject *record, PyObject *checks) {
+    if (!checks || !node->all_in_slots) return 0;
     /* A bound or a container may be of a user's class. */
     resume_collector();
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(node->checks); i++) {
-        int status = passes(node, record, PyTuple_GET_ITEM(node->checks, i));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(checks); i++) {
+        int status = passes(node, record, PyTuple_GET_ITEM(checks, i));
         if (status <= 0) return forget_error();
     }
     return 1;
 }
 
 int run_finisher(const Node *node, PyObject *record, Pos position) {
-    int passed = node->checks && node->all_in_slots ? passes_all(node, record) : 0;
+    int passed = passes_all(node, record, node->checks);
     if (passed) return passed < 0 ? -1 : 0;
     PyObject *result = call_function(node->finish, "(OL)", record, position);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+int run_validators(const Node *node, PyObject *record) {
+    int passed = passes_all(node, record, node->write_checks);
+    if (passed) return passed < 0 ? -1 : 0;
+    PyObject *result = PyObject_CallOneArg(node->validate, record);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

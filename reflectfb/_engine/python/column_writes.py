@@ -18,6 +18,9 @@ from .encoder import write_offsets
 from .output import Output
 from .write_maps import body_writer
 
+_ALWAYS_SHARING = DEFAULT_WRITE_OPTIONS._replace(max_expansion=2**30)
+"""The twin in C writes a shared string once, however often a record uses it."""
+
 
 def write_records(
     tree: Tree, buffers: list[Buffers], first: int, target: Target, _allocate: object
@@ -29,7 +32,7 @@ def write_records(
     """
     writer, (data, bounds, prefix_size, identifier) = _Writer(tree, buffers), target
     for row in range(first, buffers[0].length):
-        out = Output(DEFAULT_WRITE_OPTIONS)
+        out = Output(_ALWAYS_SHARING)
         try:
             record = out.finish(writer.value(out, tree.root, row), identifier, prefix_size)
         except EncodeError:
@@ -101,7 +104,7 @@ class _Writer:
         with _within(member.slot.name):
             if not self._is_null(member, row):
                 return self.value(out, member, row)
-            if not may_be_empty or member.kind == "struct":
+            if not may_be_empty:
                 raise messages.member_without_value()
         return None
 

@@ -111,6 +111,8 @@ class Comparison:
                 change = True
             if change:
                 changes[index] = change
+        if changes and plan.validate:
+            plan.validate(record)
         return changes or None
 
     def _value(self, region: Region, plan: Plan, value: Any, position: int, depth: int) -> Any:

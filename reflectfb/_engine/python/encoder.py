@@ -74,7 +74,10 @@ def _chunks(
 ) -> list[Chunk]:
     out = Output(options)
     try:
-        return out.close(value_writer(plan)(out, value, 0), identifier, prefix_size)
+        root = value_writer(plan)(out, value, 0)
+        if out.work > out.heaviest:
+            out.check_expansion()
+        return out.close(root, identifier, prefix_size)
     except EncodeError as error:
         messages.add_advice(error, plan.type)
         raise
@@ -107,10 +110,18 @@ def _write_once(write: Any, plan: Plan, out: Output, value: Any, depth: int) -> 
     key = (id(value), plan)
     if key not in out.objects:
         outer_deepest, out.deepest = out.deepest, depth
-        position = write(out, value, depth, may_share=False)
-        out.objects[key] = (position, out.deepest - depth, value)
+        before = out.work + out.total_size
+        position: int = write(out, value, depth, may_share=False)
+        cost = out.work + out.total_size - before
+        out.objects[key] = (position, height := out.deepest - depth, cost, value)
         out.deepest = outer_deepest
-    position, height, _ = out.objects[key]
+    else:
+        position, height, cost, _ = out.objects[key]
+        if height:
+            # Writing tables again could take exponential time, so `check_expansion` refuses.
+            out.work += cost
+        elif not out.may_reuse(cost):
+            position = write(out, value, depth, may_share=False)
     if depth + height > out.options.max_depth:
         raise messages.value_too_deep(out.options.max_depth)
     out.deepest = max(out.deepest, depth + height)
@@ -141,12 +152,12 @@ def _write_member_struct(plan: StructPlan, out: Output, value: Any, _: int) -> i
 
 
 def _write_nested(plan: NestedPlan, out: Output, value: Any, depth: int) -> int:
-    inner = Output(out.options)
+    inner = Output(out.options, out)
     try:
         buffer = inner.finish(value_writer(plan.element)(inner, value, depth), b"", 0)
     finally:
         inner.release()
-    out.deepest = max(out.deepest, inner.deepest)
+    out.deepest, out.work = max(out.deepest, inner.deepest), inner.work
     return (out.pooled if out.share else out.vector)(plan, buffer, len(buffer), inner.alignment)
 
 
@@ -311,8 +322,14 @@ def _table_writer(plan: TablePlan) -> Writer:
             return _write_once(write_table, plan, out, value, depth)
         if not parts:
             # Built on first use, because a table's type may lead back to itself.
-            parts[:] = (attribute_reader(plan), _field_steps(plan), body_writer(plan))
-        read_attributes, steps, write_body = parts
+            parts[:] = (
+                attribute_reader(plan),
+                _field_steps(plan),
+                body_writer(plan),
+                plan.validate,
+                plan.weight,
+            )
+        read_attributes, steps, write_body, validate, weight = parts
         if type(value) is not plan.cls:
             value = plan.coerce(value)
         options = out.options
@@ -343,6 +360,9 @@ def _table_writer(plan: TablePlan) -> Writer:
                     continue
             present |= 1 << bit
             stored.append(item)
+        if validate:
+            validate(value)
+        out.work += weight if weight < out.heaviest else out.heaviest
         position: int = write_body(out, present, stored)
         return position
 

@@ -9,6 +9,7 @@ from ..._layout.wire import LARGEST_PAYLOAD, OFFSET_SIZE, round_up
 from ..._runtime import messages
 from ..._runtime.options import SMALLEST_CHARGED_SIZE, WriteOptions
 from ..._runtime.plans import Plan
+from ..._runtime.region import TEXT_PER_UNIT
 
 Chunk = bytes | memoryview
 LARGE_PAYLOAD = 1024
@@ -25,7 +26,7 @@ class Output:
     Data behind 64-bit offsets follows that end, so its positions are zero or negative.
     """
 
-    def __init__(self, options: WriteOptions) -> None:
+    def __init__(self, options: WriteOptions, outer: Output | None = None) -> None:
         self.options = options
         self.share = options.share
         self.chunks: list[Chunk] = []
@@ -33,13 +34,22 @@ class Output:
         self.size = 0
         self.alignment = OFFSET_SIZE
         self.vtables: dict[bytes, int] = {}
-        self.objects: dict[tuple[int, Plan], tuple[int, int, Any]] = {}
-        """With `share`: an object's position, its depth of tables, and itself to hold its id."""
+        self.objects: dict[tuple[int, Plan], tuple[int, int, int, Any]] = {}
+        """With `share`: an object's position, depth of tables and cost, and itself for its id."""
         self.deepest = 0
         self._far_chunks: list[Chunk] = []
         self._far_size = 0
         self._equal_bytes: dict[tuple[Any, ...], int] = {}
-        self._reused = 0
+        self.work: int = outer.work if outer else 0
+        """What a reader is charged besides the bytes: tables' weights, and each repeated use."""
+        self.heaviest = OFFSET_SIZE * (options.max_expansion - 1)
+        """The most that a table's weight counts for, as in `Region`."""
+        self._outer_size: int = outer.total_size if outer else 0
+
+    @property
+    def total_size(self) -> int:
+        """With what the buffers around a nested one have so far."""
+        return self._outer_size + self.size + self._far_size
 
     @property
     def has_far_data(self) -> bool:
@@ -75,7 +85,8 @@ class Output:
         is_string = plan.kind == "string"
         storage = (is_string, plan.far, plan.count_size, _vector_alignment(plan, count, alignment))
         key = (bytes(payload), count, storage)
-        if key in self._equal_bytes and (is_string or self._may_reuse(len(payload))):
+        cost = OFFSET_SIZE + count // TEXT_PER_UNIT if is_string else len(payload)
+        if key in self._equal_bytes and self.may_reuse(cost):
             return self._equal_bytes[key]
         position = self.vector(plan, payload, count, alignment)
         self._equal_bytes.setdefault(key, position)
@@ -109,17 +120,24 @@ class Output:
         self.chunks.clear()
         self._far_chunks.clear()
 
-    def _may_reuse(self, size: int) -> bool:
-        """Whether one more use of a written vector leaves the buffer readable under its limits.
+    def may_reuse(self, cost: int) -> bool:
+        """Whether one more use of something written leaves the buffer readable under its limits.
 
         A reader is charged for each use. Repeated uses may take seven eighths of its budget, and
         the rest is left for reading everything once.
         """
-        written = max(self.size + self._far_size, SMALLEST_CHARGED_SIZE)
-        if (self._reused + size) // written >= self.options.max_expansion * 7 // 8:
+        if (self.work + cost) // self._charged_size() >= self.options.max_expansion * 7 // 8:
             return False
-        self._reused += size
+        self.work += cost
         return True
+
+    def check_expansion(self) -> None:
+        """Refuse a whole buffer that a reader would. Only repeated tables can bring that about."""
+        if (self.work + self.total_size - 1) // self._charged_size() >= self.options.max_expansion:
+            raise messages.value_too_expanded(self.options.max_expansion)
+
+    def _charged_size(self) -> int:
+        return max(self.total_size, SMALLEST_CHARGED_SIZE)
 
     def _far_vector(self, count: bytes, payload: Chunk, alignment: int) -> int:
         self.alignment = max(self.alignment, alignment)

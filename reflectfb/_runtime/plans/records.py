@@ -91,6 +91,18 @@ class RecordPlan(Plan):
         return hooks.quick_checks(self.type, self.by_name)
 
     @once
+    def validate(self) -> Callable[[Any], None] | None:
+        """Called on an instance once its fields are written."""
+        return hooks.write_validator(self.type) if self.cls else None
+
+    @once
+    def write_checks(self) -> tuple[hooks.Check, ...] | None:
+        """What `checks` is to `finish`, for `validate`."""
+        if not self.validate or hooks.rounding_matters(self.type):
+            return None
+        return hooks.quick_checks(self.type, self.by_name)
+
+    @once
     def is_hidden(self) -> bool:
         """Whether decoded instances are hidden from the cyclic collector."""
         return collector.is_hidden(self.type)
