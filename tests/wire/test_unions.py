@@ -55,6 +55,7 @@ def test_a_structs_tag_without_a_value_goes_to_columns_and_back():
     theirs = flatc.to_binary(schema, {"u_type": "S"})
     table = arrow.to_table(root, [theirs])
     assert table["u"].to_pylist() == [{"tag": "S", "S": None}]
+    assert arrow.to_buffers(root, table).to_pylist() == [theirs]
 
 
 def test_an_unknown_member_is_marked_and_goes_only_with_its_root():
