@@ -10,7 +10,7 @@ from .. import _engine
 from .. import _layout as layout
 from .._declare import class_of, is_class, layout_of
 from .._errors import DecodeError, EncodeError, PathError
-from .._runtime import plans
+from .._runtime import messages, plans
 from .._runtime.hooks import explain
 from .._runtime.options import check_errors
 from .settings import Settings
@@ -100,7 +100,20 @@ class Direction:
 
     def run(self, convert: Convert, value: Any) -> Any:
         """Convert the whole value of one call."""
-        raise NotImplementedError
+        try:
+            return convert(value, 0)
+        except RecursionError as error:
+            raise self.explained(error) from None
+
+    def run_record(self, definition: layout.Definition, value: Any) -> Any:
+        return self.run(self.record(definition), value)
+
+    @classmethod
+    def explained(cls, error: BaseException, *_: object) -> BaseException:
+        """What to raise for an exception that has ended a conversion."""
+        if not isinstance(error, RecursionError):
+            return error
+        return cls.failure._like(messages.value_exhausts_stack())
 
     def _make_record(self, plan: Any) -> Convert:
         raise NotImplementedError
@@ -183,7 +196,7 @@ class FieldConversion(NamedTuple):
     """The attribute's value when the key is absent."""
     dropped: Any = None
     """In writing, the plain data of a scalar's default, which is left out."""
-    stand_in: Callable[[], Any] | None = None
+    make_default: Callable[[], Any] | None = None
     """In reading, what takes the place of `usual` for an absent key. It may refuse."""
     may_be_null: bool = False
     """In reading, whether null means absent."""

@@ -9,7 +9,7 @@ from .._runtime.options import DEFAULT_LIMITS, Limits
 if TYPE_CHECKING:
     import cattrs
 
-    from .running import Calls
+    from .shortcuts import Calls
 
 T = TypeVar("T")
 Converter = TypeVar("Converter", bound="cattrs.BaseConverter")
@@ -114,7 +114,7 @@ class _NotLoaded:
     """Replaces itself on first use. Any test in each call would slow a small message down."""
 
     def __getattr__(self, name: str) -> object:
-        from .running import Calls
+        from .shortcuts import Calls
 
         global _calls
         _calls = Calls()

@@ -16,7 +16,6 @@ from .._runtime import messages, plans
 from .._runtime.packing import checker
 from .direction import Convert, or_none
 from .reader import Bare
-from .scalars import refusal
 from .settings import check_depth
 
 Of: TypeAlias = Callable[[plans.Plan], Convert]
@@ -107,7 +106,7 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
         try:
             return as_read(data)
         except EncodeError as error:
-            raise refusal(error) from None
+            raise DecodeError._like(error) from None
 
     return read_text
 
@@ -119,7 +118,7 @@ def _float_reader(plan: Any, read_float: Convert) -> Convert:
         try:
             return plan.finish(plan.coerce(read_float(data, depth)), None)
         except EncodeError as error:
-            raise refusal(error) from None
+            raise DecodeError._like(error) from None
 
     return read_rounded
 

@@ -72,11 +72,11 @@ class RecordReader:
             tag_key,
             convert,
             slot.default,
-            stand_in=self._stand_in(slot, field),
+            make_default=self._default_maker(slot, field),
             may_be_null=self._is_table and not slot.omitted,
         )
 
-    def _stand_in(self, slot: Any, field: Any) -> Any:
+    def _default_maker(self, slot: Any, field: Any) -> Any:
         if self._settings.as_constructor and self._is_table:
             if must_be_given(self._plan.type, field):
                 return _refuse_required_field
@@ -134,7 +134,7 @@ class RecordReader:
         for field in self._fields:
             if field.attr not in values:
                 try:
-                    values[field.attr] = field.stand_in() if field.stand_in else field.usual
+                    values[field.attr] = field.make_default() if field.make_default else field.usual
                 except DecodeError as error:
                     error._within(field.key)
                     raise

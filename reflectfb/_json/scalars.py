@@ -24,17 +24,12 @@ _LARGEST_EXACT_INTEGER = 2**53
 _STARTS_WITH_NAME = re.compile(r"[A-Za-z_]")
 
 
-def refusal(error: EncodeError) -> DecodeError:
-    """The same complaint, about data that is being read."""
-    return DecodeError._like(error)
-
-
 def wrong_kind(expected: object, data: object) -> DecodeError:
     if isinstance(data, Bare):
         return DecodeError(
             f"expected {expected}, got {shorten(data)} with no quotes", code="wrong_type"
         )
-    return refusal(coercion.wrong_type(expected, data))
+    return DecodeError._like(coercion.wrong_type(expected, data))
 
 
 def exact_numbers(scalar: layout.Scalar, otherwise: Convert) -> Convert:
@@ -87,7 +82,7 @@ def number_reader(
                 return read_text(str(data))
             return scalar.stored(plan.coerce(data))
         except EncodeError as error:
-            raise refusal(error) from None
+            raise DecodeError._like(error) from None
         except LexingError as fault:
             raise DecodeError._like(fault) from None
 

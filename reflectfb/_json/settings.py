@@ -32,10 +32,6 @@ def check_depth(depth: int, max_depth: int) -> None:
         raise DecodeError._like(messages.too_deep(0, max_depth))
 
 
-def data_exhausts_stack() -> DecodeError:
-    return DecodeError("the data nests too deep for this thread's stack", code="too_deep")
-
-
 _losses: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("losses", default=None)
 
 

@@ -21,12 +21,11 @@ from .records import LoneUnionReader, RecordReader
 from .scalars import (
     pack_numbers,
     read_string,
-    refusal,
     scalar_reader,
     unpack_numbers,
     wrong_kind,
 )
-from .settings import check_depth, data_exhausts_stack
+from .settings import check_depth
 
 _BYTES = plans.VectorPlan(layout.Vector.loaded(layout.UINT8), plans.plan_for(layout.UINT8))
 _PIECE_LENGTH = 1 << 20
@@ -39,10 +38,7 @@ class Structuring(Direction):
         # Parsed JSON is a tree, so only dicts from the caller can expand through shared objects.
         if not self.settings.for_text:
             check_expansion(value, self.settings.limits)
-        try:
-            return convert(value, 0)
-        except RecursionError:
-            raise data_exhausts_stack() from None
+        return super().run(convert, value)
 
     def of(self, plan: plans.Plan, *, flexbuffer: bool = False) -> Convert:
         match plan:
@@ -108,7 +104,8 @@ class Structuring(Direction):
             )
         if element.type is not layout.UINT8:
             return read_vector
-        finish = plan.finish and (lambda stored: plan.finish(plan.gathers(stored)))
+        to_array = plan.finish
+        finish = to_array and (lambda stored: to_array(bytearray(stored)))
         return common_case("bytes", read_vector, length=plan.length, finish=finish)
 
     def _nested(self, plan: plans.NestedPlan) -> Convert:
@@ -139,7 +136,9 @@ def _elements(plan: plans.VectorPlan, data: Any) -> Sequence[Any] | memoryview:
     try:
         elements = plan.coerce(data)
     except EncodeError as error:
-        raise (wrong_kind("a list", data) if _is_not_sized(data) else refusal(error)) from None
+        raise (
+            wrong_kind("a list", data) if _is_not_sized(data) else DecodeError._like(error)
+        ) from None
     if not isinstance(elements, memoryview):
         return elements
     if scalar := layout.scalar_of(plan.element.type):

@@ -36,9 +36,7 @@ class Unstructuring(Direction):
         # A call from within a user's hook goes on with the budget of the call around it.
         token = _budgets.set(_budgets.get({}))
         try:
-            return convert(value, 0)
-        except RecursionError:
-            raise messages.value_exhausts_stack() from None
+            return super().run(convert, value)
         finally:
             _budgets.reset(token)
 

@@ -9,7 +9,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb import _engine
-from reflectfb._json import public, running
+from reflectfb._json import public, shortcuts
 
 from .outside import absent
 
@@ -37,7 +37,7 @@ def using(name):
 
 @functools.cache
 def _json_calls(_engine_name):
-    return running.Calls()
+    return shortcuts.Calls()
 
 
 def outcome(call):

@@ -36,8 +36,8 @@ def measure(data: object) -> tuple[int, float] | None:
 def shortcut(name: str, otherwise: _F, /, *helpers: Any) -> _F:
     """A function that gives the same results as `otherwise`, which is the public call `name`.
 
-    In C it finds the class's converter and runs it, with no Python code in between.
-    `_json/running.py` describes the helpers.
+    In C it finds the class's function and runs it, with no Python code in between.
+    `_json/shortcuts.py` describes the helpers.
     """
     return otherwise
 

@@ -20,7 +20,7 @@ static bool read_field(PyObject *source, PyObject *cls, Field *field) {
     PyObject *descriptor;
     if (!PyArg_ParseTuple(source, "UOUO&OOO&O&p", &field->attr, &descriptor, &field->key, or_null,
                           &field->tag_key, &field->convert, &field->usual, or_null, &field->dropped,
-                          or_null, &field->stand_in, &field->may_be_null)
+                          or_null, &field->make_default, &field->may_be_null)
         || !(field->name = PyUnicode_AsUTF8AndSize(field->key, &field->name_size)))
         return false;
     field->kind = kind_of(field->convert);
@@ -101,8 +101,8 @@ INLINE bool fill_absent(Draft *draft, const Converter *self) {
     for (Py_ssize_t i = 0; i < draft->fields->count; i++) {
         const Field *field = &draft->fields->items[i];
         if (draft->values[i]) continue;
-        draft->values[i] =
-            field->stand_in ? PyObject_CallNoArgs(field->stand_in) : Py_NewRef(field->usual);
+        draft->values[i] = field->make_default ? PyObject_CallNoArgs(field->make_default)
+                                               : Py_NewRef(field->usual);
         if (!draft->values[i]) {
             within_key(self, field->key);
             return false;

@@ -37,7 +37,7 @@ typedef enum {
 /* One field of a table or a struct: a `FieldConversion` of _json/direction.py.
  * What is None there is NULL here, except in `usual`. */
 typedef struct {
-    PyObject *attr, *key, *tag_key, *convert, *usual, *dropped, *stand_in;
+    PyObject *attr, *key, *tag_key, *convert, *usual, *dropped, *make_default;
     Kind kind;          /* Of `convert`. */
     Py_ssize_t storage; /* Where an instance keeps the attribute; 0 if not in a slot. */
     int may_be_null;

@@ -169,7 +169,7 @@ INLINE int read_field(Text *text, const Converter *self, Draft *draft, Py_ssize_
     if (UNLIKELY(*value)) return refuse_repeated_key();
     if (UNLIKELY(field->tag_key)) return read_union(text, field, depth, value);
     if (peek(text) == 'n' && field->may_be_null) {
-        if (field->stand_in) return NEEDS_ALL_ENTRIES;
+        if (field->make_default) return NEEDS_ALL_ENTRIES;
         *value = read_constant(text) ? Py_NewRef(field->usual) : NULL;
     } else if (!(*value = read_value(text, field->convert, field->kind, depth))) {
         within_key(self, field->key);
@@ -235,7 +235,7 @@ static PyObject *read_record(Text *text, Converter *self, int depth) {
     Py_XDECREF(skipped);
     bool is_whole = more == 0 && may_call(text, self->finish);
     for (Py_ssize_t i = 0; is_whole && i < draft.fields->count; i++) {
-        if (!draft.values[i]) is_whole = may_call(text, draft.fields->items[i].stand_in);
+        if (!draft.values[i]) is_whole = may_call(text, draft.fields->items[i].make_default);
     }
     return finish_draft(&draft, self, is_whole);
 }

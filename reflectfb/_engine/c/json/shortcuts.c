@@ -1,14 +1,14 @@
-/* Stand-ins for `to_json`, `to_dict`, `from_json` and `from_dict` of _json/running.py.
+/* Shortcuts past `to_json`, `to_dict`, `from_json` and `from_dict` of _json/running.py.
  *
  * Finding a class's converter in Python takes longer than converting a small message. So the
  * converter that was used last is kept on the class's layout, with the options that it is for. */
 #include "json.h"
 
-/* The arguments of `shortcut`, and two names. They make the tuple that a stand-in is bound to. */
+/* The arguments of `shortcut`, and two names. They make the tuple that a shortcut is bound to. */
 enum { NAME, OTHERWISE, PREPARE, EXPLAIN, HELPER, LAYOUT_NAME, CACHE_NAME };
 #define GET(state, part) PyTuple_GET_ITEM(state, part)
 
-/* The arguments of a stand-in. Writing has no class, and only `to_json` has its last two. */
+/* The arguments of a shortcut. Writing has no class, and only `to_json` has its last two. */
 enum { VALUE, FLAG, LIMITS, ERRORS, CLASS, INDENT = CLASS, ENSURE_ASCII };
 /* What is kept has the three options at those same places, and this before them. */
 enum { CONVERTER };
@@ -85,8 +85,8 @@ static PyObject *to_json_job(PyObject *converter, PyObject *const *given, PyObje
     return quote ? write_json(given[VALUE], converter, NULL, given[INDENT], quote) : NULL;
 }
 
-static PyObject *to_dict_job(PyObject *converter, PyObject *const *given, PyObject *unused) {
-    (void)unused;
+static PyObject *to_dict_job(PyObject *converter, PyObject *const *given,
+                             PyObject *Py_UNUSED(helper)) {
     return convert(converter, given[VALUE], 0);
 }
 
@@ -96,8 +96,7 @@ static PyObject *from_json_job(PyObject *converter, PyObject *const *given, PyOb
 
 static PyObject *from_dict_job(PyObject *converter, PyObject *const *given, PyObject *check) {
     Sizes sizes;
-    bool is_measured = measure(given[VALUE], &sizes);
-    if (!is_measured) return NULL;
+    if (!measure(given[VALUE], &sizes)) return NULL;
     if (sizes.expanded > sizes.stored) {
         PyObject *result = PyObject_CallFunction(check, "LdO", (long long)sizes.stored,
                                                  sizes.expanded, given[LIMITS]);
@@ -107,17 +106,17 @@ static PyObject *from_dict_job(PyObject *converter, PyObject *const *given, PyOb
     return convert(converter, given[VALUE], 0);
 }
 
-#define STAND_IN(name, has_class, expected)                                                        \
+#define SHORTCUT(name, has_class, expected)                                                        \
     static PyObject *name(PyObject *state, PyObject *const *given, Py_ssize_t count) {             \
         return run(name##_job, has_class, expected, state, given, count);                          \
     }
-STAND_IN(to_json, false, ENSURE_ASCII + 1)
-STAND_IN(to_dict, false, ERRORS + 1)
-STAND_IN(from_json, true, CLASS + 1)
-STAND_IN(from_dict, true, CLASS + 1)
+SHORTCUT(to_json, false, ENSURE_ASCII + 1)
+SHORTCUT(to_dict, false, ERRORS + 1)
+SHORTCUT(from_json, true, CLASS + 1)
+SHORTCUT(from_dict, true, CLASS + 1)
 
 #define METHOD(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
-static PyMethodDef STAND_INS[] = {METHOD(to_json), METHOD(to_dict), METHOD(from_json),
+static PyMethodDef SHORTCUTS[] = {METHOD(to_json), METHOD(to_dict), METHOD(from_json),
                                   METHOD(from_dict)};
 
 PyObject *shortcut(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -125,9 +124,9 @@ PyObject *shortcut(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *part;
     if (!PyArg_ParseTuple(arguments, "sOOOOUU", &name, &part, &part, &part, &part, &part, &part))
         return NULL;
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(STAND_INS); i++) {
-        if (strcmp(name, STAND_INS[i].ml_name) == 0)
-            return PyCFunction_New(&STAND_INS[i], arguments);
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(SHORTCUTS); i++) {
+        if (strcmp(name, SHORTCUTS[i].ml_name) == 0)
+            return PyCFunction_New(&SHORTCUTS[i], arguments);
     }
     return PyErr_Format(PyExc_ValueError, "no shortcut is called %s", name);
 }
