@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import reflectfb as fb
 
 from .._codec.roots import root_plan
+from .._inspect.path_editor import PathEditor
 from .._inspect.values import Value
 from .._paths import QUOTED, Selector, parse
 from . import options
-from .edit_paths import PathEditor
 from .files import STANDARD, check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on

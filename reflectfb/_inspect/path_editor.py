@@ -9,8 +9,6 @@ from typing import Any
 
 from .. import flexbuffers
 from .._errors import DecodeError, PathError
-from .._inspect.selection import DeadEndError, approach, follow, parts, refuse_dead_ends
-from .._inspect.values import FLEXIBLE, TAG, TAGS, Value
 from .._json import reader
 from .._json.flexbuffers import from_plain
 from .._json.names import TAG_KEY, VALUE_KEY
@@ -20,6 +18,8 @@ from .._lexing.errors import name_and_nearest
 from .._paths import EVERY, Selector
 from .._runtime.options import Limits
 from .._runtime.plans import Plan, StringPlan
+from .selection import DeadEndError, approach, follow, parts, refuse_dead_ends
+from .values import FLEXIBLE, TAG, TAGS, Value
 
 _QUOTES_HINT = "a string needs quotes that the shell leaves, as in --set 'name=\"text\"'"
 
@@ -34,6 +34,7 @@ class PathEditor:
         self._text: str | None = None
         self._retagged: list[Any] = []
         """The paths of the unions that were given the tag of another type."""
+        self._replaced: list[tuple[Any, str, Any]] = []
 
     def edit(self, path: list[Selector], text: str | None) -> None:
         """`text` is the new value as JSON, or None to delete."""
@@ -46,6 +47,11 @@ class PathEditor:
             if isinstance(union, Value) and union.tag and union.held is None:
                 raise DeadEndError(union, f"its tag is now {union.tag}, so set its value too")
         return self._root.held
+
+    def undo(self) -> None:
+        """Give all instances their old values back, also after an edit that failed."""
+        while self._replaced:
+            object.__setattr__(*self._replaced.pop())
 
     def _changed(self, value: Value, path: list[Selector]) -> Any:
         """What the parent of `value` holds in its place after the edit."""
@@ -82,8 +88,10 @@ class PathEditor:
         except DeadEndError as error:
             return error
         if part.declared:
+            name = part.declared.attr
+            self._replaced.append((whole, name, getattr(whole, name)))
             # This also changes a frozen instance.
-            object.__setattr__(whole, part.declared.attr, new)
+            object.__setattr__(whole, name, new)
         else:
             whole[part.key] = new
         return None
