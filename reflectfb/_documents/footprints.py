@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from typing import NamedTuple
 
@@ -54,14 +55,22 @@ def field_plans(plan: TablePlan) -> dict[int, Plan]:
     return {(slot.offset - VTABLE_HEADER_SIZE) // 2: slot.plan for slot in plan.slots}
 
 
+def field_alignment(field: Plan, owner: TablePlan) -> int:
+    """A type table omits `force_align`, so there a struct gets the most that its size allows."""
+    if field.is_struct and owner.type.from_type_table:
+        return math.gcd(field.size, FORCED_ALIGNMENTS[-1])
+    return field.alignment
+
+
 def known_part(table: Table) -> tuple[Footprint, Fields]:
     """The known fields, from the most aligned to the least, which needs the least padding."""
     plans = field_plans(table.plan)
     offsets, size, alignment = {}, 0, OFFSET_SIZE
-    for key in sorted(table.ids(), key=lambda key: (-plans[key].alignment, key)):
-        size = round_up(size, plans[key].alignment)
+    needs = {key: field_alignment(plans[key], table.plan) for key in table.ids()}
+    for key in sorted(needs, key=lambda key: (-needs[key], key)):
+        size = round_up(size, needs[key])
         offsets[key] = OFFSET_SIZE + size
-        size, alignment = size + plans[key].size, max(alignment, plans[key].alignment)
+        size, alignment = size + plans[key].size, max(alignment, needs[key])
     return Footprint(-OFFSET_SIZE, size, alignment, -OFFSET_SIZE), Fields(
         offsets, OFFSET_SIZE + size
     )

@@ -10,6 +10,7 @@ dict if it says which parts of a value may differ.
 from __future__ import annotations
 
 import enum
+import math
 import struct
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 from .. import _engine
 from .._errors import EncodeError
 from .._layout import UnknownMember
-from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE
+from .._layout.wire import FORCED_ALIGNMENTS, OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .._runtime import keys, messages
 from .._runtime.coercion import MISSING
 from .._runtime.options import WriteOptions
@@ -44,7 +45,6 @@ from .survey import Buffer, buffer_of
 _SMALLEST_REUSED = 256
 """A new table leads to an old vector only if it is large, as the table must then go before it."""
 _SMALLEST_UNCOPIED = 4096
-_ALIGNMENT_WITHOUT_SCHEMA = 16
 
 
 class Tie(enum.IntEnum):
@@ -85,7 +85,7 @@ class Reviser:
         self._is_converted = False
         """Whether the walk is inside what a user's `to_wire` made."""
         is_unsure = originals and originals.own.plan.type.from_type_table
-        self._least_alignment = _ALIGNMENT_WITHOUT_SCHEMA if is_unsure else 1
+        self._least_alignment = FORCED_ALIGNMENTS[-1] if is_unsure else 1
 
     def node(self, plan: Plan, value: Any, place: Place, depth: int, changes: Any = None) -> Node:
         if isinstance(plan, TablePlan):
@@ -254,7 +254,8 @@ class Reviser:
         if old and holds(old, packed):
             return old  # type: ignore[no-any-return]
         pieces: list[Piece] = [(0, packed)]
-        return Blob(old=old, size=plan.size, count_size=0, alignment=plan.alignment, pieces=pieces)
+        alignment = max(plan.alignment, math.gcd(plan.size, self._least_alignment))
+        return Blob(old=old, size=plan.size, count_size=0, alignment=alignment, pieces=pieces)
 
     def _flat_vector(self, plan: VectorPlan, value: Any, place: Place) -> Node:
         items, options = plan.coerce(value), self._options

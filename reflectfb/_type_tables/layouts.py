@@ -9,7 +9,7 @@ from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import FIRST_USE
 from .._layout.names import gap_name
-from .._layout.tables import FROM_TYPE_TABLE
+from .._layout.tables import FROM_TYPE_TABLE, GUESS
 from .codes import NO_REFERENCE, SCALARS, TAG_TYPES, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
 from .table import Missing, TypeTable, full_name, linked
@@ -79,11 +79,15 @@ def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition
     if isinstance(table, Missing):
         made = layout.Unresolved(name, table.error, namespace=namespace)
     elif table.sequence_type is SequenceType.TABLE:
+        # Nothing tells a table from `infer_type_table` from another that has no names.
+        marks = (
+            (FROM_TYPE_TABLE, GUESS) if table.type_codes and not table.names else (FROM_TYPE_TABLE,)
+        )
         made = layout.Table(
             name,
             lambda: named(_table_fields(table, define), "field"),
             namespace=namespace,
-            annotations=layout.Annotations(attributes=((FROM_TYPE_TABLE, "0"),)),
+            annotations=layout.Annotations(attributes=tuple((mark, "0") for mark in marks)),
         )
     elif table.sequence_type is SequenceType.STRUCT:
         made = layout.Struct(

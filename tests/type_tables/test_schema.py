@@ -31,7 +31,7 @@ ORC = {
     "weapons": [{"name": "axe"}, {"name": "bow"}],
 }
 MODELS = {
-    "mnn/models/slim-320.mnn": ("mnn/current/MNN.fbs", "MNN.Net"),
+    "mnn/models/nasnet.mnn": ("mnn/current/MNN.fbs", "MNN.Net"),
     "tflite/models/trained_lstm_int8.tflite": ("tflite/schema.fbs", "tflite.Model"),
 }
 

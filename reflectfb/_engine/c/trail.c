@@ -146,7 +146,8 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     trail.next = trail.visits = trail.few_visits;
     trail.limit = trail.visits + FEW_VISITS;
     trail.large = (Growable){0};
-    trail.is_lossy = false;
+    /* A fresh encoding loses what an inexact layout does not know, such as alignments. */
+    trail.is_lossy = !place->node->is_patchable;
     region->trail = &trail;
     region->nearest = place->position;
     PyObject *root = decode_place(region, reading->source, place);

@@ -48,6 +48,8 @@ def decode(place: Place) -> Any:
 def decode_root(place: Place, keep: KeepSource) -> Any:
     plan, source, options, base, end, position, _, _, _ = place
     trail = Trail()
+    # A fresh encoding loses what an inexact layout does not know, such as alignments.
+    trail.is_lossy = not plan.is_patchable
     if type(source) is not bytes:
         with opened(place) as region:
             region.trail = trail

@@ -36,8 +36,9 @@ _GO_KEYWORDS = "chan defer fallthrough func go map range select struct type"
 _GO_NUMBERS = "byte int8 int16 int32 int64 uint16 uint32 uint64"
 _GO_NAMES = f"""
     {_GO_NUMBERS} bool int float32 float64 string nil true false len new
-    flatbuffers bytes math strconv buf n obj rcv tableOffset vectorLocation x
+    flatbuffers bytes math strconv buf n obj rcv x
 """
+_GO_LOCALS = "bKey key middle o1 o2 obj1 obj2 offset span start tableOffset vectorLocation"
 _JAVA_LITERALS = "true false null"
 _JAVA_KEYWORDS = f"""
     abstract assert boolean break byte case catch char class const continue default do double else
@@ -62,8 +63,8 @@ def _by_word(cpp: str = "", go: str = "", java: str = "", python: str = "") -> d
 
 
 TYPES: Final = _by_word(
-    cpp=f"{_CPP} {_CPP_KEYWORDS} {_CPP_TABLE_MEMBERS} Table Finish",
-    go=f"{_GO_KEYWORDS} {_GO_NAMES} init main",
+    cpp=f"{_CPP} {_CPP_KEYWORDS} {_CPP_TABLE_MEMBERS} Table Finish fbb_ start_ std strcmp",
+    go=f"{_GO_KEYWORDS} {_GO_NAMES} {_GO_LOCALS} init main",
     java=f"{_JAVA_KEYWORDS} {_JAVA_NAMES} com",
     python=f"{_PYTHON_KEYWORDS} Start End flatbuffers np object",
 )
