@@ -1,5 +1,7 @@
 """Editing large models beside copying them, writing to shared memory, and relaying a message."""
 
+import contextlib
+import functools
 import json
 import os
 import shutil
@@ -9,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+import zipfile
 from multiprocessing import shared_memory
 from pathlib import Path
 
@@ -22,14 +25,100 @@ from examples.tflite.tensors import Tensor
 from . import mirrors, report, timing, workloads
 
 LAYERS = 1000
+TENSORS, SMALL_TABLES = 6000, 100_000
+NEW_NAME = "a name that is a good deal longer than the old one"
 MOST_LARGE_ROUNDS = 3
 MODELS = {"1.5 GB of weights inside": (1_500_000, False), "2.2 GB after it": (2_200_000, True)}
 
 
 def run(options):
+    many_tensors(options.rounds)
+    many_tables(options.rounds)
     large_files(min(options.rounds, MOST_LARGE_ROUNDS))
     into_shared_memory(options.rounds)
     relay(options.rounds)
+
+
+def many_tensors(rounds, count=TENSORS):
+    """From a file to a file. LiteRT is left out where it is not installed."""
+    tensors = [Tensor(name=f"layer{n}/w", shape=[8, 8], buffer=n) for n in range(count)]
+    operators = [Operator(inputs=[n, n + 1], outputs=[n + 2]) for n in range(0, count - 2, 2)]
+    buffers = [Buffer(data=bytes([n % 255 + 1]) * 256 * (n % 2) or None) for n in range(count)]
+    model = Model(subgraphs=[SubGraph(tensors=tensors, operators=operators)], buffers=buffers)
+
+    def with_document(source, target):
+        document = fb.Document(Model, source)
+        document.root.subgraphs[0].tensors[count // 2].name = NEW_NAME
+        document.save(target)
+
+    def with_litert(source, target):
+        theirs = flatbuffer_utils.read_model(source)
+        theirs.subgraphs[0].tensors[count // 2].name = NEW_NAME.encode()
+        flatbuffer_utils.write_model(theirs, target)
+
+    editors = {"`Document`": with_document}
+    with contextlib.suppress(ImportError):
+        from ai_edge_litert.tools import flatbuffer_utils
+
+        editors["LiteRT's `flatbuffer_utils`"] = with_litert
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {name: str(Path(folder, f"{name}.tflite")) for name in ("source", "target")}
+        for name in ("no tail", "a zip archive as its tail"):
+            Path(paths["source"]).write_bytes(fb.encode(model))
+            if name != "no tail":
+                with zipfile.ZipFile(paths["source"], "a") as archive:
+                    archive.writestr("labels.txt", "cat\ndog\n")
+            calls = {
+                key: timing.call("run(source, target)", run=run, **paths)
+                for key, run in editors.items()
+            }
+            seconds = timing.race(calls, rounds)
+            rows.append(
+                [name, *(report.versus(each, seconds["`Document`"]) for each in seconds.values())]
+            )
+    report.table(
+        f"Open, rename one tensor, and save a model of {count} tensors", ["", *editors], rows
+    )
+
+
+@fb.table
+class _Item:
+    name: str
+    count: fb.int32 = 0
+
+
+@fb.table
+class _Items:
+    items: list[_Item]
+
+
+def many_tables(rounds, count=SMALL_TABLES):
+    data = fb.encode(_Items(items=[_Item(name=f"item {n}", count=n + 1) for n in range(count)]))
+    edits = {
+        "a number": lambda items: setattr(items[count // 2], "count", -1),
+        "a longer name": lambda items: setattr(items[count // 2], "name", NEW_NAME),
+        "one more table": lambda items: items.append(_Item(name=NEW_NAME)),
+    }
+
+    def with_document(edit):
+        edit((document := fb.Document(_Items, data)).root.items)
+        return bytes(document)
+
+    def with_decode(edit):
+        edit((root := fb.decode(_Items, data)).items)
+        return fb.encode(root)
+
+    rows = []
+    for name, edit in edits.items():
+        ways = {"plain": with_decode, "document": with_document}
+        calls = {key: timing.call("run(edit)", run=run, edit=edit) for key, run in ways.items()}
+        seconds = timing.race(calls, rounds)
+        plain, ours = (timing.peak_growth(functools.partial(run, edit)) for run in ways.values())
+        times = [report.versus(each, seconds["plain"]) for each in seconds.values()]
+        rows.append([name, *times, report.size(plain), f"{report.size(ours)} ({ours / plain:.1f})"])
+    header = ["", "`decode` and `encode`", "`Document`", "their memory", "its memory"]
+    report.table(f"One edit among {count} small tables", header, rows)
 
 
 def large_files(rounds, models=MODELS):

@@ -34,6 +34,8 @@ class Bounds(NamedTuple):
     """Where the tail ends."""
     limit: int
     """No offset leads past this."""
+    positions: frozenset[int]
+    """Where a built-in format stores positions that concern the tail."""
     has_unknown: bool
     is_tail_stated: bool
     """Whether a built-in format says where the tail starts."""
@@ -53,9 +55,13 @@ class Bounds(NamedTuple):
 
 
 def find_bounds(
-    place: Place, data: memoryview, trace: Callable[[int], Trace], *, expects_tail: bool = False
+    place: Place,
+    data: memoryview,
+    trace: Callable[[int, frozenset[int]], Trace],
+    *,
+    expects_tail: bool = False,
 ) -> Bounds:
-    """`trace` takes the position that no offset leads past, and is called only if need be."""
+    """`trace` takes the last two arguments of a `Trace`, and is called only if need be."""
     plan: Any = place.plan
     base, unknown = place.base, UnknownFields(data)
     prefix_size, size = (0, place.end) if base else (prefix_size_of(place), len(data))
@@ -66,7 +72,7 @@ def find_bounds(
     identifier_end = root_site + OFFSET_SIZE + IDENTIFIER_SIZE
     identifier = bytes(data[root_site + OFFSET_SIZE : identifier_end])
 
-    stated = None
+    stated, positions = None, frozenset[int]()
     if end < size and not base:
         file = file_positions.File(prefix_size, identifier, len(header), known_end)
         formats = file_positions.find(Image(size, [(0, data)]), file, known_end).values()
@@ -74,9 +80,10 @@ def find_bounds(
         stated = min((at for at in starts if known_end <= at <= limit), default=None)
         expects_tail |= any(each.is_archive for each in formats)
         limit = stated or limit
+        positions = frozenset(site for each in formats for site, _ in each.sites)
     tail_start = end = min(end, limit)
     if unknown.found and (header or end < limit):
-        traced = trace(limit)
+        traced = trace(limit, positions)
         vtables = sorted(map(traced.buffer.vtable_span, traced.vtables), reverse=True)
         header = find_header(data, root_site, _chained_back(data, start, vtables))
         start = min(start, vtables[-1][0])
@@ -92,7 +99,7 @@ def find_bounds(
     if not (is_declared or (start >= identifier_end and (header or any(identifier)))):
         identifier = b""
     header_bytes = bytes(data[header.start : header.stop])
-    parts = identifier, header_bytes, start, end, tail_start, size, limit
+    parts = identifier, header_bytes, start, end, tail_start, size, limit, positions
     return Bounds(base, prefix_size, *parts, bool(unknown.found), stated is not None)
 
 

@@ -231,11 +231,11 @@ class _Layout:
     def _check_positions(self, table: Table, old: Stored) -> None:
         """Refuse a table from another file that still has a position in that file."""
         original = self._rules.originals.holding(old)
-        if original is self._rules.originals.own or not original.position_sites:
+        if original is self._rules.originals.own or not original.bounds.positions:
             return
         stored = inline_fields(old)
         for key, offset in old.shape.vtable.offsets.items():
-            is_position = old.position + offset in original.position_sites
+            is_position = old.position + offset in original.bounds.positions
             if is_position and table.inline.get(key) == stored.get(key):
                 raise refusals.foreign_position()._within(*self._steps_to(old))
 

@@ -107,7 +107,7 @@ class OldData:
 
     def _check_removed(self) -> None:
         placing, trace = self._placing, self._trace
-        if not (trace.leads or trace.last_fields or self._is_guess):
+        if not (trace.leads or trace.open_fields or self._is_guess):
             return
         revised = {node.old for node in placing.revisions if node.old}
         gone = removal.unused(self._buffer, placing.held, None) - revised - placing.copies

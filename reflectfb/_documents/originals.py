@@ -6,7 +6,7 @@ Whoever writes many revisions of one source keeps its `Original`, and so analyse
 from __future__ import annotations
 
 import weakref
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 from .. import _layout as layout
@@ -45,8 +45,8 @@ class Original:
 
     @cached_property
     def bounds(self) -> Bounds:
-        def trace(limit: int) -> Trace:
-            return self._trace(self.survey.whole, limit)
+        def trace(limit: int, positions: frozenset[int]) -> Trace:
+            return self._trace(self.survey.whole, limit, positions)
 
         return find_bounds(self.place, self.data, trace, expects_tail=self._expects_tail)
 
@@ -62,26 +62,22 @@ class Original:
         image = Image(len(self.data), [(0, self.data)])
         return file_positions.find(image, self.file, self.bounds.tail_start)
 
-    @cached_property
-    def position_sites(self) -> set[int]:
-        """Where a built-in format stores positions in this file."""
-        return {site for each in self.formats.values() for site, _ in each.sites}
-
     def bounds_of(self, buffer: Buffer) -> Bounds:
         if not buffer.base:
             return self.bounds
         if buffer not in self._nested_bounds:
             place = place_of(buffer.root.plan, buffer.root, buffer.root.position)
-            bounds = find_bounds(place, self.data, lambda limit: self._trace(buffer, limit))
+            bounds = find_bounds(place, self.data, partial(self._trace, buffer))
             self._nested_bounds[buffer] = bounds
         return self._nested_bounds[buffer]
 
     def trace_of(self, buffer: Buffer) -> Trace:
-        return self._trace(buffer, self.bounds_of(buffer).limit)
+        bounds = self.bounds_of(buffer)
+        return self._trace(buffer, bounds.limit, bounds.positions)
 
-    def _trace(self, buffer: Buffer, limit: int) -> Trace:
+    def _trace(self, buffer: Buffer, limit: int, positions: frozenset[int]) -> Trace:
         if buffer not in self._traces:
-            self._traces[buffer] = Trace(buffer, limit)
+            self._traces[buffer] = Trace(buffer, limit, positions)
         return self._traces[buffer]
 
     def table_at(self, origin: Origin, instance: object) -> Stored | None:

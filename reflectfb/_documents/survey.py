@@ -22,6 +22,7 @@ from .._runtime.region import Region, read_u16, read_u32
 from .._walker import Shape, Stored, root_object
 from .spans import ALWAYS_KEPT_ALIGNMENT, Span, Spans, kept_alignment
 
+LARGEST_SCALAR = 8
 _NO_CHILDREN: dict[int, Stored] = {}
 
 
@@ -30,9 +31,12 @@ class Outline(NamedTuple):
 
     known: list[Span]
     unknown: dict[int, Span]
-    """By field id. Each field goes up to the next one, and the last has only its first byte."""
-    last: int | None
-    """The id of the table's last field if that is unknown, so that nothing says where it ends."""
+    """By field id. A field goes up to the next one, or has only its first byte if it is open."""
+    open: dict[int, int | None]
+    """The unknown fields whose ends nothing shows, each with where the next field starts.
+
+    That is the last field, and any that is far from the next: other objects may lie between them.
+    """
 
 
 class Buffer(Region):
@@ -225,6 +229,11 @@ def _outline(shape: Shape) -> Outline:
             known.append((start, end))
     starts = sorted({*unknown_starts, *(start for start, _ in fields)})
     following = dict(itertools.pairwise(starts))
-    unknown = {key: (at, following.get(at, at + 1)) for key, at in shape.unknown.items()}
-    last = next((key for key, at in shape.unknown.items() if at == starts[-1]), None)
-    return Outline(known, unknown, last)
+    unknown, open_fields = {}, {}
+    for key, start in shape.unknown.items():
+        after = following.get(start)
+        if after and after - start <= LARGEST_SCALAR:
+            unknown[key] = start, after
+        else:
+            unknown[key], open_fields[key] = (start, start + 1), after
+    return Outline(known, unknown, open_fields)

@@ -29,11 +29,10 @@ from .._runtime import messages
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._walker import Stored, Vtable, read_vtable
 from .spans import Span, Spans, alignment_of
-from .survey import Buffer
+from .survey import LARGEST_SCALAR, Buffer
 
 LARGEST_STRUCT = 256
 """How large an unknown struct is taken to be at most, where only a tail comes after it."""
-_LARGEST_SCALAR = 8
 _TEXT_SAMPLE = 64
 _SHORTEST_TEXT, _SHORTEST_SURE_TEXT = 3, 8
 _COST_OF_A_STEP = 16
@@ -98,15 +97,19 @@ _Link = tuple[_Field, int]
 
 
 class Trace:
-    """All that the unknown fields and members of one buffer may lead to."""
+    """All that the unknown fields and members of one buffer may lead to.
 
-    def __init__(self, buffer: Buffer, limit: int) -> None:
+    No offset leads past `limit`. `positions` has the fields that a built-in format says are
+    positions in the file, and so neither offsets nor tags.
+    """
+
+    def __init__(self, buffer: Buffer, limit: int, positions: frozenset[int]) -> None:
         self.buffer = buffer
         self.readings: list[Reading] = []
         self.leads: dict[Object, list[Object]] = {}
         """What the unknown offsets of each object lead to."""
-        self.last_fields: dict[Stored, Extent] = {}
-        self._data, self._limit = buffer.data, limit
+        self.open_fields: dict[Stored, list[Extent]] = {}
+        self._data, self._limit, self._positions = buffer.data, limit, positions
         self._vtables: dict[int, Vtable | None] = {}
         self._pending: list[list[_Field]] = []
         self._made: dict[Hashable, dict[int, Reading]] = {}
@@ -132,10 +135,10 @@ class Trace:
     def extents(self, found: Object) -> list[Extent]:
         if isinstance(found, Reading):
             return found.extents
-        return [self.last_fields[found]] if found in self.last_fields else []
+        return self.open_fields.get(found, [])
 
     def all_extents(self) -> Iterator[tuple[Object, Extent]]:
-        yield from self.last_fields.items()
+        yield from ((each, e) for each, extents in self.open_fields.items() for e in extents)
         yield from ((each, extent) for each in self.readings for extent in each.extents)
 
     def below(self, owner: Object) -> set[Object]:
@@ -171,10 +174,15 @@ class Trace:
             spans = {key: (at + start, at + end) for key, (start, end) in outline.unknown.items()}
             if (farthest := max(spans.values())[0]) >= self._limit:
                 raise messages.outside("unknown field", farthest)
-            if outline.last is not None:
-                stated_end = at + table.shape.vtable.table_size
-                extent = self.last_fields[table] = self._last_field(farthest, stated_end)
-                spans[outline.last] = farthest, extent.most
+            for key, after in outline.open.items():
+                start = spans[key][0]
+                if after:
+                    end = min(at + after, self._field_room(start))
+                    extent = Extent(start, start + 1, end, end)
+                else:
+                    extent = self._last_field(start, at + table.shape.vtable.table_size)
+                self.open_fields.setdefault(table, []).append(extent)
+                spans[key] = start, extent.most
             for key, (start, end) in spans.items():
                 field = _Field(table, start, end - start, spans.get(key - 1))
                 by_id[table.plan, key].append(field)
@@ -228,7 +236,7 @@ class Trace:
     def _last_field(self, start: int, stated_end: int) -> Extent:
         """Some builders share a vtable among tables of several sizes, so its size may be wrong."""
         room = self._field_room(start)
-        widest = alignment_of(start - self.buffer.base, _LARGEST_SCALAR)
+        widest = alignment_of(start - self.buffer.base, LARGEST_SCALAR)
         likely = min(max(stated_end, start + widest), room)
         least = min(max(stated_end, start + 1), room)
         return Extent(start, least, likely, room, is_open=True)
@@ -237,6 +245,8 @@ class Trace:
         """Follow one field, in all the tables that have it, under each reading that fits."""
         base, data = self.buffer.base, self._data
         self._charge(len(fields), fields[0].site)
+        if not self._positions.isdisjoint(field.site for field in fields):
+            return
         if any(field.room < OFFSET_SIZE or (field.site - base) % OFFSET_SIZE for field in fields):
             return
         links = [(field, field.site + read_u32(data, field.site)[0]) for field in fields]
@@ -246,7 +256,9 @@ class Trace:
             self._read_vectors(
                 [(each, each.site + read_u64(data, each.site)[0]) for each in fields]
             )
-        self._read_union([link for link in links if link[0].before])
+        tags = [field.before[0] for field in fields if field.before]
+        if self._positions.isdisjoint(tags):
+            self._read_union([link for link in links if link[0].before])
 
     def _read_objects(self, links: list[_Link]) -> bool:
         """Returns whether they read well as tables or as text."""
@@ -264,7 +276,7 @@ class Trace:
         by_tag: dict[bytes, list[_Link]] = defaultdict(list)
         for link in links:
             start, end = link[0].before or (0, 0)
-            by_tag[bytes(self._data[start : min(end, start + _LARGEST_SCALAR)])].append(link)
+            by_tag[bytes(self._data[start : min(end, start + LARGEST_SCALAR)])].append(link)
         fitting = {tag: all(map(self._may_be_member, alike)) for tag, alike in by_tag.items()}
         if all(fits for tag, fits in fitting.items() if tag[0]):
             for tag, alike in by_tag.items():
@@ -367,7 +379,7 @@ class Trace:
         # The length may have 64 bits. Otherwise a string's terminator may follow the elements.
         is_wide = all(self._is_word(at, 8) and not read_u32(data, at + 4)[0] for at in rooms)
         length = self._longest_text(counts)
-        likely_size = size if length < _SHORTEST_TEXT else min(size, _LARGEST_SCALAR)
+        likely_size = size if length < _SHORTEST_TEXT else min(size, LARGEST_SCALAR)
         likely_size = 1 if length >= _SHORTEST_SURE_TEXT else min(likely_size, LARGEST_STRUCT)
 
         def extents(at: int) -> list[Extent]:

@@ -155,6 +155,35 @@ def test_a_field_that_ends_after_its_tables_stated_size_stays_whole(opened, wher
     assert read(text.format("big: long;"), editing) == expected
 
 
+def test_relays_that_know_different_fields_follow_each_other():
+    fields = ["n: int;", "token: string;", "m: int;", "name: string;"]
+
+    def schema(*known):
+        listed = (
+            each.replace(";", f" (id: {at});") for at, each in enumerate(fields) if at in known
+        )
+        return "table M { " + " ".join(listed) + " } table T { members: [M]; }"
+
+    @fb.table
+    class Second:
+        m: fb.int32 = fb.field(default=0, id=2)
+
+    @fb.table
+    class Seconds:
+        members: list[Second]
+
+    whole = schema(0, 1, 2, 3)
+    members = [{"token": f"token {at}", "m": 9, "name": f"name {at}"} for at in range(3)]
+    # Gaining a field splits each table, so that other objects lie between its fields.
+    first = fb.decode(root_of(schema(0)), stored(whole, {"members": members}))
+    for ours, expected in zip(first.members, members, strict=True):
+        ours.n = expected["n"] = 2**30
+    second = fb.decode(Seconds, fb.encode(first))
+    del second.members[1], members[1]
+    assert read(whole, saved := fb.encode(second)) == {"members": members}
+    assert b"token 1" not in saved
+
+
 def test_bytes_that_nothing_explains_stay_in_a_document_that_shrinks():
     text = "table T { first: [ubyte]; second: string; last: string; }"
     data = stored(text, {"last": "z", "second": "NOTHING LEADS HERE", "first": [1] * 9000})
