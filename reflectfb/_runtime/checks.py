@@ -48,17 +48,17 @@ def validator_for(constraints: Constraints) -> Callable[[Any, Any, Any], None]:
     """An attrs validator that demands them all."""
     tests = tests_of(constraints)
     may_be_none = NOT_NONE not in constraints
-    # An attrs validator is a call for each constraint, so this loop is spelt out to cost no more.
-    simple: list[Any] = [(test.function, *test.operands) for test in tests if _is_simple(test)]
-    others = tuple(test for test in tests if not _is_simple(test))
+    # attrs makes a call for each validator. To cost no more, the usual tests are made in one loop.
+    usual: list[Any] = [(t.function, t.of_length, *t.operands) for t in tests if t.operands]
+    others = tuple(test for test in tests if not test.operands)
 
     def validate(_: object, attribute: Any, value: Any) -> None:
         if value is None:
             if may_be_none:
                 return
         else:
-            for function, operand in simple:
-                if not function(value, operand):
+            for function, of_length, operand in usual:
+                if not function(len(value) if of_length else value, operand):
                     break
             else:
                 if not others or passes(others, value):
@@ -82,10 +82,6 @@ def passes(tests: tuple[Test, ...], value: Any) -> bool:
         elif not function(len(value) if of_length else value, *operands):
             return False
     return True
-
-
-def _is_simple(test: Test) -> bool:
-    return bool(test.operands) and not test.of_length
 
 
 def _complaint(constraints: Constraints, name: str, value: Any) -> str:

@@ -212,7 +212,13 @@ def test_stars_do_not_get_round_the_limits(cli, write):
     for _ in range(9):
         value = cls(v=[value] * 20)
     arguments = ("-", "--path", "v[*]." * 9 + "n", "--max-expansion", 1)
-    done = cli("dump", "-s", schema, *arguments, stdin=fb.encode(value, share=True))
+    done = cli(
+        "dump",
+        "-s",
+        schema,
+        *arguments,
+        stdin=fb.encode(value, share=True, limits=fb.Limits(max_expansion=2**30)),
+    )
     assert "--max-expansion 1" in done.error
 
 

@@ -63,7 +63,10 @@ def test_a_large_view_keeps_its_limits_and_its_validators():
         shown(Checked, buffer)
     cls = root_of(SCHEMA)
     layer = fb.from_dict(cls, {"layers": [{"steps": [1] * 10_000}]}).layers[0]
-    shared = fb.encode(cls(layers=[layer] * 100), share=True) + PADDING
+    shared = (
+        fb.encode(cls(layers=[layer] * 100), share=True, limits=fb.Limits(max_expansion=1000))
+        + PADDING
+    )
     with pytest.raises(fb.DecodeError, match="max_expansion"):
         shown(cls, shared, limits=fb.Limits(max_expansion=1))
 

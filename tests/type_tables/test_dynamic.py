@@ -141,7 +141,9 @@ def test_expansion_is_limited():
         fork = Fork(left=fork, right=fork)
     with pytest.raises(fb.DecodeError, match="max_expansion"):
         fb.decode_dynamic(
-            fb.type_table(Fork), fb.encode(fork, share=True), limits=fb.Limits(max_expansion=1)
+            fb.type_table(Fork),
+            fb.encode(fork, share=True, limits=fb.Limits(max_expansion=2**30)),
+            limits=fb.Limits(max_expansion=1),
         )
 
 
