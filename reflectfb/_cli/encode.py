@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import warnings
 
 import reflectfb as fb
 
@@ -12,7 +11,7 @@ from . import flexbuffer, options, streams
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .terminal import Progress, warn
+from .terminal import Progress
 
 EXAMPLE = "reflectfb encode --schema schema.fbs model.json -o model.tflite"
 
@@ -56,11 +55,7 @@ def run(args: argparse.Namespace) -> Status:
             file.write(buffer)
         return Status.OK
     cls = load_root_class(args)
-    with (
-        Progress(f"Reading {name}") as progress,
-        blamed_on(name),
-        warnings.catch_warnings(record=True, action="default") as caught,
-    ):
+    with Progress(f"Reading {name}") as progress, blamed_on(name):
         root = _parse(cls, args)
         progress.begin("Encoding")
         buffer = fb.encode(
@@ -72,8 +67,6 @@ def run(args: argparse.Namespace) -> Status:
         )
     with output(args.output) as file:
         file.write(buffer)
-    for warning in caught:
-        warn(f"{name}: {warning.message}")
     return Status.OK
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import codecs
 import os
-import warnings
 from collections.abc import Iterator
 
 import reflectfb as fb
@@ -14,9 +13,9 @@ from . import options
 from .files import STANDARD, check_one_stdin, display_name, is_watched, output, refuse_terminal
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .stream_records import Remarks, opened
+from .stream_records import opened
 from .streams import is_parquet
-from .terminal import Progress, warn
+from .terminal import Progress
 
 
 def encode(args: argparse.Namespace) -> Status:
@@ -24,30 +23,26 @@ def encode(args: argparse.Namespace) -> Status:
     refuse_terminal(args.output)
     if is_parquet(args.output):
         raise CommandError("`encode` writes a log; `dump --stream` makes Parquet of that")
-    cls, name, remarks = load_root_class(args), display_name(args.file), Remarks()
+    cls, name = load_root_class(args), display_name(args.file)
     with Progress(f"Encoding {name}") as progress, output(args.output) as file, blamed_on(name):
         if is_parquet(args.file):
             from .stream_parquet import records_of_parquet
 
             pieces = records_of_parquet(cls, args, progress)
         else:
-            pieces = _records_of_lines(cls, args, progress, remarks)
+            pieces = _records_of_lines(cls, args, progress)
         is_live = is_watched(args.output)
         for piece in pieces:
             file.write(piece)
             if is_live:
                 file.flush()
-    for remark in remarks:
-        warn(f"{name}: {remark}")
     return Status.OK
 
 
-def _records_of_lines(
-    cls: type, args: argparse.Namespace, progress: Progress, remarks: Remarks
-) -> Iterator[bytes]:
+def _records_of_lines(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[bytes]:
     chosen, position = options.buffer_options(args), 0
     size = 0 if args.file == STANDARD else os.path.getsize(args.file)
-    with opened(args.file) as file, warnings.catch_warnings(record=True, action="always") as caught:
+    with opened(args.file) as file:
         for number, line in enumerate(file, 1):
             progress.advance(position := position + len(line), size)
             if not line.removeprefix(codecs.BOM_UTF8).strip():
@@ -71,5 +66,3 @@ def _records_of_lines(
                 # The JSON reader saw this line alone.
                 reason = explain(error).replace("line 1, column", "column")
                 raise CommandError(f"{display_name(args.file)}:{number}: {reason}") from None
-            while caught:
-                remarks.add(f"line {number}: {caught.pop(0).message}")

@@ -58,9 +58,7 @@ class RecordReader:
         slot, of = self._plan.slots[self._plan.by_name[field.attr]], self._reader_of
         tag_key = field.tag_name if slot.is_union else None
         if tag_key:
-            fields = self._plan.type.fields
-            alike = [f.tag_name for f in fields if f.type is field.type and f is not field]
-            convert = UnionReader(slot, (tag_key, field.name), of, self._settings, alike).reader()
+            convert = UnionReader(slot, (tag_key, field.name), of, self._settings).reader()
         else:
             convert = of(slot.plan, flexbuffer=getattr(field, "flexbuffer", False))
             if slot.optional and self._settings.for_text:

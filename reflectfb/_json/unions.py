@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -22,10 +21,7 @@ class UnionReader:
         keys: tuple[str, str],
         reader_of: Callable[[plans.Plan], Convert],
         settings: Settings,
-        other_tag_keys: Sequence[str] = (),
     ) -> None:
-        """`other_tag_keys` belong to the table's other fields of the same union."""
-        self._other_tag_keys = other_tag_keys
         plan: Any = slot.plan
         self._slot = slot
         self._vector = plan if isinstance(plan, plans.VectorPlan) else None
@@ -64,18 +60,12 @@ class UnionReader:
             key = self._value_key
             if self._slot.required and held is None and (not tag or tag in self._union.by_tag):
                 raise DecodeError._like(messages.required(0))
-            if tags is None and held is not None and self._is_dropped_by_flatc(data):
-                reason = f"{key} is left out, as by flatc, because {self._tag_key} is missing"
-                warnings.warn(reason, stacklevel=1)
-                return None
+            if tags is None and self._skips_unknown and not self._slot.required:
+                return None  # flatc stores such a value where no reader finds it.
             return self._member((tag, held), depth)
         except DecodeError as error:
             error._within(key)
             raise
-
-    def _is_dropped_by_flatc(self, data: Mapping[str, Any]) -> bool:
-        """flatc borrows another field's tag to parse a value, and then stores it with none."""
-        return not self._slot.required and any(key in data for key in self._other_tag_keys)
 
     def _elements(
         self, vector: plans.VectorPlan, tags: list[int], values: Sequence[Any], depth: int

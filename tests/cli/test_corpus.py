@@ -84,8 +84,8 @@ def test_json_files_give_the_values_that_flatc_gives(cli, schema, text):
 def test_json_that_flatc_encodes_but_cannot_print(cli, write):
     schema = corpus("flatbuffers/evolution_test/evolution_v1.fbs")
     text = schema.with_suffix(".json")
-    done = cli("encode", "-s", schema, text)
-    assert done.err.startswith(f"reflectfb: warning: {text}: j is left out")
+    assert "j_type must say which member" in cli("encode", "-s", schema, text).err
+    done = cli("encode", "-s", schema, text, "--skip-unknown")
     theirs = write("theirs.bin", flatc.to_binary(schema, text.read_text()))
     assert cli("diff", "-s", schema, theirs, "-", stdin=done.binary) == (0, b"", "")
 

@@ -89,13 +89,14 @@ def test_litert_gives_the_same_outputs_after_json():
     assert outputs(rewritten) == outputs(original)
 
 
-@pytest.mark.filterwarnings("ignore:j is left out")
 @pytest.mark.parametrize(("name", "schema"), TEXTS.items())
 def test_reference_json_gives_flatcs_values(name, schema):
     cls, text = root(f"flatbuffers/{schema}"), corpus(f"flatbuffers/{name}").read_bytes()
     include = ("-I", corpus("flatbuffers/include_test"))
     flatcs = flatc.to_binary(corpus(f"flatbuffers/{schema}"), text.decode(), *include)
-    assert fb.encode(fb.from_json(cls, text)) == fb.encode(fb.decode(cls, flatcs))
+    # This one has a union's value without its tag.
+    value = fb.from_json(cls, text, skip_unknown=name.endswith("evolution_v1.json"))
+    assert fb.encode(value) == fb.encode(fb.drop_unknown(fb.decode(cls, flatcs)))
 
 
 def test_reference_json_that_flatc_refuses():

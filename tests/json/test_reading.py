@@ -199,13 +199,15 @@ def test_two_fields_of_one_union_keep_their_own_tags():
     value = fb.from_json(cls, "{p_type: A, q_type: B, p: {}, q: {}}")
     assert (value.p.tag, value.q.tag) == ("A", "B")
     assert refusal(cls, "{q_type: A}").path == refusal(cls, "{}").path == "$.q"
+    assert refusal(cls, "{q: {}}", skip_unknown=True).path == "$.q"
 
 
-def test_a_value_that_flatc_drops_for_lack_of_a_tag_gives_a_warning():
+def test_a_value_that_flatc_drops_for_lack_of_a_tag_is_dropped_only_on_request():
     schema = "table A {} union U {A} table R {p: U; q: U;} root_type R;"
     cls, text = root_of(schema), "{p_type: A, p: {}, q: {}}"
-    with pytest.warns(UserWarning, match="q_type is missing"):
-        assert fb.from_json(cls, text) == fb.decode(cls, flatc.to_binary(schema, text))
+    assert "q_type must say which member" in str(refusal(cls, text))
+    expected = fb.decode(cls, flatc.to_binary(schema, text))
+    assert fb.from_json(cls, text, skip_unknown=True) == expected
 
 
 def test_unknown_keys_are_skipped_on_request():
