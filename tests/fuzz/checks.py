@@ -50,7 +50,9 @@ def read_every_way(cls, given, **options):
         return results
     assert results["verify"][0] == "value", results
     assert results["view"] == ("value", repr(contents(cls, decoded[0]))), results
-    results["rewrite"] = engines.outcome(lambda: check_rewrite(decoded[0]))
+    results["back"] = engines.outcome(lambda: check_writing_back(decoded[0], **options))
+    assert results["back"][0] != "DecodeError", results
+    results["rewrite"] = engines.outcome(lambda: check_rewrite(fb.drop_unknown(decoded[0])))
     assert results["rewrite"][0] != "DecodeError", results
     return results
 
@@ -77,6 +79,13 @@ def read_quickly(cls, given, *, walk=True, **options):
 def tight_copy(data):
     """numpy gets exactly this many bytes from malloc, so ASan sees a read just outside them."""
     return numpy.frombuffer(data, numpy.uint8).copy()
+
+
+def check_writing_back(value, **options):
+    """What was decoded reads the same once it is written back."""
+    written = fb.encode(value, **options)
+    assert repr(fb.decode(type(value), written, **options)) == repr(value)
+    return written
 
 
 def check_rewrite(value):
