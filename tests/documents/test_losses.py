@@ -251,7 +251,7 @@ def test_dropping_what_a_root_lacks_drops_its_header_and_tail():
     assert (b"TOKEN" in bytes(document), document.tail) == (False, b"")
 
 
-@pytest.mark.parametrize("opened", [fb.Document])
+@either_way
 @pytest.mark.parametrize("seed", range(4))
 def test_under_a_guess_no_old_byte_moves_or_is_cleared(opened, seed):
     truth = "table T { name: string; other: string; items: [string]; n: int; }"

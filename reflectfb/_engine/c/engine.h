@@ -115,7 +115,7 @@ struct Node {
     Slot **by_identity; /* A hash table on the address of the interned name. */
     size_t identity_mask;
     PyObject *by_name, *checks, *validate, *write_checks;
-    bool all_in_slots, is_hidden, has_identity, is_patchable;
+    bool all_in_slots, is_hidden, has_identity, is_exact;
     bool had_origin; /* Whether an instance has been given an origin yet. */
     Pos known_size, widest_alignment, weight;
     CheckedMap *checked_maps;

@@ -184,7 +184,7 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->weight = number(plan, "weight");
     node->identifier = object(plan, "identifier");
     node->has_identity = number(plan, "has_identity");
-    node->is_patchable = number(plan, "is_patchable");
+    node->is_exact = number(plan, "is_exact");
     node->origin_storage = storage_of(object(plan, "origin_descriptor"), node->cls);
     node->first_offset = node->slots_end;
     for (Py_ssize_t i = count; i--;) {

@@ -142,12 +142,13 @@ static int set_origins(const Trail *trail, PyObject *source, PyObject *root) {
 
 /* `region` is open on `reading->source`. */
 PyObject *decode_root(Region *region, const Place *place, const RootReading *reading) {
+    if (node_prepare(place->node) < 0) return NULL;
     Trail trail;
     trail.next = trail.visits = trail.few_visits;
     trail.limit = trail.visits + FEW_VISITS;
     trail.large = (Growable){0};
-    /* A fresh encoding loses what an inexact layout does not know, such as alignments. */
-    trail.is_lossy = !place->node->is_patchable;
+    /* Under an inexact layout, even a known number may be an offset. */
+    trail.is_lossy = !place->node->is_exact;
     region->trail = &trail;
     region->nearest = place->position;
     PyObject *root = decode_place(region, reading->source, place);

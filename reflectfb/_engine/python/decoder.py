@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ..._errors import DecodeError
 from ..._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
@@ -48,8 +48,8 @@ def decode(place: Place) -> Any:
 def decode_root(place: Place, keep: KeepSource) -> Any:
     plan, source, options, base, end, position, _, _, _ = place
     trail = Trail()
-    # A fresh encoding loses what an inexact layout does not know, such as alignments.
-    trail.is_lossy = not plan.is_patchable
+    # Under an inexact layout, even a known number may be an offset.
+    trail.is_lossy = not cast("TablePlan", plan).is_exact
     if type(source) is not bytes:
         with opened(place) as region:
             region.trail = trail

@@ -44,7 +44,7 @@ def patch(
         return None
     try:
         with opened(place) as region:
-            if region.end > _LARGEST_PATCHED or not plan.is_patchable:
+            if region.end > _LARGEST_PATCHED or not plan.is_exact:
                 return None
             if not (changes := Comparison(source).root(region, place, instance)):
                 is_whole = type(place.source) is bytes and region.end == len(place.source)

@@ -216,9 +216,9 @@ class TablePlan(RecordPlan):
         return self._descriptor(ORIGIN_SLOT)
 
     @once
-    def is_patchable(self) -> bool:
-        """Whether the layout is exact enough for the engines to edit a source of this root."""
-        return not (getattr(self.type, "is_guess", 0) or self.type.from_type_table)
+    def is_exact(self) -> bool:
+        """Whether the layout states all of each field, unlike a guess or a type table."""
+        return not (self.type.is_guess or self.type.from_type_table)
 
     def reads_as_absent(self, index: int, value: Any) -> bool:
         """Whether `value` is what a slot decodes to if the table does not store it."""
