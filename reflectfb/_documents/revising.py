@@ -136,6 +136,8 @@ class Reviser:
             except EncodeError as error:
                 error._within(slot.name)
                 raise
+        if plan.validate:
+            plan.validate(instance)
         return old if old and table.inline == inline and table.children == children else table
 
     def _read_from(self, instance: object) -> Stored | None:

@@ -223,3 +223,12 @@ def test_writing_back_checks_them_too(depth):
         (root.x.x if depth else root.x).append(2)
         with pytest.raises(fb.EncodeError, match="length <= 1"):
             save()
+
+
+def test_a_document_checks_a_table_that_is_new():
+    inner = holder(Positive)
+    outer = holder(list[inner])
+    document = fb.Document(outer, fb.encode(outer(x=[])))
+    document.root.x.append(unchecked(inner, 0))
+    with pytest.raises(fb.EncodeError, match=r"^\$\.x\[0\]\.x: .*must be > 0"):
+        bytes(document)

@@ -190,3 +190,23 @@ def test_a_generic_dataclass_may_derive_from_an_abstract_collection():
     assert round_trips(holder(Bag[str])(x=Bag(["a"])))
     assert fb.decode(Sack[int], fb.encode(Sack[int]([1, 2]))) == Sack([1, 2])
     assert round_trips(holder(Sack[str])(x=Sack(["a"])))
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "value"),
+    [
+        (Stop, NamedTuple("Stop", [("town", str)]), Stop("Ulm", 9)),
+        (Folder, TypedDict("Folder", {"name": str}), {"name": "a", "size": 9}),
+        (tuple[int, str], tuple[int], (1, "kept")),
+    ],
+)
+def test_writing_back_keeps_their_unknown_fields(new, old, value):
+    new, old = (
+        fb.table(type("T", (), {"__annotations__": {"one": t, "all": list[t], "name": str}}))
+        for t in (new, old)
+    )
+    buffer = fb.encode(new(one=value, all=[value], name="a"))
+    decoded, document = fb.decode(old, buffer), fb.Document(old, buffer)
+    decoded.name = document.root.name = "a longer name"
+    for saved in (fb.encode(decoded), bytes(document)):
+        assert fb.decode(new, saved) == new(one=value, all=[value], name="a longer name")

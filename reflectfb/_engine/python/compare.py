@@ -81,7 +81,7 @@ class Comparison:
         if read_at == table or plan.is_entry:
             return self._fields(region, plan, value, table, depth)
         # A table that no instance stands for cannot be told from another, so it is kept only whole.
-        is_nameless = plan.type.is_synthetic or (self._is_converted and not origin)
+        is_nameless = not plan.has_identity or (self._is_converted and not origin)
         return not is_nameless or (self._fields(region, plan, value, table, depth) and True)
 
     def _fields(

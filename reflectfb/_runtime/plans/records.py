@@ -204,7 +204,9 @@ class TablePlan(RecordPlan):
     @once
     def has_identity(self) -> bool:
         """Whether users hold its instances, which therefore get origins."""
-        return self.cls is not None and not self.type.is_synthetic
+        # Users hold a named tuple or a dict in place of an instance of its table's class.
+        is_converted = self.type.is_synthetic or isinstance(self.type.declared_as, type)
+        return self.cls is not None and not is_converted
 
     @once
     def is_entry(self) -> bool:
