@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from array import array
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from .options import ReadOptions
 from .place import Place
 from .plans import ScalarPlan, Slot, TablePlan
 
+_ARROW_OFFSET_SIZE = 8
 _KINDS = ("scalar", "struct", "array", "string", "vector", "nested", "table", "union")
 """In the order of the C loops' `ColumnKind`."""
 
@@ -39,6 +41,19 @@ class Column:
     def __attrs_post_init__(self) -> None:
         self.plan = self.slot.plan.stored
         self.kind = "scalar" if isinstance(self.plan, ScalarPlan) else self.plan.kind
+
+    @functools.cached_property
+    def row_size(self) -> int:
+        """The bytes that every row takes, here and in all columns within, even if it is null."""
+        if self.kind in ("scalar", "string", "vector"):
+            return int(self.plan.size) if self.kind == "scalar" else _ARROW_OFFSET_SIZE
+        length: int = self.plan.length if self.kind == "array" else 1
+        return length * max(sum(child.row_size for child in self.children), 1)
+
+    @property
+    def null_cost(self) -> int:
+        """What a null is charged. The weight of their table already covers the small kinds."""
+        return 0 if self.kind in ("scalar", "string", "vector") else min(self.row_size, 2**60)
 
     def flattened(self) -> Iterator[Column]:
         """This column, and then all within it."""
@@ -68,6 +83,7 @@ class Tree:
             (plan.far, plan.shared, plan.count_size, plan.content_alignment),
             plan.length if column.kind == "array" else 0,
             plan.weight if is_table else 0,
+            column.null_cost,
             column.default,
             self._write_order(column) if is_table else b"",
         )

@@ -75,7 +75,7 @@ def to_buffers(
     Args:
         table: A `pyarrow.Table`, or anything else that is an Arrow stream, such as a Polars
             dataframe. A field without a column is not stored.
-        size_prefixed: Put each buffer's size before it. The array's data is then a log.
+        size_prefixed: Put each buffer's size before it, which makes `LogWriter.extend` quicker.
 
     Raises:
         EncodeError: A value is of the wrong type, out of range or null where it may not be, or
@@ -101,9 +101,10 @@ def to_dask(
     """A Dask dataframe over logs. A query reads only the columns that it uses.
 
     Args:
-        paths: Files, or one pattern such as `"logs/*.bin"`. Workers must see the same paths.
+        paths: Paths or URLs, or one pattern such as `"s3://bucket/logs/*.bin"`.
         columns: As in `to_table`.
-        partition_size: A larger file is split into parts of about this many bytes.
+        partition_size: A larger file is split into parts of about this many bytes, unless it
+            is compressed.
 
     The other options are those of `Log`. `on_error` runs on the workers.
     """

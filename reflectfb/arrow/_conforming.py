@@ -43,6 +43,8 @@ def selection_in(kind: Any) -> Selection:
     """The fields that an Arrow type has."""
     if isinstance(kind, pa.BaseExtensionType):
         return selection_in(kind.storage_type)
+    if pa.types.is_dictionary(kind):
+        return selection_in(kind.value_type)
     if pa.types.is_map(kind):
         return {"key": selection_in(kind.key_type), "value": selection_in(kind.item_type)}
     if pa.types.is_struct(kind):
@@ -78,8 +80,7 @@ def conform_each(column: Column, array: Any, blame: Callable[[EncodeError, int],
 
 def conform(column: Column, array: Any) -> Any:
     """Only types and ranges are checked here. The loops find nulls where none may be."""
-    if isinstance(array, pa.ExtensionArray):
-        array = array.storage
+    array = _without_extension(array)
     held = python_type_of(column)
     if held.is_wrapper:
         (inner,) = column.children
@@ -92,7 +93,7 @@ def conform(column: Column, array: Any) -> Any:
         return numbers_named(array, enum.base, lambda name: enum_number(enum, name))
     if pa.types.is_dictionary(array.type):
         # Arrow cannot take from an array of views.
-        values = array.dictionary
+        values = _without_extension(array.dictionary)
         array = values.cast(_WITHOUT_VIEWS.get(values.type, values.type)).take(array.indices)
     try:
         stored = _by_kind(column, array, held)
@@ -103,6 +104,12 @@ def conform(column: Column, array: Any) -> Any:
     except DecodeError as error:
         raise EncodeError._like(error) from None
     return stored
+
+
+def _without_extension(array: Any) -> Any:
+    if array.type == pa.bool8():
+        return array.storage.cast(pa.bool_())
+    return array.storage if isinstance(array, pa.ExtensionArray) else array
 
 
 def _by_kind(column: Column, array: Any, held: Any) -> Any:

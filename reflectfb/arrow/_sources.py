@@ -192,12 +192,12 @@ def _picked_rows(header: Header, runs: Iterator[Run], on_error: OnError) -> Iter
         report(locate(error, *places[row]), on_error)
 
     records = ((run.record(0), (run.number, run.start, run.file)) for run in runs)
-    for data, bounds, places in _side_by_side(records):
+    for data, bounds, places in side_by_side(records):
         yield RecordRows(header, data, bounds, functools.partial(report_in, places))
 
 
 def _buffer_rows(header: Header, buffers: Iterator[Any]) -> Iterator[Rows]:
-    for data, bounds, numbers in _side_by_side(zip(buffers, itertools.count())):
+    for data, bounds, numbers in side_by_side(zip(buffers, itertools.count())):
         yield RecordRows(header, data, bounds, functools.partial(_raise_in, numbers[0]))
 
 
@@ -245,7 +245,7 @@ def _is_buffer(record: Any) -> bool:
     return True
 
 
-def _side_by_side(
+def side_by_side(
     records: Iterator[tuple[Any, Any]],
 ) -> Iterator[tuple[bytearray, memoryview, list[Any]]]:
     """Copies of buffers in groups, with their bounds, and with the label that each came with."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,15 +18,19 @@ from ._sources import MOST_ROWS
 from ._stored import to_buffers
 from ._tree import NoSuchColumn, tree_of
 
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
 
 def written(
     plan: TablePlan, table: Any, prefix_size: int, identifier: bytes, number: int = 0
 ) -> Any:
     """A binary array with a buffer for each row of a table. Errors count rows from `number`."""
+    # pandas makes a column of an index that has no name, such as a filter leaves.
+    table = table.drop_columns([n for n in table.column_names if _UNNAMED_INDEX.fullmatch(n)])
     try:
         tree = tree_of(plan, selection_in(pa.struct(table.schema)))
     except NoSuchColumn as error:
-        raise EncodeError(f"{error}; rename that column, or drop it", code="duplicate") from None
+        raise EncodeError(f"{error}; rename that column, or drop it", code="unknown_name") from None
     output = _Output(table, prefix_size, identifier)
     for batch in table.to_batches(MOST_ROWS):
         blame = functools.partial(_blame, number + output.rows)

@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 
@@ -129,3 +130,28 @@ def test_a_cluster_finishes_when_a_worker_is_killed_midway(paths, client, tmp_pa
     result = frame.map_partitions(die_once, meta=frame._meta).compute()
     assert result.to_dict("records") == list(map(attrs.asdict, VALUES))
     assert int(victim_file.read_text()) in before - set(client.run(os.getpid).values())
+
+
+def test_a_log_that_is_written_anew_is_not_taken_for_the_old_one(paths, client):
+    old = arrow.to_dask(Tick, paths[0])
+    kept = old.persist()
+    assert kept.number.min().compute() == 0
+    changed = [*RECORDS[:150], *records([Tick(-1, VALUES[150].text)]), *RECORDS[151:290]]
+    paths[0].write_bytes(b"".join(changed))
+    assert arrow.to_dask(Tick, paths[0]).persist().number.min().compute() == -1
+    with pytest.raises(fb.DecodeError, match="was replaced"):
+        old.number.max().compute()
+
+
+def test_parts_of_a_log_with_crashes_have_all_its_whole_records(paths, in_process):
+    paths[0].write_bytes(b"".join(r[:21] if n % 50 == 7 else r for n, r in enumerate(RECORDS)))
+    frame = arrow.to_dask(Tick, paths[0], partition_size=700, on_error=id)
+    assert frame.number.compute().tolist() == [n for n in range(300) if n % 50 != 7]
+
+
+def test_a_pattern_of_urls_and_compressed_files(tmp_path, in_process):
+    system, data = library("fsspec").filesystem("memory"), b"".join(RECORDS)
+    system.pipe({f"/{tmp_path.name}/a.bin": data, f"/{tmp_path.name}/b.gz": gzip.compress(data)})
+    frame = arrow.to_dask(Tick, f"memory://{tmp_path.name}/*", partition_size=len(data) // 2 + 1)
+    assert (frame.npartitions, frame.number.compute().tolist()) == (3, list(range(300)) * 2)
+    system.rm(tmp_path.name, recursive=True)

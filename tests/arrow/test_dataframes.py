@@ -66,3 +66,19 @@ def test_an_error_reaches_those_who_read_the_stream():
         library("duckdb").sql("select count(*) from log").fetchall()
     with pytest.raises(BaseException, match="in record 2, the stream is cut"):
         library("polars").DataFrame(log)
+
+
+def test_the_index_that_a_filter_leaves_in_pandas_is_no_column():
+    frame = library("pandas").DataFrame({"number": [1, 2, 3, 4, 5]})
+    buffers = arrow.to_buffers(Tick, frame[frame.number != 3])
+    assert [fb.decode(Tick, each).number for each in buffers.to_pylist()] == [1, 2, 4, 5]
+    with pytest.raises(fb.EncodeError, match="no field 'id'"):
+        arrow.to_buffers(Tick, frame[frame.number != 3].rename_axis("id"))
+
+
+def test_the_advice_for_a_query_on_a_recursive_class_works():
+    connection, log = library("duckdb").connect(), fb.Log(Animal, b"".join(records(ANIMALS)))
+    with pytest.raises(Exception, match=r"query reflectfb\.arrow\.to_table\(cls, log, columns="):
+        connection.register("log", log)
+    connection.register("log", arrow.to_table(Animal, log, columns=["name"]))
+    assert connection.sql("select name from log").fetchall() == [(each.name,) for each in ANIMALS]

@@ -335,3 +335,17 @@ def test_a_column_passes_2_gib_of_strings(tmp_path):
         assert fb.Log(Tick, buffers.buffers()[2])[2099] == Tick(2099, f"{text}2099")
     finally:
         path.unlink()
+
+
+@pytest.mark.parametrize("field", ["s: S", "u: U"])
+def test_nulls_count_toward_the_limits(field):
+    schema = fb.parse_schema(
+        f"struct S {{ a: [double:8000]; }} union U {{ S }} table E {{ {field}; }}"
+        "table K { e: [E]; } root_type K;"
+    )
+    many, few = (fb.encode(schema.root(e=[schema["E"]()] * count)) for count in (60_000, 20))
+    for records_ in ([many], fb.view(schema.root, many).e):
+        with pytest.raises(fb.DecodeError, match=r"nulls take the room.*max_expansion") as caught:
+            arrow.to_table(schema.root if type(records_) is list else schema["E"], records_)
+        assert caught.value.code == "too_expanded"
+    assert arrow.to_table(schema.root, [few]).to_pylist() == [{"e": [{field[0]: None}] * 20}]

@@ -1,5 +1,6 @@
 import math
 import re
+import uuid
 
 import attrs
 import pytest
@@ -208,3 +209,37 @@ def test_records_are_counted_across_batches():
 def test_two_columns_of_one_name_are_refused():
     with pytest.raises(fb.EncodeError, match="two columns have the same name"):
         arrow.to_buffers(Tick, pa.table([[1], [2]], names=["number", "number"]))
+
+
+def test_a_dictionary_of_structs_is_checked_as_its_structs_are():
+    def encoded(**fields):
+        return pa.DictionaryArray.from_arrays([0, 0], pa.array([fields]))
+
+    assert [
+        each.tags for each in animals(tags=pa.ListArray.from_arrays([0, 2], encoded(name="t")))
+    ] == [[Tag(name="t")] * 2]
+    with pytest.raises(fb.EncodeError, match="has no field 'surplus'"):
+        animals(mother=encoded(name="m", surplus=1))
+    with pytest.raises(fb.EncodeError, match=r"\$\.mother\.name: .*required"):
+        animals(mother=encoded(age=1))
+
+
+def test_extension_types_also_within_a_dictionary():
+    @fb.table
+    class Row:
+        done: bool
+        id: uuid.UUID
+
+    ids = [uuid.UUID(int=7), uuid.UUID(int=2**100)]
+    table = pa.table(
+        {
+            "done": pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 5], pa.int8())),
+            "id": pa.DictionaryArray.from_arrays(
+                [1, 0], pa.array([i.bytes for i in ids], pa.uuid())
+            ),
+        }
+    )
+    assert [fb.decode(Row, each) for each in arrow.to_buffers(Row, table).to_pylist()] == [
+        Row(done=False, id=ids[1]),
+        Row(done=True, id=ids[0]),
+    ]

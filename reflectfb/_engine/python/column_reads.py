@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..._errors import DecodeError, Step
+from ..._errors import Advice, DecodeError, Step
 from ..._layout.wire import OFFSET_SIZE
 from ..._runtime.columns import Column, Elements, Outcome, Records, Tree
+from ..._runtime.messages import expansion_limit
 from ..._runtime.region import Region
 
 _MOST_VALUES = 1 << 22
@@ -61,20 +62,28 @@ def _within(step: Step) -> Iterator[None]:
         raise
 
 
+def _charge_for_null(region: Region, column: Column, position: int) -> None:
+    region.budget -= column.null_cost
+    if region.budget < 0:
+        problem = "nulls take the room of values, and expand the buffer too far"
+        advice = expansion_limit(region.options.max_expansion)
+        error = DecodeError(problem, position, code="too_expanded", advice=advice)
+        raise error._advised(Advice("choose fewer with {}", "columns", ...))
+
+
 class _Batch:
     def __init__(self, tree: Tree) -> None:
         self.size = 0
         self._rows = dict.fromkeys(tree.columns, 0)
-        self._nulls: dict[Column, list[int]] = {column: [] for column in tree.columns}
+        self._validity = {column: bytearray() for column in tree.columns}
+        """For each row up to the last null, the digit of its bit."""
         self._scalars = {column: bytearray() for column in tree.columns}
         self._offsets = {column: array("q", [0]) for column in tree.columns}
 
     def buffers(self, column: Column) -> tuple[int, Any, Any]:
         rows, validity = self._rows[column], None
-        if self._nulls[column]:
-            validity = bytearray(b"\xff" * (rows // 8 + 1))
-            for row in self._nulls[column]:
-                validity[row // 8] &= ~(1 << row % 8)
+        if digits := self._validity[column]:
+            validity = int(digits.ljust(rows, b"1")[::-1], 2).to_bytes(rows // 8 + 1, "little")
         if column.kind != "scalar":
             return rows, validity, self._offsets[column]
         values = array(column.plan.scalar.code.replace("?", "B"), self._scalars[column])
@@ -136,6 +145,7 @@ class _Batch:
                 position = region.field(field.slot, table, *vtable)
                 cost += field.plan.size if position else 0
                 if not (position or tag_at):
+                    _charge_for_null(region, field, table)
                     self._add_absent(field)
                 elif not tag:
                     self.value(region, field, position, depth + 1)
@@ -148,6 +158,8 @@ class _Batch:
 
     def _union(self, region: Region, column: Column, tag_at: int, at: int, depth: int) -> None:
         tags, *members = column.children
+        # All members but one are null.
+        _charge_for_null(region, column, tag_at)
         if not (tag := region.tag(column.plan, tag_at)):
             self._add_null(column)
             return
@@ -180,16 +192,17 @@ class _Batch:
             self._add_scalars(column.children[0], column.default)
             self._end_row(column)
 
-    def _add_null(self, column: Column) -> None:
+    def _add_null(self, column: Column, count: int = 1) -> None:
         """All that lies within a null is null too."""
-        self._nulls[column].append(self._rows[column])
+        digits = self._validity[column]
+        digits += b"1" * (self._rows[column] - len(digits)) + b"0" * count
         if column.kind == "scalar":
-            self._add_scalars(column, bytes(column.plan.size))
+            self._add_scalars(column, bytes(count * column.plan.size))
             return
         if column.kind not in ("string", "vector"):
-            for child in column.children * (column.plan.length if column.kind == "array" else 1):
-                self._add_null(child)
-        self._end_row(column)
+            for child in column.children:
+                self._add_null(child, count * (column.plan.length if column.kind == "array" else 1))
+        self._end_row(column, count)
 
     def _add_scalars(self, column: Column, stored: bytes | memoryview) -> None:
         count = len(stored) // column.plan.size
@@ -197,8 +210,8 @@ class _Batch:
         self._rows[column] += count
         self.size += count
 
-    def _end_row(self, column: Column) -> None:
-        self._rows[column] += 1
-        self.size += 1
+    def _end_row(self, column: Column, count: int = 1) -> None:
+        self._rows[column] += count
+        self.size += count
         if column.kind in ("string", "vector"):
-            self._offsets[column].append(self._rows[column.children[0]])
+            self._offsets[column].extend([self._rows[column.children[0]]] * count)

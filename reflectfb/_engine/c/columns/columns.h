@@ -32,7 +32,7 @@ typedef struct Column {
     Pos rows;
     Py_buffer values, validity;
     Slot slot, tag_slot; /* Without a tag, the second has an offset of 0. */
-    Pos count_size, content_alignment, length, weight;
+    Pos count_size, content_alignment, length, weight, null_cost;
     const char *fallback, *write_order;
     Py_ssize_t fallback_size, write_order_size;
 

@@ -11,12 +11,12 @@ static int column_from(PyObject *described, Column *column) {
     Slot *slot = &column->slot, *tag = &column->tag_slot;
     int span, required;
     PyObject *offset;
-    if (!PyArg_ParseTuple(described, "ii(OLLp)(LLL)(ppLL)LLz#y#", &column->kind, &span, &offset,
+    if (!PyArg_ParseTuple(described, "ii(OLLp)(LLL)(ppLL)LLLz#y#", &column->kind, &span, &offset,
                           &slot->size, &slot->alignment, &required, &tag->offset, &tag->size,
                           &tag->alignment, &column->far, &column->shared, &column->count_size,
                           &column->content_alignment, &column->length, &column->weight,
-                          &column->fallback, &column->fallback_size, &column->write_order,
-                          &column->write_order_size))
+                          &column->null_cost, &column->fallback, &column->fallback_size,
+                          &column->write_order, &column->write_order_size))
         return -1;
     /* A member's offset is its tag, which may be negative or take all 64 bits. */
     slot->offset = (Pos)PyLong_AsUnsignedLongLongMask(offset);

@@ -45,6 +45,8 @@ static int read_items(Job *job, Region *region, Column *element, Span items, int
 int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos position, int depth) {
     Column *tags = column + 1;
     uint64_t tag = tag_at ? scalar_bits(region->data + tag_at, tags->slot.size) : 0;
+    /* All members but one are null. */
+    if (charge(region, column->null_cost, position) < 0) return -1;
     if (!tag) return column->slot.required ? -1 : add_null(job, column);
     column->rows++;
     if (add_scalar(job, tags, &tag) < 0) return -1;

@@ -66,7 +66,8 @@ INLINE int read_field(Job *job, Column *field, Table *table, int depth) {
         tag_at = find_field(region, &field->tag_slot, table->position, table->vtable);
     if (position < 0 || tag_at < 0) return -1;
     table->cost += (position ? field->slot.size : 0) + (tag_at ? field->tag_slot.size : 0);
-    if (!(position || tag_at)) return add_absent(job, field);
+    if (!(position || tag_at))
+        return charge(region, field->null_cost, table->position) < 0 ? -1 : add_absent(job, field);
     if (!field->tag_slot.offset) return read_value(job, region, field, position, depth);
     if (field->kind == COLUMN_UNION) return read_union(job, region, field, tag_at, position, depth);
     return read_unions(job, region, field, tag_at, position, depth);
