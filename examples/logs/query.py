@@ -32,9 +32,8 @@ def main() -> None:
     parser.add_argument("path", type=Path, help="the log, which is made if it does not exist")
     path = parser.parse_args().path
     if not path.exists():
-        with path.open("wb") as file:
-            for trade in made_up_trades(1000):
-                file.write(fb.encode(trade, size_prefixed=True))
+        with fb.LogWriter(Trade, path) as writer:
+            writer.extend(made_up_trades(1000))
     log = fb.Log(Trade, path)
     print(len(log), "trades")
     print("DuckDB:", with_duckdb(log))

@@ -57,6 +57,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
+    if streams.are_mcap(args, args.file):
+        from . import stream_mcap
+
+        return stream_mcap.dump(args, excerpt)
     if streams.is_wanted(args):
         from . import stream_reading
 

@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from .._inspect.values import Value
 
 
-def add_arguments(parser: argparse.ArgumentParser, *, may_guess: bool = False) -> None:
-    options.add_schema(parser, may_guess=may_guess, required=not may_guess)
+def add_arguments(
+    parser: argparse.ArgumentParser, *, may_guess: bool = False, reads_mcap: bool = False
+) -> None:
+    options.add_schema(parser, may_guess=may_guess, required=not (may_guess or reads_mcap))
     options.add_buffer_options(parser)
 
 
@@ -34,15 +36,19 @@ class Reader:
     """Reads buffers with the schema and the buffer options of a command line.
 
     With no schema, it guesses one from `files`. With `partial`, a generated C++ header may be
-    missing as long as no stored value needs it.
+    missing as long as no stored value needs it. `cls` takes the place of the schema.
     """
 
-    def __init__(self, args: argparse.Namespace, *files: str, partial: bool = False) -> None:
+    def __init__(
+        self, args: argparse.Namespace, *files: str, partial: bool = False, cls: Any = None
+    ) -> None:
         check_one_stdin(*args.schema or (), *files)
         self.options = options.buffer_options(args)
         self._contents: dict[str, Any] = {}
-        self.is_guess = not args.schema
-        if self.is_guess or schemas.names_type_tables(args.schema):
+        self.is_guess = not (args.schema or cls)
+        if cls:
+            self.cls: Any = cls
+        elif self.is_guess or schemas.names_type_tables(args.schema):
             from .._schemas.loading import load_type_table
             from .._type_tables.table import full_name
 
@@ -50,7 +56,7 @@ class Reader:
                 table = self._guess(args, files)
             else:
                 table = schemas.load_type_table(args.schema, args.root)
-            self.cls: Any = load_type_table(table, partial=partial)[full_name(table)]
+            self.cls = load_type_table(table, partial=partial)[full_name(table)]
         else:
             self.cls = schemas.load_root_class(args)
         self.root = root_layout(self.cls)

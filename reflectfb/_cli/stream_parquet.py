@@ -6,6 +6,7 @@ import argparse
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import reflectfb as fb
@@ -23,6 +24,7 @@ from .._logs.records import Format, Gap, Run
 from .._runtime.options import settings
 from ..arrow._reading import ColumnReader
 from ..arrow._sources import BLOCK_SIZE, Header, rows_of_pieces
+from ..arrow._tree import NoSuchColumn
 from ..arrow._writing import written
 from .files import output
 from .stream_records import LogReader, OnError, Remarks
@@ -51,19 +53,22 @@ def log_to_parquet(
                 unknown.look_at(piece.record(row), piece.number + row)
         return piece
 
-    columns = chosen_columns(log.format.cls, args)
+    with choosing_columns(args):
+        columns = ColumnReader(log.format.plan, args.columns)
     unknown = UnknownFields(log.format.verify, warnings)
     header = Header(log.format.plan, **log.format.keywords)
     pieces = map(watched, log.pieces(progress, BLOCK_SIZE))
     write_parquet(args.output, columns.schema, columns.read(rows_of_pieces(header, pieces, report)))
 
 
-def chosen_columns(cls: type, args: argparse.Namespace) -> ColumnReader:
+@contextmanager
+def choosing_columns(args: argparse.Namespace) -> Iterator[None]:
+    """Refuses the flags of JSON, and a column that the class lacks."""
     refuse(args, f"{_NOT_FOR_PARQUET}; --columns selects fields", "path", "max_elements")
     refuse(args, "is for JSON; Parquet's strings must be UTF-8", "allow_non_utf8")
     try:
-        return ColumnReader(root_plan(cls), args.columns)
-    except ValueError as error:
+        yield
+    except NoSuchColumn as error:
         raise CommandError(str(error)) from None
 
 

@@ -22,8 +22,19 @@ def add_flag(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     return group
 
 
+def add_topic(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--topic",
+        action="append",
+        dest="topics",
+        metavar="NAME",
+        help="read only this topic of an .mcap file, which needs no --schema; may be repeated",
+    )
+
+
 def add_dump_flags(parser: argparse.ArgumentParser) -> None:
     group = add_flag(parser)
+    add_topic(group)
     group.add_argument(
         "--skip-damaged", action="store_true", help="warn of damaged records, and leave them out"
     )
@@ -55,6 +66,18 @@ def is_wanted(args: argparse.Namespace) -> bool:
         )
     args.size_prefixed = True
     return True
+
+
+def are_mcap(args: argparse.Namespace, *paths: str) -> bool:
+    """Whether these are MCAP files. Flags that do not go with the answer are refused."""
+    answers = {path.lower().endswith(".mcap") for path in paths}
+    if len(answers) > 1:
+        raise CommandError("give either MCAP files or others, not both")
+    if answers == {True}:
+        refuse(args, "does not apply to MCAP", "flexbuffer", "follow", "size_prefixed", "offset")
+    elif args.topics:
+        raise CommandError("--topic is for files whose name ends in .mcap")
+    return answers.pop()
 
 
 def json_hint(cls: type, text: bytes) -> str | None:

@@ -11,7 +11,7 @@ from .._codec.decoding import report_on
 from .._errors import DecodeError
 from . import reading, streams
 from .files import display_name, map_bytes
-from .status import Status, explain
+from .status import CommandError, Status, explain
 from .terminal import Progress, complain, say, warn
 
 EXAMPLE = "reflectfb verify --schema schema.fbs --strict models/*.tflite"
@@ -26,11 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also fail on unknown fields, unknown union members, a header and trailing bytes",
     )
-    reading.add_arguments(parser)
-    streams.add_flag(parser)
+    reading.add_arguments(parser, reads_mcap=True)
+    streams.add_topic(streams.add_flag(parser))
 
 
 def run(args: argparse.Namespace) -> Status:
+    if streams.are_mcap(args, *args.files):
+        from . import stream_mcap
+
+        return stream_mcap.verify(args)
+    if not args.schema:
+        raise CommandError("--schema is required, except for MCAP files")
     if streams.is_wanted(args):
         from . import stream_reading
 

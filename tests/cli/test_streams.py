@@ -1,4 +1,5 @@
 import codecs
+import gzip
 import json
 import os
 import subprocess
@@ -221,3 +222,39 @@ def test_progress_reaches_the_end_of_the_file(run, parquet, monkeypatch, output)
     )
     assert run("dump", "log.bin", "-o", output).status == 0
     assert fractions == sorted(fractions) and fractions[-1] == 1
+
+
+@pytest.mark.parametrize("source", ["bad.bin", "-", "bad.bin.gz"])
+def test_the_records_after_a_crash_are_recovered(run, write, parquet, source):
+    library("fsspec")
+    data = DATA + RECORDS[20][:41] + DATA
+    write("bad.bin", data), write("bad.bin.gz", gzip.compress(data))
+    outcome = run("dump", source, "--skip-damaged", stdin=data)
+    assert list(map(json.loads, outcome.lines)) == ROWS * 2
+    assert f"bytes {len(DATA)} to {len(DATA) + 41} " in outcome.err
+    assert run("dump", source, "--skip-damaged", "-o", "out.parquet", stdin=data).status == 0
+    assert parquet.read_table("out.parquet").to_pylist() == ROWS * 2
+    assert "damage in 1 of 59 records" in run("verify", source, stdin=data).out
+
+
+def test_parquet_warns_of_an_unknown_field_in_any_record(run, write, parquet):
+    newer = fb.parse_schema(SCHEMA % "more: int;").root
+    write("log.bin", DATA + fb.encode(newer(more=1), size_prefixed=True) * 3)
+    (warning,) = run("dump", "log.bin", "-o", "out.parquet").err.splitlines()
+    assert "record 29: left out of the Parquet" in warning
+
+
+@pytest.mark.one_engine
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not rename an open file")
+def test_follow_waits_for_the_file_and_goes_on_across_a_rotation(run, write):
+    assert "takes no -o" in run("dump", "log.bin", "--follow", "-o", "x").error
+    command = [sys.executable, "-m", "reflectfb", "dump", "--stream", "--follow", "-s", "tick.fbs"]
+    env = os.environ | {"PYTHONPATH": str(PROJECT)}
+    with subprocess.Popen([*command, "live.bin"], env=env, stdout=subprocess.PIPE) as child:
+        try:
+            for record, row in zip(RECORDS[:2], ROWS, strict=False):
+                write("live.bin", record)
+                assert json.loads(child.stdout.readline()) == row
+                os.replace("live.bin", "live.bin.1")
+        finally:
+            child.kill()

@@ -1,11 +1,9 @@
 import collections
-import importlib
 
 import pytest
 
 from examples.logs.trades import Side, made_up_trades
 
-from ..support import flatc
 from ..support.outside import library
 from .running import run
 
@@ -24,27 +22,7 @@ def test_duckdb_and_polars_agree_with_a_loop_over_the_objects(tmp_path):
 
 def test_an_mcap_file_becomes_a_dataframe(tmp_path):
     library("pyarrow"), library("mcap"), library("polars")
-    assert "shape: (100, 5)" in run("logs.from_mcap", tmp_path / "trades.mcap")
-    with pytest.raises(SystemExit, match="no FlatBuffers on the topic /other"):
-        run("logs.from_mcap", tmp_path / "trades.mcap", "/other")
-
-
-def test_an_mcap_file_with_the_schema_and_the_messages_of_flatc(tmp_path):
-    library("pyarrow"), library("polars")
-    text = (
-        "namespace bot; struct V { x: float; } table Pose { at: V; id: int = 3; } root_type Pose;"
-    )
-    with (tmp_path / "bot.mcap").open("wb") as file:
-        writer = library("mcap.writer").Writer(file)
-        writer.start()
-        schema = writer.register_schema("bot.Pose", "flatbuffer", flatc.to_bfbs(text))
-        channel = writer.register_channel("/pose", "flatbuffer", schema)
-        for time, pose in enumerate([{"at": {"x": 1.5}}, {"id": 0}]):
-            writer.add_message(channel, time, flatc.to_binary(text, pose), time)
-        writer.finish()
-    example = importlib.import_module("examples.logs.from_mcap")
-    frame = example.dataframe(tmp_path / "bot.mcap", "/pose")
-    assert frame.to_dicts() == [{"at": {"x": 1.5}, "id": 3}, {"at": None, "id": 0}]
+    assert "shape: (100, 6)" in run("logs.from_mcap", tmp_path / "trades.mcap")
 
 
 def test_the_server_sends_the_trades_that_were_asked_for():

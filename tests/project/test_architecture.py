@@ -33,7 +33,7 @@ LAYERS = [
     {"_schemas", "_previews"},
     {"_pydantic"},
     {"_inference", "arrow"},
-    {"_inspect"},
+    {"_inspect", "mcap"},
     {"strategies"},
     {"_cli"},
 ]
