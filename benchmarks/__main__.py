@@ -16,6 +16,7 @@ PARTS = (
     "verify",
     "access",
     "editing",
+    "logs",
     "columns",
     "inference",
     "scale",

@@ -202,7 +202,6 @@ def _two_threads(path, rounds):
 
 
 def _to_parquet(path):
-    """Private memory leaves out the log's own pages, which the system can drop at any time."""
     schema, target = path.with_suffix(".fbs"), path.with_suffix(".parquet")
     schema.write_text(fb.schema_of(Trade).to_fbs())
     command = [sys.executable, "-m", "reflectfb", "dump", "--stream", "-s", schema, path]

@@ -14,6 +14,7 @@ from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, set
 from .._runtime.unknown_fields import Report
 
 OnError: TypeAlias = Callable[[DecodeError], object] | None
+_DEFAULTS = (DECLARED, DEFAULT_LIMITS)
 _LARGEST_QUICK_COPY = 1 << 12
 """Up to this size, a copy of a record is quicker to make than a memoryview of it."""
 
@@ -87,6 +88,8 @@ class Run(NamedTuple):
         on_error: OnError,
         largest_copy: int = _LARGEST_QUICK_COPY,
     ) -> Iterator[Any]:
+        # Each keyword that a call need not look at saves a little for every record.
+        keywords = {name: value for name, value in keywords.items() if value not in _DEFAULTS}
         failed = functools.partial(self.report, on_error)
         each: Iterator[Any] = _engine.loops("logs").read_each(
             read, cls, keywords, self.data, self.bounds, largest_copy, failed
@@ -114,11 +117,6 @@ def runs_among(pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[Run]:
             report(piece.error, on_error)
         else:
             yield piece
-
-
-def has_tail(report: Report, size: int) -> bool:
-    """Whether a verified record ends with bytes that no field can lead to."""
-    return report.end < size and not report.unknown
 
 
 def cut_short(got: int, size: int, prefix_size: int) -> DecodeError:

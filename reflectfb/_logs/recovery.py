@@ -4,8 +4,8 @@ When a writer dies within a record and another appends, the cut record's prefix 
 later ones. Such a *splice* may even verify. What shows it is a record that starts in those bytes.
 
 A field may hold records too, and those must not be taken for the log's own. So a record is whole,
-whatever it holds, if it verifies without a tail and the next one starts where it ends. An
-undamaged log therefore always reads as it was written.
+whatever it holds, if it verifies, its fields account for all its bytes, and the next one starts
+where it ends. An undamaged log therefore always reads as it was written.
 """
 
 from __future__ import annotations
@@ -21,8 +21,11 @@ from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import record_fronts as fronts
 from .._runtime.options import SMALLEST_CHARGED_SIZE
 from .._runtime.record_fronts import FRONT_SIZE
+from .._runtime.region import read_i32, read_u16
+from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
-from .records import Format, Gap, cut_short, has_tail
+from .records import Format, Gap, cut_short
+from .stray_bytes import has_tail, overlies_another
 from .window import TO_THE_END, Window
 
 _SEARCHED_AT_ONCE = 1 << 16
@@ -38,12 +41,12 @@ class _Claim(NamedTuple):
     start: int
     end: int
     error: DecodeError | None = None
-    has_tail: bool = False
+    has_stray_bytes: bool = False
     has_unknown: bool = False
 
     @property
     def is_sound(self) -> bool:
-        return not (self.error or self.has_tail)
+        return not (self.error or self.has_stray_bytes)
 
 
 class _OverBudget(Exception):
@@ -129,7 +132,7 @@ class Recovery:
             return True
         # A number and the offset of an inner table look like a prefix and a root offset. Such a
         # false record has a tail, unless fields that the root lacks could account for that.
-        return not found.has_tail and (not found.has_unknown or self._is_followed(found))
+        return not found.has_stray_bytes and (not found.has_unknown or self._is_followed(found))
 
     def _content_end(self, claim: _Claim, start: int) -> int:
         """If the records from `start` on are what a field of the claim holds, how far they go.
@@ -140,29 +143,38 @@ class Recovery:
         # A splice leaves the bytes before it as they were, so a fault among those is other damage.
         fails_before = error and 0 < (error.offset or 0) < start - claim.start
         is_explained = claim.is_sound or (fails_before and self._holds_bytes)
-        if not is_explained and not (self._holds_bytes and self._is_led_to(claim, start)):
+        if not (is_explained or self._is_in_vector(claim, start) or self._ends_table(claim, start)):
             return 0
         last = end = start
-        while end < claim.end and window.at(end) and self._is_usual(end):
-            last, end = end, self._claimed_end(end)
-        if end > claim.end:
-            # No field reaches past the end of its record.
-            is_content = claim.is_sound and self._check(last).error is not None
-        elif end == claim.end and window.reaches(end):
-            is_content = bool(is_explained)
-        else:
-            # Appended records go on to the log's end, while those of a cut field break off.
-            is_content = not window.reaches(end) or bool(window.at(end))
+        while end < claim.end and window.at(end) and not (held := self._check(end)).error:
+            last, end = end, held.end
+        # The records of a field end with it, or break off where it was cut.
+        breaks_off = end < claim.end and window.at(end)
+        is_content = breaks_off or (end == claim.end and is_explained)
+        # The last of them may be a splice, so the search goes on within it.
         return last + 1 if is_content else 0
 
-    def _is_led_to(self, claim: _Claim, start: int) -> bool:
-        """Whether an earlier offset leads to a vector whose length or content is at `start`."""
-        distance, data = start - claim.start, self._window.at(claim.start)
-        if distance % OFFSET_SIZE:
+    def _is_in_vector(self, claim: _Claim, start: int) -> bool:
+        if not self._holds_bytes:
             return False
         self._charge(claim.start, start)
-        targets = (distance, distance - OFFSET_SIZE)
-        return any(any(fronts.words_leading_to(data, target)) for target in targets)
+        data = self._window.at(claim.start)
+        return fronts.is_led_to(data, start - claim.start, claim.end - claim.start)
+
+    def _ends_table(self, claim: _Claim, start: int) -> bool:
+        """Whether the prefix and root offset at `start` are the last fields of an earlier table."""
+        distance, data = start - claim.start, self._window.at(claim.start)
+        if distance % OFFSET_SIZE or self._format.identifier:
+            return False
+        end = distance + prefix_width(data, self._prefix_size, distance) + OFFSET_SIZE
+        for table in range(distance - OFFSET_SIZE, max(distance - _PEEKED_SIZE, 0), -OFFSET_SIZE):
+            vtable = table - read_i32(data, table)[0]
+            if (
+                0 < vtable < len(data) - OFFSET_SIZE
+                and table + read_u16(data, vtable + 2)[0] == end
+            ):
+                return True
+        return False
 
     def _cut_record_within(self, claim: _Claim) -> int | None:
         """Where a second cut record starts that reaches past a claim which verifies."""
@@ -217,10 +229,12 @@ class Recovery:
             if not (is_worth_fetching and window.reaches(end)):
                 raise DecodeError("no record starts here", 0, code="bad_root")
             self._charge(start, end)
-            report = self._format.verify(window.at(start, size)[:size])
+            record = window.at(start, size)[:size]
+            report = self._format.verify(record)
+            is_stray = has_tail(report, size) or overlies_another(self._format, record)
         except DecodeError as error:
             return _Claim(start, end, error)
-        return _Claim(start, end, None, has_tail(report, size), bool(report.unknown))
+        return _Claim(start, end, None, is_stray, bool(report.unknown))
 
     def _charge(self, start: int, end: int) -> None:
         self._work += end - start

@@ -27,7 +27,8 @@ class Source:
     """The path or URL by which another process can read it too."""
     size: int | None = None
     """As it was on opening. None if it shows only by reading to the end."""
-    block_size = 1 << 20
+    block_size = 1 << 18
+    """Small enough to stay in the processor's cache while its records are decoded."""
     is_live = False
     """Whether a record should be given out before it is known what follows it."""
 
@@ -284,7 +285,10 @@ def source_of(given: Any, *, is_held: bool = True) -> Source:
 def _named(name: str, is_held: bool) -> Source:
     path = name if is_url(name) else os.path.abspath(name)
     if is_compressed(name):
-        with open_by_name(path):
+        with open_by_name(path) as file:
+            # That reader, of the package zstandard, takes a cut file for a whole one.
+            if type(file).__name__ == "ZstdDecompressionReader":
+                raise ImportError(f"{name} needs backports.zstd; install reflectfb[fsspec]")
             return CompressedFile(path)
     if is_url(name):
         return RemoteFile(name)

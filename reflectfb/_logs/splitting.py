@@ -8,15 +8,17 @@ not on where blocks end, so iteration, indexes, parts and columns all see the sa
 from __future__ import annotations
 
 import bisect
+import itertools
 from array import array
 from collections.abc import Iterator
 
 from .. import _engine
 from .._errors import DecodeError
-from .._runtime.record_fronts import FRONT_SIZE, claimed_size, is_possible
-from .records import Format, Gap, Run, has_tail, locate
+from .._runtime.record_fronts import FRONT_SIZE, MAY_BE_SPLICED, UNUSUAL, claimed_size, is_possible
+from .records import Format, Gap, Run, locate
 from .recovery import Recovery
 from .sources import Memory, Source
+from .stray_bytes import has_tail, overlies_another
 from .window import TO_THE_END, Window
 
 _LOOKAHEAD = 2
@@ -89,11 +91,14 @@ def _usual_records(data: memoryview, format: Format, most: int) -> memoryview:
     most = min(most, len(data) // FRONT_SIZE)
     bounds, doubts = memoryview(array("q", [0]) * (most + 1)), bytearray(most)
     find_records = _engine.loops("logs").find_records
-    count, row = find_records(data, format.prefix_size, format.identifier, bounds, doubts), -1
-    while (row := doubts.find(1, row + 1, count)) >= 0:
+    count = find_records(data, format.prefix_size, format.identifier, bounds, doubts)
+    is_any_doubted = UNUSUAL in doubts or MAY_BE_SPLICED in doubts
+    for row in itertools.compress(range(count if is_any_doubted else 0), doubts):
         record = data[bounds[row] : bounds[row + 1]]
         try:
-            if has_tail(format.verify(record), len(record)):
+            if has_tail(format.verify(record), len(record)) or (
+                doubts[row] == MAY_BE_SPLICED and overlies_another(format, record)
+            ):
                 return bounds[: row + 1]
         except DecodeError:
             return bounds[: row + 1]

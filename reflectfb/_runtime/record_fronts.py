@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-import sys
-from array import array
+import struct
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,11 +19,16 @@ from .._layout.wire import (
     VTABLE_HEADER_SIZE,
     WIDE_OFFSET_SIZE,
 )
+from .region import read_u16, read_u32
 from .size_prefixes import prefix_width
 
 ROOT_AND_IDENTIFIER = OFFSET_SIZE + IDENTIFIER_SIZE
 FRONT_SIZE = WIDE_OFFSET_SIZE + ROOT_AND_IDENTIFIER
 """This many bytes hold any prefix, the root offset and the identifier. No record has fewer."""
+UNUSUAL = 1
+"""A doubt about a record: it starts in an odd way, or ends with a field that holds a buffer."""
+MAY_BE_SPLICED = 2
+"""A doubt about a record: another, to which none of its offsets leads, has the same end."""
 _FARTHEST_USUAL_ROOT = 1 << 17
 """Builders put nothing before the root table but its vtable and padding."""
 
@@ -79,14 +83,51 @@ def is_usual(data: Any, prefix_size: int, identifier: bytes) -> bool:
     return is_sound or len(body) < vtable + 2
 
 
-def words_leading_to(data: Any, target: int) -> Iterator[int]:
+def inner_starts(record: Any, prefix_size: int, identifier: bytes) -> Iterator[int]:
+    """Where, within a record, another seems to start that has the same end."""
+    width = prefix_width(record, prefix_size)
+    for start in (
+        () if len(record) % OFFSET_SIZE else _words_leading_to(record, len(record) - width)
+    ):
+        inner = record[start:]
+        if (
+            start
+            and claimed_size(inner, width) == len(inner)
+            and is_usual(inner, width, identifier)
+        ):
+            yield start
+
+
+def is_led_to(data: Any, start: int, end: int) -> bool:
+    """Whether an offset in a record leads to a vector that has its length or content at `start`.
+
+    `end` is where the record ends, which `data` need not reach.
+    """
+    if start % OFFSET_SIZE:
+        return False
+    before = start - OFFSET_SIZE
+    is_length = FRONT_SIZE <= read_u32(data, before)[0] <= end - start
+    return any(
+        # A table starts with the distance back to its vtable, which starts with its own size.
+        target > 2 * site or read_u16(data, 2 * site - target)[0] != target - site
+        for target in ([start, before] if is_length else [start])
+        for site in _words_leading_to(data, target)
+        if site
+    )
+
+
+def _words_leading_to(data: Any, target: int) -> Iterator[int]:
     """The positions of the 32-bit words that, as offsets, lead to `target`, a multiple of 4."""
-    words = array("I")
-    words.frombytes(data[:target])
-    if sys.byteorder == "big":
-        words.byteswap()
-    distances = range(target, 0, -OFFSET_SIZE)
-    return itertools.compress(range(0, target, OFFSET_SIZE), map(operator.eq, words, distances))
+    content = bytes(data[:target])
+    # Within 256 bytes, all such words have the same upper three bytes, which are quick to look for.
+    for end in range(target % 256 + OFFSET_SIZE, target + OFFSET_SIZE + 1, 256):
+        upper = (target + OFFSET_SIZE - end).to_bytes(8, "little")[1:OFFSET_SIZE]
+        start = max(end - 256, 0)
+        if content.find(upper, start, end) >= 0:
+            sites = range(start, min(end, target), OFFSET_SIZE)
+            words = struct.unpack_from(f"<{len(sites)}I", content, start)
+            is_found = map(operator.eq, words, range(target - start, 0, -OFFSET_SIZE))
+            yield from itertools.compress(sites, is_found)
 
 
 def _size_and_body(data: Any, prefix_size: int) -> tuple[int, Any]:

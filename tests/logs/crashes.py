@@ -86,7 +86,7 @@ def encoded(values):
 
 
 def could_be_written(cls, record, kept, later):
-    """Whether later records fill a cut one exactly, into bytes that are a record with no tail.
+    """Whether later records fill a cut one exactly, into the very bytes that a writer would write.
 
     No reader can tell that from an undamaged log.
     """
@@ -95,7 +95,7 @@ def could_be_written(cls, record, kept, later):
         return False
     splice = (record[:kept] + encoded(later))[: len(record)]
     try:
-        report = fb.verify(cls, splice, size_prefixed=True)
+        value = fb.drop_unknown(fb.decode(cls, splice, size_prefixed=True))
     except fb.DecodeError:
         return False
-    return report.end == len(splice) or bool(report.unknown)
+    return encoded([value]) == splice

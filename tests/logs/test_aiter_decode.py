@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import struct
 
 import pytest
@@ -64,3 +65,17 @@ def test_on_error_goes_on_after_a_damaged_record():
     values = received(RECORDS[0] + bad + RECORDS[2] + b"\x01", on_error=errors.append)
     assert values == [VALUES[0], VALUES[2]]
     assert [error.offset for error in errors] == [STARTS[1] + position, STARTS[3]]
+
+
+def test_a_wait_that_times_out_loses_nothing():
+    async def main():
+        reader, values = asyncio.StreamReader(), []
+        records = fb.aiter_decode(Tick, reader)
+        for start in range(0, len(DATA), 7):
+            reader.feed_data(DATA[start : start + 7])
+            with contextlib.suppress(TimeoutError):
+                values.append(await asyncio.wait_for(anext(records), 0.001))
+        reader.feed_eof()
+        return values + [value async for value in records]
+
+    assert asyncio.run(main()) == VALUES

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._layout.wire import OFFSET_SIZE
-from ..._runtime.record_fronts import claimed_size, has_possible_size, is_usual, words_leading_to
-from ..._runtime.size_prefixes import prefix_width
+from ..._runtime import record_fronts as fronts
 
 
 def find_records(
@@ -16,27 +15,25 @@ def find_records(
 ) -> int:
     """Follow the prefixes from the start of `data`, and give the number of records that fit in it.
 
-    `bounds[1:]` gets their ends. `doubts` gets a 1 for each record that starts in an unusual way,
-    or within which another seems to start that has the same end.
+    `bounds[1:]` gets their ends, and `doubts` gets 0 for each, or a doubt of `record_fronts`.
     """
     count = start = 0
     while count < len(doubts):
-        end = start + claimed_size(rest := data[start:], prefix_size)
-        if end > len(data) or not has_possible_size(rest, prefix_size):
+        end = start + fronts.claimed_size(rest := data[start:], prefix_size)
+        if end > len(data) or not fronts.has_possible_size(rest, prefix_size):
             break
-        doubts[count] = _is_doubtful(data[start:end], prefix_width(rest, prefix_size), identifier)
+        doubts[count] = _doubt(data[start:end], prefix_size, identifier)
         count += 1
         bounds[count] = start = end
     return count
 
 
-def _is_doubtful(record: memoryview, prefix_size: int, identifier: bytes) -> bool:
-    if len(record) % OFFSET_SIZE or not is_usual(record, prefix_size, identifier):
-        return True
-    for start in words_leading_to(record, len(record) - prefix_size):
-        if start and is_usual(record[start:], prefix_size, identifier):
-            return True
-    return False
+def _doubt(record: memoryview, prefix_size: int, identifier: bytes) -> int:
+    if start := next(fronts.inner_starts(record, prefix_size, identifier), 0):
+        is_field = fronts.is_led_to(record, start, len(record))
+        return fronts.UNUSUAL if is_field else fronts.MAY_BE_SPLICED
+    is_usual = len(record) % OFFSET_SIZE == 0 and fronts.is_usual(record, prefix_size, identifier)
+    return 0 if is_usual else fronts.UNUSUAL
 
 
 def read_each(
