@@ -10,6 +10,7 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .._layout.base import NO_VALUE
 from .._layout.fields import FROM_FACTORY
 from .._python_types.plain_data import flexbuffer
 from .._runtime.validators import constraints_of
@@ -123,7 +124,7 @@ def _read_each(
                 constraints += tuple(c for c in reader.constraints(hint) if c not in constraints)
                 doc = documentation(cls, attribute.name)
                 if _hides_factory(attribute, field):
-                    doc = doc._replace(attributes=((FROM_FACTORY, "0"),))
+                    doc = doc._replace(attributes=((FROM_FACTORY, NO_VALUE),))
                 results.append(
                     (attribute, field._replace(annotations=doc, constraints=constraints))
                 )

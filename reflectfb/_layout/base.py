@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, TypeVar, cast
 
 from .._errors import Code, SchemaError
 from .forms import Form
+from .names import qualify
 
 _T = TypeVar("_T")
 _CLASS_ATTRIBUTE = "__reflectfb__"
@@ -57,6 +58,8 @@ class Annotations(NamedTuple):
 
 
 NO_ANNOTATIONS = Annotations()
+NO_VALUE = "0"
+"""The value of an attribute that is written without one, such as `(required)`."""
 
 
 class Type:
@@ -112,7 +115,7 @@ class Definition(Type):
 
     @property
     def full_name(self) -> str:
-        return f"{self.namespace}.{self.name}" if self.namespace else self.name
+        return qualify(self.namespace, self.name)
 
     def bind(self, make_class: Callable[[Any], type]) -> None:
         """Say how to get this type's class, which is made only when something needs it."""

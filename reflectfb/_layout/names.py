@@ -1,9 +1,9 @@
-"""How a schema's names are spelled in Python, and the name of an unused id."""
+"""Full names, how a schema's names are spelled in Python, and the name of an unused id."""
 
 from __future__ import annotations
 
 import keyword
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 _RESERVED = {
@@ -45,3 +45,15 @@ def python_names(
 def gap_name(field_id: int) -> str:
     """The field name for an id that a class leaves out. Schemas and type tables allow no gaps."""
     return f"_unused_{field_id}"
+
+
+def qualify(namespace: str, name: str) -> str:
+    return f"{namespace}.{name}" if namespace else name
+
+
+def candidates(namespace: str, name: str) -> Iterator[str]:
+    """The full names that `name` can stand for inside a namespace, nearest first."""
+    while namespace:
+        yield qualify(namespace, name)
+        namespace = namespace.rpartition(".")[0]
+    yield name

@@ -5,7 +5,7 @@ Front ends turn `.fbs` and `.bfbs` into layouts. Back ends turn layouts into cla
 `import reflectfb` quick.
 """
 
-from .load_and_compare import breaking_changes, check_lock, load_schema, parse_schema, schema_of
+from .public import breaking_changes, check_lock, load_schema, parse_schema, schema_of
 from .schema import Schema
 
 __all__ = ["Schema", "breaking_changes", "check_lock", "load_schema", "parse_schema", "schema_of"]

@@ -34,9 +34,6 @@ BUILT_IN: Final = frozenset(
     }
 )
 
-NO_VALUE: Final = "0"
-"""The value of an attribute that is written without one, such as `(required)`."""
-
 STATED_DEFAULT: Final = "reflectfb_default"
 """Carries a default where the usual form cannot: a string's in a binary schema, which has no place
 for it, and a string's or a vector's in a portable `.fbs`."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from .. import _layout as layout
+from .._layout.names import qualify
 from .services import Method, Service
 
 BUILT_IN_TYPES: Final[dict[str, layout.Type]] = {
@@ -81,15 +82,3 @@ def by_short_name(definitions: Iterable[layout.Definition]) -> dict[str, list[la
     for definition in definitions:
         grouped.setdefault(definition.name, []).append(definition)
     return grouped
-
-
-def qualify(namespace: str, name: str) -> str:
-    return f"{namespace}.{name}" if namespace else name
-
-
-def candidates(namespace: str, name: str) -> Iterator[str]:
-    """The full names that `name` can stand for inside a namespace, nearest first."""
-    while namespace:
-        yield qualify(namespace, name)
-        namespace = namespace.rpartition(".")[0]
-    yield name

@@ -80,6 +80,13 @@ class Schema(Mapping[str, type[Any]]):
         """The source of a module that declares these types, for editors and type checkers."""
         from .back_ends.python import write_python
 
+        for table in self._contents.definitions:
+            if getattr(table, "from_type_table", False):
+                raise table.error(
+                    "a declared class cannot say that its defaults and alignments are unknown, "
+                    "as a type table's are; use the classes of schema_of, or export a .fbs",
+                    code="unsupported",
+                )
         return write_python(self._contents)
 
     def to_json_schema(self) -> dict[str, Any]:

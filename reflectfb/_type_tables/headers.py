@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._errors import SchemaError
 from .._layout import UINT8
+from .._layout.names import candidates, qualify
 from .._layout.wire import VTABLE_HEADER_SIZE
 from .._lexing import to_text
 from .names import cpp_name
@@ -63,9 +64,9 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
                 continue
             try:
                 entry = _entry(name, text[start:end])
-                namespace, dot, own = name.rpartition(".")
+                namespace, _, own = name.rpartition(".")
                 if entry["sequence_type"] in ("TABLE", "UNION"):
-                    entry["widths"] = widths.get(namespace + dot + cpp_name(own), [])
+                    entry["widths"] = widths.get(qualify(namespace, cpp_name(own)), [])
                 add_entry(tables, entry, functools.partial(_candidates, name))
             except SchemaError as error:
                 line = text.count("\n", 0, start) + 1
@@ -157,6 +158,5 @@ def _candidates(referrer: str, reference: str) -> list[str]:
     """
     if reference.startswith("."):
         return [reference[1:]]
-    scopes = referrer.split(".")[:-1]
-    outward = [".".join([*scopes[:depth], reference]) for depth in range(len(scopes), -1, -1)]
+    outward = list(candidates(referrer.rpartition(".")[0], reference))
     return [reference, *outward] if "." in reference else [outward[0], reference, *outward]

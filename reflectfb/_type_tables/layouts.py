@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _layout as layout
 from .._errors import SchemaError
-from .._layout.base import FIRST_USE
+from .._layout.base import FIRST_USE, NO_VALUE
 from .._layout.names import gap_name
 from .._layout.tables import FROM_TYPE_TABLE, GUESS
 from .codes import NO_REFERENCE, SCALARS, TAG_TYPES, ElementaryType, SequenceType, TypeCode
@@ -87,7 +87,7 @@ def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition
             name,
             lambda: named(_table_fields(table, define), "field"),
             namespace=namespace,
-            annotations=layout.Annotations(attributes=tuple((mark, "0") for mark in marks)),
+            annotations=layout.Annotations(attributes=tuple((mark, NO_VALUE) for mark in marks)),
         )
     elif table.sequence_type is SequenceType.STRUCT:
         made = layout.Struct(

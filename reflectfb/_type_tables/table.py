@@ -10,6 +10,7 @@ import attrs
 
 from .._errors import SchemaError
 from .._layout.base import once
+from .._layout.names import qualify
 
 if TYPE_CHECKING:
     from . import codes, saved
@@ -226,7 +227,10 @@ If none is found, the last one names the missing table.
 
 
 class Catalog(dict[str, TypeTable]):
-    """Tables by their full names. A name without its namespace works too, if only one has it."""
+    """Tables by their full names. A name without its namespace works too, if only one has it.
+
+    Unlike a schema, it is a real dict, which its owner may change.
+    """
 
     def __missing__(self, name: str) -> TypeTable:
         found = [key for key, table in self.items() if table.name == name]
@@ -264,7 +268,7 @@ def add_entry(tables: dict[str, TypeTable], entry: saved.Entry, candidates: Cand
 
 
 def full_name(table: TypeTable) -> str:
-    return f"{table.namespace}.{table.name}" if table.namespace else table.name
+    return qualify(table.namespace, table.name)
 
 
 def linked(*roots: TypeTable) -> Iterator[TypeTable]:

@@ -62,7 +62,7 @@ ROLES = {
     "enum": "namespace $; <enum # : int { Zza }> struct Zzs { <zza@: #;> } " + USER,
     "global table": "<table # {}> table $ { <zza@: #;> }",
     "inner namespace": "<namespace $.#; table Zzk { zza: int (key); }> "
-    "namespace $.zz; table Zzt { <zza@: $.#.Zzk; zzb@: [$.#.Zzk];> }",
+    "namespace $.zzy; table Zzt { <zza@: $.#.Zzk; zzb@: [$.#.Zzk];> }",
     "outer namespace": "<namespace #; table Zzk { zza: int (key); }> "
     "namespace $; table Zzt { <zza@: #.Zzk; zzb@: [#.Zzk];> }",
 }

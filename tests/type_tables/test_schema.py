@@ -100,6 +100,8 @@ def test_a_missing_table_is_named():
 def test_an_export_reads_the_same_values():
     text, data = fb.schema_of(monster_table()).to_fbs(), flatc.to_binary(TEXT, ORC)
     assert flatc.to_data(text, data) == ORC
+    with pytest.raises(fb.SchemaError, match="cannot say that its defaults"):
+        fb.schema_of(monster_table()).to_python()
 
 
 def test_padding_that_a_schema_cannot_state_is_not_exported():

@@ -8,11 +8,12 @@ from typing import Any
 from ... import _layout as layout
 from ..._codec import encode
 from ..._layout import Presence, wire_type
+from ..._layout.names import qualify
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE, vtable_offset
 from ..._lexing import shortest_float
 from .. import reflection
 from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
-from ..contents import Contents, ServiceLayout, qualify
+from ..contents import Contents, ServiceLayout
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
 from ..recording import recorded_attributes
@@ -55,19 +56,19 @@ class _Writer:
         )
 
     def _object(self, record: layout.Table | layout.Struct) -> reflection.Object:
-        notes = _notes(record.annotations, definition_attributes(record))
+        described = _attributes_and_doc(record.annotations, definition_attributes(record))
         if isinstance(record, layout.Table):
             fields = [
                 entry for field in with_fillers(record) for entry in self._entries(field, record)
             ]
-            return reflection.Object(name=record.full_name, fields=fields, minalign=1, **notes)
+            return reflection.Object(name=record.full_name, fields=fields, minalign=1, **described)
         return reflection.Object(
             name=record.full_name,
             fields=list(self._struct_fields(record)),
             is_struct=True,
             minalign=record.alignment,
             bytesize=record.size,
-            **notes,
+            **described,
         )
 
     def _struct_fields(self, struct: layout.Struct) -> Iterator[reflection.Field]:
@@ -80,7 +81,7 @@ class _Writer:
                 offset=starts[index] & _LOW_16_BITS,
                 key=field.key,
                 padding=starts[index + 1] - starts[index] - field.type.size,
-                **_notes(annotations_with_meaning(field), field_attributes(field)),
+                **_attributes_and_doc(annotations_with_meaning(field), field_attributes(field)),
             )
 
     def _entries(self, field: layout.Field, table: layout.Table) -> Iterator[reflection.Field]:
@@ -97,7 +98,7 @@ class _Writer:
             key=field.key,
             optional=field.presence is Presence.OPTIONAL,
             offset64=field.far,
-            **_notes(annotations_with_meaning(field), _attributes(field, table)),
+            **_attributes_and_doc(annotations_with_meaning(field), _attributes(field, table)),
         )
         if field.presence is Presence.OPTIONAL and scalar:
             self._features |= Features.OPTIONAL_SCALARS
@@ -155,7 +156,7 @@ class _Writer:
             values=values,
             is_union=isinstance(enum, layout.Union),
             underlying_type=underlying,
-            **_notes(enum.annotations, definition_attributes(enum)),
+            **_attributes_and_doc(enum.annotations, definition_attributes(enum)),
         )
 
     def _service(
@@ -166,12 +167,12 @@ class _Writer:
                 name=method.name,
                 request=objects[self._index[method.request]],
                 response=objects[self._index[method.response]],
-                **_notes(method.annotations),
+                **_attributes_and_doc(method.annotations),
             )
             for method in service.methods
         ]
         return reflection.Service(
-            name=service.full_name, calls=calls, **_notes(service.annotations)
+            name=service.full_name, calls=calls, **_attributes_and_doc(service.annotations)
         )
 
     def _type(self, declared: layout.Type, *, vector64: bool = False) -> reflection.Type:
@@ -230,7 +231,10 @@ def _value(
     attributes: Attributes | None = None,
 ) -> reflection.EnumVal:
     return reflection.EnumVal(
-        name=name, value=_signed(number), union_type=held, **_notes(annotations, attributes)
+        name=name,
+        value=_signed(number),
+        union_type=held,
+        **_attributes_and_doc(annotations, attributes),
     )
 
 
@@ -239,7 +243,9 @@ def _signed(number: int) -> int:
     return int(number) if number <= layout.INT64.maximum else number - 2**64
 
 
-def _notes(annotations: layout.Annotations, attributes: Attributes | None = None) -> dict[str, Any]:
+def _attributes_and_doc(
+    annotations: layout.Annotations, attributes: Attributes | None = None
+) -> dict[str, Any]:
     pairs = annotations.attributes if attributes is None else attributes.items()
     return {
         "attributes": [reflection.KeyValue(key=key, value=value) for key, value in pairs] or None,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copyreg
 import enum
 import functools
-import inspect
 import linecache
 import operator
 import reprlib
@@ -25,7 +24,7 @@ from ..._runtime.checks import validator_for
 from ..._runtime.hooks import enforced
 from ..._runtime.numpy_arrays import numpy_dtype
 from ..forms import hashed_types
-from .common import has_instance
+from .common import docstring, has_instance
 
 
 class _LoadedType(type):
@@ -88,7 +87,7 @@ class ClassMaker:
         # kept for each new class of the same name.
         linecache.cache.pop(cls.__init__.__code__.co_filename, None)
         # `help` looks for a slot's docstring here.
-        docs = {field.attr: _docstring(field.annotations) for field in record.fields}
+        docs = {field.attr: docstring(field.annotations) for field in record.fields}
         cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}
         arrays = {field.attr for field in record.fields if holds_array(field.type)}
         _declare.compare_arrays_by_value(cls, arrays)
@@ -180,7 +179,7 @@ def _enum(definition: layout.Enum) -> type:
     cls: type[enum.Enum] = _new_class(definition, (base,), _LoadedEnumType, body)
     for member in definition.members:
         if member.annotations.doc:
-            cls.__members__[member.attr].__doc__ = _docstring(member.annotations)
+            cls.__members__[member.attr].__doc__ = docstring(member.annotations)
     return cls
 
 
@@ -195,7 +194,7 @@ def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
     }
     cls: type = _new_class(definition, (_declare.Union,), _LoadedType, body)
     for member in definition.members:
-        vars(cls)[member.attr].__doc__ = _docstring(member.annotations)
+        vars(cls)[member.attr].__doc__ = docstring(member.annotations)
     return cls
 
 
@@ -210,15 +209,11 @@ def _new_class(
 ) -> Any:
     def fill(namespace: dict[str, Any]) -> None:
         namespace["__module__"] = definition.namespace or "schema"
-        namespace["__doc__"] = _docstring(definition.annotations)
+        namespace["__doc__"] = docstring(definition.annotations)
         namespace.update(body)
 
     (name,) = layout.python_names([definition.name], "type")
     return types.new_class(name, bases, {"metaclass": metaclass}, fill)
-
-
-def _docstring(annotations: layout.Annotations) -> str | None:
-    return inspect.cleandoc("\n".join(("", *annotations.doc))).strip() if annotations.doc else None
 
 
 def _empty(vector: layout.Vector) -> Any:

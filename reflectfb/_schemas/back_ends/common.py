@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Iterable
 from typing import Any
 
 from ... import _layout as layout
 from ..._layout import Presence
-from ..attributes import NO_VALUE
+from ..._layout.base import NO_VALUE
 from ..contents import Contents
 from ..recording import recorded_attributes
 
@@ -102,6 +103,10 @@ def check_ascii(contents: Contents) -> None:
         for item in items_of(definition):
             if not item.name.isascii():
                 raise definition.error(reason, item.name)
+
+
+def docstring(annotations: layout.Annotations) -> str | None:
+    return inspect.cleandoc("\n".join(("", *annotations.doc))).strip() if annotations.doc else None
 
 
 def doc_lines(annotations: layout.Annotations) -> list[str]:

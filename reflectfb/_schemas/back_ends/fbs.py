@@ -8,15 +8,17 @@ from collections.abc import Iterator
 
 from ... import _layout as layout
 from ..._layout import Presence
+from ..._layout.base import NO_VALUE
+from ..._layout.names import candidates
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import is_name, quote
-from ..attributes import BUILT_IN, NO_VALUE, STATED_DEFAULT, STATED_KEY
-from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout, candidates
+from ..attributes import BUILT_IN, STATED_DEFAULT, STATED_KEY
+from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout
+from ..default_text import spell_default
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
 from ..portability.features import has_offset_default, is_unordered_key
 from ..recording import RECORDING_ATTRIBUTES, recorded_attributes
-from ..spelling import spell_default
 from .common import (
     Attributes,
     check_ascii,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..._layout.constraints import Constraint, Constraints
 from ..contents import Contents
 from ..forms import without_user_adapters
 from ..recorded_constraints import plain_constraints
+from .common import docstring
 from .json_constraints import Keywords, with_constraints
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -212,5 +212,5 @@ def _default(field: layout.Field) -> Keywords:
 
 
 def _description(annotations: layout.Annotations) -> Keywords:
-    text = inspect.cleandoc("\n".join(("", *annotations.doc)))
+    text = docstring(annotations)
     return {"description": text} if text else {}

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ... import _layout as layout
 from ..._layout import Presence
-from ..spelling import spell_default
+from ..default_text import spell_default
 from .pairing import Pairing
 from .python_types import type_name
 from .values import absence_trouble, value_changes

@@ -9,10 +9,10 @@ from typing import Any
 from ... import _layout as layout
 from ..._layout.constraints import OF_PARTS, Constraint, Constraints
 from ..._runtime.checks import passes, tests_of
+from ..default_text import spell_default
 from ..forms import annotations_with_meaning, without_user_adapters
 from ..recorded_constraints import plain_constraints, recorded_constraints
 from ..recorded_types import recorded_type
-from ..spelling import spell_default
 from .python_types import python_type_changes
 
 _Item = layout.Field | layout.StructField | layout.UnionMember

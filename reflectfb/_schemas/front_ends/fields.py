@@ -52,7 +52,7 @@ def with_attributes(
         presence = Presence.OPTIONAL if is_excused else Presence.REQUIRED
     alignment = _alignment(attributes) if isinstance(field.type, layout.Vector) else None
     hashed = _hash(field.element, attributes)
-    # An attribute that the layout does not hold as it was written is kept for exports.
+    # The layout holds these attributes itself. All others are kept as text, for exports.
     modelled = [*_FLAGS, "key", "id", "nested_flatbuffer", STATED_DEFAULT, STATED_KEY]
     modelled += ["hash"] if hashed else []
     modelled += ["force_align"] if attributes.get("force_align") == str(alignment) else []

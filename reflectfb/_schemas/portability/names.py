@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ... import _layout as layout
 from ..back_ends.common import used_by
-from ..contents import Contents
+from ..contents import BUILT_IN_TYPES, Contents
 from . import reserved_words
 from .obstacles import Obstacle, Trouble
 
@@ -56,6 +56,9 @@ def _reserved(definition: layout.Definition) -> Iterator[Obstacle]:
         effect = "puts this type in a file that the compiler skips"
         yield Obstacle(definition, None, Trouble(effect, ("Go",), _RENAME))
     yield from check(parts[0], reserved_words.OUTERMOST, None, _MOVE if namespaces else _RENAME)
+    if namespaces and parts[0] in BUILT_IN_TYPES:
+        effect = f"takes the namespace {parts[0]} for the built-in type"
+        yield Obstacle(definition, None, Trouble(effect, ("C++", *_ALL), _MOVE))
     for part in namespaces:
         yield from check(part, reserved_words.NAMESPACES, None, _MOVE)
     for member in getattr(definition, "members", ()):

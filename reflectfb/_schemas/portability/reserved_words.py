@@ -26,8 +26,9 @@ _CPP_TABLE_MEMBERS = """
     KeyCompareWithValue Verify VerifyField VerifyOffset VerifyOffsetRequired VerifyTableStart
 """
 _C_LIBRARY = """
-    FILE abs access clock div exit exp free index link log open pipe rand random read remove rename
-    select signal sleep stat stdin stdout strcmp sync system time wait write y1
+    FILE abs access clock clone div exit exp free index link log nan open pipe rand
+    random read remove rename select signal sleep stat stdin stdout strcmp sync system time uint
+    wait write y1
 """
 _CPP_KEYWORDS = " ".join(CPP_KEYWORDS)
 _PYTHON_KEYWORDS = " ".join(keyword.kwlist)
@@ -101,6 +102,8 @@ NAMESPACES: Final = _by_word(
 """For each part of a dotted name."""
 
 OUTERMOST: Final = _by_word(
-    cpp=f"{_C_LIBRARY} flatbuffers flexbuffers std", go=_GO_NAMES, java=_JAVA_NAMES
+    cpp=f"{_C_LIBRARY} flatbuffers flexbuffers std CheckField SetField GetVTable data_",
+    go=_GO_NAMES,
+    java=_JAVA_NAMES,
 )
 """For the first part of a full name, which shares a scope with the language's own library."""

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from .... import _layout as layout
 from ...._codec import decode
 from ...._errors import DecodeError, SchemaError
 from ...._layout import Presence, python_names
+from ...._layout.base import NO_VALUE
+from ...._layout.names import candidates
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
 from ...._lexing import parse_float
 from ... import reflection
-from ...attributes import DISTANT_NESTED_ROOT, NO_VALUE
-from ...contents import Contents, MethodLayout, ServiceLayout, candidates
+from ...attributes import DISTANT_NESTED_ROOT
+from ...contents import Contents, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
 from ...reflection import BaseType
 from ..fields import struct_field, with_attributes, without_aliases
@@ -34,6 +37,8 @@ from .entries import (
     names_of,
     split_name,
 )
+
+_RECORD = (layout.Table, layout.Struct)
 
 
 def read_bfbs(data: bytes, path: str | None = None, *, numpy: bool = False) -> Contents:
@@ -87,7 +92,7 @@ class _Reader:
         identifier = schema.file_ident or None
         if identifier and len(identifier.encode()) != IDENTIFIER_SIZE:
             raise SchemaError(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
-        root = self._table(schema.root_table) if schema.root_table else None
+        root = self._listed(schema.root_table, layout.Table) if schema.root_table else None
         if root:
             root.identifier = identifier
         services = tuple(self._service(service) for service in schema.services or ())
@@ -259,28 +264,22 @@ class _Reader:
                 return record
         raise SchemaError(f"the type {name!r} is not defined", code="unknown_name")
 
-    def _table(self, described: reflection.Object) -> layout.Table:
-        table = self._by_name.get(described.name)
-        if not isinstance(table, layout.Table):
-            raise SchemaError(
-                f"{described.name!r} is not one of the schema's tables", code="unknown_name"
-            )
-        return table
-
-    def _record(self, described: reflection.Object) -> layout.Definition:
-        record = self._by_name.get(described.name)
-        if not isinstance(record, layout.Table | layout.Struct):
-            raise SchemaError(
-                f"{described.name!r} is not one of the schema's tables", code="unknown_name"
-            )
-        return record
+    def _listed(self, described: reflection.Object, kind: type | tuple[type, ...]) -> Any:
+        found = self._by_name.get(described.name)
+        if not isinstance(found, kind):
+            reason = f"{described.name!r} is not one of the schema's tables"
+            raise SchemaError(reason, code="unknown_name")
+        return found
 
     def _service(self, service: reflection.Service) -> ServiceLayout:
         namespace, name = split_name(service.name)
         names_of(service.name, service.calls or ())
         methods = tuple(
             MethodLayout(
-                c.name, self._record(c.request), self._record(c.response), annotations_on(c)
+                c.name,
+                self._listed(c.request, _RECORD),
+                self._listed(c.response, _RECORD),
+                annotations_on(c),
             )
             for c in service.calls or ()
         )

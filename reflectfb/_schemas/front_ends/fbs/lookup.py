@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from .... import _layout as layout
 from ...._errors import SchemaError
-from ...contents import BUILT_IN_TYPES, candidates, qualify
+from ...._layout.names import candidates, qualify
+from ...contents import BUILT_IN_TYPES
 from .tree import Declaration, Item, TypeName
 
 _RECORDS = (layout.Table, layout.Struct)

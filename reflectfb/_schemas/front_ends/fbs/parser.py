@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from .... import _layout as layout
+from ...._layout.base import NO_VALUE
 from ...._layout.wire import IDENTIFIER_SIZE
 from ...._lexing import END, LexingError, Tokens, is_name, is_string
-from ...attributes import BUILT_IN, NO_VALUE
+from ...attributes import BUILT_IN
 from ...contents import BUILT_IN_TYPES
 from .files import SchemaFile, read_includes
 from .tree import Declaration, Item, TypeName, WrittenValue

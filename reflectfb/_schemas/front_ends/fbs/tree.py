@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...._errors import Code, SchemaError
+from ...._layout.names import qualify
 from ...._lexing import LexingError, Tokens
-from ...contents import qualify
 from .files import SchemaFile
 
 

@@ -1,4 +1,4 @@
-"""How defaults are written for people to read."""
+"""Spells a field's default, for exported schemas and for messages."""
 
 from __future__ import annotations
 

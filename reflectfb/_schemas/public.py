@@ -1,4 +1,4 @@
-"""The public functions."""
+"""The public functions. Each imports what it needs when it is first called."""
 
 from __future__ import annotations
 
