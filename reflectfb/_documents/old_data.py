@@ -165,6 +165,8 @@ class OldData:
     def _find_cuts(self) -> Iterator[Span]:
         data, end, alignment = self._buffer.data, self._bounds.end, self.alignment
         for gap in Spans(self._rigid_spans()).gaps(self._start, end):
+            if gap[1] - gap[0] < alignment and gap[1] < end:
+                continue
             # Bytes that nothing explains stay, and so do the zeros among them.
             content = [part for part in self._cleared.gaps(*gap) if not only_zeros(data, *part)]
             for start, stop in Spans(content).gaps(*gap):
@@ -180,6 +182,9 @@ class OldData:
         staying = set(stays.values())
         everything: Iterable[Object] = itertools.chain(buffer.objects.values(), trace.readings)
         for each in everything:
+            if isinstance(each, Stored) and not (each in self._free or _has_unknown(each)):
+                yield each.position, each.end
+                continue
             is_live = each not in self._free or (each in staying and _is_table(each))
             if not (is_live or each in self._in_use):
                 continue
@@ -199,6 +204,8 @@ class OldData:
             if each in self._free or not (each.note or each.kind == "table"):
                 continue
             at = each.position
+            if min(at, getattr(each, "vtable", at)) >= self._cut_ends[-1]:
+                continue
             links = [(each.start + OFFSET_SIZE * index, OFFSET_SIZE, index) for index in each.note]
             if each.kind == "table":
                 if (distance := moved(at) - moved(each.vtable)) != at - each.vtable:
@@ -212,6 +219,10 @@ class OldData:
                 ):
                     found[moved(site)] = distance.to_bytes(size, "little")
         return iter(found.items())
+
+
+def _has_unknown(stored: Stored) -> bool:
+    return stored.kind == "union" or (stored.kind == "table" and bool(stored.shape.unknown))
 
 
 def _is_table(found: Object) -> bool:

@@ -46,6 +46,8 @@ def by_position(
     Those lay at that index, or after the same neighbour. The likeliest comes first. This guides
     alignment and refusals, and never decides whose unknown fields a table gets.
     """
+    if len(paired) == count:
+        return {}
     taken = set(paired.values())
     gone: dict[Stored | None, deque[Stored]] = defaultdict(deque)
     neighbour = None

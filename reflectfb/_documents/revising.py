@@ -22,7 +22,7 @@ from .._layout.wire import FORCED_ALIGNMENTS, OFFSET_SIZE, VTABLE_HEADER_SIZE
 from .._runtime import keys, messages
 from .._runtime.coercion import MISSING
 from .._runtime.options import WriteOptions
-from .._runtime.origins import DROPPED, origin_of
+from .._runtime.origins import DROPPED, origin_of, stored_origin
 from .._runtime.packing import pack
 from .._runtime.plans import (
     AdaptedPlan,
@@ -296,9 +296,12 @@ class Reviser:
         items: Any = plan.coerce(value)
         old, is_listed = place.old, type(changes) is dict
         children: dict[int, Node] = dict(old.note) if is_listed else {}
-        indexes = changes if is_listed else range(len(items))
+        if old and not is_listed:
+            children = self._unchanged(plan.element, items, old, depth)
+        indexes = changes if is_listed else [at for at in range(len(items)) if at not in children]
+        kept = {at: child for at, child in children.items() if not (is_listed and at in changes)}
         elements = {index: (plan.element, items[index]) for index in indexes}
-        places = self._places(elements, len(items), place, changes if is_listed else None)
+        places = self._places(elements, len(items), place, kept, changes if is_listed else {})
         try:
             for index in indexes:
                 inner = is_listed and changes[index]
@@ -306,6 +309,7 @@ class Reviser:
         except EncodeError as error:
             error._within(index)
             raise
+        children = dict(sorted(children.items()))
         is_own, errors = old and place.tie >= Tie.SAME_FIELD, self._options.errors
         may_sort = plan.keyed and self._options.sort_vectors and not is_listed
         if may_sort and not (is_own and children == old.note):
@@ -316,21 +320,44 @@ class Reviser:
                 children = {index: children[source] for index, source in enumerate(order)}
         return _offsets(plan, children, len(items), place)
 
+    def _unchanged(
+        self, plan: Plan, items: Sequence[Any], old: Stored, depth: int
+    ) -> dict[int, Any]:
+        """The tables of a vector that are just as they were read. This is only quicker."""
+        options, buffer = self._options, buffer_of(old)
+        if not (self._originals and isinstance(plan, TablePlan) and depth < options.max_depth):
+            return {}
+        source, compare = self._originals.holding(old).source, _engine.active.compare
+        if options.force_defaults:
+            return {}
+        at = stored_values.place_of(plan, old, 0, depth)
+        at = at._replace(options=at.options._replace(max_depth=options.max_depth))
+        before, after, found = at[:5], at[6:], {}
+        for index, item in enumerate(items):
+            origin = stored_origin(item) if type(item) is plan.cls else None
+            is_here = type(origin) is tuple and origin[0] is source and origin[2] == buffer.base
+            if is_here and not compare(at._make((*before, origin[1], *after)), item, source):
+                found[index] = buffer.objects[origin[1], plan.type]
+        self._instances_met += len(found)
+        self._origins_met += len(found)
+        return found
+
     def _places(
-        self, elements: dict[int, tuple[Plan, Any]], count: int, vector: Place, changes: Any = None
+        self,
+        elements: dict[int, tuple[Plan, Any]],
+        count: int,
+        vector: Place,
+        kept: dict[int, Any],
+        changes: dict[int, Any],
     ) -> dict[int, Place]:
-        """The place of each of these elements. With `changes`, all other elements are unchanged."""
+        """The place of each of these elements. `kept` has the others that are stored ones."""
         old, tie = vector.old, min(vector.tie, Tie.SAME_FIELD)
         places = dict.fromkeys(elements, Place(None, tie))
         if not old:
             return places
-        paired = (
-            {index: child for index, child in old.note.items() if index not in elements}
-            if changes
-            else {}
-        )
+        paired = dict(kept)
         for index, (plan, item) in elements.items():
-            if changes and type(changes[index]) is dict:
+            if type(changes.get(index)) is dict:
                 paired[index] = old.note[index]
             elif found := self._element_read_from(plan, item):
                 paired[index] = found
@@ -417,7 +444,7 @@ class Reviser:
                 if item is not None:
                     choices[index] = self._choice(union, item)
             elements = {i: (m.plan if m else union, held) for i, (_, m, held) in choices.items()}
-            places = self._places(elements, len(items), place)
+            places = self._places(elements, len(items), place, {}, {})
             for index, (_, member, held) in choices.items():
                 if node := self._member(member, held, places[index], depth, None, not member):
                     children[index] = node

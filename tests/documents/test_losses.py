@@ -274,3 +274,20 @@ def test_under_a_guess_no_old_byte_moves_or_is_cleared(opened, seed):
     editing.root.n = 1
     with pytest.raises(fb.EncodeError, match="is a guess"):
         bytes(editing)
+
+
+@either_way
+def test_a_new_table_is_validated_as_encode_would(opened):
+    @fb.table
+    class Member:
+        name: str = fb.field(validator=attrs.validators.max_len(5))
+
+    @fb.table
+    class Members:
+        members: list[Member]
+
+    editing = opened(Members, stored(NEWER, {"members": [ADA]}))
+    editing.root.members.append(new := Member(name="new"))
+    object.__setattr__(new, "name", "far too long")
+    with pytest.raises(fb.EncodeError, match=r"^\$\.members\[1\]"):
+        bytes(editing)
