@@ -203,7 +203,7 @@ class Recovery:
 
     def _usual_fronts(self, start: int, end: int, *, keeps: bool) -> Iterator[int]:
         """The positions between two others at which a record may start."""
-        window, pattern = self._window, _root_offset_pattern(self._format.identifier)
+        window, (pattern, lead) = self._window, _front_pattern(self._format.identifier)
         widths = sorted({WIDE_OFFSET_SIZE, self._prefix_size}, reverse=True)
         while start < end and window.reaches(start + FRONT_SIZE):
             if not keeps:
@@ -212,7 +212,7 @@ class Recovery:
             count = max(min(len(data) - FRONT_SIZE + 1, end - start, _SEARCHED_AT_ONCE), 1)
             data = data[: count + FRONT_SIZE - 1]
             for match in () if only_zeros(data, 0, len(data)) else pattern.finditer(data):
-                for found in (match.start() - width for width in widths):
+                for found in (match.start() - lead - width for width in widths):
                     if 0 <= found < count and self._is_usual(start + found):
                         yield start + found
             start += count
@@ -267,8 +267,10 @@ class Recovery:
 
 
 @functools.cache
-def _root_offset_pattern(identifier: bytes) -> re.Pattern[bytes]:
-    """Matches at the root offset of every usual front: a small multiple of 4, after a size."""
+def _front_pattern(identifier: bytes) -> tuple[re.Pattern[bytes], int]:
+    """A pattern that every usual front has, and how far after the prefix it matches."""
+    if identifier:
+        return re.compile(re.escape(identifier)), OFFSET_SIZE
+    # The root offset is a small multiple of 4, and the size before it is not zero.
     aligned = re.escape(bytes(range(0, 256, OFFSET_SIZE)))
-    pattern = rb"[%s](?=.[\x00\x01]\x00%s)(?<!\x00{9})" % (aligned, re.escape(identifier))
-    return re.compile(pattern, re.DOTALL)
+    return re.compile(rb"[%s](?=.[\x00\x01]\x00)(?<!\x00{9})" % aligned, re.DOTALL), 0
