@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import flexbuffers
+from .._codec.copies import drop_unknown
 from .._errors import DecodeError, PathError
 from .._json import reader
 from .._json.flexbuffers import from_plain
@@ -139,7 +140,9 @@ class PathEditor:
         if plan is FLEXIBLE:
             return flexbuffers.loads(from_plain(data, limits, 0))
         with _hinting_at_quotes(value, self._text or ""):
-            return direction.run(direction.of(plan, flexbuffer=value.is_flexbuffer), data)
+            new = direction.run(direction.of(plan, flexbuffer=value.is_flexbuffer), data)
+        # Whoever sets a whole table means to replace it, with the unknown fields that it had.
+        return drop_unknown(new)
 
     def _closed(self, value: Value, new: Any) -> Any:
         """`new` in place of `value`, put back into all that `value` was opened from."""

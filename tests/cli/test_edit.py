@@ -174,3 +174,15 @@ def test_an_edit_under_a_draft_changes_one_offset_and_appends(cli, otter):
     assert edit(cli, f"{arguments} --keep-removed", "draft.fbs").status == 0
     assert read("out.bin") == read("otter.bin") | {"name": "a longer name than before"}
     assert sum(map(operator.ne, before, Path("out.bin").read_bytes())) <= 4
+
+
+@pytest.mark.one_engine
+def test_setting_a_whole_table_replaces_its_unknown_fields_too(cli, write):
+    text = "table M {{ name: string; {} }} table T {{ members: [M]; }} root_type T;"
+    members = [{"name": name, "token": f"TOKEN {name}"} for name in "ab"]
+    data = flatc.to_binary(newer := text.format("token: string;"), {"members": members})
+    arguments = ("-s", write("old.fbs", text.format("")), write("a.bin", data), "--in-place")
+    assert cli("edit", *arguments, "--set", 'members[0]={"name": "c"}').status == 0
+    saved = Path("a.bin").read_bytes()
+    assert flatc.to_data(newer, saved) == {"members": [{"name": "c"}, members[1]]}
+    assert b"TOKEN a" not in saved

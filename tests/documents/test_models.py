@@ -35,7 +35,7 @@ OLD_MINDSPORE = ("lenet_train_r1.1.ms", "retinaface0924.ms")
 CUSTOM_OPERATORS = ("face_landmark_with_attention", "audio_preprocessor_int8", "sparse_tensor")
 OUTSIDE_WEIGHTS = "tflite/models/simple_group_norm_op.tflite"
 LONGER = ", with a name that is much longer than it was" * 3
-SUFFIX = "_with_a_longer_name"
+SUFFIX = "# longer, and a comment in TorchScript\n"
 TOOLS = Path(os.environ.get("REFLECTFB_TOOLS", outside.TOOLS))
 
 tflite_models = corpus_files("tflite/models/*.tflite")
@@ -135,7 +135,7 @@ NAMES = {
     "tflite": ["subgraphs", "tensors", "name"],
     "mnn": ["oplists", "name"],
     "ms": ["nodes", "name"],
-    "ptmf": ["object_types", "type_name"],
+    "ptmf": ["jit_sources", "content"],
     "pte": ["execution_plan", "name"],
 }
 
