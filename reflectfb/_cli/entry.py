@@ -99,7 +99,7 @@ def _example(commands: str) -> str:
 
 def _message(error: Exception) -> str:
     match error:
-        case CommandError():
+        case CommandError() | ImportError():
             return str(error)
         case Error():
             return explain(error)

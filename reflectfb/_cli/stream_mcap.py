@@ -6,23 +6,17 @@ import argparse
 import functools
 import json
 import os
-from typing import TYPE_CHECKING
 
 import reflectfb as fb
 
 from .._runtime.options import DECLARED
+from ..mcap._messages import Messages, Topic
 from . import options, reading
 from .status import CommandError, Status, explain
 from .stream_reading import Excerpt, dumping, json_lines, json_writer, verdict
-from .stream_records import OnError, Remarks, needing_extras
+from .stream_records import OnError, Remarks
 from .streams import is_parquet
 from .terminal import Progress
-
-with needing_extras():
-    from ..mcap._messages import Messages
-
-if TYPE_CHECKING:
-    from ..mcap._messages import Topic
 
 
 def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:

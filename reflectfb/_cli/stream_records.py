@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import BinaryIO
 
 import reflectfb as fb
@@ -33,15 +33,6 @@ def opened(path: str) -> AbstractContextManager[BinaryIO]:
     if sys.stdin is None:
         raise CommandError("standard input is closed")
     return nullcontext(sys.stdin.buffer)
-
-
-@contextmanager
-def needing_extras() -> Iterator[None]:
-    """The library's `ImportError` says what to install, which is all that the user needs."""
-    try:
-        yield
-    except ImportError as error:
-        raise CommandError(str(error)) from None
 
 
 class LogReader:
@@ -76,8 +67,7 @@ class LogReader:
             time.sleep(_POLL_SECONDS)
         with ExitStack() as stack:
             if path != STANDARD and (is_url(path) or is_compressed(path) or os.path.isfile(path)):
-                with needing_extras():
-                    source = source_of(path)
+                source = source_of(path)
             else:
                 file = stack.enter_context(opened(path))
                 source = Stream(file, is_live=self._is_live and not file.seekable())

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import codecs
+import functools
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 import reflectfb as fb
 
@@ -42,27 +44,35 @@ def encode(args: argparse.Namespace) -> Status:
 def _records_of_lines(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[bytes]:
     chosen, position = options.buffer_options(args), 0
     size = 0 if args.file == STANDARD else os.path.getsize(args.file)
+    from_json = functools.partial(
+        fb.from_json,
+        skip_unknown=args.skip_unknown,
+        limits=chosen["limits"],
+        errors=chosen["errors"],
+    )
+
+    def parse(line: bytes, number: int) -> object:
+        with suppress(fb.DecodeError):
+            return from_json(cls, line)
+        # With blank lines before it, the error counts lines as the file does.
+        return from_json(cls, b"\n" * (number - 1) + line)
+
     with opened(args.file) as file:
         for number, line in enumerate(file, 1):
             progress.advance(position := position + len(line), size)
             if not line.removeprefix(codecs.BOM_UTF8).strip():
                 continue
             try:
-                root: object = fb.from_json(
-                    cls,
-                    line.rstrip(),
-                    skip_unknown=args.skip_unknown,
-                    limits=chosen["limits"],
-                    errors=chosen["errors"],
-                )
                 yield fb.encode(
-                    root,
+                    parse(line.rstrip(), number),
                     force_defaults=args.force_defaults,
                     sort_vectors=not args.no_sort_vectors,
                     share=args.share,
                     **chosen,
                 )
             except (fb.DecodeError, fb.EncodeError) as error:
-                # The JSON reader saw this line alone.
-                reason = explain(error).replace("line 1, column", "column")
-                raise CommandError(f"{display_name(args.file)}:{number}: {reason}") from None
+                if isinstance(error, fb.DecodeError):
+                    error.offset = None
+                raise CommandError(
+                    f"{display_name(args.file)}:{number}: {explain(error)}"
+                ) from None

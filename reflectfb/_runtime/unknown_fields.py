@@ -35,7 +35,8 @@ class Report:
 
 def only_zeros(data: memoryview, start: int, end: int) -> bool:
     starts = range(start, end, _SCANNED_AT_ONCE)
-    return not any(bytes(data[at : min(at + _SCANNED_AT_ONCE, end)]).strip(b"\0") for at in starts)
+    parts = (bytes(data[at : min(at + _SCANNED_AT_ONCE, end)]) for at in starts)
+    return all(part == bytes(len(part)) for part in parts)
 
 
 def is_padding(data: memoryview, start: int, end: int, alignment: int = 1) -> bool:

@@ -1,6 +1,7 @@
 """`dump` and `verify` on MCAP files."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,8 @@ def test_a_topic_goes_to_parquet(cli):
 )
 def test_flags_that_do_not_go_together(cli, arguments, message):
     assert message in cli(*arguments.split()).error
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fsspec", None)
+    assert cli("dump", "memory://run.mcap").error.endswith("install reflectfb[fsspec]\n")

@@ -69,7 +69,7 @@ def test_encode_reads_lines_as_editors_save_them(run, write):
 
 def test_encode_names_the_line_and_leaves_the_output_alone(run, write):
     lines = write("log.jsonl", '{"number": 1}\n\n{"number": "many"}\n')
-    assert "log.jsonl:3: $.number: column " in run("encode", lines, "-o", "log.bin").error
+    assert "log.jsonl:3: $.number: line 3, column " in run("encode", lines, "-o", "log.bin").error
     assert Path("log.bin").read_bytes() == DATA
 
 
