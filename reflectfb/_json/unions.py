@@ -29,6 +29,7 @@ class UnionReader:
         self._tag_key, self._value_key = keys
         self._skips_unknown = settings.skip_unknown
         self._read_tag = number_reader(self._union.element, settings, self._union.type)
+        self._tags = self._union.type.numbers
         self._reader_of = reader_of
         self._known: dict[str, tuple[str, Convert]] = {}
         """By its name, the attribute and the function of each member that has been met."""
@@ -42,11 +43,17 @@ class UnionReader:
             self._read,
             cls=self._union.cls,
             known=self._known,
+            describe=self._meet,
             key=self._value_key,
             tag_key=self._tag_key,
             descriptors=self._union.descriptors,
             failure=DecodeError,
         )
+
+    def _meet(self, name: str) -> None:
+        """A member's function is made on first use, as a union may have hundreds."""
+        if name not in self._known and (member := self._union.by_tag.get(self._tags.get(name, 0))):
+            self._known[name] = member.name, self._reader_of(member.plan)
 
     def _read(self, data: Mapping[str, Any], depth: int) -> Any:
         tags, held = data.get(self._tag_key), data.get(self._value_key)
@@ -99,8 +106,7 @@ class UnionReader:
             return self._union.unknown(tag)
         if held is not None:
             name = self._union.type.by_tag[tag].name
-            if name not in self._known:
-                self._known[name] = member.name, self._reader_of(member.plan)
+            self._meet(name)
             held = self._known[name][1](held, depth)
         elif self._vector:
             raise DecodeError._like(messages.member_without_value())

@@ -68,7 +68,10 @@ const Fields *read_fields(Converter *self) {
         Py_DECREF(described);
         return (Fields *)PyErr_NoMemory();
     }
-    *fields = (Fields){described, PyDict_New(), !((PyTypeObject *)self->cls)->tp_dictoffset, count};
+    fields->described = described;
+    fields->index_by_key = PyDict_New();
+    fields->all_in_slots = !((PyTypeObject *)self->cls)->tp_dictoffset;
+    fields->count = count;
     bool is_read = fields->index_by_key != NULL;
     for (Py_ssize_t i = 0; is_read && i < count; i++) {
         Field *field = &fields->items[i];

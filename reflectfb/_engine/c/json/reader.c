@@ -1,7 +1,7 @@
 /* Reads strict JSON straight into objects, led by the converters.
  *
  * A value that is not its converter's common case is read as plain data, and given to the Python
- * function. So errors in values are raised as they are for dicts, and nothing is read again.
+ * function. So errors in values are raised as they are for dicts, and nothing is converted twice.
  *
  * A text that is not strict JSON gives NULL with no exception set, and Python then starts over.
  * Users' hooks must not have run by then, so the syntax of the whole text is checked before the
@@ -140,6 +140,11 @@ static int read_union(Text *text, const Field *field, int depth, PyObject **valu
     if (field->kind != KIND_DATA_TO_UNION || peek(text) != '"') return NEEDS_ALL_ENTRIES;
     const Converter *self = (Converter *)field->convert;
     PyObject *tag = read_string(text), *member = known_member(self, tag);
+    if (tag && !member && !PyErr_Occurred()) {
+        /* A member that is met for the first time may hold most of the text. */
+        Py_XDECREF(PyObject_CallOneArg(self->describe, tag));
+        if (!PyErr_Occurred()) member = known_member(self, tag);
+    }
     int status = !tag || PyErr_Occurred() ? -1 : NEEDS_ALL_ENTRIES;
     if (member && take(text, ',') && peek(text) == '"'
         && take_key(text, field->name, field->name_size) && take(text, ':') && peek(text) != 'n') {
