@@ -9,7 +9,8 @@ import argparse
 
 from .. import _layout as layout
 from .._declare.lock_files import LOCK_FILES
-from .._schemas.locks import find_mismatch, lock_text, locks_suspended
+from .._schemas.locks.comparing import find_mismatch, lock_text, locks_suspended
+from .._schemas.locks.fingerprints import has_current_fingerprint
 from .files import output
 from .status import CommandError, Status
 from .terminal import say
@@ -55,10 +56,10 @@ def _lock(target: str, table: layout.Table, args: argparse.Namespace) -> bool:
     # With --force the old file is not read, so that one with a merge conflict can be replaced.
     if not args.force:
         mismatch = find_mismatch(table)
-        if mismatch is None:
+        if mismatch is None and (args.check or has_current_fingerprint(table)):
             say(f"{target} matches {path}")
             return True
-        if args.check or mismatch.breaks:
+        if mismatch and (args.check or mismatch.breaks):
             for line in str(mismatch.error(target)).splitlines():
                 say(line)
             return False

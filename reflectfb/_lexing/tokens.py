@@ -30,9 +30,9 @@ _CLOSED_STRING = r"""(?s)"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'"""
 _COMMENT = r"(?s)/\*.*?\*/|//[^\r\n]*|[\r\n]"
 
 
-def token_pattern(extra: str = "") -> re.Pattern[str]:
+def token_pattern(extra: str = "") -> str:
     """The lexer. `extra` is verbose patterns for more kinds of token, each followed by `|`."""
-    return re.compile(f"{_SKIPPED} ({extra} {_TOKEN})", re.VERBOSE | re.DOTALL | re.ASCII)
+    return f"(?asx) {_SKIPPED} ({extra} {_TOKEN})"
 
 
 def is_name(token: str) -> bool:
@@ -59,12 +59,13 @@ class Tokens:
     A fast reader may walk `items` itself. The last item is always `END`.
     """
 
-    pattern: ClassVar[re.Pattern[str]] = token_pattern()
+    pattern: ClassVar[str] = token_pattern()
+    """It is compiled on first use, as that takes longer than the rest of the import."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.index = 0
-        self.items: list[str] = self.pattern.findall(text)
+        self.items: list[str] = re.findall(self.pattern, text)
         if self.items[-2:] == [END, END]:
             self.items.pop()
         last = self.items[-2] if len(self.items) > 1 else END
@@ -151,7 +152,7 @@ class Tokens:
         found: dict[int, tuple[str, ...]] = {}
         if "///" not in self.text:
             return found
-        for index, match in enumerate(self.pattern.finditer(self.text)):
+        for index, match in enumerate(re.finditer(self.pattern, self.text)):
             if "///" not in match[0]:
                 continue
             lines, starts_line = [], index == 0
@@ -167,7 +168,7 @@ class Tokens:
 
     def offset(self, index: int) -> int:
         """Where a token starts. It scans the text again."""
-        return next(itertools.islice(self.pattern.finditer(self.text), index, None)).start(1)
+        return next(itertools.islice(re.finditer(self.pattern, self.text), index, None)).start(1)
 
     def error(self, reason: str, index: int | None = None, *, code: Code = "syntax") -> LexingError:
         """An error at the token with this index, or else at the next token."""

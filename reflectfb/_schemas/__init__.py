@@ -5,7 +5,8 @@ Front ends turn `.fbs` and `.bfbs` into layouts. Back ends turn layouts into cla
 `import reflectfb` quick.
 """
 
-from .public import breaking_changes, check_lock, load_schema, parse_schema, schema_of
+from .locks import check_lock
+from .public import breaking_changes, load_schema, parse_schema, schema_of
 from .schema import Schema
 
 __all__ = ["Schema", "breaking_changes", "check_lock", "load_schema", "parse_schema", "schema_of"]

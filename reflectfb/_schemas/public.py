@@ -6,9 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from .. import _layout as layout
 from .._declare import layout_of
-from .._declare.lock_files import LOCK_FILES
 from .._type_tables import TypeTable
 from .schema import Schema
 
@@ -81,14 +79,6 @@ def breaking_changes(old: Schema | type[Any], new: Schema | type[Any]) -> list[s
 
     before, after = (s if isinstance(s, Schema) else schema_of(s) for s in (old, new))
     return compare(before._contents, after._contents)
-
-
-def check_lock(table: layout.Table) -> None:
-    """Raise `SchemaError` if the table has a lock file, and differs from it."""
-    if table in LOCK_FILES:
-        from .locks import require_match
-
-        require_match(table)
 
 
 def _folders(include: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> list[str]:

@@ -147,6 +147,12 @@ def test_docstrings_and_line_ends_do_not_count(lock, declare):
         assert lock("--check").status == 0
 
 
+def test_an_edit_to_the_lock_file_is_noticed(lock, declare):
+    Path("shop/order.fbs").write_text(locked_text().replace("count: long = 1", "count: long = 3"))
+    with pytest.raises(fb.SchemaError, match="its default changed from 3 to 1"):
+        fb.encode(declare(MODULE)())
+
+
 def test_a_module_that_uses_its_class_as_it_loads_can_be_locked(lock, write):
     write("shop/models.py", APPENDED + "\nEMPTY = fb.encode(Order())\n")
     assert lock().status == 0

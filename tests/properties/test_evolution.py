@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 import reflectfb as fb
 from reflectfb import strategies
+from reflectfb._schemas.back_ends.fbs import write_fbs
+from reflectfb._schemas.contents import contents_from
+from reflectfb._schemas.locks.fingerprints import fingerprint_comment
 from reflectfb.strategies._schema_texts import schema_texts
 
 pytestmark = pytest.mark.one_engine
@@ -70,6 +73,19 @@ def assert_same(written, read, *, reader_is_older):
         return
     for one, other in pairs:
         assert_same(one, other, reader_is_older=reader_is_older)
+
+
+@hypothesis.settings(max_examples=10)
+@hypothesis.given(schema_texts(), st.randoms(use_true_random=True))
+def test_a_locks_fingerprint_changes_whenever_its_schema_does(text, chance):
+    schemas_by_fingerprint = {}
+    for version in (text, *(edited(text, chance) for _ in range(EDITS_OF_EACH_SCHEMA))):
+        try:
+            root = fb.parse_schema(version)._contents.root
+        except fb.SchemaError:
+            continue
+        schema = write_fbs(contents_from(root), comments=False)
+        assert schemas_by_fingerprint.setdefault(fingerprint_comment(root, ""), schema) == schema
 
 
 @hypothesis.given(schema_texts(), st.randoms(use_true_random=True), st.data())

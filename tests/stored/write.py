@@ -14,7 +14,7 @@ import python_types
 
 import reflectfb as fb
 from reflectfb._declare import layout_of
-from reflectfb._schemas.locks import lock_text
+from reflectfb._schemas.locks.comparing import lock_text
 
 
 def files():

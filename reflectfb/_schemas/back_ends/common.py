@@ -79,6 +79,17 @@ def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
     return attributes | recorded_attributes(field)
 
 
+def has_offset_default(field: layout.Field) -> bool:
+    """Whether it is a string or a vector with a default."""
+    return field.presence is layout.Presence.DEFAULT and not layout.scalar_of(field.type)
+
+
+def is_unordered_key(field: layout.Field | layout.StructField) -> bool:
+    """Whether it is a key that generated code would compare with `<`, which its type lacks."""
+    stored = layout.wire_type(field.type)
+    return field.key and (stored is layout.BOOL or isinstance(stored, layout.Struct))
+
+
 def items_of(
     definition: layout.Definition,
 ) -> tuple[layout.Field | layout.StructField | layout.EnumMember | layout.UnionMember, ...]:

@@ -17,7 +17,6 @@ from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout
 from ..default_text import spell_default
 from ..fillers import with_fillers
 from ..forms import annotations_with_meaning
-from ..portability.features import has_offset_default, is_unordered_key
 from ..recording import RECORDING_ATTRIBUTES, recorded_attributes
 from .common import (
     Attributes,
@@ -25,7 +24,9 @@ from .common import (
     definition_attributes,
     doc_lines,
     field_attributes,
+    has_offset_default,
     in_definition_order,
+    is_unordered_key,
     used_by,
 )
 

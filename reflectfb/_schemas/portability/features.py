@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from ... import _layout as layout
+from ..back_ends.common import has_offset_default, is_unordered_key
 from ..contents import Contents
 from .obstacles import Obstacle, Trouble
 
@@ -49,17 +50,6 @@ def feature_obstacles(contents: Contents) -> Iterator[Obstacle]:
     for definition in contents.definitions:
         for item, feature in _features(definition):
             yield Obstacle(definition, item, feature)
-
-
-def has_offset_default(field: layout.Field) -> bool:
-    """Whether it is a string or a vector with a default."""
-    return field.presence is layout.Presence.DEFAULT and not layout.scalar_of(field.type)
-
-
-def is_unordered_key(field: layout.Field | layout.StructField) -> bool:
-    """Whether it is a key that generated code would compare with `<`, which its type lacks."""
-    stored = layout.wire_type(field.type)
-    return field.key and (stored is layout.BOOL or isinstance(stored, layout.Struct))
 
 
 def _features(definition: layout.Definition) -> Iterator[tuple[str | None, Trouble]]:

@@ -1,21 +1,21 @@
-"""Compares a class with its lock file, which is the class's schema as it was last approved."""
+"""Writes a class's lock file, and says how the class differs from one."""
 
 from __future__ import annotations
 
 import contextlib
-import contextvars
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import _layout as layout
-from .._declare.lock_files import LOCK_FILES
-from .._errors import SchemaError
-from .._lexing import to_text
-from .back_ends.fbs import write_fbs
-from .contents import Contents, contents_from
+from ... import _layout as layout
+from ..._declare.lock_files import LOCK_FILES
+from ..._errors import SchemaError
+from ..._lexing import to_text
+from ..back_ends.fbs import write_fbs
+from ..contents import Contents, contents_from
+from .fingerprints import fingerprint_comment, statements
 
-_HEADER = "// `reflectfb lock` wrote this file. Keep it in version control, and do not edit it.\n\n"
-_is_suspended = contextvars.ContextVar("is_suspended", default=False)
+_HEADER = "// `reflectfb lock` wrote this file. Keep it in version control, and do not edit it."
+_is_suspended = False
 
 
 class Mismatch(NamedTuple):
@@ -42,7 +42,7 @@ class Mismatch(NamedTuple):
 
 
 def require_match(table: layout.Table) -> None:
-    if not _is_suspended.get() and (mismatch := find_mismatch(table)):
+    if not _is_suspended and (mismatch := find_mismatch(table)):
         assert table.cls
         raise mismatch.error(f"{table.cls.__module__}:{table.cls.__qualname__}")
 
@@ -50,20 +50,21 @@ def require_match(table: layout.Table) -> None:
 @contextlib.contextmanager
 def locks_suspended() -> Iterator[None]:
     """For importing a module whose lock is to be renewed: it may use its classes as it loads."""
-    token = _is_suspended.set(True)
+    global _is_suspended
+    _is_suspended = True
     try:
         yield
     finally:
-        _is_suspended.reset(token)
+        _is_suspended = False
 
 
 def lock_text(table: layout.Table) -> str:
     """It has no docstrings, so only a change to the format changes it."""
-    from .exporting import read_back
+    from ..exporting import read_back
 
     contents = contents_from(table)
     read_back(text := _schema_text(contents), contents)
-    return _HEADER + text
+    return f"{_HEADER}\n{fingerprint_comment(table, text)}\n\n{text}"
 
 
 def find_mismatch(table: layout.Table) -> Mismatch | None:
@@ -76,19 +77,18 @@ def find_mismatch(table: layout.Table) -> Mismatch | None:
             raise
         problem = f"its lock file, {lock.path}, is missing; ship it with the module, or, to make it"
         return Mismatch(table, [], problem)
-    current = _statements(_schema_text(contents))
-    # The usual case needs no parser, which takes longer to import than all the rest takes to run.
-    if _statements(text) == current:
+    current = statements(_schema_text(contents))
+    if statements(text) == current:
         return None
-    from .evolution import compare
-    from .front_ends.fbs import SchemaFile, read_fbs
+    from ..evolution import compare
+    from ..front_ends.fbs import SchemaFile, read_fbs
 
     locked = read_fbs([SchemaFile(text, lock.path)])
     if locked.root is None:
         raise SchemaError("a lock file names its class with root_type", file=lock.path)
     locked = contents_from(locked.root)
     # Another release, or a formatter, may have spelled the same schema in another way.
-    if _statements(_schema_text(locked)) == current:
+    if statements(_schema_text(locked)) == current:
         return None
     if breaks := compare(locked, contents):
         return Mismatch(table, breaks, f"it would break data that was stored under {lock.path}")
@@ -97,8 +97,3 @@ def find_mismatch(table: layout.Table) -> Mismatch | None:
 
 def _schema_text(contents: Contents) -> str:
     return write_fbs(contents, comments=False)
-
-
-def _statements(text: str) -> list[str]:
-    lines = (line.strip() for line in text.split("\n"))
-    return [line for line in lines if line and not line.startswith("//")]
