@@ -29,8 +29,6 @@ def evolve(obj: T, /, **changes: Any) -> T:
         raise TypeError(f"expected an instance of a table or a struct, got {type(obj).__name__}")
     replace: Any = attrs.evolve if attrs.has(type(original)) else dataclasses.replace
     copy: T = carry_origin(original, replace(original, **changes))
-    if specialized := getattr(original, "__orig_class__", None):
-        object.__setattr__(copy, "__orig_class__", specialized)
     return copy
 
 

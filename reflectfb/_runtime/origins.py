@@ -96,8 +96,13 @@ def set_origins(source: Source, trail: Iterable[tuple[object, int, int]]) -> Non
 
 def carry_origin(original: object, copy: Any) -> Any:
     """Give `copy` the origin of `original`, and return it."""
-    if type(copy) is type(original) and (origin := stored_origin(original)):
+    if type(copy) is not type(original):
+        return copy
+    if origin := stored_origin(original):
         set_origin(copy, origin)
+    # A generic instance needs its type arguments to be written back.
+    if specialized := getattr(original, "__orig_class__", None):
+        object.__setattr__(copy, "__orig_class__", specialized)
     return copy
 
 

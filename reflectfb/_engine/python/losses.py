@@ -30,7 +30,7 @@ def is_in_key_order(region: Region, plan: VectorPlan, start: int, items: Any) ->
         key.plan.kind == "string" and region.options.errors == "strict"
     )
     # A hook or a conversion could have changed the decoded keys.
-    if sorts_as_stored and element is plan.element and not element.finish:
+    if sorts_as_stored and not element.finish and element is plan.element:
         keys = list(map(operator.attrgetter(key.name), items))
         if None not in keys:
             return keys == sorted(keys)
