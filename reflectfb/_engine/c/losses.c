@@ -17,9 +17,6 @@ bool has_unknown_field(const Region *region, const Node *node, Vtable vtable) {
 /* The same, with a bound on the work. */
 bool may_have_unknown_field(const Region *region, const Node *node, Vtable vtable) {
     Pos last = node->slots < node->slots_end ? node->slots_end[-1].offset : VTABLE_HEADER_SIZE;
-    /* A newer sender's vtable mostly ends with a field that we lack. */
-    if (vtable.size > last + 2 && load_u16(region->data + vtable.position + vtable.size - 2))
-        return true;
     return vtable.size > last + MOST_SCANNED || has_unknown_field(region, node, vtable);
 }
 
