@@ -15,7 +15,9 @@ _FRACTION_BITS = {FLOAT32: 23, FLOAT64: 52}
 
 def plain_float(number: float, scalar: Scalar) -> float | str:
     """A float whose `repr` is the shortest text of a stored value, or a name if it has none."""
-    return shortest_float(number, scalar) if math.isfinite(number) else _name(number, scalar)
+    if not math.isfinite(number):
+        return _name(number, scalar)
+    return shortest_float(number, scalar) if scalar is FLOAT32 else number
 
 
 def rounds_alike(number: float) -> bool:

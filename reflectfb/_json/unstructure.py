@@ -262,7 +262,7 @@ def _speller(plan: plans.ScalarPlan) -> Any:
     if plan.enum:
         return functools.partial(enum_name, plan.enum)
     if plan.scalar.is_float:
-        return functools.partial(plain_float, scalar=plan.scalar)
+        return lambda number: plain_float(number, plan.scalar)
     return None
 
 

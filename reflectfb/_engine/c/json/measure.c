@@ -13,29 +13,39 @@ typedef struct {
 
 static double expanded_size(Tally *tally, PyObject *part, int depth);
 
-/* Takes over `item`. */
-INLINE double with_inner(Tally *tally, PyObject *item, int depth, double size) {
-    bool is_small =
-        PyLong_CheckExact(item) || PyFloat_CheckExact(item) || PyBool_Check(item)
-        || (PyUnicode_CheckExact(item) && PyUnicode_GET_LENGTH(item) < CHARACTERS_PER_VALUE);
-    double inner = is_small ? 0 : expanded_size(tally, item, depth + 1);
-    Py_DECREF(item);
-    return inner == UNDECIDED ? UNDECIDED : size + inner;
+INLINE bool is_small(PyObject *item) {
+    return PyLong_CheckExact(item) || PyFloat_CheckExact(item) || PyBool_Check(item)
+           || (PyUnicode_CheckExact(item) && PyUnicode_GET_LENGTH(item) < CHARACTERS_PER_VALUE);
 }
 
-static double first_visit(Tally *tally, PyObject *part, double size, int depth) {
+/* The next item of a dict, a list or a tuple that adds to its size, or NULL. It must be locked. */
+INLINE PyObject *next_inner(PyObject *part, Py_ssize_t *position) {
     PyObject *item;
-    tally->stored += size;
     if (PyDict_CheckExact(part)) {
-        /* Stopping at the count saves the call that would find no more. */
-        for (Py_ssize_t at = 0, left = PyDict_GET_SIZE(part);
-             size != UNDECIDED && left-- && next_entry(part, &at, NULL, &item);)
-            size = with_inner(tally, item, depth, size);
+        while (PyDict_Next(part, position, NULL, &item)) {
+            if (!is_small(item)) return Py_NewRef(item);
+        }
     } else if (PyList_CheckExact(part) || PyTuple_CheckExact(part)) {
-        for (Py_ssize_t i = 0; size != UNDECIDED && (item = item_at(part, i)); i++)
-            size = with_inner(tally, item, depth, size);
+        for (Py_ssize_t i = *position, count = Py_SIZE(part); i < count; i++) {
+            if (is_small(item = PySequence_Fast_GET_ITEM(part, i))) continue;
+            *position = i + 1;
+            return Py_NewRef(item);
+        }
     }
-    return size;
+    return NULL;
+}
+
+INLINE double first_visit(Tally *tally, PyObject *part, double size, int depth) {
+    tally->stored += size;
+    for (Py_ssize_t position = 0;;) {
+        PyObject *item;
+        LOCKED(part, item = next_inner(part, &position));
+        if (!item) return size;
+        double inner = expanded_size(tally, item, depth + 1);
+        Py_DECREF(item);
+        if (inner == UNDECIDED) return UNDECIDED;
+        size += inner;
+    }
 }
 
 static double expanded_size(Tally *tally, PyObject *part, int depth) {

@@ -28,11 +28,10 @@ INLINE Py_ssize_t length_of(PyObject *items) {
     return PyList_Check(items) ? PyList_GET_SIZE(items) : PyTuple_GET_SIZE(items);
 }
 
-/* `key` may be NULL. */
 INLINE bool next_entry(PyObject *dict, Py_ssize_t *position, PyObject **key, PyObject **item) {
     bool is_found;
-    LOCKED(dict, is_found = PyDict_Next(dict, position, key, item) && Py_NewRef(*item)
-                            && (!key || Py_NewRef(*key)));
+    LOCKED(dict, is_found =
+                     PyDict_Next(dict, position, key, item) && Py_NewRef(*item) && Py_NewRef(*key));
     return is_found;
 }
 

@@ -10,6 +10,7 @@
 #include "tokens.h"
 
 #define ITEMS_ON_STACK 16
+#define SMALL_ENUM 8
 
 /* With `function` NULL, it gives plain data. */
 static PyObject *read_any(Text *text, PyObject *function, int depth);
@@ -22,6 +23,27 @@ static COLD int refuse_repeated_key(void) {
 /* Whether it is safe to make a call. A class, such as `list`, is never one of the users' hooks. */
 INLINE bool may_call(Text *text, PyObject *callable) {
     return !callable || text->is_checked || PyType_Check(callable) || check_syntax(text);
+}
+
+/* Takes over `data`. */
+static PyObject *convert_data(Text *text, PyObject *function, PyObject *data, int depth) {
+    Converter *self = (Converter *)function;
+    PyObject *value = kind_of(function) <= KIND_KNOWN ? self->attempt(self, data, depth) : NULL;
+    if (!value && !PyErr_Occurred() && check_syntax(text)) value = convert(function, data, depth);
+    Py_DECREF(data);
+    return value;
+}
+
+/* Finds a member of a small enum without making a string of its name. `known` never changes. */
+static PyObject *take_member(Text *text, PyObject *known) {
+    PyObject *name, *member;
+    if (PyDict_GET_SIZE(known) > SMALL_ENUM) return NULL;
+    for (Py_ssize_t position = 0; PyDict_Next(known, &position, &name, &member);) {
+        if (PyUnicode_IS_ASCII(name)
+            && take_name(text, PyUnicode_DATA(name), PyUnicode_GET_LENGTH(name)))
+            return Py_NewRef(member);
+    }
+    return NULL;
 }
 
 /* `read_any`, with the scalars that need no plain data in between. */
@@ -45,6 +67,12 @@ INLINE PyObject *read_value(Text *text, PyObject *function, Kind kind, int depth
         text->at = number.start;
     } else if (kind == KIND_BOOL && (first == 't' || first == 'f')) {
         return Py_XNewRef(read_constant(text));
+    } else if (kind == KIND_STRING && first == '"') {
+        value = read_string(text);
+        if (!value || PyUnicode_IS_ASCII(value)) return value;
+        return convert_data(text, function, value, depth);
+    } else if (kind == KIND_KNOWN && first == '"') {
+        if ((value = take_member(text, ((Converter *)function)->known))) return value;
     }
     return read_any(text, function, depth);
 }
@@ -123,15 +151,6 @@ static PyObject *read_dict(Text *text) {
     return dict;
 }
 
-/* Takes the key at the position if it is this one, with no escapes. */
-INLINE bool take_key(Text *text, const char *name, Py_ssize_t size) {
-    const uint8_t *at = text->at + 1;
-    if (text->end - at <= size || at[size] != '"' || !are_same((const char *)at, name, size))
-        return false;
-    text->at = at + size + 1;
-    return true;
-}
-
 /* How an entry of a record ends, besides 0 for success and -1 for failure. */
 #define NEEDS_ALL_ENTRIES 1
 
@@ -147,7 +166,7 @@ static int read_union(Text *text, const Field *field, int depth, PyObject **valu
     }
     int status = !tag || PyErr_Occurred() ? -1 : NEEDS_ALL_ENTRIES;
     if (member && take(text, ',') && peek(text) == '"'
-        && take_key(text, field->name, field->name_size) && take(text, ':') && peek(text) != 'n') {
+        && take_name(text, field->name, field->name_size) && take(text, ':') && peek(text) != 'n') {
         *value = new_union(self, member, read_any(text, PyTuple_GET_ITEM(member, 1), depth));
         status = *value ? 0 : -1;
     }
@@ -204,8 +223,8 @@ INLINE int read_entry(Text *text, const Converter *self, Draft *draft, int depth
     Py_ssize_t index = -1;
     for (Py_ssize_t i = draft->next, end = end_of_likely(draft); index < 0 && i < end; i++) {
         const Field *field = &draft->fields->items[i];
-        if (field->tag_key ? take_key(text, field->tag_name, field->tag_name_size)
-                           : take_key(text, field->name, field->name_size))
+        if (field->tag_key ? take_name(text, field->tag_name, field->tag_name_size)
+                           : take_name(text, field->name, field->name_size))
             index = i;
     }
     int status = index < 0         ? read_unlikely_key(text, self, draft, skipped, &index)
@@ -293,11 +312,7 @@ static PyObject *read_any(Text *text, PyObject *function, int depth) {
         text->at = start;
     }
     PyObject *data = read_data(text);
-    if (!data || stays_as_it_is(function, kind, data)) return data;
-    PyObject *value = kind <= KIND_KNOWN ? self->attempt(self, data, depth) : NULL;
-    if (!value && !PyErr_Occurred() && check_syntax(text)) value = convert(function, data, depth);
-    Py_DECREF(data);
-    return value;
+    return data ? convert_data(text, function, data, depth) : NULL;
 }
 
 /* `source` is a str or bytes. With `function` NULL it may hold any value, and else an object. */

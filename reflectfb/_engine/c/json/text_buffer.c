@@ -1,8 +1,12 @@
 /* The memory of a text that is being written.
  *
- * It starts on the stack, and moves into a str that grows. If the text is ASCII, that str is the
- * result, so a large text is never copied. No Python code sees the str before then. */
+ * It starts on the stack, and moves into a str that grows. For a large text in ASCII, that str is
+ * the result. No Python code sees the str before then. */
 #include "writer.h"
+
+/* Up to this size, copying the text is quicker than shrinking its str. The allocator keeps a freed
+ * block for the next call, whereas one that is always a little larger would be mapped anew. */
+#define LARGEST_COPY (4 << 20)
 
 char *grow(Writer *writer, char *at, Py_ssize_t size) {
     Py_ssize_t used = at - writer->start;
@@ -45,7 +49,7 @@ PyObject *finish_text(Writer *writer, char *at) {
     PyObject *result = NULL;
     if (at && writer->write) {
         result = pass_on(writer, at) ? Py_NewRef(Py_None) : NULL;
-    } else if (at && writer->grown && writer->is_ascii) {
+    } else if (at && writer->is_ascii && at - writer->start > LARGEST_COPY) {
         if (PyUnicode_Resize(&writer->grown, at - writer->start) == 0) return writer->grown;
     } else if (at) {
         result = copy_of_text(writer, at);

@@ -64,6 +64,15 @@ INLINE int has_first(Text *text, uint8_t closer) {
     return !take(text, closer);
 }
 
+/* Takes the string at the position if it is this one, with no escapes. */
+INLINE bool take_name(Text *text, const char *name, Py_ssize_t size) {
+    const uint8_t *at = text->at + 1;
+    if (text->end - at <= size || at[size] != '"' || !are_same((const char *)at, name, size))
+        return false;
+    text->at = at + size + 1;
+    return true;
+}
+
 INLINE bool is_digit(uint8_t byte) { return (uint8_t)(byte - '0') < 10; }
 
 INLINE bool starts_number(const Text *text) { return is_digit(text->at[*text->at == '-']); }
