@@ -7,11 +7,14 @@ import mmap
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import BinaryIO
 
 _MOST_LINKS = 40
+
+Guard = Callable[[str], AbstractContextManager[object]]
+"""Takes the name of a finished new file. It surrounds the rename, and may refuse it."""
 
 
 def mapped(path: str | os.PathLike[str]) -> bytes | mmap.mmap:
@@ -24,7 +27,7 @@ def mapped(path: str | os.PathLike[str]) -> bytes | mmap.mmap:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str], guard: Guard = nullcontext) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only if the block succeeds.
 
     It gets the old file's owner, mode and extended attributes, as far as the system allows. A link
@@ -42,7 +45,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with open(name, "wb") as file:
                 yield file
         else:
-            with _replacing_file(name) as file:
+            with _replacing_file(name, guard) as file:
                 yield file
     except OSError as error:
         # A failed write names no file.
@@ -52,7 +55,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _replacing_file(name: str) -> Iterator[BinaryIO]:
+def _replacing_file(name: str, guard: Guard) -> Iterator[BinaryIO]:
     target = os.path.realpath(name)
     temporary = os.path.join(os.path.dirname(target), f".reflectfb-{os.urandom(6).hex()}")
     try:
@@ -65,7 +68,8 @@ def _replacing_file(name: str) -> Iterator[BinaryIO]:
             if old:
                 _copy_access(target, old, file.fileno())
             os.fsync(file.fileno())
-        os.replace(temporary, target)
+        with guard(temporary):
+            os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(temporary)

@@ -9,10 +9,12 @@ from .._declare import class_of, is_record
 from .._errors import EncodeError
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.coercion import Lazy, wrong_type
+from .._runtime.file_formats import FORMATS
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
 from .._runtime.origins import stored_origin
 from .._runtime.plans import TablePlan
 from .._runtime.sources import Source, writer
+from .position_fields import involves_positions, may_hold_position
 from .roots import Buffer, root_plan
 from .sources import materialized, root_place
 from .targets import Piece, Writable, write_pieces
@@ -39,6 +41,7 @@ def encode(
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
     keep_removed: bool = False,
+    allow_positions: bool = False,
 ) -> bytes:
     """Write a table, or a view of one, as a FlatBuffer.
 
@@ -53,6 +56,8 @@ def encode(
         identifier: Four bytes to write in place of the class's own; None writes none.
         errors: How to treat text that is not valid Unicode, as in `str.encode`.
         keep_removed: Let the bytes of a removed value stay if an unknown field may lead to them.
+        allow_positions: Write a TFLite or ExecuTorch root that addresses bytes outside the
+            FlatBuffer, which you then append yourself.
 
     Raises:
         EncodeError: A value is of the wrong type or out of range, or tables nest too deep, or an
@@ -60,8 +65,11 @@ def encode(
     """
     job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
     if source := _source_of(job.root):
-        return b"".join(_written_back(job, source, identifier, keep_removed))
-    return _engine.active.encode(*job)
+        return b"".join(_written_back(job, source, identifier, keep_removed, allow_positions))
+    data = _engine.active.encode(*job)
+    if job.identifier in FORMATS and not allow_positions:
+        _refuse_positions(job, [data])
+    return data
 
 
 def encode_into(
@@ -76,6 +84,7 @@ def encode_into(
     limits: Limits = DEFAULT_LIMITS,
     errors: str = "strict",
     keep_removed: bool = False,
+    allow_positions: bool = False,
 ) -> int:
     """Write what `encode` would return to a binary file or a writable buffer, and give its size.
 
@@ -87,10 +96,12 @@ def encode_into(
     """
     job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
     if source := _source_of(job.root):
-        pieces = _written_back(job, source, identifier, keep_removed)
+        pieces = _written_back(job, source, identifier, keep_removed, allow_positions)
     else:
         pieces = _engine.active.encode_pieces(*job)
     try:
+        if job.identifier in FORMATS and not (source or allow_positions):
+            _refuse_positions(job, pieces)
         return write_pieces(pieces, target)
     finally:
         # In a traceback, the pieces would hold the caller's buffers open.
@@ -119,6 +130,11 @@ def _job(
     return _Job(plan, obj, options, marker, plan.written_prefix_size if size_prefixed else 0)
 
 
+def _refuse_positions(job: _Job, pieces: list[Piece]) -> None:
+    if may_hold_position(job.plan, job.root, FORMATS[job.identifier]):
+        writer().refuse_positions(pieces, job.prefix_size)
+
+
 def _source_of(root: object) -> Source | None:
     """The source that `root` is the root of."""
     origin = stored_origin(root)
@@ -126,7 +142,7 @@ def _source_of(root: object) -> Source | None:
 
 
 def _written_back(
-    job: _Job, source: Source, identifier: Identifier, keep_removed: bool
+    job: _Job, source: Source, identifier: Identifier, keep_removed: bool, allow_positions: bool
 ) -> list[Piece]:
     if source.lost_tail:
         raise EncodeError(
@@ -144,11 +160,12 @@ def _written_back(
     place, may_grow = root_place(source), not source.surrounded
     # A document's source may go on past the end that its prefix states.
     may_patch = is_framed_alike and len(source.data) <= place.end
+    may_patch = may_patch and not involves_positions(job.plan, job.root, source)
     if may_patch and (
         patched := _engine.active.patch(place, job.root, source, job.options, may_grow)
     ):
         return [patched]
     pieces: list[Piece] = writer().rewrite(
-        job.root, source, job.options, wanted, job.prefix_size, bool(keep_removed)
+        job.root, source, job.options, wanted, job.prefix_size, bool(keep_removed), allow_positions
     )
     return pieces

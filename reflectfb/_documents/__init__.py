@@ -9,7 +9,8 @@ patch simple edits themselves. For any other, the writer takes these steps:
 3. Put each node in its old bytes, after the old data, or before it (`placing`).
 4. Clear what nothing leads to any more, and cut it out if it is much (`removal`, `old_data`).
 5. Give each node its position, and write it (`footprints`, `laying_out`).
-6. If the tail has moved, correct the positions that known formats store (`file_positions`).
+6. Move the tail or lay it out anew, and correct the positions that known formats store (`saving`,
+   with `file_positions`, `tails` and `outside`).
 """
 
 from .document import Document, Move

@@ -10,7 +10,8 @@ from .._codec.roots import padded_end
 from .._layout.wire import IDENTIFIER_SIZE, LARGEST_TABLE, OFFSET_SIZE, WIDE_OFFSET_SIZE, round_up
 from .._runtime.place import Place, prefix_size_of
 from .._runtime.unknown_fields import UnknownFields, find_header, is_padding, only_zeros
-from . import file_positions
+from . import zips
+from .file_positions import Positions
 from .image import Image
 from .spans import ALWAYS_KEPT_ALIGNMENT, LARGEST_KEPT_ALIGNMENT, Span
 from .tracing import LARGEST_STRUCT, Extent, Reading, Trace
@@ -39,6 +40,8 @@ class Bounds(NamedTuple):
     has_unknown: bool
     is_tail_stated: bool
     """Whether a built-in format says where the tail starts."""
+    tail_alignment: int
+    """The largest among the parts that positions lead to."""
 
     def padded(self, end: int, data: memoryview) -> int:
         """Where data of `end` bytes must end, for the tail to keep its alignment."""
@@ -51,13 +54,14 @@ class Bounds(NamedTuple):
         alignment = LARGEST_KEPT_ALIGNMENT
         while alignment > ALWAYS_KEPT_ALIGNMENT and round_up(start, alignment) > last:
             alignment //= 2
-        return start + round_up(end - start, alignment)
+        return start + round_up(end - start, max(alignment, self.tail_alignment))
 
 
 def find_bounds(
     place: Place,
     data: memoryview,
     trace: Callable[[int, frozenset[int]], Trace],
+    stored: Positions | None = None,
     *,
     expects_tail: bool = False,
 ) -> Bounds:
@@ -72,15 +76,16 @@ def find_bounds(
     identifier_end = root_site + OFFSET_SIZE + IDENTIFIER_SIZE
     identifier = bytes(data[root_site + OFFSET_SIZE : identifier_end])
 
-    stated, positions = None, frozenset[int]()
-    if end < size and not base:
-        file = file_positions.File(prefix_size, identifier, len(header), known_end)
-        formats = file_positions.find(Image(size, [(0, data)]), file, known_end).values()
-        starts = (each.tail_start or 0 for each in formats)
+    stated, positions, tail_alignment = None, frozenset[int](), 1
+    if end < size and stored:
+        starts = [stored.data_end, *(first for first, _ in stored.spans)]
+        reached = max([known_end, *(last for _, last in stored.spans)])
+        if archive := zips.find(Image(size, [(0, data)]), reached):
+            expects_tail = True
+            starts += [archive.span[0]] if archive.sites else []
         stated = min((at for at in starts if known_end <= at <= limit), default=None)
-        expects_tail |= any(each.is_archive for each in formats)
-        limit = stated or limit
-        positions = frozenset(site for each in formats for site, _ in each.sites)
+        limit, positions = stated or limit, stored.sites()
+        tail_alignment = max(stored.alignments.values(), default=1)
     tail_start = end = min(end, limit)
     if unknown.found and (header or end < limit):
         traced = trace(limit, positions)
@@ -100,7 +105,9 @@ def find_bounds(
         identifier = b""
     header_bytes = bytes(data[header.start : header.stop])
     parts = identifier, header_bytes, start, end, tail_start, size, limit, positions
-    return Bounds(base, prefix_size, *parts, bool(unknown.found), stated is not None)
+    return Bounds(
+        base, prefix_size, *parts, bool(unknown.found), stated is not None, tail_alignment
+    )
 
 
 def _chained_back(data: memoryview, start: int, vtables: list[Span]) -> int:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from typing import TYPE_CHECKING, Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 from .. import _engine
+from .._codec.position_fields import involves_positions
 from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
 from .._codec.sources import decode_with_origins
 from .._codec.targets import write_pieces
@@ -19,15 +21,14 @@ from .converted_values import hides_tables
 from .source_file import SourceFile
 
 if TYPE_CHECKING:
-    from .file_positions import Format
-    from .laying_out import Built, Frame
+    from .laying_out import Frame
+    from .outside import Outside
     from .rewriting import Writer
+    from .saving import Revision
 
 T = TypeVar("T")
 
 _LARGE = 2**20
-_SMALLEST_BORROWED = 4096
-"""Byte and numpy vectors of this many bytes are left in the source, and not copied."""
 
 
 class Move(NamedTuple):
@@ -52,18 +53,16 @@ class Document(Generic[T]):
 
     Args:
         cls: The class of the root table.
-        source: A path, or any buffer. It must not change while the document is in use.
+        source: A path, or any buffer.
+        copy: If false, a file is mapped, a buffer is used where it lies, and byte and numpy vectors
+            are read-only views of it. It must then not change while the document is in use.
         on_move: Called with the document and a `Move` when a save changes the data's size, to
-            correct the positions that are stored in scalars, the header or the tail. TFLite,
-            ExecuTorch and zip tails need none. Any other file with a header or a tail does.
+            correct the positions that are stored in scalars, the header or the tail. A file with
+            a header or a tail needs it, unless those are TFLite's, ExecuTorch's or a zip archive.
         keep_removed: Let the bytes of a removed value stay if an unknown field may lead to them.
         size_prefixed: The buffer starts with its size.
         identifier: Four bytes to expect in place of the class's own; None checks none.
         errors: How to treat strings that are not UTF-8, as in `bytes.decode`.
-
-    Attributes:
-        root: The decoded value, to change or replace. Byte and numpy vectors of 4 KiB or more are
-            read-only views of the source, so assign a new value to change one.
 
     Raises:
         DecodeError: The buffer is damaged or past a limit, or a validator refuses a value.
@@ -74,6 +73,7 @@ class Document(Generic[T]):
         cls: type[T],
         source: str | os.PathLike[str] | Buffer,
         *,
+        copy: bool = True,
         on_move: Callable[[Document[T], Move], object] | None = None,
         keep_removed: bool = False,
         size_prefixed: bool = False,
@@ -81,8 +81,12 @@ class Document(Generic[T]):
         limits: Limits = DEFAULT_LIMITS,
         errors: str = "strict",
     ) -> None:
-        self._file = SourceFile(source) if isinstance(source, str | os.PathLike) else None
+        self._file = (
+            SourceFile(source, copy=copy) if isinstance(source, str | os.PathLike) else None
+        )
         content = self._file.content if self._file else contiguous(source)  # type: ignore[arg-type,unused-ignore]
+        if copy and type(content) is not bytes:
+            content = memoryview(content).tobytes()
         place = find_root(
             root_plan(cls),
             content if type(content) is bytes else memoryview(content).toreadonly(),
@@ -91,9 +95,11 @@ class Document(Generic[T]):
             limits=limits,
             errors=errors,
         )
-        options = place.options._replace(smallest_borrowed=_SMALLEST_BORROWED)
-        self._place = place = place._replace(options=options)
-        self.root: T = decode_with_origins(place)
+        if not copy:
+            place = place._replace(options=place.options._replace(smallest_borrowed=0))
+        self._place, self._copy = place, copy
+        self._roots: list[T] = [decode_with_origins(place)]
+        """`outside` shares this. To hold the document would be a cycle, and keep it in memory."""
         self._source = stored_origin(self.root)[0]
         self._options = WriteOptions(
             limits.max_depth, errors=errors, max_expansion=limits.max_expansion
@@ -101,15 +107,24 @@ class Document(Generic[T]):
         self._on_move, self._keep_removed = on_move, keep_removed
         self._assigned: dict[str, Any] = {}
         """The header and the tail, once the user has given others."""
-        self._cached_writer: Writer | None = None
         self._believed_end: int | None = None
         """Where the data ends according to the positions that `on_move` has stored so far."""
-        self._left_to_user: frozenset[Format] = frozenset()
+        self._left_to_user: set[str] = set()
+        """The built-in corrections that `on_move` has made itself."""
         if hides_tables(place.plan):
             self._writer.original.note_converted(self.root)
 
     def __repr__(self) -> str:
         return f"<Document of {type(self.root).__name__}>"
+
+    @property
+    def root(self) -> T:
+        """The decoded value, to change or replace."""
+        return self._roots[0]
+
+    @root.setter
+    def root(self, value: T) -> None:
+        self._roots[0] = value
 
     @property
     def header(self) -> bytes:
@@ -122,13 +137,24 @@ class Document(Generic[T]):
 
     @property
     def tail(self) -> bytes | memoryview:
-        """The bytes after the data. A tail of 1 MiB or more is a read-only view of the source."""
+        """The bytes after the data. With `copy=False`, a read-only view of them."""
         tail = memoryview(self._frame().tail)
-        return tail if len(tail) >= _LARGE else bytes(tail)
+        return bytes(tail) if self._copy else tail
 
     @tail.setter
     def tail(self, value: Buffer) -> None:
         self._assigned["tail"] = memoryview(contiguous(value)).cast("B").toreadonly()
+        self._outside._replace_tail(self._assigned["tail"])
+
+    @property
+    def outside(self) -> MutableMapping[Any, Any]:
+        """From a table, by identity, to the bytes outside the FlatBuffer that it addresses.
+
+        The tables are TFLite's `Buffer` and `Operator`, and ExecuTorch's `DataSegment`. Reading
+        gives a read-only memoryview. Assign any buffer to replace a table's bytes, or to move them
+        outside. A save lays them out and stores their positions.
+        """
+        return self._outside
 
     def save(self, target: str | os.PathLike[str] | BinaryIO) -> None:
         """Write the document to a binary file, or to a path, which may be the source's.
@@ -137,13 +163,16 @@ class Document(Generic[T]):
 
         Raises:
             EncodeError: A value cannot be written, or the edit cannot be saved without a loss.
+            Error: The target is the source, and another program has changed it since.
         """
-        pieces = self._pieces(target)
+        pieces, source = self._pieces(target), self._file
         if isinstance(target, str | os.PathLike):
-            with replacing(target) as file:
+            with source.replacing(target) if source else replacing(target) as file:
                 write_pieces(pieces, file)
         else:
             write_pieces(pieces, target)
+            if source:
+                source.note_written(target)
 
     def __bytes__(self) -> bytes:
         """What `save` would write."""
@@ -157,21 +186,25 @@ class Document(Generic[T]):
             write_pieces(pieces, memory)
         return result.getvalue()
 
-    @property
+    @functools.cached_property
     def _writer(self) -> Writer:
-        if self._cached_writer is None:
-            from .originals import Original
-            from .rewriting import Writer
+        from .originals import Original
+        from .rewriting import Writer
 
-            has_on_move = self._on_move is not None
-            self._cached_writer = Writer(
-                Original(self._source, expects_tail=has_on_move),
-                self._options,
-                keep_removed=self._keep_removed,
-                is_document=True,
-                moves_freely=has_on_move,
-            )
-        return self._cached_writer
+        has_on_move = self._on_move is not None
+        return Writer(
+            Original(self._source, expects_tail=has_on_move),
+            self._options,
+            keep_removed=self._keep_removed,
+            is_document=True,
+            moves_freely=has_on_move,
+        )
+
+    @functools.cached_property
+    def _outside(self) -> Outside:
+        from .outside import Outside
+
+        return Outside(self._writer.original, self._roots)
 
     def _frame(self) -> Frame:
         frame = self._writer.stored_frame()
@@ -181,38 +214,46 @@ class Document(Generic[T]):
 
     def _pieces(self, target: object) -> list[Any]:
         if self._file:
-            self._file.check(target)
+            self._file.check_mapping(target)
         source, place = self._source, self._place
         is_plain = not (self._assigned or self._on_move) and len(source.data) <= place.end
-        if is_plain and stored_origin(self.root) == (source, place.position, 0):
+        is_plain = is_plain and stored_origin(self.root) == (source, place.position, 0)
+        if is_plain and not involves_positions(root_plan(source.root), self.root, source):
             may_grow = not source.surrounded
             if patched := _engine.active.patch(place, self.root, source, self._options, may_grow):
                 return [patched]
-        built = self._writer.write(self.root, self._frame())
-        if self._on_move:
-            built = self._after_on_move(self._on_move, built)
-        return list(self._writer.corrected(built, self._frame(), self._left_to_user).chunks())
+        try:
+            revision = self._revision()
+            if self._on_move and not revision.has_other_parts:
+                revision = self._after_on_move(self._on_move, revision)
+            return list(revision.image().chunks())
+        except EncodeError as error:
+            error._without_advice("allow_positions")
+            raise
+
+    def _revision(self) -> Revision:
+        from .saving import Revision
+
+        parts = self._writer, self.root, self._frame(), self._outside
+        return Revision(*parts, left_to_user=self._left_to_user)
 
     def _after_on_move(
-        self, on_move: Callable[[Document[T], Move], object], before: Built
-    ) -> Built:
-        writer = self._writer
-        old_end = self._believed_end or writer.original.bounds.tail_start
-        if before.end == old_end:
+        self, on_move: Callable[[Document[T], Move], object], before: Revision
+    ) -> Revision:
+        end = before.built.end
+        old_end = self._believed_end or self._writer.original.bounds.tail_start
+        if end == old_end:
             return before
-        found = writer.formats(before, self._frame())
-        values = {known: positions.values(before.image) for known, positions in found.items()}
-        on_move(self, Move(old_end, before.end, before.end - old_end))
-        self._believed_end = before.end
-        after = writer.write(self.root, self._frame())
-        if after.end != before.end:
+        numbers = before.numbers()
+        on_move(self, Move(old_end, end, end - old_end))
+        self._believed_end = end
+        after = self._revision()
+        if after.built.end != end:
             raise EncodeError(
-                f"on_move changed the data's size by {after.end - before.end} bytes; it may change "
+                f"on_move changed the data's size by {after.built.end - end} bytes; it may change "
                 "the tail, the header at the same length, and only scalars that are stored already",
                 code="would_lose_data",
             )
         # To correct what the user's function has corrected would move it twice.
-        for known, positions in writer.formats(after, self._frame()).items():
-            if positions.values(after.image) != values.get(known):
-                self._left_to_user |= {known}
+        self._left_to_user |= {key for key, new in after.numbers().items() if new != numbers[key]}
         return after

@@ -1,136 +1,201 @@
-"""Finds the positions in the file that known formats store, which change when the tail moves.
-
-Each format is read from the bytes themselves, so this works whatever the user's schema knows.
-"""
+"""Reads the positions that a built-in format stores, from the bytes and with no schema."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+import functools
+import itertools
+import struct
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from .._errors import EncodeError
+from .._codec.position_fields import Site, flexbuffer_sites
+from .._errors import DecodeError
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, vtable_offset
-from . import zips
-from .image import Image, Piece
+from .._paths import Step
+from .._runtime.file_formats import FORMATS, Address, Format, Header
+from .image import Image
+from .spans import LARGEST_KEPT_ALIGNMENT, Span, alignment_of
 
-_MODEL_SUBGRAPHS, _MODEL_BUFFERS, _SUBGRAPH_OPERATORS = 2, 4, 3
-_BUFFER_OFFSET, _OPERATOR_LARGE_CUSTOM_OPTIONS_OFFSET = 1, 9
-_EXECUTORCH_MAGIC = b"eh00"
-_EXECUTORCH_PROGRAM_SIZE, _EXECUTORCH_SEGMENT_BASE = 16, 24
-_POSITION_SIZE = 8
-
-
-class File(NamedTuple):
-    """What the formats need to know of a file, besides its bytes."""
-
-    prefix_size: int
-    identifier: bytes
-    header_size: int
-    old_end: int
-    """Where the data ended when the positions were stored."""
+_HEADER_START = OFFSET_SIZE + IDENTIFIER_SIZE
+POSITION_SIZE = 8
+_LEAST_VISITS = 2**16
+_INT32 = struct.Struct("<i")
 
 
-class Positions(NamedTuple):
-    """The numbers in one format's file that must follow the tail."""
+class Position(NamedTuple):
+    """One table's reference to outside bytes."""
 
-    sites: list[tuple[int, int]]
-    """Where each is stored, and its size."""
-    tail_start: int | None
-    """Where the format says that the tail's content starts."""
-    explains_tail: bool
-    explains_header: bool = False
-    is_archive: bool = False
+    address: Address
+    indexes: tuple[int, ...]
+    """The table's index in each vector of the address's route."""
+    table: int
+    numbers: tuple[int, int]
+    """The offset and the size, as they are stored."""
+    sites: tuple[Site | None, Site | None]
+    """Where those lie. A number that is 0 may be absent."""
+    span: Span
 
-    def values(self, image: Image) -> list[int]:
-        return [image.number(*site) for site in self.sites]
+    @property
+    def steps(self) -> list[Step]:
+        pairs = zip(self.address.route, self.indexes, strict=True)
+        return [step for (name, _), index in pairs for step in (name, index)]
 
-    def shifted(self, image: Image, shift: int) -> list[Piece]:
+    def check_within(self, size: int) -> None:
+        """Refuse a position that leads out of a file of this size."""
+        start, end = self.span
+        if end > size:
+            problem = f"this addresses bytes {start} to {end}, and the file has only {size}"
+            raise DecodeError(problem, self.table, code="out_of_bounds")._within(*self.steps)
+
+
+class Positions:
+    """All that one file stores. It has none if it is of no built-in format."""
+
+    def __init__(self, image: Image, prefix_size: int, known: Format | None = None) -> None:
+        self._image = image
+        self.format = known or FORMATS.get(_identifier_of(image, prefix_size))
+        self.header: Header | None = None
+        self.header_end = self.base = self.data_end = 0
+        """The last two are what the header says."""
+        self.all: list[Position] = []
+        if not self.format:
+            return
         try:
-            return [
-                (at, (image.number(at, size) + shift).to_bytes(size, "little"))
-                for at, size in self.sites
-            ]
-        except OverflowError:
-            reason = f"a stored position does not fit its field once it moves by {shift} bytes"
-            raise EncodeError(reason, code="out_of_range") from None
-
-
-Format = Callable[[Image, File, int], Positions | None]
-"""Takes a revision of the source whose positions are not corrected yet, and where its data ends."""
-
-
-def find(image: Image, file: File, end: int) -> dict[Format, Positions]:
-    """What each format that the file has says of it."""
-    found: dict[Format, Positions] = {}
-    for read in (_tflite, _executorch, _zip):
-        try:
-            if positions := read(image, file, end):
-                found[read] = positions
+            if self.format.header and not prefix_size:
+                self._read_header(self.format.header)
+            root = prefix_size + image.number(prefix_size, OFFSET_SIZE)
+            least = self.format.least_offset
+            self.all = [p for each in self.format.addresses for p in self._read(root, each, least)]
         except IndexError:
             # Its offsets lead out of the file, so it only looks like this format.
-            continue
-    return found
+            self.format = None
+
+    @functools.cached_property
+    def by_table(self) -> dict[int, Position]:
+        return {each.table: each for each in reversed(self.all)}
+
+    @functools.cached_property
+    def by_numbers(self) -> dict[tuple[int, int], Position]:
+        return {each.numbers: each for each in self.all}
+
+    @functools.cached_property
+    def spans(self) -> list[Span]:
+        """The addressed bytes, in order. Empty ranges are left out."""
+        return sorted({each.span for each in self.all if each.numbers[1]})
+
+    @functools.cached_property
+    def common_alignment(self) -> int:
+        """What the file's writer evidently gave to all its parts. One part alone shows nothing."""
+        found = [alignment_of(start, LARGEST_KEPT_ALIGNMENT) for start, _ in self.spans]
+        least = self.format.alignment if self.format else 1
+        return max(min(found), least) if len(found) > 1 else least
+
+    @functools.cached_property
+    def alignments(self) -> dict[Span, int]:
+        """What each part keeps if it moves.
+
+        To keep every accident would waste more space with each save. So an alignment counts only as
+        far as the other parts share it, or the part's size or the padding before it justify it.
+        """
+        found, reached = {}, 0
+        for start, end in self.spans:
+            most = max(self.common_alignment, end - start, 2 * (start - reached))
+            found[start, end] = alignment_of(start, min(most, LARGEST_KEPT_ALIGNMENT))
+            reached = max(reached, end)
+        return found
+
+    def sites(self) -> frozenset[int]:
+        """Where the offsets and sizes are stored."""
+        sites = [*self.header_sites(), *(site for each in self.all for site in each.sites)]
+        return frozenset(site[0] for site in sites if site)
+
+    def header_sites(self) -> list[Site]:
+        """The header's numbers that change by as much as the data's size."""
+        if not self.header:
+            return []
+        sites = [self.header.data_size, *([self.header.base] if self.base else [])]
+        return [(at, POSITION_SIZE) for at in sites]
+
+    def _read_header(self, header: Header) -> None:
+        number = self._image.number
+        if self._image.read(_HEADER_START, len(header.magic)) != header.magic:
+            return
+        end = _HEADER_START + number(_HEADER_START + len(header.magic), OFFSET_SIZE)
+        if header.base + POSITION_SIZE <= end <= self._image.size:
+            self.header, self.header_end = header, end
+            self.base = number(header.base, POSITION_SIZE)
+            parts = header.data_offset, header.data_size
+            self.data_end = sum(number(at, POSITION_SIZE) for at in parts if at)
+
+    def _read(self, root: int, address: Address, least: int) -> Iterator[Position]:
+        image = self._image
+        ids = address.offset, address.size, address.inline if address.keys else None
+        in_options = functools.cache(lambda vector: self._sites_in_options(vector, address))
+        for indexes, table, offsets in _stored_fields(image, _tables(image, root, address), ids):
+            # A segment that stores neither number is an empty one at the base.
+            if least and not any(offsets):
+                continue
+            offset, size, options = (table + each if each else 0 for each in offsets)
+            choices: list[list[Site | None]] = [
+                [(at, POSITION_SIZE) if at else None for at in (offset, size)]
+            ]
+            if options and (found := in_options(options + image.number(options, OFFSET_SIZE))):
+                choices.append([*found])
+            for sites in choices:
+                first, count = (image.number(*site) if site else 0 for site in sites)
+                if first >= least:
+                    span = self.base + first, self.base + first + count
+                    yield Position(
+                        address, indexes, table, (first, count), (sites[0], sites[1]), span
+                    )
+
+    def _sites_in_options(self, vector: int, address: Address) -> list[Site]:
+        start = vector + OFFSET_SIZE
+        options = self._image.read(start, self._image.number(vector, OFFSET_SIZE))
+        return [(start + at, size) for at, size in flexbuffer_sites(options, address.keys)]
 
 
-def _tflite(image: Image, file: File, end: int) -> Positions | None:
-    if file.identifier != b"TFL3":
-        return None
-    model = [file.prefix_size + image.number(file.prefix_size, OFFSET_SIZE)]
-    buffers = _elements(image, model, _MODEL_BUFFERS)
-    operators = _elements(image, _elements(image, model, _MODEL_SUBGRAPHS), _SUBGRAPH_OPERATORS)
-    fields = _fields(image, buffers, _BUFFER_OFFSET)
-    fields |= _fields(image, operators, _OPERATOR_LARGE_CUSTOM_OPTIONS_OFFSET)
-    # The converter writes 1 as a placeholder.
-    stored = {at: value for at in sorted(fields) if (value := image.number(at, _POSITION_SIZE)) > 1}
-    sites = [(at, _POSITION_SIZE) for at in stored]
-    return Positions(sites, min(stored.values(), default=None), explains_tail=True)
+def positions_in(data: Any, prefix_size: int) -> Positions:
+    flat = memoryview(data).cast("B")
+    return Positions(Image(len(flat), [(0, flat)]), prefix_size)
 
 
-def _fields(image: Image, tables: Iterable[int], field_id: int) -> set[int]:
-    """Where those of the tables that store a field have it."""
-    found, entry = set(), vtable_offset(field_id)
-    for table in tables:
-        vtable = table - image.number(table, OFFSET_SIZE, signed=True)
-        if entry < image.number(vtable, 2) and (offset := image.number(vtable + entry, 2)):
-            found.add(table + offset)
-    return found
+def _identifier_of(image: Image, prefix_size: int) -> bytes:
+    start = prefix_size + OFFSET_SIZE
+    return image.read(start, IDENTIFIER_SIZE) if start + IDENTIFIER_SIZE <= image.size else b""
 
 
-def _elements(image: Image, tables: Iterable[int], field_id: int) -> set[int]:
-    """Where the elements lie of a field that is a vector of tables."""
-    vectors = {at + image.number(at, OFFSET_SIZE) for at in _fields(image, tables, field_id)}
-    found, done = set(), 0
-    for vector in sorted(vectors):
-        end = vector + OFFSET_SIZE * (1 + image.number(vector, OFFSET_SIZE))
-        # Vectors that overlap are read only once.
-        for at in range(max(vector + OFFSET_SIZE, done), end, OFFSET_SIZE):
-            found.add(at + image.number(at, OFFSET_SIZE))
-        done = max(done, end)
-    return found
+_Table = tuple[tuple[int, ...], int]
+"""Its indexes along a route, and where it lies."""
 
 
-def _executorch(image: Image, file: File, end: int) -> Positions | None:
-    start = OFFSET_SIZE + IDENTIFIER_SIZE
-    if file.prefix_size or file.header_size < _EXECUTORCH_SEGMENT_BASE + _POSITION_SIZE - start:
-        return None
-    if image.read(start, len(_EXECUTORCH_MAGIC)) != _EXECUTORCH_MAGIC:
-        return None
-    sites = [(_EXECUTORCH_PROGRAM_SIZE, _POSITION_SIZE)]
-    # Without segments, the base is 0.
-    if image.number(_EXECUTORCH_SEGMENT_BASE, _POSITION_SIZE):
-        sites.append((_EXECUTORCH_SEGMENT_BASE, _POSITION_SIZE))
-    return Positions(sites, image.number(*sites[0]), explains_tail=True, explains_header=True)
+def _tables(image: Image, root: int, address: Address) -> list[_Table]:
+    tables: list[_Table] = [((), root)]
+    for _, field_id in address.route:
+        parents, tables = tables, []
+        for indexes, parent, (offset,) in _stored_fields(image, parents, (field_id,)):
+            if offset:
+                vector = parent + offset + image.number(parent + offset, OFFSET_SIZE)
+                start, count = vector + OFFSET_SIZE, image.number(vector, OFFSET_SIZE)
+                # Only vectors that overlap can have more elements than this.
+                if len(tables) + count > max(image.size // OFFSET_SIZE, _LEAST_VISITS):
+                    raise IndexError(vector)
+                distances = struct.unpack(f"<{count}I", image.read(start, OFFSET_SIZE * count))
+                places = map(int.__add__, distances, itertools.count(start, OFFSET_SIZE))
+                tables += [((*indexes, index), at) for index, at in enumerate(places)]
+    return tables
 
 
-def _zip(image: Image, file: File, end: int) -> Positions | None:
-    archive = zips.find(image, end)
-    if not archive:
-        return None
-    gap = archive.start - end
-    is_whole_tail = gap <= zips.LONGEST_COMMENT and not any(image.read(end, gap))
-    is_whole_tail &= not any(image.read(archive.end, image.size - archive.end))
-    if archive.origin == end - file.old_end:
-        return Positions(
-            archive.sites, archive.start - archive.origin, is_whole_tail, is_archive=True
-        )
-    return Positions([], None, is_whole_tail, is_archive=True)
+def _stored_fields(
+    image: Image, tables: list[_Table], ids: tuple[int | None, ...]
+) -> Iterator[tuple[tuple[int, ...], int, list[int]]]:
+    """Each table, with how far into it each of these fields lies, or 0 for an absent one."""
+
+    @functools.cache
+    def offsets(vtable: int) -> list[int]:
+        size = image.number(vtable, 2)
+        entries = (size if each is None else vtable_offset(each) for each in ids)
+        return [image.number(vtable + entry, 2) if entry < size else 0 for entry in entries]
+
+    for indexes, table in tables:
+        yield indexes, table, offsets(table - image.unpack(_INT32, table))

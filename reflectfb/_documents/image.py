@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import operator
+import struct
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ Piece: TypeAlias = tuple[int, Bytes]
 """A position, and the bytes that start there."""
 
 _position = operator.itemgetter(0)
+_UNSIGNED = {packer.size: packer for packer in map(struct.Struct, ("<B", "<H", "<I", "<Q"))}
 _ZEROS = memoryview(bytes(64 * 1024))
 
 
@@ -23,6 +25,7 @@ class Image:
     def __init__(self, size: int, pieces: Iterable[Piece]) -> None:
         self.size = size
         self.pieces = sorted((piece for piece in pieces if piece[1]), key=_position)
+        self._starts = [position for position, _ in self.pieces]
 
     def patched(self, patches: Iterable[Piece]) -> Image:
         """A new image in which `patches` replace the bytes beneath them."""
@@ -43,7 +46,7 @@ class Image:
         if not 0 <= start <= end <= self.size:
             raise IndexError(start)
         result = bytearray(size)
-        index = max(bisect.bisect_right(self.pieces, start, key=_position) - 1, 0)
+        index = max(bisect.bisect_right(self._starts, start) - 1, 0)
         while index < len(self.pieces) and self.pieces[index][0] < end:
             position, data = self.pieces[index]
             part = memoryview(data)[max(start - position, 0) : end - position]
@@ -52,8 +55,16 @@ class Image:
             index += 1
         return bytes(result)
 
-    def number(self, start: int, size: int, *, signed: bool = False) -> int:
-        return int.from_bytes(self.read(start, size), "little", signed=signed)
+    def unpack(self, packer: struct.Struct, start: int) -> int:
+        """One number. This is quick where it lies within one piece."""
+        if (index := bisect.bisect_right(self._starts, start) - 1) >= 0:
+            position, data = self.pieces[index]
+            if start + packer.size <= position + len(data):
+                return packer.unpack_from(data, start - position)[0]  # type: ignore[no-any-return]
+        return packer.unpack(self.read(start, packer.size))[0]  # type: ignore[no-any-return]
+
+    def number(self, start: int, size: int) -> int:
+        return self.unpack(_UNSIGNED[size], start)
 
     def moved(self, distance: int) -> list[Piece]:
         return [(position + distance, data) for position, data in self.pieces]

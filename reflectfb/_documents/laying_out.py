@@ -24,7 +24,7 @@ from .._walker import Stored
 from . import footprints, refusals, removal
 from .footprints import Fields, Footprint
 from .image import Bytes, Image, Piece
-from .nodes import Blob, Member, New, Node, Offsets, Table, inline_fields, known_ids
+from .nodes import Blob, Member, New, Node, Offsets, Table, known_ids
 from .old_data import OldData
 from .originals import Originals
 from .placing import Old, Placing
@@ -173,8 +173,6 @@ class _Layout:
             return
         assert isinstance(node, Table)
         footprint, fields = footprints.known_part(node)
-        if old and not (self._old and old.region is self._old.buffer):
-            self._check_positions(node, old)
         if old and old.shape.unknown:
             trace, distance = self._rules.originals.holding(old).trace_of(buffer_of(old)), 0
             if node not in self._placing.split:
@@ -227,17 +225,6 @@ class _Layout:
         for trace, imported in self._imported.items():
             if found := removal.stowaway(trace, imported, self._placing.copies | tables):
                 raise refusals.brought_along(found[0])._within(*self._steps_to(found[1]))
-
-    def _check_positions(self, table: Table, old: Stored) -> None:
-        """Refuse a table from another file that still has a position in that file."""
-        original = self._rules.originals.holding(old)
-        if original is self._rules.originals.own or not original.bounds.positions:
-            return
-        stored = inline_fields(old)
-        for key, offset in old.shape.vtable.offsets.items():
-            is_position = old.position + offset in original.bounds.positions
-            if is_position and table.inline.get(key) == stored.get(key):
-                raise refusals.foreign_position()._within(*self._steps_to(old))
 
     def _steps_to(self, old: Stored) -> list[str | int]:
         """The new path of a revision or a copy."""

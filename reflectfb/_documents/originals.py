@@ -15,12 +15,12 @@ from .._runtime.origins import Origin, origin_of
 from .._runtime.plans import AdaptedPlan, TablePlan
 from .._runtime.sources import Source
 from .._walker import Stored
-from . import file_positions
 from .bounds import Bounds, find_bounds
 from .converted_values import converted_values, table_plan_of
-from .image import Image
+from .file_positions import Positions, positions_in
 from .stored_values import place_of
 from .survey import Buffer, Survey, buffer_of
+from .tails import Tail
 from .tracing import Trace
 
 _WITH_CONVERTED: weakref.WeakSet[Original] = weakref.WeakSet()
@@ -48,19 +48,18 @@ class Original:
         def trace(limit: int, positions: frozenset[int]) -> Trace:
             return self._trace(self.survey.whole, limit, positions)
 
-        return find_bounds(self.place, self.data, trace, expects_tail=self._expects_tail)
+        return find_bounds(
+            self.place, self.data, trace, self.positions, expects_tail=self._expects_tail
+        )
 
     @cached_property
-    def file(self) -> file_positions.File:
-        bounds = self.bounds
-        parts = bounds.prefix_size, bounds.identifier, len(bounds.header), bounds.tail_start
-        return file_positions.File(*parts)
+    def positions(self) -> Positions:
+        return positions_in(self.data, self.source.prefix_size)
 
     @cached_property
-    def formats(self) -> dict[file_positions.Format, file_positions.Positions]:
-        """What each built-in format that the file has says of it."""
-        image = Image(len(self.data), [(0, self.data)])
-        return file_positions.find(image, self.file, self.bounds.tail_start)
+    def tail(self) -> Tail:
+        start = self.bounds.tail_start
+        return Tail(start, self.data[start:], self.positions.spans)
 
     def bounds_of(self, buffer: Buffer) -> Bounds:
         if not buffer.base:

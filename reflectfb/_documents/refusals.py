@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from .._errors import Advice, EncodeError
+from .._runtime.file_formats import Address
 from .._walker import Stored
+from .file_positions import Position
 from .survey import steps_in_buffer
 from .tracing import Object, Reading, owner_of
 
@@ -52,10 +54,40 @@ def too_far(old: Stored) -> EncodeError:
     )
 
 
-def foreign_position() -> EncodeError:
+def dangling(position: Position, *, was_read: bool = False) -> EncodeError:
+    what = f"this table addresses {position.numbers[1]} bytes outside the FlatBuffer"
+    why = "but the saved file would not have them"
+    if not was_read:
+        why = "by a position that means nothing in the saved file"
+    way = "give it those bytes with document.outside[table] = data, in an fb.Document"
+    advice = Advice("or, to append them yourself, call encode with {}", "allow_positions")
+    return _refusal(f"{what}, {why}; {way}", advice)._within(*position.steps)
+
+
+def unexplained_tail(*, is_removal: bool) -> EncodeError:
     return _refusal(
-        "this table stores a position in the file that it came from; "
-        "put a new table here that holds the data itself"
+        "the file's tail also holds bytes that no known position leads to, so it can only move "
+        "whole, and cannot gain or lose outside bytes",
+        Advice("pass {} to let the removed ones stay", "keep_removed") if is_removal else None,
+    )
+
+
+def position_does_not_fit() -> EncodeError:
+    return EncodeError("a new position does not fit the field that stores it", code="out_of_range")
+
+
+def shared_position() -> EncodeError:
+    return _refusal(
+        "two tables are stored as one, and only one of them was given other outside bytes; "
+        "use a schema that has their position fields"
+    )
+
+
+def class_lacks_position(cls: type, address: Address) -> EncodeError:
+    ids = ", ".join(str(each) for each in address[1:4] if each is not None)
+    return EncodeError(
+        f"to change its outside bytes, {cls.__name__} must declare the fields with ids {ids}",
+        code="not_editable",
     )
 
 

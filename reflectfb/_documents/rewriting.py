@@ -1,10 +1,12 @@
 """The one lossless writer, behind `encode`, `encode_into` and `Document`.
 
-The engines call `rewrite`, `data_end` and `addresses_tail`.
+The engines call `rewrite`, `data_end` and `addresses_tail`, and `encode` calls `has_outside_bytes`
+and `refuse_positions`.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,14 +20,19 @@ from .._runtime.region import read_u32
 from .._runtime.sources import Source
 from .._runtime.unknown_fields import UnknownFields, only_zeros
 from .._walker import Stored
-from . import file_positions, refusals, revising
+from . import refusals, revising
+from .file_positions import Positions, positions_in
 from .image import Image
 from .laying_out import Built, Frame, Rules, lay_out
 from .nodes import Blob, Node, changes_only_scalars
 from .originals import Original, Originals
+from .outside import Outside
 from .placing import Old
+from .saving import Revision
+from .spans import Span
 from .spare_room import message_end
 from .survey import Buffer
+from .tails import Tail
 
 _LARGEST_CHECKED = 1 << 24
 
@@ -37,12 +44,27 @@ def rewrite(
     identifier: bytes | None,
     prefix_size: int,
     keep_removed: bool,
+    allow_positions: bool,
 ) -> list[Any]:
     """The pieces of a decoded root's buffer. An `identifier` of None keeps the stored one."""
     writer = Writer(Original(source), options, keep_removed=keep_removed)
     frame = writer.stored_frame()._replace(prefix_size=prefix_size)
     frame = frame if identifier is None else frame._replace(identifier=identifier)
-    return list(writer.corrected(writer.write(root, frame), frame).chunks())
+    outside = Outside(writer.original, [root])
+    revision = Revision(writer, root, frame, outside, allow_positions=allow_positions)
+    return list(revision.image().chunks())
+
+
+def has_outside_bytes(source: Source) -> bool:
+    return bool(positions_in(source.data, source.prefix_size).spans)
+
+
+def refuse_positions(pieces: list[Any], prefix_size: int) -> None:
+    """Refuse a fresh encoding that addresses outside bytes, since it has none."""
+    starts = [0, *itertools.accumulate(map(len, pieces))]
+    for each in Positions(Image(starts[-1], zip(starts, pieces, strict=False)), prefix_size).all:
+        if any(each.numbers):
+            raise refusals.dangling(each)
 
 
 def data_end(root: Place) -> int:
@@ -59,7 +81,7 @@ def addresses_tail(root: Place, end: int) -> bool:
     """Whether a built-in format uses bytes from `end` on."""
 
     def is_addressed(original: Original) -> int:
-        return any(each.sites or each.is_archive for each in original.formats.values())
+        return bool(original.positions.sites() or original.tail.archive)
 
     return bool(_ask(root, is_addressed))
 
@@ -93,14 +115,21 @@ class Writer:
     ) -> None:
         self.original = original
         self._options = options
-        self._keep_removed = keep_removed
+        self.keep_removed = keep_removed
         self._is_document = is_document
         self._moves_freely = moves_freely
 
     def stored_frame(self) -> Frame:
         bounds = self.original.bounds
-        tail = self.original.data[bounds.tail_start :]
+        tail = self.original.tail.content
         return Frame(bounds.prefix_size, bounds.identifier, bounds.header, tail)
+
+    def tail_of(self, frame: Frame, addressed: list[Span] | None = None) -> Tail:
+        """The frame's tail. By default, the same bytes are addressed in it as in the source's."""
+        stored = self.original.tail
+        if frame.tail is stored.content:
+            return stored
+        return Tail(stored.start, frame.tail, stored.addressed if addressed is None else addressed)
 
     def write(self, root: object, frame: Frame) -> Built:
         """The buffer, with the positions that it stores still as they were."""
@@ -111,25 +140,22 @@ class Writer:
         except EncodeError as error:
             raise messages.add_advice(error, self.original.plan.type) from None
 
-    def corrected(
-        self, built: Built, frame: Frame, skipped: frozenset[file_positions.Format] = frozenset()
-    ) -> Image:
-        """Correct the positions of the built-in formats, or refuse if others may be wrong now."""
-        if not self._is_disturbed(built, frame):
-            return built.image
-        self._check_movable(built, frame)
-        shift = built.end - self.original.bounds.tail_start
-        found = self.formats(built, frame)
-        return built.image.patched(
-            patch
-            for known, positions in found.items()
-            if known not in skipped
-            for patch in positions.shifted(built.image, shift)
-        )
-
-    def formats(self, built: Built, frame: Frame) -> dict[file_positions.Format, Any]:
-        file = self.original.file._replace(prefix_size=frame.prefix_size)
-        return file_positions.find(built.image, file, built.end)
+    def check_movable(self, built: Built, frame: Frame, tail: Tail | None) -> None:
+        """Refuse if the data's size has changed, and positions that we do not know may be wrong."""
+        original, bounds = self.original, self.original.bounds
+        shift, is_reframed = built.end - bounds.tail_start, frame.prefix_size != bounds.prefix_size
+        is_header_known = original.positions.header and not frame.prefix_size
+        if bounds.header and frame.header and (shift or is_reframed) and not is_header_known:
+            what, size = "header", len(frame.header)
+        elif shift and tail and not tail.is_explained and self._had_tail():
+            what, size = "tail", len(frame.tail)
+        else:
+            return
+        if original.survey.whole.is_guess:
+            raise refusals.moved_under_guess()
+        # A tail that is laid out anew is not announced to the caller.
+        if not (self._moves_freely and tail):
+            raise refusals.unknown_positions(what, size, shift, self._is_document)
 
     def _write_quickly(self, root: object, frame: Frame) -> Built | None:
         """Most edits need no survey: none at all, and those that the engine can patch."""
@@ -142,7 +168,7 @@ class Writer:
         end, place, source = bounds.tail_start, original.place, original.source
         data: Any = None
         if not (bounds.prefix_size or bounds.end > end):
-            may_grow = not frame.tail or bounds.is_tail_stated
+            may_grow = not frame.tail or self._is_tail_known(frame)
             data = _engine.active.patch(
                 place._replace(end=end), root, source, self._options, may_grow
             )
@@ -158,7 +184,7 @@ class Writer:
 
     def _write(self, root: object, frame: Frame) -> Built:
         originals = Originals(self.original, is_document=self._is_document)
-        rules = Rules(originals, self._options.share, self._keep_removed)
+        rules = Rules(originals, self._options.share, self.keep_removed)
         whole = originals.own.survey.whole
 
         def write_nested(plan: NestedPlan, node: Node, buffer: Buffer | None) -> Blob:
@@ -168,15 +194,14 @@ class Writer:
         place = revising.Place(whole.root, revising.Tie.SAME_FIELD)
         node = reviser.node(self.original.plan, root, place, 0)
         self._check_replaced(reviser.replaced, node, originals)
-        bounds = self.original.bounds
         is_fixed = (frame.header or frame.tail) and not (
-            self._moves_freely or bounds.is_tail_stated
+            self._moves_freely or self._is_tail_known(frame)
         )
         old, frame = _old(whole, originals), frame._replace(may_shrink=not is_fixed)
         try:
             built = lay_out(node, old, frame, rules)
-            if is_fixed and self._is_disturbed(built, frame):
-                self._check_movable(built, frame)
+            if is_fixed:
+                self.check_movable(built, frame, self.tail_of(frame))
         except EncodeError:
             if not changes_only_scalars(node, whole.root):
                 raise
@@ -198,37 +223,12 @@ class Writer:
         except DecodeError as error:
             raise EncodeError._like(error) from None
 
-    def _is_disturbed(self, built: Built, frame: Frame) -> bool:
-        """Whether a header or a tail that the source had may now be wrong."""
-        bounds = self.original.bounds
-        has_header = bounds.header and frame.header
-        if has_header and frame.prefix_size != bounds.prefix_size:
-            return True
-        return built.end != bounds.tail_start and bool(has_header or self._has_tail(frame))
+    def _is_tail_known(self, frame: Frame) -> bool:
+        return self.original.bounds.is_tail_stated and self.tail_of(frame).is_explained
 
-    def _has_tail(self, frame: Frame) -> bool:
+    def _had_tail(self) -> bool:
         bounds, data = self.original.bounds, self.original.data
-        is_padding = not bounds.is_tail_stated and only_zeros(data, bounds.tail_start, bounds.size)
-        return bool(frame.tail) and not is_padding
-
-    def _check_movable(self, built: Built, frame: Frame) -> None:
-        bounds, found = self.original.bounds, self.formats(built, frame).values()
-        parts = [
-            ("header", bounds.header and frame.header, any(each.explains_header for each in found)),
-            (
-                "tail",
-                self._has_tail(frame) and frame.tail,
-                any(each.explains_tail for each in found),
-            ),
-        ]
-        for what, content, is_explained in parts:
-            if not content or is_explained:
-                continue
-            if self.original.survey.whole.is_guess:
-                raise refusals.moved_under_guess()
-            if not self._moves_freely:
-                shift = built.end - bounds.tail_start
-                raise refusals.unknown_positions(what, len(content), shift, self._is_document)
+        return bounds.is_tail_stated or not only_zeros(data, bounds.tail_start, bounds.size)
 
     def _check_replaced(
         self, replaced: dict[Stored, bool], root: Node, originals: Originals

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .image import Image
+from .spans import Span
 
-LONGEST_COMMENT = 0xFFFF
-
+_LONGEST_COMMENT = 0xFFFF
 _END, _END_SIZE = b"PK\5\6", 22
 _LOCATOR_64, _LOCATOR_64_SIZE = b"PK\6\7", 20
 _END_64, _END_64_SIZE = b"PK\6\6", 56
@@ -17,17 +17,22 @@ _STORED_ELSEWHERE = 0xFFFFFFFF
 
 
 class Archive(NamedTuple):
-    start: int
-    origin: int
-    """The position that its offsets count from."""
-    end: int
+    span: Span
     sites: list[tuple[int, int]]
-    """Where each offset is stored, and its size."""
+    """Where each offset is stored, and its size. Empty if they count from the archive's start."""
 
 
 def find(image: Image, earliest: int) -> Archive | None:
     """The last archive near the image's end, if it lies wholly after `earliest`."""
-    searched = max(earliest, image.size - _END_SIZE - LONGEST_COMMENT)
+    try:
+        return _find(image, earliest) if earliest < image.size else None
+    except IndexError:
+        # Its offsets lead out of the file, so it only looks like an archive.
+        return None
+
+
+def _find(image: Image, earliest: int) -> Archive | None:
+    searched = max(earliest, image.size - _END_SIZE - _LONGEST_COMMENT)
     found = image.read(searched, image.size - searched).rfind(_END)
     if found < 0:
         return None
@@ -51,7 +56,8 @@ def find(image: Image, earliest: int) -> Archive | None:
         sites.append(_file_offset(image, position, position + _ENTRY_SIZE + name))
         start = min(start, origin + image.number(*sites[-1]))
         position += _ENTRY_SIZE + name + extra + comment
-    return Archive(start, origin, end, sites) if start >= earliest else None
+    is_within = earliest <= start and end <= image.size
+    return Archive((start, end), [] if origin else sites) if is_within else None
 
 
 def _file_offset(image: Image, entry: int, extra: int) -> tuple[int, int]:

@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 
 from .._layout.wire import IDENTIFIER_SIZE, MOST_TRAILING_ZEROS, OFFSET_SIZE
+from .file_formats import FORMATS
 from .options import ReadOptions
 from .place import Place, prefix_size_of
 from .unknown_fields import find_header, is_padding, only_zeros
 
-_TFLITE = b"TFL3"
 _ZIP_END, _ZIP_END_SIZE = b"PK\5\6", 22
 
 
@@ -130,4 +130,4 @@ def _source(root: Place, data: bytes | memoryview, surrounded: bool, **flags: bo
 def _may_address_tail(data: memoryview, prefix_size: int) -> bool:
     """Whether this may be a built-in format that has no header, and yet uses a tail."""
     identifier = data[prefix_size + OFFSET_SIZE :][:IDENTIFIER_SIZE]
-    return identifier == _TFLITE or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END
+    return bytes(identifier) in FORMATS or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END

@@ -207,12 +207,12 @@ def test_a_keyed_vector_stays_sorted_only_if_it_was(stored, expected):
     assert "".join(chr(item.k) for item in saved.structs) == expected
 
 
-def test_large_vectors_are_borrowed_and_cannot_change_the_source():
+def test_without_copy_vectors_are_borrowed_and_cannot_change_the_source():
     schema = fb.parse_schema(
         "table T { b: [ubyte]; f: [float]; s: [ubyte]; } root_type T;", numpy=True
     )
     source = bytearray(fb.encode(schema.root(b=bytes(5000), f=numpy.ones(2000, "f4"), s=b"small")))
-    document = fb.Document(schema.root, source)
+    document = fb.Document(schema.root, source, copy=False)
     root, memory = document.root, numpy.frombuffer(source, "u1")
     assert numpy.shares_memory(root.f, memory)
     assert numpy.shares_memory(numpy.asarray(root.b), memory)

@@ -192,7 +192,8 @@ def test_plain_encode_changes_the_name_and_no_other_value(name, knows_all):
     saved, expected = (renamed(name, each)[0] for each in (knows_all, True))
     root = corpus_schema(schema_for(name)).root
     saved, expected = (
-        fb.encode(fb.drop_unknown(fb.decode(root, each))) for each in (saved, expected)
+        fb.encode(fb.drop_unknown(fb.decode(root, each)), allow_positions=True)
+        for each in (saved, expected)
     )
     is_same = saved == expected
     assert is_same
@@ -219,7 +220,9 @@ def test_outside_weights_are_not_left_behind_in_another_file(schema):
     document.root.buffers.append(
         brought := opened(OUTSIDE_WEIGHTS, schema, data).root.buffers[index]
     )
-    with pytest.raises(fb.EncodeError, match=r"\$\.buffers\[\d+\]: .* that holds the data itself"):
+    with pytest.raises(
+        fb.EncodeError, match=r"\$\.buffers\[\d+\]: .* means nothing in the saved file"
+    ):
         bytes(document)
     document.root.buffers[-1] = type(brought)(
         data=(weights := data[stored.offset :][: stored.size])
@@ -243,8 +246,7 @@ def test_positions_that_on_move_corrects_are_not_corrected_twice():
 @pytest.mark.parametrize("schema", TFLITE)
 def test_custom_options_and_an_archive_after_the_weights_follow_too(schema):
     document = opened(OUTSIDE_WEIGHTS)
-    document.root.subgraphs[0].operators[0].large_custom_options_offset = len(bytes(document))
-    document.tail = document.tail + b"OPTIONS"
+    document.outside[document.root.subgraphs[0].operators[0]] = b"OPTIONS"
     with zipfile.ZipFile(file := io.BytesIO(bytes(document)), "a") as archive:
         archive.writestr("labels.txt", "cat")
     document = opened(OUTSIDE_WEIGHTS, schema, file.getvalue())

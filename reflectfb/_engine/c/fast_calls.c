@@ -25,13 +25,26 @@ typedef struct {
 #define DECLINED Py_NotImplemented
 
 static Py_ssize_t report_end, report_unknown, report_header;
+static PyObject *checked_identifiers;
 
 int fast_calls_load(void) {
-    bool loaded = call_options_load() == 0
+    PyObject *formats = PyImport_ImportModule("reflectfb._runtime.file_formats");
+    checked_identifiers = formats ? PyObject_GetAttrString(formats, "IDENTIFIERS") : NULL;
+    Py_XDECREF(formats);
+    bool loaded = checked_identifiers && call_options_load() == 0
                   && (report_end = named_storage(shared.report_type, "end"))
                   && (report_unknown = named_storage(shared.report_type, "unknown"))
                   && (report_header = named_storage(shared.report_type, "header"));
     return loaded ? 0 : -1;
+}
+
+/* Whether files with this identifier store positions, which the Python `encode` checks. */
+INLINE bool has_positions(const char *identifier) {
+    const char *listed = PyBytes_AS_STRING(checked_identifiers);
+    for (Pos at = 0; at < Py_SIZE(checked_identifiers); at += IDENTIFIER_SIZE) {
+        if (memcmp(listed + at, identifier, IDENTIFIER_SIZE) == 0) return true;
+    }
+    return false;
 }
 
 /* The twin of `encoding._written_back`, as far as that patches `bytes`. None if it does not. */
@@ -47,7 +60,8 @@ static PyObject *patch_source(const Call *call, PyObject *root, PyObject *source
                     && as_position(SOURCE(source, PREFIX_SIZE)) == call->prefix_size;
     if (!is_usual || (call->own.resolved && call->own.identifier)) Py_RETURN_NONE;
     const char *identifier = PyBytes_AS_STRING(call->identifier);
-    if (memcmp(PyBytes_AS_STRING(data) + start, identifier, (size_t)Py_SIZE(call->identifier)))
+    if (memcmp(PyBytes_AS_STRING(data) + start, identifier, (size_t)Py_SIZE(call->identifier))
+        || has_positions(PyBytes_AS_STRING(data) + start))
         Py_RETURN_NONE;
     Place place = {.node = call->node, .end = LLONG_MAX, .position = position};
     Region region;
@@ -79,7 +93,10 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
     };
     Pos position = -1;
     PyObject *root = arguments[0], *source = source_in(stored_origin(call.node, root), &position);
-    PyObject *result = UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
+    bool is_declined =
+        Py_SIZE(call.identifier) && has_positions(PyBytes_AS_STRING(call.identifier));
+    PyObject *result = UNLIKELY(is_declined) ? Py_NewRef(Py_None)
+                       : UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
                            ? patch_source(&call, root, source, position, &options)
                            : encode_root(call.node, root, &options, call.identifier,
                                          call.prefix_size, output_bytes);
