@@ -107,7 +107,8 @@ class Remains:
 
     def check(self) -> None:
         """Refuse if bytes of a removed table's unknown fields have to stay."""
-        cleared = Spans(self.cleared())
+        vtables = map(self._trace.buffer.vtable_span, self._trace.vtables) if self._dead else ()
+        cleared = Spans(itertools.chain(self.cleared(), vtables))
         explained = Spans(itertools.chain(cleared, self.live))
         for owner, extent in sorted(self._dead, key=lambda pair: pair[1].start):
             is_length = isinstance(owner, Reading) and extent not in _content_extents(owner)

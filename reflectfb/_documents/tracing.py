@@ -8,16 +8,19 @@ A field has one type in all the tables that have it, so a reading counts only if
 them. The same holds for the elements of a vector, for the fields of the unknown tables that a
 field leads to, and for a union's members that have the same tag.
 
-Two things are assumed. No offset leads into the middle of a known object. And a field that leads to
-well-formed text in all its tables, once to eight characters or more, does not lead into the middle
-of a vector of wider elements.
+Two things are assumed. No offset leads into the middle of a known object. And numbers do not
+imitate well-formed objects in all the tables of a type: a field is *surely* an offset if it always
+leads to text, once of eight characters or more, or always to tables, one of which directly follows
+a consistent vtable of its own.
 """
 
 from __future__ import annotations
 
 import bisect
+import enum
 import itertools
-from collections import Counter, defaultdict
+import operator
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -26,6 +29,7 @@ import attrs
 
 from .._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import messages
+from .._runtime.plans import Plan
 from .._runtime.region import read_i32, read_u16, read_u32, read_u64
 from .._walker import Stored, Vtable, read_vtable
 from .spans import Span, Spans, alignment_of
@@ -81,6 +85,14 @@ def owner_of(found: Object) -> Stored:
     return found
 
 
+class _Fit(enum.IntEnum):
+    """How well some objects read as tables or as text."""
+
+    POORLY = 0
+    WELL = 1
+    SURE = 2
+
+
 class _Field(NamedTuple):
     """An unknown field of one table, or an element of an unknown vector."""
 
@@ -111,9 +123,11 @@ class Trace:
         self.open_fields: dict[Stored, list[Extent]] = {}
         self._data, self._limit, self._positions = buffer.data, limit, positions
         self._vtables: dict[int, Vtable | None] = {}
-        self._pending: list[list[_Field]] = []
+        self._pending: deque[list[_Field]] = deque()
+        """In the order of ids, so that a field is judged before it is taken for a tag."""
+        self._no_tags = set(positions)
         self._made: dict[Hashable, dict[int, Reading]] = {}
-        self._texts: list[list[Reading]] = []
+        self._sure: list[list[Reading]] = []
         self._known_at: dict[int, Stored] = {}
         self._field_ends: dict[int, int] = {}
         """Where each unknown field of a known table ends at the least. A table that an earlier
@@ -168,7 +182,7 @@ class Trace:
         self._charge(sum(len(each.shape.unknown) for each in buffer.with_unknown), buffer.base)
         spans_of_all = itertools.chain.from_iterable(map(buffer.unknown_spans, buffer.with_unknown))
         self._field_ends = dict(sorted(spans_of_all))
-        by_id: dict[Hashable, list[_Field]] = defaultdict(list)
+        by_id: dict[tuple[Plan, int], list[_Field]] = defaultdict(list)
         for table in buffer.with_unknown:
             outline, at = buffer.outline(table), table.position
             spans = {key: (at + start, at + end) for key, (start, end) in outline.unknown.items()}
@@ -186,7 +200,7 @@ class Trace:
             for key, (start, end) in spans.items():
                 field = _Field(table, start, end - start, spans.get(key - 1))
                 by_id[table.plan, key].append(field)
-        self._pending += by_id.values()
+        self._pending += (by_id[key] for key in sorted(by_id, key=operator.itemgetter(1)))
         by_tag: dict[Hashable, list[_Link]] = defaultdict(list)
         for member in dict.fromkeys(buffer.members.values()):
             field = _Field(member, member.position, 0)
@@ -197,7 +211,7 @@ class Trace:
                 for link in links:
                     self._read_members([link])
         while self._pending:
-            self._read_fields(self._pending.pop())
+            self._read_fields(self._pending.popleft())
         sure = Spans((at, at + 1) for at in self._sure_starts())
         for _, extent in self.all_extents():
             extent.most = sure.free_until(extent.least, extent.most)
@@ -208,9 +222,9 @@ class Trace:
                     extent.most = min(extent.most, extent.likely + LARGEST_STRUCT)
 
     def _sure_starts(self) -> Iterator[int]:
-        """Where objects surely start: unknown members, long texts, and all that leads to those."""
+        """Where objects surely start: unknown members, sure fields, and all that leads to those."""
         yield from (member.position for member in self.buffer.members.values())
-        pending, seen = self._texts, set()
+        pending, seen = self._sure, set()
         while pending:
             if id(siblings := pending.pop()) not in seen:
                 seen.add(id(siblings))
@@ -250,23 +264,24 @@ class Trace:
         if any(field.room < OFFSET_SIZE or (field.site - base) % OFFSET_SIZE for field in fields):
             return
         links = [(field, field.site + read_u32(data, field.site)[0]) for field in fields]
-        self._read_objects(links)
+        if self._read_objects(links) is _Fit.SURE:
+            self._no_tags.update(field.site for field in fields)
         # Up to 4 GiB, a 64-bit offset leads where its first half does.
         if self._limit >> 32 and all(field.room >= WIDE_OFFSET_SIZE for field in fields):
             self._read_vectors(
                 [(each, each.site + read_u64(data, each.site)[0]) for each in fields]
             )
         tags = [field.before[0] for field in fields if field.before]
-        if self._positions.isdisjoint(tags):
+        if self._no_tags.isdisjoint(tags):
             self._read_union([link for link in links if link[0].before])
 
-    def _read_objects(self, links: list[_Link]) -> bool:
-        """Returns whether they read well as tables or as text."""
+    def _read_objects(self, links: list[_Link]) -> _Fit:
         if not all(field.site + min(field.room, OFFSET_SIZE) <= at for field, at in links):
-            return False
+            return _Fit.POORLY
         self._charge(len(links), links[0][1])
-        are_tables = self._read_tables(links)
-        return self._read_vectors(links, is_doubtful=are_tables) or are_tables
+        if (fit := self._read_tables(links)) is _Fit.SURE:
+            return fit
+        return max(fit, self._read_vectors(links, is_doubtful=bool(fit)))
 
     def _read_union(self, links: list[_Link]) -> None:
         """Read each field as a member, and the field before it as its tag.
@@ -292,8 +307,9 @@ class Trace:
         """Members of one type: tables, strings or structs."""
         if not all(map(self._may_be_member, links)):
             return False
-        is_other = self._read_objects(links)
-        if not self._fits_known(links, ("struct",)):
+        fit = self._read_objects(links)
+        is_other = bool(fit)
+        if fit is _Fit.SURE or not self._fits_known(links, ("struct",)):
             return is_other
         rooms = self._rooms(links)
         size = min((end - at for at, end in rooms.items()), default=0)
@@ -305,23 +321,34 @@ class Trace:
         self._add("struct", links, extents, is_doubtful=is_other)
         return True
 
-    def _read_tables(self, links: list[_Link]) -> bool:
+    def _read_tables(self, links: list[_Link]) -> _Fit:
         if not self._fits_known(links, ("table",)):
-            return False
+            return _Fit.POORLY
         placed: dict[int, tuple[dict[int, Span], list[Extent]]] = {}
         for _, at in links:
             if at not in self._known_at and at not in placed:
                 if not (found := self._table_at(at)):
-                    return False
+                    return _Fit.POORLY
                 placed[at] = found
         by_id: dict[int, list[_Field]] = defaultdict(list)
-        for table in self._add("table", links, lambda at: placed[at][1]):
+        for table in (tables := self._add("table", links, lambda at: placed[at][1])):
             table.vtable = table.position - read_i32(self._data, table.position)[0]
             spans = placed[table.position][0]
             for key, (start, end) in spans.items():
                 by_id[key].append(_Field(table, start, end - start, spans.get(key - 1)))
-        self._pending += by_id.values()
-        return True
+        self._pending += (by_id[key] for key in sorted(by_id))
+        if any(map(self._follows_its_vtable, placed)):
+            self._sure.append(tables)
+            return _Fit.SURE
+        return _Fit.WELL
+
+    def _follows_its_vtable(self, table: int) -> bool:
+        position = table - read_i32(self._data, table)[0]
+        vtable = self._vtables[position]
+        if not (vtable and vtable.offsets and position + vtable.size == table):
+            return False
+        end = table + vtable.table_size
+        return max(vtable.offsets.values()) < vtable.table_size and end <= self._room(table)
 
     def _table_at(self, at: int) -> tuple[dict[int, Span], list[Extent]] | None:
         """Where the fields lie, and which bytes it takes, if a table can start here."""
@@ -361,17 +388,17 @@ class Trace:
         vtable = read_vtable(self._data, position)
         return vtable if min(vtable.offsets.values(), default=OFFSET_SIZE) >= OFFSET_SIZE else None
 
-    def _read_vectors(self, links: list[_Link], *, is_doubtful: bool = False) -> bool:
-        """Vectors or strings; returns whether they look like text.
+    def _read_vectors(self, links: list[_Link], *, is_doubtful: bool = False) -> _Fit:
+        """Vectors or strings; returns how well they read as text.
 
         The one with the least room bounds the size of the elements of all.
         """
         if not self._fits_known(links, ("vector", "string", "nested")):
-            return False
+            return _Fit.POORLY
         data, rooms, counts = self._data, self._rooms(links), {}
         for at, end in rooms.items():
             if not self._is_word(at) or at + OFFSET_SIZE + (count := read_u32(data, at)[0]) > end:
-                return False
+                return _Fit.POORLY
             counts[at] = count
         size = min(
             ((rooms[at] - at - OFFSET_SIZE) // n for at, n in counts.items() if n), default=1
@@ -395,11 +422,13 @@ class Trace:
             return [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE), *found]
 
         vectors = self._add("vector", links, extents, is_doubtful=is_doubtful)
-        self._texts += [vectors] if length >= _SHORTEST_SURE_TEXT else []
         if vectors and size >= OFFSET_SIZE:
             self._pending += filter(None, [self._elements(vectors)])
             self._read_union_vectors(vectors, links)
-        return length >= _SHORTEST_TEXT
+        if length >= _SHORTEST_SURE_TEXT:
+            self._sure.append(vectors)
+            return _Fit.SURE
+        return _Fit(length >= _SHORTEST_TEXT)
 
     def _elements(self, vectors: list[Reading]) -> list[_Field]:
         """The elements as fields. Most vectors hold no offsets, and their first few show it."""

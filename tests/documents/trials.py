@@ -402,10 +402,12 @@ def _is_unknown(union):
 
 
 def main(count, seed=0):
+    edits = 0
     saves, refusals, reasons = (collections.Counter() for _ in range(3))
     for index, text in enumerate(samples.random_texts(count, seed)):
         try:
             for outcome in trials(text, seed + index, editors=8):
+                edits += outcome.edits or 1
                 for kind in ("all", outcome.builder, *["one scalar"] * (not outcome.edits)):
                     saves[kind] += 1
                     refusals[kind] += bool(outcome.refusal)
@@ -415,6 +417,7 @@ def main(count, seed=0):
         except Exception as error:
             error.add_note(f"with seed {seed + index} and this schema:\n{text}")
             raise
+    print(f"{edits} edits")
     for kind, total in sorted(saves.items()):
         print(f"{kind}: {refusals[kind]} of {total} saves refused")
     for reason, times in reasons.most_common():
