@@ -334,9 +334,9 @@ class Reviser:
         at = at._replace(options=at.options._replace(max_depth=options.max_depth))
         before, after, found = at[:5], at[6:], {}
         for index, item in enumerate(items):
-            origin = stored_origin(item) if type(item) is plan.cls else None
+            origin: Any = stored_origin(item) if type(item) is plan.cls else None
             is_here = type(origin) is tuple and origin[0] is source and origin[2] == buffer.base
-            if is_here and not compare(at._make((*before, origin[1], *after)), item, source):
+            if is_here and not compare(type(at)(*before, origin[1], *after), item, source):
                 found[index] = buffer.objects[origin[1], plan.type]
         self._instances_met += len(found)
         self._origins_met += len(found)
