@@ -1,6 +1,7 @@
 """List the values that differ between two buffers, by path. How they are laid out is ignored.
 
-Headers and trailing bytes are compared as bytes.
+Bytes outside the FlatBuffer are compared by the table that addresses them, wherever they lie.
+Other headers and trailing bytes are compared as bytes.
 The exit status is 0 if the buffers are the same, 1 if they differ, and 2 on an error.
 """
 
@@ -12,8 +13,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._codec.decoding import report_on
-from .._inspect.differences import Change, Comparison, Difference, Unpaired, first_difference
+from .._inspect.differences import OUTSIDE, Change, Comparison, Difference, Unpaired, in_bytes
 from .._inspect.excerpts import Excerpts
+from .._inspect.outside import OutsideBytes
 from .._inspect.values import Value
 from .._json import format_json
 from .._paths import spell_briefly
@@ -82,14 +84,15 @@ class Side(NamedTuple):
     root: Value
     header: memoryview
     tail: memoryview
+    outside: OutsideBytes
     unknown: list[str]
     """What it holds that the schema lacks, and that therefore is not compared."""
 
 
 def open_side(reader: reading.Reader, data: Any) -> Side:
-    report, whole = report_on(reader.locate(data)), memoryview(data)
-    header = whole[report.header.start : report.header.stop]
-    return Side(reader.value(data), header, whole[report.end :], report.unknown)
+    report, outside = report_on(reader.locate(data)), reader.outside(data)
+    outside.check()
+    return Side(reader.value(data), *outside.around(report), outside, report.unknown)
 
 
 def compare(
@@ -99,8 +102,17 @@ def compare(
     most = None if args.all else args.max_elements
     excerpts = Excerpts(reader.options["limits"], reader.options["errors"])
     yield from _in_bytes("(header)", old.header, new.header)
-    for found in Comparison(most, args.align).differences(old.root, new.root):
+    for found in Comparison(most, args.align, (old.outside, new.outside)).differences(
+        old.root, new.root
+    ):
         yield _line(found, excerpts, most, args)
+    positions = old.outside.without_table(), new.outside.without_table()
+    for steps in positions[0] | positions[1]:
+        left, right = (
+            side.outside.at(found[steps]) if steps in found else memoryview(b"")
+            for side, found in zip((old, new), positions, strict=True)
+        )
+        yield from _in_bytes(f"{spell_briefly(steps)}: {OUTSIDE}", left, right)
     yield from _in_bytes("(trailing bytes)", old.tail, new.tail)
 
 
@@ -116,10 +128,7 @@ def _open(reader: reading.Reader, path: str) -> Side:
 
 
 def _in_bytes(label: str, old: memoryview, new: memoryview) -> Iterator[str]:
-    if len(old) != len(new):
-        yield f"{label}: length {len(old)} -> {len(new)}"
-    if (index := first_difference(old, new)) is not None:
-        yield f"{label}: first difference at byte {index}: {old[index]} -> {new[index]}"
+    return (f"{label}: {text}" for text in in_bytes(old, new))
 
 
 def _line(found: Difference, excerpts: Excerpts, most: int | None, args: argparse.Namespace) -> str:

@@ -6,23 +6,27 @@ A warning on standard error names whatever the buffer holds that the JSON lacks.
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._codec.decoding import report_on
 from .._inspect.excerpts import Excerpts, verify_within
-from .._inspect.selection import ends, select
+from .._inspect.selection import DeadEndError, ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
-from .._paths import EVERY, Selector, parse
+from .._paths import EVERY, Selector, parse, spell_briefly
 from . import flexbuffer, options, reading, streams
-from .files import display_name, is_watched, map_bytes, output
-from .status import Status, blamed_on
+from .files import display_name, is_watched, map_bytes, output, refuse_terminal
+from .status import CommandError, Status, blamed_on
 from .terminal import Progress, text_writer, warn
+
+if TYPE_CHECKING:
+    from .._inspect.outside import OutsideBytes
 
 EXAMPLE = """
 reflectfb dump --schema schema.fbs model.tflite > model.json
 reflectfb dump --schema schema.fbs model.tflite --path 'subgraphs[0].tensors[*].name'
+reflectfb dump --schema schema.fbs model.tflite --path 'buffers[7]' --raw -o weights.bin
 reflectfb dump unknown.bin --max-elements 8
 """
 
@@ -37,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_path,
         default=[],
         help="read and print only this value, such as 'a[0].b', 'a[*].b' or 'a[0].data[16:32]'",
+    )
+    parser.add_argument(
+        "--raw",
+        action="store_true",
+        help="write the bytes of the vector at --path, or those that its table addresses",
     )
     parser.add_argument(
         "--max-elements",
@@ -69,8 +78,10 @@ def run(args: argparse.Namespace) -> Status:
     if args.flexbuffer:
         flexbuffer.check_flags(args)
         with blamed_on(name):
-            plain, losses = flexbuffer.read(map_bytes(args.file), args)
+            plain, losses = flexbuffer.read(map_bytes(args.file, args.offset), args)
         warnings = [_LEFT_OUT + loss for loss in losses]
+    elif args.raw:
+        return _write_raw(args)
     else:
         reader = reading.Reader(args, args.file, partial=True)
         data = reader.content(args.file)
@@ -86,6 +97,36 @@ def run(args: argparse.Namespace) -> Status:
     for warning in warnings:
         warn(f"{name}: {warning}")
     return Status.OK
+
+
+def _write_raw(args: argparse.Namespace) -> Status:
+    json_flags = "max_elements", "force_defaults", "compact", "natural_utf8"
+    streams.refuse(args, "does not go with --raw", *json_flags)
+    if not args.path or EVERY in args.path:
+        raise CommandError("--raw needs a --path to one vector or table, such as 'buffers[7]'")
+    refuse_terminal(args.output)
+    reader = reading.Reader(args, args.file, partial=True)
+    data = reader.content(args.file)
+    with blamed_on(display_name(args.file)):
+        value: Any = select(reader.value(data), args.path)
+        content = _raw_bytes(value, reader.outside(data))
+    with output(args.output) as file:
+        file.write(content)
+    return Status.OK
+
+
+def _raw_bytes(value: Value, outside: OutsideBytes) -> bytes | memoryview:
+    if value.held is None:
+        problem = "the buffer does not store this"
+        if value.parent and outside.position_of(value.parent):
+            problem += f"; its table has outside bytes, at {spell_briefly(value.parent.steps)}"
+        raise DeadEndError(value, problem)
+    if value.plan.kind == "vector" and value.plan.element.inline:
+        return bytes(value.held)
+    if (content := outside.content_of(value)) is None:
+        problem = "--raw takes a vector of scalars or structs, or a table that addresses bytes"
+        raise DeadEndError(value, problem)
+    return content
 
 
 def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
@@ -105,7 +146,9 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
             found = ends(select(root, args.path))
             lacking = verify_within((end for end in found if isinstance(end, Value)), most)
         else:
-            lacking = reading.extras(report_on(reader.locate(data)), len(data))
+            report = report_on(reader.locate(data))
+            addressed = reader.outside(data).size if report.end < len(data) else 0
+            lacking = reading.extras(report, len(data), addressed)
         if most:
             plain = excerpts.of(select(root, args.path), most)
     if excerpts.cuts:

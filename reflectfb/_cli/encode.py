@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 
 import reflectfb as fb
 
@@ -58,16 +59,29 @@ def run(args: argparse.Namespace) -> Status:
     with Progress(f"Reading {name}") as progress, blamed_on(name):
         root = _parse(cls, args)
         progress.begin("Encoding")
-        buffer = fb.encode(
+        buffer = _encode(root, args)
+    with output(args.output) as file:
+        file.write(buffer)
+    return Status.OK
+
+
+def _encode(root: object, args: argparse.Namespace) -> bytes:
+    try:
+        return fb.encode(
             root,
             force_defaults=args.force_defaults,
             sort_vectors=not args.no_sort_vectors,
             share=args.share,
             **options.buffer_options(args),
         )
-    with output(args.output) as file:
-        file.write(buffer)
-    return Status.OK
+    except fb.EncodeError as error:
+        if not any(advice.option == "allow_positions" for advice in error._advice):
+            raise
+        raise CommandError(
+            f"{display_name(args.file)}: {error.path} addresses bytes outside the FlatBuffer, "
+            "which JSON does not hold; change the original file instead:\n"
+            f"reflectfb edit -s {shlex.quote(args.schema[0])} ORIGINAL --set 'PATH=JSON' -o OUT"
+        ) from error
 
 
 def _parse(cls: type, args: argparse.Namespace) -> object:

@@ -33,9 +33,14 @@ def read_bytes(path: str) -> bytes:
     return sys.stdin.buffer.read()
 
 
-def map_bytes(path: str) -> bytes | mmap.mmap:
-    """A file's content, of which only the parts that are used get read."""
-    return read_bytes(path) if path == STANDARD else mapped(path)
+def map_bytes(path: str, offset: int = 0) -> bytes | mmap.mmap | memoryview:
+    """A file's content from `offset` on, of which only the parts that are used get read."""
+    data = read_bytes(path) if path == STANDARD else mapped(path)
+    if offset and offset >= len(data):
+        raise CommandError(
+            f"{display_name(path)} has only {len(data)} bytes, so --offset is past it"
+        )
+    return memoryview(data)[offset:] if offset else data
 
 
 def is_watched(path: str) -> bool:

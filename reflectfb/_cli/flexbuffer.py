@@ -11,7 +11,16 @@ from . import options
 from .status import CommandError, usable_flags
 
 _FLAGS_THAT_APPLY = frozenset(
-    {"file", "output", "flexbuffer", "compact", "natural_utf8", "max_depth", "max_expansion"}
+    {
+        "file",
+        "output",
+        "offset",
+        "flexbuffer",
+        "compact",
+        "natural_utf8",
+        "max_depth",
+        "max_expansion",
+    }
 )
 
 

@@ -26,12 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output(parser)
     group = parser.add_argument_group("buffers")
     group.add_argument("--size-prefixed", action="store_true", help="each starts with its size")
+    options.add_offset(group)
     options.add_limits(group)
 
 
 def run(args: argparse.Namespace) -> Status:
     check_one_stdin(*args.files)
-    guessed, _ = guess_from(args.files, args.size_prefixed, options.limits(args))
+    guessed, _ = guess_from(args.files, args)
     draft = write_draft(guessed, args.size_prefixed)
     with output(args.output) as out:
         out.write(draft.encode())

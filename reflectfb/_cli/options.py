@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from typing import TypedDict
 
 from .._layout.wire import IDENTIFIER_SIZE
@@ -60,7 +61,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_buffer_options(parser: argparse.ArgumentParser) -> None:
+def add_buffer_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     """Add the flags that `buffer_options` reads."""
     group = parser.add_argument_group("buffer")
     group.add_argument("--size-prefixed", action="store_true", help="it starts with its size")
@@ -84,6 +85,17 @@ def add_buffer_options(parser: argparse.ArgumentParser) -> None:
         "--allow-non-utf8", action="store_true", help="keep the bytes of strings that are not UTF-8"
     )
     add_limits(group)
+    return group
+
+
+def add_offset(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--offset",
+        type=_offset,
+        default=0,
+        metavar="N",
+        help="skip a container's first bytes, such as 4096 or 0x1000; positions count from there",
+    )
 
 
 def add_limits(group: argparse._ActionsContainer) -> None:
@@ -122,6 +134,13 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, got {text!r}")
     return int(text)
+
+
+def _offset(text: str) -> int:
+    with suppress(ValueError):
+        if (number := int(text, 10 if text.isdecimal() else 0)) >= 0:
+            return number
+    raise argparse.ArgumentTypeError(f"expected a number of bytes, got {text!r}")
 
 
 def _limit(text: str) -> int:

@@ -17,11 +17,13 @@ from .._runtime.place import Place
 from .._runtime.plans import table_plan
 from . import options, schemas
 from .files import check_one_stdin, display_name, map_bytes
+from .known_files import wanted_schema
 from .status import CommandError, blamed_on
 from .terminal import Progress, warn
 
 if TYPE_CHECKING:
     from .._inference.guessing import Guess
+    from .._inspect.outside import OutsideBytes
     from .._inspect.values import Value
 
 
@@ -29,7 +31,7 @@ def add_arguments(
     parser: argparse.ArgumentParser, *, may_guess: bool = False, reads_mcap: bool = False
 ) -> None:
     options.add_schema(parser, may_guess=may_guess, required=not (may_guess or reads_mcap))
-    options.add_buffer_options(parser)
+    options.add_offset(options.add_buffer_options(parser))
 
 
 class Reader:
@@ -44,6 +46,7 @@ class Reader:
     ) -> None:
         check_one_stdin(*args.schema or (), *files)
         self.options = options.buffer_options(args)
+        self._offset = args.offset
         self._contents: dict[str, Any] = {}
         self.is_guess = not (args.schema or cls)
         if cls:
@@ -63,7 +66,7 @@ class Reader:
 
     def content(self, path: str) -> Any:
         """A file's bytes. A guess has read them already."""
-        return self._contents[path] if path in self._contents else map_bytes(path)
+        return self._contents[path] if path in self._contents else map_bytes(path, self._offset)
 
     def locate(self, data: Any) -> Place:
         return find_root(table_plan(self.root), data, **self.options)
@@ -72,6 +75,11 @@ class Reader:
         from .._inspect.values import Value
 
         return Value(fb.view(self.cls, data, **self.options), table_plan(self.root))
+
+    def outside(self, data: Any) -> OutsideBytes:
+        from .._inspect.outside import OutsideBytes
+
+        return OutsideBytes(self.locate(data))
 
     def unsorted(self, data: Any) -> list[str]:
         """A sentence for each keyed vector of a verified buffer that is out of order."""
@@ -97,19 +105,22 @@ class Reader:
     def _guess(self, args: argparse.Namespace, files: Sequence[str]) -> fb.TypeTable:
         if args.root or args.include:
             raise CommandError(f"{'--root' if args.root else '--include'} needs --schema")
-        guessed, self._contents = guess_from(files, args.size_prefixed, self.options["limits"])
+        guessed, self._contents = guess_from(files, args)
         warn("with no --schema, the types are a guess; `reflectfb infer` writes it out to correct")
         return guessed.type_table
 
 
-def guess_from(files: Sequence[str], size_prefixed: bool, limits: fb.Limits) -> tuple[Guess, Any]:
+def guess_from(files: Sequence[str], args: argparse.Namespace) -> tuple[Guess, Any]:
     """A guess, and each file's bytes by its name. A pipe can be read only once."""
     from .._inference.guessing import check_root, guess
 
-    contents = {path: map_bytes(path) for path in files}
+    size_prefixed, limits = args.size_prefixed, options.limits(args)
+    contents = {path: map_bytes(path, args.offset) for path in files}
     for path, data in contents.items():
         with blamed_on(display_name(path)):
             check_root(memoryview(data), size_prefixed, limits)
+        if wanted := wanted_schema(path, data, size_prefixed):
+            warn(wanted)
     with Progress("Guessing a schema"), blamed_on(" or ".join(map(display_name, files))):
         return guess(list(contents.values()), size_prefixed, limits), contents
 
@@ -125,13 +136,17 @@ def suggesting_stream(reader: Reader, data: Any) -> Iterator[None]:
         raise
 
 
-def extras(report: fb.Report, size: int) -> list[str]:
-    """What a sound buffer holds besides the values that its schema describes."""
+def extras(report: fb.Report, size: int, addressed: int = 0) -> list[str]:
+    """What a sound buffer holds besides the values that its schema describes.
+
+    `addressed` is how many bytes outside the FlatBuffer its tables lead to.
+    """
     found = list(report.unknown)
     if header := report.header:
         length = counted(len(header), "byte")
         found.append(f"a header of {length} before the data, at offset {header.start}")
     if report.end < size:
         trailing = counted(size - report.end, "trailing byte")
-        found.append(f"{trailing} after the data, which ends at offset {report.end}")
+        owned = f"; tables address {addressed:,} of them" if addressed else ""
+        found.append(f"{trailing} after the data, which ends at offset {report.end}{owned}")
     return found

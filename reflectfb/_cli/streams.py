@@ -56,7 +56,7 @@ def is_wanted(args: argparse.Namespace) -> bool:
         if is_parquet(getattr(args, "output", "")):
             raise CommandError("Parquet holds the records of a log, so it needs --stream")
         return False
-    refuse(args, "does not go with --stream", "flexbuffer")
+    refuse(args, "does not go with --stream", "flexbuffer", "offset", "raw")
     if getattr(args, "output", STANDARD) != STANDARD:
         refuse(args, "never ends, so it prints its lines and takes no -o", "follow")
     if not args.schema:
@@ -74,7 +74,9 @@ def are_mcap(args: argparse.Namespace, *paths: str) -> bool:
     if len(answers) > 1:
         raise CommandError("give either MCAP files or others, not both")
     if answers == {True}:
-        refuse(args, "does not apply to MCAP", "flexbuffer", "follow", "size_prefixed", "offset")
+        refuse(
+            args, "does not apply to MCAP", "flexbuffer", "follow", "size_prefixed", "offset", "raw"
+        )
     elif args.topics:
         raise CommandError("--topic is for files whose name ends in .mcap")
     return answers.pop()

@@ -10,8 +10,9 @@ import argparse
 from .._codec.decoding import report_on
 from .._errors import DecodeError
 from . import reading, streams
-from .files import display_name, map_bytes
-from .status import CommandError, Status, explain
+from .files import display_name
+from .known_files import schema_required
+from .status import Status, explain
 from .terminal import Progress, complain, say, warn
 
 EXAMPLE = "reflectfb verify --schema schema.fbs --strict models/*.tflite"
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> Status:
 
         return stream_mcap.verify(args)
     if not args.schema:
-        raise CommandError("--schema is required, except for MCAP files")
+        problem = "--schema is required, except for MCAP files"
+        raise schema_required(problem, args.files[0], args.size_prefixed, args.offset)
     if streams.is_wanted(args):
         from . import stream_reading
 
@@ -48,9 +50,11 @@ def run(args: argparse.Namespace) -> Status:
 def _verify(reader: reading.Reader, path: str, is_strict: bool) -> Status:
     name = display_name(path)
     try:
-        data = map_bytes(path)
+        data = reader.content(path)
         with Progress(f"Verifying {name}"), reading.suggesting_stream(reader, data):
-            extras = reading.extras(report_on(reader.locate(data)), len(data))
+            report, outside = report_on(reader.locate(data)), reader.outside(data)
+            outside.check()
+            extras = reading.extras(report, len(data), outside.size)
             unsorted = reader.unsorted(data)
     except OSError as error:
         complain(f"{name}: {error.strerror}")

@@ -34,6 +34,8 @@ class Position(NamedTuple):
     sites: tuple[Site | None, Site | None]
     """Where those lie. A number that is 0 may be absent."""
     span: Span
+    has_inline: bool
+    """Whether the table also has content in its byte vector."""
 
     @property
     def steps(self) -> list[Step]:
@@ -129,25 +131,25 @@ class Positions:
 
     def _read(self, root: int, address: Address, least: int) -> Iterator[Position]:
         image = self._image
-        ids = address.offset, address.size, address.inline if address.keys else None
         in_options = functools.cache(lambda vector: self._sites_in_options(vector, address))
-        for indexes, table, offsets in _stored_fields(image, _tables(image, root, address), ids):
+        tables = _stored_fields(image, _tables(image, root, address), address[1:4])
+        for indexes, table, offsets in tables:
             # A segment that stores neither number is an empty one at the base.
-            if least and not any(offsets):
+            if least and not (offsets[0] or (offsets[2] and address.keys)):
                 continue
-            offset, size, options = (table + each if each else 0 for each in offsets)
-            choices: list[list[Site | None]] = [
-                [(at, POSITION_SIZE) if at else None for at in (offset, size)]
-            ]
-            if options and (found := in_options(options + image.number(options, OFFSET_SIZE))):
-                choices.append([*found])
-            for sites in choices:
+            offset, size, inline = (table + each if each else 0 for each in offsets)
+            vector = inline and inline + image.number(inline, OFFSET_SIZE)
+            in_fields = [(at, POSITION_SIZE) if at else None for at in (offset, size)]
+            in_vector: list[Any] = in_options(vector) if vector and address.keys else []
+            for sites in filter(None, [in_fields, in_vector]):
                 first, count = (image.number(*site) if site else 0 for site in sites)
                 if first >= least:
                     span = self.base + first, self.base + first + count
-                    yield Position(
-                        address, indexes, table, (first, count), (sites[0], sites[1]), span
+                    has_inline = bool(
+                        vector and not in_vector and image.number(vector, OFFSET_SIZE)
                     )
+                    numbers = (first, count), (sites[0], sites[1])
+                    yield Position(address, indexes, table, *numbers, span, has_inline)
 
     def _sites_in_options(self, vector: int, address: Address) -> list[Site]:
         start = vector + OFFSET_SIZE

@@ -64,6 +64,13 @@ def dangling(position: Position, *, was_read: bool = False) -> EncodeError:
     return _refusal(f"{what}, {why}; {way}", advice)._within(*position.steps)
 
 
+def inside_and_outside(position: Position) -> EncodeError:
+    return _refusal(
+        "this table has bytes of its own and also addresses outside ones, so readers would ignore "
+        "one or the other; del document.outside[table], or assign the new bytes to that"
+    )._within(*position.steps)
+
+
 def unexplained_tail(*, is_removal: bool) -> EncodeError:
     return _refusal(
         "the file's tail also holds bytes that no known position leads to, so it can only move "

@@ -102,6 +102,8 @@ class Revision:
         uses = []
         for saved in self._saved.all:
             before, part, is_assigned = self._outside._resolved(saved)
+            if part and saved.has_inline and not (before and before.has_inline):
+                raise refusals.inside_and_outside(saved)
             if part and (is_assigned or self._is_in_tail(saved)):
                 uses.append(_Use(saved, part, before, is_assigned))
             elif any(saved.numbers) and not self._allow_positions:

@@ -13,13 +13,14 @@ from .. import _layout as layout
 from .._codec.decoding import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.place import Place, prefix_size_of
-from .._walker import root_object
+from .._walker import Stored, root_object
+from .outside import OutsideBytes
 from .sections import Branch, Kind, Section, SectionStore
 from .survey import survey
 
 _NOT_ZERO = re.compile(rb"[^\0]")
 _MOST_LARGEST = 400
-_LISTED_KINDS = (Kind.STRING, Kind.VECTOR)
+_LISTED_KINDS = (Kind.STRING, Kind.VECTOR, Kind.OUTSIDE)
 
 
 class ByteMap:
@@ -45,7 +46,7 @@ class ByteMap:
         if custom := self.report.header:
             branch = self.root.child("(custom header)")
             self._store.add(Section(custom.start, custom.stop, Kind.CUSTOM, branch))
-        for section in survey(root_object(root), self.root):
+        for section in self._with_outside(survey(root_object(root), self.root), root):
             self._add(section)
             on_section(section)
         self._charge()
@@ -68,7 +69,7 @@ class ByteMap:
         if self.report.end > reached:
             yield self._gap(reached, self.report.end, owner)
         if (start := max(self.report.end, reached)) < len(self.data):
-            yield Section(start, len(self.data), Kind.TRAILING, self.root.child("(trailing bytes)"))
+            yield self._trailing(start, len(self.data))
 
     def kinds(self) -> list[tuple[Kind, int]]:
         """The bytes of each kind that occurs, largest first."""
@@ -84,7 +85,7 @@ class ByteMap:
         }
 
     def largest(self, count: int) -> list[Section]:
-        """The largest strings and vectors, up to `_MOST_LARGEST`."""
+        """The largest strings, vectors and outside bytes, up to `_MOST_LARGEST`."""
         return [section for _, _, section in heapq.nlargest(count, self._largest)]
 
     def _add(self, section: Section) -> None:
@@ -94,6 +95,28 @@ class ByteMap:
         if section.kind in _LISTED_KINDS and not (is_full and size <= largest[0][0]):
             push = heapq.heappushpop if is_full else heapq.heappush
             push(largest, (size, -next(self._arrivals), section))
+
+    def _with_outside(self, sections: Iterator[Section], root: Place) -> Iterator[Section]:
+        """Follow each table with the outside bytes that it addresses. Shared ones count once."""
+        pending, counted = dict(OutsideBytes(root).positions.by_table), set()
+
+        def owned(table: int, owner: Branch, stored: Stored | None) -> Iterator[Section]:
+            start, end = (min(at, len(self.data)) for at in pending.pop(table).span)
+            if start < end:
+                branch = owner.child("(outside bytes)")
+                branch.count += 1
+                branch.shared += (start, end) in counted
+                if (start, end) not in counted:
+                    counted.add((start, end))
+                    yield Section(start, end, Kind.OUTSIDE, branch, stored)
+
+        for section in sections:
+            yield section
+            if section.start in pending and section.kind is Kind.TABLE:
+                yield from owned(section.start, section.branch, section.stored)
+        # The schema lacks these tables.
+        for table in list(pending):
+            yield from owned(table, self.root, None)
 
     def _with_identifiers(self) -> Iterator[Section]:
         """Count the four bytes after a root offset as its identifier, if no object lies there."""
@@ -108,8 +131,13 @@ class ByteMap:
             section = following
         yield section
 
+    def _trailing(self, start: int, end: int) -> Section:
+        return Section(start, end, Kind.TRAILING, self.root.child("(trailing bytes)"))
+
     def _gap(self, start: int, end: int, previous: Branch) -> Section:
         if gap_kind(self.data, start, end) is Kind.UNKNOWN:
+            if start >= self.report.end:
+                return self._trailing(start, end)
             return Section(start, end, Kind.UNKNOWN, self.root.child("(unreached bytes)"))
         # Writers fill a buffer from its end, so padding serves to align the object before it.
         return Section(start, end, Kind.PADDING, previous)

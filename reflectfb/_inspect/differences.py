@@ -8,20 +8,26 @@ import json
 import math
 import operator
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
+from .._codec.position_fields import flexbuffer_sites
 from .._errors import EncodeError
 from .._json import flexbuffers, noting_losses
 from .._paths import Step
+from .._runtime.file_formats import Address
 from .._runtime.options import DEFAULT_LIMITS
 from .._views import materialize
 from .._views.records import View
+from .outside import OutsideBytes
 from .pairing import Pair, Traits, aligned
 from .values import Field, Value, fields_of
 from .wording import counted
 
+OUTSIDE = "outside bytes"
+
+_NOTHING = memoryview(b"")
 _CHUNK_LENGTH = 1 << 16
 _SHORT_LENGTH = 64
 _INTEGERS = frozenset(scalar for scalar in layout.SCALARS if scalar.is_integer)
@@ -43,7 +49,7 @@ class Unpaired(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A difference in a vector or a dict as a whole, in words."""
+    """A difference in a vector or a dict as a whole, or in a table's outside bytes, in words."""
 
     container: Value
     text: str
@@ -62,6 +68,7 @@ class Comparison(NamedTuple):
     """For each vector, this many differing elements are given, and the rest are counted."""
     aligns: bool = False
     """Whether to look for inserted and removed elements, rather than go index by index."""
+    outside: tuple[OutsideBytes, OutsideBytes] | None = None
 
     def differences(self, old: Value, new: Value) -> Iterator[Difference]:
         if old.held is None and new.held is None:
@@ -74,6 +81,8 @@ class Comparison(NamedTuple):
             yield from self._in_maps(old, new)
         elif old.is_record:
             fields = [f for f in fields_of(old.plan) if not _is_surely_same(old.held, new.held, f)]
+            if self.outside and old.plan.kind == "table":
+                fields = yield from _in_outside_bytes(old, new, fields, *self.outside)
             for left, right in zip(old.entries(fields), new.entries(fields), strict=True):
                 yield from self.differences(left, right)
         elif _exact(old) != _exact(new) and not _hold_one_flexbuffer(old, new):
@@ -130,7 +139,38 @@ class Comparison(NamedTuple):
             yield Unpaired(only, only is right) if is_moved else Change(left, right)
 
 
-def first_difference(old: memoryview, new: memoryview) -> int | None:
+def _in_outside_bytes(
+    old: Value, new: Value, fields: list[Field], left: OutsideBytes, right: OutsideBytes
+) -> Generator[Remark, None, list[Field]]:
+    """Compare what two tables address, and return those of `fields` that do not say where it is."""
+    before, after = left.position_of(old), right.position_of(new)
+    if not (position := before or after):
+        return fields
+    contents = (content or _NOTHING for content in (left.content_of(old), right.content_of(new)))
+    yield from (Remark(new, f"{OUTSIDE}: {text}") for text in in_bytes(*contents))
+    address, inline = position.address, left.inline_field(old)
+    # A dispatch operator's options hold a name besides the position.
+    if inline and before and after and _rest(old, inline, address) != _rest(new, inline, address):
+        address = address._replace(inline=None)
+    return [field for field in fields if field.declared.id not in address[1:4]]
+
+
+def _rest(table: Value, inline: Field, address: Address) -> bytes:
+    """A table's byte vector, with zeros for a position that it holds."""
+    options = bytearray(bytes(getattr(table.held, inline.slot.name) or b""))
+    for at, size in flexbuffer_sites(bytes(options), address.keys):
+        options[at : at + size] = bytes(size)
+    return bytes(options)
+
+
+def in_bytes(old: memoryview, new: memoryview) -> Iterator[str]:
+    if len(old) != len(new):
+        yield f"length {len(old)} -> {len(new)}"
+    if (index := _first_difference(old, new)) is not None:
+        yield f"first difference at byte {index}: {old[index]} -> {new[index]}"
+
+
+def _first_difference(old: memoryview, new: memoryview) -> int | None:
     """The first index at which both have a byte, and not the same one."""
     for start in range(0, min(len(old), len(new)), _CHUNK_LENGTH):
         left, right = (bytes(side[start : start + _CHUNK_LENGTH]) for side in (old, new))

@@ -41,7 +41,7 @@ def outline(byte_map: ByteMap, *, everything: bool) -> Iterator[str]:
     if largest := byte_map.largest(_LARGEST_LISTED):
         yield ""
         yield section("largest strings and vectors")
-        yield from (line(section.end - section.start, section.path) for section in largest)
+        yield from (line(each.end - each.start, each.path or each.branch.name) for each in largest)
 
 
 def _entries(

@@ -14,7 +14,7 @@ from .._json import reader
 from .._json.flexbuffers import from_plain
 from .._json.names import TAG_KEY, VALUE_KEY
 from .._json.structure import Structuring
-from .._layout import NO_MEMBER, Container
+from .._layout import INT8, NO_MEMBER, UINT8, Container
 from .._lexing.errors import name_and_nearest
 from .._paths import EVERY, Selector
 from .._runtime.options import Limits
@@ -32,13 +32,13 @@ class PathEditor:
         self._root = root
         self._limits = limits
         self._errors = errors
-        self._text: str | None = None
+        self._text: str | memoryview | None = None
         self._retagged: list[Any] = []
         """The paths of the unions that were given the tag of another type."""
         self._replaced: list[tuple[Any, str, Any]] = []
 
-    def edit(self, path: list[Selector], text: str | None) -> None:
-        """`text` is the new value as JSON, or None to delete."""
+    def edit(self, path: list[Selector], text: str | memoryview | None) -> None:
+        """`text` is the new value as JSON, the content of a byte vector, or None to delete."""
         self._text = text
         self._root = self._root._replace(held=self._changed(self._root, path))
 
@@ -131,10 +131,14 @@ class PathEditor:
             return self._converted(value, whole.plan, data)
 
     def _data(self, value: Value) -> Any:
+        if isinstance(self._text, memoryview):
+            return self._text
         with _hinting_at_quotes(value, self._text or ""):
             return reader.parse(self._text or "", self._limits, any_value=True)
 
     def _converted(self, value: Value, plan: Plan, data: Any) -> Any:
+        if isinstance(self._text, memoryview):
+            return _as_byte_vector(plan, data)
         limits, errors = self._limits, self._errors
         direction = Structuring.kept(plan.type, limits=limits, errors=errors, for_text=True)
         if plan is FLEXIBLE:
@@ -184,6 +188,13 @@ def _as_list(vector: Value) -> Any:
     if vector.plan is FLEXIBLE:
         return vector.held  # A typed vector stays one.
     return bytearray(vector.held) if vector.plan.container is Container.BYTES else list(vector.held)
+
+
+def _as_byte_vector(plan: Any, data: Any) -> Any:
+    if plan.kind != "vector" or plan.element.type not in (UINT8, INT8):
+        problem = "a file's bytes can go only in a byte vector, or in a table that addresses bytes"
+        raise DecodeError(problem, code="wrong_type")
+    return data.cast(plan.element.type.code)
 
 
 def _has_tag(data: Any, union: Value) -> bool:

@@ -29,6 +29,8 @@ class Kind(enum.StrEnum):
     PADDING = "padding"
     UNKNOWN = "unknown"
     """Fields that the schema lacks, and data that no known field leads to."""
+    OUTSIDE = "outside"
+    """Bytes after the FlatBuffer that a table addresses by their position."""
     TRAILING = "trailing"
 
 

@@ -271,6 +271,15 @@ def test_a_position_that_is_set_by_hand_is_refused(parts):
             save()
 
 
+def test_new_data_beside_a_position_is_refused():
+    document = fb.Document(Model, tflite(TWO))
+    document.root.buffers[1].data = b"new"
+    with pytest.raises(fb.EncodeError, match=r"\$\.buffers\[1\]: .* del document\.outside"):
+        bytes(document)
+    del document.outside[document.root.buffers[1]]
+    assert weights_in(bytes(document)) == [b"first weights", b""]
+
+
 @any_class
 @pytest.mark.parametrize("cut", ["assigned", "truncated"])
 def test_a_position_past_the_tail_is_refused(cls, cut):
