@@ -14,7 +14,7 @@ from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, set
 from .._runtime.unknown_fields import Report
 
 OnError: TypeAlias = Callable[[DecodeError], object] | None
-_DEFAULTS = (DECLARED, DEFAULT_LIMITS)
+_DEFAULTS = (DECLARED, DEFAULT_LIMITS, "strict")
 _LARGEST_QUICK_COPY = 1 << 12
 """Up to this size, a copy of a record is quicker to make than a memoryview of it."""
 

@@ -77,10 +77,11 @@ class Recovery:
         start, end, error = claim.start, claim.end, claim.error
         if claim.is_sound and self._is_followed(claim):
             return None
+        # The search drops bytes behind it, so this is looked up first.
         is_possible = self._is_possible(start)
         next_is_usual = (
             fronts.has_possible_size(self._window.at(start), self._prefix_size)
-            and self._window.reaches(end)
+            and self._can_fetch(start, end)
             and self._is_usual(end)
         )
         if error and not next_is_usual and not self._is_usual(start):
@@ -89,6 +90,7 @@ class Recovery:
         elif inner := self._search_within(claim):
             resume = cut = inner
         elif next_is_usual:
+            # The prefix is true. If the record is damaged within, decoding it will say so.
             return None
         elif error:
             resume = cut = self._search_from(end)
@@ -155,6 +157,7 @@ class Recovery:
         return last + 1 if is_content else 0
 
     def _is_in_vector(self, claim: _Claim, start: int) -> bool:
+        """Whether `start` may be the front of a vector of bytes within the claim."""
         if not self._holds_bytes:
             return False
         self._charge(claim.start, start)
@@ -179,13 +182,12 @@ class Recovery:
     def _cut_record_within(self, claim: _Claim) -> int | None:
         """Where a second cut record starts that reaches past a claim which verifies."""
         identifier, data = self._format.identifier, self._window.at(claim.start)
-        if not identifier and self._may_end_at(claim.end):
-            return None
         own = slice(self._prefix_size, self._prefix_size + fronts.ROOT_AND_IDENTIFIER)
         for start in self._usual_fronts(claim.start + 1, claim.end, keeps=True):
             # With no identifier, only a front like the claim's own is evidence enough.
             is_alike = identifier or self._window.at(start)[own] == data[own]
-            if is_alike and self._claimed_end(start) > claim.end:
+            reaches_past = is_alike and self._claimed_end(start) > claim.end
+            if reaches_past and not self._ends_table(claim, start):
                 return start
         return None
 
@@ -224,9 +226,7 @@ class Recovery:
             if len(front) >= self._prefix_size and not any(front):
                 reason = "there are zeros here, as in space that was reserved and never written"
                 raise DecodeError(reason, 0, code="malformed")
-            # A false prefix must not make a reader fetch all that it claims.
-            is_worth_fetching = size <= _SEARCHED_AT_ONCE or self._is_possible(start)
-            if not (is_worth_fetching and window.reaches(end)):
+            if not self._can_fetch(start, end):
                 raise DecodeError("no record starts here", 0, code="bad_root")
             self._charge(start, end)
             record = window.at(start, size)[:size]
@@ -235,6 +235,11 @@ class Recovery:
         except DecodeError as error:
             return _Claim(start, end, error)
         return _Claim(start, end, None, is_stray, bool(report.unknown))
+
+    def _can_fetch(self, start: int, end: int) -> bool:
+        """A prefix that is plainly false must not make a reader fetch all that it claims."""
+        is_worth_it = end - start <= _SEARCHED_AT_ONCE or self._is_possible(start)
+        return is_worth_it and self._window.reaches(end)
 
     def _charge(self, start: int, end: int) -> None:
         self._work += end - start

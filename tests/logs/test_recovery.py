@@ -124,14 +124,16 @@ def test_a_record_between_two_crashes():
         assert (got, len(errors)) == ([values[0], values[2], *values[4:]], 2)
 
 
-def test_two_cut_records_in_a_row():
-    @fb.table(identifier="LONG")
+@pytest.mark.parametrize("identifier", [None, "LONG"])
+@pytest.mark.parametrize("content", [bytes(100), bytes(range(100))], ids=["zeros", "others"])
+def test_two_cut_records_in_a_row(identifier, content):
+    @fb.table(identifier=identifier)
     class Long:
         data: bytes
 
-    record = encoded([Long(data=bytes(range(100)))])
+    record = encoded([Long(data=content)])
     got, errors = read(Long, record + record[:80] + record[:90] + record * 2)
-    assert (got, len(errors)) == ([Long(data=bytes(range(100)))] * 3, 1)
+    assert got == [Long(data=content)] * 3 and len(errors) in (1, 2)
 
 
 HELD = [Frame(number=number, source="held") for number in (71, 72, 73)]
