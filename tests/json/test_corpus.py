@@ -48,7 +48,8 @@ def test_models_keep_every_bit(model, schema):
     value = fb.decode(cls, corpus(model).read_bytes())
     read = fb.from_json(cls, fb.to_json(value))
     # JSON shows no tail, and no field that the schema lacks.
-    assert fb.encode(read) == fb.encode(fb.drop_unknown(value))
+    ours, theirs = (fb.encode(one, allow_positions=True) for one in (read, fb.drop_unknown(value)))
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(
