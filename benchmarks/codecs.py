@@ -13,7 +13,7 @@ from .timing import Call, call, keeping, peak_growth, race
 
 OURS, OFFICIAL, STRUCT = "reflectfb, C", "official object API", "msgspec Struct"
 PYTHON, TUNED = "reflectfb, Python", "msgspec Struct, array_like, no gc"
-_MSGSPEC = {
+MSGSPEC_OPTIONS = {
     STRUCT: {"omit_defaults": True},
     TUNED: {"array_like": True, "omit_defaults": True, "gc": False},
 }
@@ -54,7 +54,7 @@ def peers(value):
         call("pack(value, size)", pack=official.pack, value=theirs, size=len(repacked)),
         len(repacked),
     )
-    for name, options in _MSGSPEC.items():
+    for name, options in MSGSPEC_OPTIONS.items():
         found[name] = msgspec_peer(value, data, options)
     return found | _protobuf_peers(value, data)
 

@@ -1,6 +1,7 @@
 """The paths beside the common call: options, buffers, streams, validators and field types."""
 
 import datetime
+import decimal
 import io
 import mmap
 import struct
@@ -63,6 +64,15 @@ class EventStruct(msgspec.Struct):
     id: uuid.UUID
     at: datetime.datetime
     kind: str
+
+
+class InvoiceStruct(msgspec.Struct):
+    id: int
+    labels: dict[str, str]
+    tags: set[str]
+    total: decimal.Decimal
+    due: datetime.date
+    batches: list[list[int]]
 
 
 def compare(title, against, pairs, rounds, *, per=1):
@@ -201,11 +211,29 @@ def field_types():
     for article in library.articles:
         article.title = article.body = ""
     their_library = msgspec.convert(library, mirrors.msgspec_class(library), from_attributes=True)
+    invoice = workloads.python_types()
+    their_invoice = InvoiceStruct(**attrs.asdict(invoice, recurse=False))
+    types = "a dict, a set, a `Decimal`, a `date` and nested lists"
     return {
+        f"decode {types}": _decoding(invoice, their_invoice),
+        f"encode {types}": _encoding(invoice, their_invoice),
         "decode with two stock validators": _decoding(Checked(**checked), CheckedStruct(**checked)),
         "decode a `datetime` and a `UUID`": _decoding(Event(**event), EventStruct(**event)),
         "encode a `datetime` and a `UUID`": _encoding(Event(**event), EventStruct(**event)),
         "encode 1,000 lists of 8 short strings": _encoding(library, their_library),
+    }
+
+
+def nested_tables():
+    value = workloads.nested_tables()
+    peers = {
+        name: codecs.msgspec_peer(value, mirrors.plain(value), options)
+        for name, options in codecs.MSGSPEC_OPTIONS.items()
+    }
+    encode = call("fb.encode(value)", value=value)
+    decode = call("fb.decode(cls, data)", cls=type(value), data=fb.encode(value))
+    return {f"encode; {name}": (encode, peer.encode) for name, peer in peers.items()} | {
+        f"decode; {name}": (decode, peer.decode) for name, peer in peers.items()
     }
 
 
@@ -257,5 +285,6 @@ def run(options):
     compare("numpy fields", "the same as `bytes`", arrays(), rounds)
     compare("Large vectors", "one copy", targets(), rounds)
     compare("Validators and field types", "msgspec", field_types(), rounds)
+    compare("A message of six nested tables", "msgspec", nested_tables(), rounds)
     compare("Marks of annotated-types", "attrs validators", constraints(), rounds)
     kept_results(rounds)

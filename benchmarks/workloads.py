@@ -2,6 +2,8 @@
 
 import enum
 import random
+from datetime import date
+from decimal import Decimal
 
 import reflectfb as fb
 from tests.support.outside import corpus
@@ -40,6 +42,44 @@ class Order:
     urgent: bool = False
     owner: Party | None = None
     fills: list[fb.int32] | None = None
+
+
+@fb.table
+class Address:
+    street: str
+    city: str
+    postcode: str
+
+
+@fb.table
+class Customer:
+    id: fb.uint64 = 0
+    name: str
+    address: Address
+
+
+@fb.table
+class Line:
+    sku: str
+    quantity: fb.int32 = 0
+    price: float = 0.0
+
+
+@fb.table
+class Shipment:
+    id: fb.uint64 = 0
+    customer: Customer
+    lines: list[Line]
+
+
+@fb.table
+class Invoice:
+    id: fb.uint64 = 0
+    labels: dict[str, str]
+    tags: set[str]
+    total: Decimal
+    due: date
+    batches: list[list[fb.int32]]
 
 
 @fb.table
@@ -105,6 +145,28 @@ def message():
         urgent=True,
         owner=owner,
         fills=[50_000, 70_000, 30_000],
+    )
+
+
+def nested_tables():
+    address = Address(street="12 Harbour Road", city="Wellington", postcode="6011")
+    return Shipment(
+        id=9_000_000_123,
+        customer=Customer(id=48_213_377, name="Northwind Trading", address=address),
+        lines=[
+            Line(sku=f"SKU-{FIRST_ID + n}", quantity=n + 1, price=9.75 * n + 4) for n in range(3)
+        ],
+    )
+
+
+def python_types():
+    return Invoice(
+        id=9_000_000_123,
+        labels={"region": "eu-west", "channel": "web", "tier": "gold", "currency": "EUR"},
+        tags={"priority", "gift", "export"},
+        total=Decimal("1249.50"),
+        due=date(2026, 3, 31),
+        batches=[[FIRST_ID + 3 * row + n for n in range(3)] for row in range(3)],
     )
 
 

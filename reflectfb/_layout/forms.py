@@ -62,7 +62,7 @@ class Form(NamedTuple):
     sorts_as_stored: bool = False
     """Whether Python orders the values as their stored forms are ordered."""
     in_c: tuple[str, Any] | None = None
-    """If standard_types.c converts it: its name there, and the value that is stored as zeros."""
+    """If the C engine converts it: its name there, and its zero or empty value if C needs that."""
 
     @property
     def short_name(self) -> str:

@@ -9,14 +9,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import Any, Final
 
 from .. import _layout as layout
-from .._errors import DecodeError, EncodeError, SchemaError
+from .._errors import EncodeError, SchemaError
 from .._layout import Adapted, Container, Form
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.keys import value_rank
-from .._runtime.messages import not_encodable
+from .._runtime.messages import not_encodable, repeated
 from .synthetic import Naming, field_of
 
 WRAPPED: Final = "wrapped"
+_WRAPPER = Form(
+    WRAPPED, structure="wrapper", is_immutable=False, changes_meaning=False, in_c=("WRAPPER", None)
+)
 
 
 def as_element(declared: layout.Type, optional: bool, naming: Naming) -> layout.Type:
@@ -30,9 +33,8 @@ def as_element(declared: layout.Type, optional: bool, naming: Naming) -> layout.
 
 def wrapped_in(table: Any) -> Adapted:
     """An element, stored as the one field of `table`."""
-    form = Form(WRAPPED, structure="wrapper", is_immutable=False, changes_meaning=False)
     unwrap = operator.attrgetter(table.fields[0].attr)
-    return Adapted(table, lambda element: table.cls(element), unwrap, list, form)
+    return Adapted(table, lambda element: table.cls(element), unwrap, list, _WRAPPER)
 
 
 def set_of(element: layout.Type, kind: type[Any]) -> Adapted:
@@ -56,7 +58,14 @@ def set_in(element: layout.Type, kind: type[Any]) -> Adapted:
         return _without_repeats(kind(items), lambda: items, len(items), "element")
 
     meaning = "A set: sorted, and no element repeats."
-    form = Form(kind.__name__, meaning, "set", factories=(set, frozenset), is_immutable=False)
+    form = Form(
+        kind.__name__,
+        meaning,
+        "set",
+        factories=(set, frozenset),
+        is_immutable=False,
+        in_c=("SET", kind()),
+    )
     return Adapted(layout.Vector(element), to_wire, from_wire, kind, form)
 
 
@@ -94,7 +103,9 @@ def map_in(entry: Any, kind: type[Any]) -> Adapted:
 
     meaning = "A map: sorted by key, and no key repeats."
     form = Form("dict", meaning, "map", factories=(dict, kind), is_immutable=False)
-    if kind is not dict:
+    if kind is dict:
+        form = form._replace(in_c=("DICT", None))
+    else:
         form = form._replace(name="collections.Counter", annotation="{collections}.Counter[{0}]")
     return Adapted(layout.Vector(entry), to_wire, from_wire, kind, form)
 
@@ -142,8 +153,7 @@ def _without_repeats(
         seen = set()
         for index, value in enumerate(stored()):
             if value in seen:
-                reason = f"the {noun} {reprlib.repr(value)} is repeated"
-                raise DecodeError(reason, code="duplicate")._within(index)
+                raise repeated(noun, value, index)
             seen.add(value)
     return gathered
 

@@ -40,6 +40,7 @@ _FORM = Form(
     # Without NaN, because comparing a signalling NaN raises an error.
     strategy=lambda st, low, high: st.decimals(low, high, allow_nan=False),
     has_one_spelling=False,
+    in_c=("DECIMAL", Decimal(0)),
 )
 _DECIMAL = Adapted(STRING, _to_wire, _from_wire, Decimal, _FORM)
 

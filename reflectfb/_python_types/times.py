@@ -164,6 +164,7 @@ _DATE = Form(
     limits=(date.min, date.max),
     has_arbitrary_zero=True,
     sorts_as_stored=True,
+    in_c=("DATE", _EPOCH.date()),
 )
 _TIME = Form(
     "datetime.time",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import reprlib
+
 from .._errors import Advice, DecodeError, EncodeError
 from .._layout import Table
 from .._layout.base import SIBLINGS
@@ -99,6 +101,11 @@ def too_much_work(position: int, max_expansion: int) -> DecodeError:
     return DecodeError(
         problem, position, code="too_expanded", advice=expansion_limit(max_expansion)
     )
+
+
+def repeated(noun: str, value: object, index: int, position: int | None = None) -> DecodeError:
+    reason = f"the {noun} {reprlib.repr(value)} is repeated"
+    return DecodeError(reason, position, code="duplicate")._within(index)
 
 
 def buffer_closed(position: int) -> DecodeError:

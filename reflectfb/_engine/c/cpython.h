@@ -50,4 +50,8 @@ INLINE bool small_integer(PyObject *value, int64_t *number) {
 #endif
 }
 
+INLINE bool is_ascii_text(PyObject *value) {
+    return PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value);
+}
+
 #endif

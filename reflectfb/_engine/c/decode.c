@@ -1,12 +1,8 @@
 /* Builds objects from a buffer: the twin of ../python/decoder.py. */
-#include "scalars.h"
-#include "trail.h"
+#include "decode.h"
 #include "utf8.h"
 
 PyObject *shared_integers[SHARED_INTEGERS];
-
-static PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
-static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
 
 /* Adds a field's name to the error's path, and frees the object that was being built. */
 static PyObject *fail_within(PyObject *partial, PyObject *name) {
@@ -76,32 +72,6 @@ INLINE int append(PyObject *list, Pos index, PyObject *item) {
     return 0;
 }
 
-/* `decode_value`, with the commonest kinds inline. Constants give each its own short path. */
-INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
-    const uint8_t *at = region->data + position;
-    switch (kind) {
-    case KIND_BOOL: return decode_scalar(node, KIND_BOOL, at);
-    case KIND_INT8: return decode_scalar(node, KIND_INT8, at);
-    case KIND_UINT8: return decode_scalar(node, KIND_UINT8, at);
-    case KIND_INT16: return decode_scalar(node, KIND_INT16, at);
-    case KIND_UINT16: return decode_scalar(node, KIND_UINT16, at);
-    case KIND_INT32: return decode_scalar(node, KIND_INT32, at);
-    case KIND_UINT32: return decode_scalar(node, KIND_UINT32, at);
-    case KIND_INT64: return decode_scalar(node, KIND_INT64, at);
-    case KIND_UINT64: return decode_scalar(node, KIND_UINT64, at);
-    case KIND_FLOAT32: return decode_scalar(node, KIND_FLOAT32, at);
-    case KIND_FLOAT64: return decode_scalar(node, KIND_FLOAT64, at);
-    case KIND_VECTOR: return decode_vector(region, node, position, depth);
-    case KIND_STRING:
-        position = follow(region, position, node->far);
-        return position < 0 ? NULL : decode_string(region, position);
-    case KIND_TABLE:
-        position = follow(region, position, false);
-        return position < 0 ? NULL : decode_table(region, node, position, depth);
-    default: return decode_value(region, node, position, depth);
-    }
-}
-
 INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int depth) {
     Node *element = node->element;
     Pos size = element->size;
@@ -119,22 +89,14 @@ INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int dept
 
 static Py_NO_INLINE PyObject *decode_keyed(Region *region, Node *node, Span span, int depth) {
     PyObject *items = decode_elements(region, node, span, depth);
-    if (!items || region->trail->is_lossy) return items;
-    int is_sorted = is_in_key_order(region, node, span);
-    region->trail->is_lossy = !is_sorted;
-    if (is_sorted < 0) Py_CLEAR(items);
+    if (items && note_key_order(region, node, span) < 0) Py_CLEAR(items);
     return items;
 }
 
 /* Reads the vector that the offset at the position leads to. */
-static PyObject *decode_vector(Region *region, Node *node, Pos position, int depth) {
-    Pos target = follow(region, position, node->far), size = node->element->size;
+PyObject *decode_vector(Region *region, Node *node, Pos position, int depth) {
     Span span;
-    if (target < 0 || find_vector(region, "vector", target, size, node->count_size, &span) < 0)
-        return NULL;
-    if (charge(region, span.count * size, target) < 0
-        || reach_over(region, span.start, span.count * size) < 0)
-        return NULL;
+    if (open_vector(region, node, position, &span) < 0) return NULL;
     if (UNLIKELY(node->keyed) && region->trail) return decode_keyed(region, node, span, depth);
     return decode_elements(region, node, span, depth);
 }
@@ -259,7 +221,7 @@ static PyObject *decode_struct(Region *region, Node *node, Pos position, int dep
  * same damage first. A union's tag is the slot just before its value. The table is charged to the
  * budget last, after its children and its validators. The record's unset slots are NULL, so it can
  * be freed at any point, and users' hooks get it only once it is complete. */
-static PyObject *decode_table(Region *region, Node *node, Pos table, int depth) {
+PyObject *decode_table(Region *region, Node *node, Pos table, int depth) {
     Vtable vtable;
     if (check_descent(region, table, depth) < 0 || node_prepare(node) < 0) return NULL;
     PyObject *record = find_vtable(region, table, &vtable) < 0 ? NULL : new_record(node);
@@ -314,12 +276,6 @@ static PyObject *decode_nested(Region *region, Node *node, Pos position, int dep
     return result;
 }
 
-/* Takes over `stored`, which may be NULL after a failure. */
-static PyObject *from_wire(const Node *node, PyObject *stored, Pos position) {
-    if (stored) Py_SETREF(stored, call_function(node->finish, "(OL)", stored, position));
-    return stored;
-}
-
 /* Reads the value that starts at the position. */
 PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
     switch (node->kind) {
@@ -333,16 +289,23 @@ PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
     }
 }
 
+static PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth) {
+    if (IS_CONTAINER(node->form)) return decode_container(region, node, position, depth);
+    PyObject *value =
+        node->form && node->is_inline ? read_standard(node, region->data + position) : NULL;
+    if (value) return value;
+    PyObject *stored = decode_value(region, node->element, position, depth);
+    if (node->form != FORM_DECIMAL || !stored || !is_plain_decimal(stored))
+        return from_wire(node, stored, position);
+    Py_SETREF(stored, read_decimal(node, stored));
+    return stored;
+}
+
 /* Reads a field or an element. The position holds the value if it is inline, or else its offset. */
 PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     if (IS_SCALAR(node->kind)) return decode_scalar(node, node->kind, region->data + position);
     if (node->kind == KIND_VECTOR) return decode_vector(region, node, position, depth);
-    if (node->kind == KIND_ADAPTED) {
-        PyObject *value = node->form ? read_standard(node, region->data + position) : NULL;
-        return value ? value
-                     : from_wire(node, decode_value(region, node->element, position, depth),
-                                 position);
-    }
+    if (node->kind == KIND_ADAPTED) return decode_adapted(region, node, position, depth);
     if (!node->is_inline && (position = follow(region, position, node->far)) < 0) return NULL;
     return decode_content(region, node, position, depth);
 }

@@ -106,18 +106,23 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
     return entry.position;
 }
 
+static Pos write_adapted(Output *out, Node *node, PyObject *value, int depth) {
+    Pos position = IS_CONTAINER(node->form) ? write_container(out, node, value, depth) : 0;
+    if (position) return position;
+    PyObject *wire = node->form == FORM_DECIMAL ? spell_decimal(node, value) : NULL;
+    if (!wire && forget_error() == 0) wire = coerce(node, value);
+    position = wire ? write_child(out, node->element, node->element->usual, wire, depth) : FAILED;
+    Py_XDECREF(wire);
+    return position;
+}
+
 /* Writes what an offset will point to, and returns its position. */
 Pos write_value(Output *out, Node *node, PyObject *value, int depth) {
     switch (node->kind) {
     case KIND_STRING: return write_string(out, node, value);
     case KIND_STRUCT: return write_member_struct(out, node, value);
     case KIND_NESTED: return write_nested(out, node, value, depth);
-    case KIND_ADAPTED: {
-        PyObject *wire = coerce(node, value);
-        Pos position = wire ? write_value(out, node->element, wire, depth) : FAILED;
-        Py_XDECREF(wire);
-        return position;
-    }
+    case KIND_ADAPTED: return write_adapted(out, node, value, depth);
     default:
         return (out->options.share && !node->far ? write_once : write_unshared)(out, node, value,
                                                                                 depth);

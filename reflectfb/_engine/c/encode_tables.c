@@ -8,6 +8,7 @@ typedef struct {
     Pos *values;
     uint64_t *present;
     bool is_wide;
+    PyObject *const *given; /* The values of a table that has no instance; else NULL. */
 } Fields;
 
 INLINE void put(Fields *fields, const Slot *slot, Pos value) {
@@ -72,7 +73,9 @@ INLINE bool field_bits(const Slot *slot, PyObject *value, uint64_t *bits) {
 INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *record, int depth) {
     bool force_defaults = out->options.force_defaults;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
-        PyObject *value = slot->storage ? STORAGE(record, slot->storage) : NULL;
+        PyObject *value = !record         ? *fields->given++
+                          : slot->storage ? STORAGE(record, slot->storage)
+                                          : NULL;
         uint64_t bits;
         if (value) {
             if (value == slot->skipped[force_defaults]) continue;
@@ -111,7 +114,7 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
 INLINE Pos write_record(Output *out, Fields *fields, Node *node, PyObject *record, int depth) {
     size_t waiting = out->structs.used;
     if (put_fields(out, fields, node, record, depth) < 0) return FAILED;
-    if (UNLIKELY(node->validate) && run_validators(node, record) < 0) return FAILED;
+    if (record && UNLIKELY(node->validate) && run_validators(node, record) < 0) return FAILED;
     out->structs.used = waiting;
     out->work += Py_MIN(node->weight, out->heaviest);
     /* No Python code runs from here on, so no other call can reuse the map meanwhile. */
@@ -126,10 +129,32 @@ static Py_NO_INLINE Pos write_wide_record(Output *out, Node *node, PyObject *rec
         PyErr_NoMemory();
         return FAILED;
     }
-    Pos table =
-        write_record(out, &(Fields){(Pos *)memory + words, memory, true}, node, record, depth);
+    Pos table = write_record(out, &(Fields){(Pos *)memory + words, memory, true, NULL}, node,
+                             record, depth);
     PyMem_Free(memory);
     return table;
+}
+
+/* Checks the depth limit, and that the C stack has room for one more table. */
+INLINE int descend(Output *out, int depth) {
+    if (UNLIKELY(depth >= out->options.max_depth)) {
+        raise_message("value_too_deep", "(i)", out->options.max_depth);
+        return -1;
+    }
+    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
+        raise_message("value_exhausts_stack", "()");
+        return -1;
+    }
+    out->deepest = Py_MAX(out->deepest, depth + 1);
+    return 0;
+}
+
+/* Writes a table that `is_bare`, from a value for each slot. */
+Pos write_bare(Output *out, Node *node, PyObject *const *given, int depth) {
+    if (descend(out, depth) < 0) return FAILED;
+    Pos values[WORD_BITS];
+    uint64_t present = 0;
+    return write_record(out, &(Fields){values, &present, false, given}, node, NULL, depth + 1);
 }
 
 Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
@@ -140,18 +165,10 @@ Pos write_table(Output *out, Node *node, PyObject *value, int depth) {
         Py_XDECREF(record);
         return table;
     }
-    if (UNLIKELY(depth >= out->options.max_depth)) {
-        raise_message("value_too_deep", "(i)", out->options.max_depth);
-        return FAILED;
-    }
-    if (UNLIKELY(depth > DEPTH_THAT_ALWAYS_FITS) && stack_is_low(depth)) {
-        raise_message("value_exhausts_stack", "()");
-        return FAILED;
-    }
-    out->deepest = Py_MAX(out->deepest, depth + 1);
+    if (descend(out, depth) < 0) return FAILED;
     if (UNLIKELY(node->slots_end - node->slots > WORD_BITS))
         return write_wide_record(out, node, value, depth + 1);
     Pos values[WORD_BITS];
     uint64_t present = 0;
-    return write_record(out, &(Fields){values, &present, false}, node, value, depth + 1);
+    return write_record(out, &(Fields){values, &present, false, NULL}, node, value, depth + 1);
 }

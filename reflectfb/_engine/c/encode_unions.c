@@ -80,7 +80,7 @@ static Pos write_members(Output *out, const Node *vector, Items *items, int dept
             return FAILED;
         }
     }
-    return write_offsets(out, vector, items);
+    return write_offsets(out, vector, items->positions, items->count);
 }
 
 static Py_NO_INLINE Pos write_unions(Output *out, Node *vector, PyObject *value, int depth,

@@ -2,15 +2,14 @@
 #include "values.h"
 
 /* A position of 0, for an element of a vector of unions that is None, stays 0. */
-Pos write_offsets(Output *out, const Node *node, const Items *items) {
-    uint8_t *target =
-        start_vector(out, OFFSET_SIZE * items->count, vector_alignment(node, items->count, 1));
+Pos write_offsets(Output *out, const Node *node, const Pos *positions, Pos count) {
+    uint8_t *target = start_vector(out, OFFSET_SIZE * count, vector_alignment(node, count, 1));
     if (!target) return FAILED;
-    for (Py_ssize_t i = 0; i < items->count; i++) {
-        Pos offset = items->positions[i] ? out->size - OFFSET_SIZE * i - items->positions[i] : 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        Pos offset = positions[i] ? out->size - OFFSET_SIZE * i - positions[i] : 0;
         store_bits(target + OFFSET_SIZE * i, (uint64_t)offset, OFFSET_SIZE);
     }
-    return push_count(out, items->count);
+    return push_count(out, count);
 }
 
 static Py_NO_INLINE Pos write_children(Output *out, Node *node, PyObject *sequence, int depth) {
@@ -28,7 +27,7 @@ static Py_NO_INLINE Pos write_children(Output *out, Node *node, PyObject *sequen
             status = -1;
         }
     }
-    Pos position = status < 0 ? FAILED : write_offsets(out, node, &items);
+    Pos position = status < 0 ? FAILED : write_offsets(out, node, items.positions, items.count);
     items_release(&items);
     return position;
 }

@@ -56,8 +56,18 @@ typedef enum {
     USUAL_TABLE
 } Usual;
 
-/* The types that standard_types.c converts; see `layout.Form.in_c`. */
-typedef enum { FORM_OTHER, FORM_DATETIME, FORM_UUID } Form;
+/* The Python types that C converts; see `layout.Form.in_c`. The containers come last. */
+typedef enum {
+    FORM_OTHER,
+    FORM_DATETIME,
+    FORM_DATE,
+    FORM_UUID,
+    FORM_DECIMAL,
+    FORM_DICT,
+    FORM_SET,
+    FORM_WRAPPER
+} Form;
+#define IS_CONTAINER(form) ((form) >= FORM_DICT)
 
 typedef struct Node Node;
 
@@ -116,6 +126,7 @@ struct Node {
     size_t identity_mask;
     PyObject *by_name, *checks, *validate, *write_checks;
     bool all_in_slots, is_hidden, has_identity, is_exact;
+    int bare_slots;  /* See `is_bare`. */
     bool had_origin; /* Whether an instance has been given an origin yet. */
     Pos known_size, widest_alignment, weight;
     CheckedMap *checked_maps;
@@ -146,6 +157,11 @@ INLINE Node *stored_node(Node *node) {
     while (node->kind == KIND_ADAPTED) node = node->element;
     return node;
 }
+
+/* Whether a prepared synthetic table is only this many values, with no union and no validator. Such
+ * a table needs no instance. */
+INLINE bool is_bare(const Node *node, int count) { return node->bare_slots == count; }
+INLINE bool is_bare_entry(const Node *node) { return is_bare(node, 2) && node->key == node->slots; }
 
 INLINE int node_prepare(Node *node) { return UNLIKELY(!node->ready) ? node_fill(node) : 0; }
 INLINE size_t identity_hash(const PyObject *name) {
@@ -206,6 +222,9 @@ bool positions_have(const Growable *sorted, Pos position);
 int standard_types_load(Form form);
 int pack_standard(const Node *node, PyObject *value, uint8_t *target);
 PyObject *read_standard(const Node *node, const uint8_t *at);
+bool is_plain_decimal(PyObject *text);
+PyObject *read_decimal(const Node *node, PyObject *text);
+PyObject *spell_decimal(const Node *node, PyObject *value);
 
 /* validate.c */
 int run_validators(const Node *node, PyObject *record);

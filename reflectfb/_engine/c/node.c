@@ -58,7 +58,11 @@ static Usual usual_for(const Node *node) {
 static void read_form(Node *node, const Reader *plan) {
     PyObject *name = object(plan, "form");
     if (!name) return;
-    node->form = PyUnicode_CompareWithASCIIString(name, "UUID") == 0 ? FORM_UUID : FORM_DATETIME;
+    static const char *const names[] = {"",        "DATETIME", "DATE", "UUID",
+                                        "DECIMAL", "DICT",     "SET",  "WRAPPER"};
+    node->form = FORM_WRAPPER;
+    while (node->form && PyUnicode_CompareWithASCIIString(name, names[node->form])) node->form--;
+    node->zero = object(plan, "zero");
     standard_types_load(node->form);
 }
 
@@ -90,7 +94,7 @@ static void read_plan(Node *node) {
     }
     if (node->gathers || node->kind == KIND_ADAPTED) node->finish = object(&plan, "finish");
     if (node->kind == KIND_ADAPTED) node->is_users = number(&plan, "is_users");
-    if (node->kind == KIND_ADAPTED && (node->zero = object(&plan, "zero"))) read_form(node, &plan);
+    if (node->kind == KIND_ADAPTED) read_form(node, &plan);
     if (!PyErr_Occurred()) node->usual = usual_for(node);
 }
 
@@ -186,6 +190,10 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->has_identity = number(plan, "has_identity");
     node->is_exact = number(plan, "is_exact");
     node->origin_storage = storage_of(object(plan, "origin_descriptor"), node->cls);
+    bool has_hooks = node->finish || node->validate;
+    if (node->all_in_slots && !node->has_identity && !has_hooks && count
+        && !node->slots[count - 1].is_union)
+        node->bare_slots = (int)count;
     node->first_offset = node->slots_end;
     for (Py_ssize_t i = count; i--;) {
         node->slots[i].next_offset = node->first_offset;

@@ -128,10 +128,14 @@ Pos write_bytes(Output *out, const Node *node, PyObject *bytes, Pos count, Pos a
 
 /* encode_vectors.c */
 Pos write_vector(Output *out, Node *node, PyObject *value, int depth);
-Pos write_offsets(Output *out, const Node *node, const Items *items);
+Pos write_offsets(Output *out, const Node *node, const Pos *positions, Pos count);
+
+/* encode_containers.c */
+Pos write_container(Output *out, Node *node, PyObject *value, int depth);
 
 /* encode_tables.c */
 Pos write_table(Output *out, Node *node, PyObject *value, int depth);
+Pos write_bare(Output *out, Node *node, PyObject *const *given, int depth);
 
 /* encode_unions.c */
 Slot *choose_member(Node *node, PyObject *value, PyObject **held);

@@ -274,8 +274,7 @@ PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObjec
                      PyObject *source, const WriteOptions *options, bool may_grow) {
     if (node_prepare(place->node) < 0) return NULL;
     if (options->force_defaults || options->share || options->max_depth < region->options->max_depth
-        || region->end > LARGEST_PATCHED || region->end < SMALLEST_BUFFER
-        || !place->node->is_exact)
+        || region->end > LARGEST_PATCHED || region->end < SMALLEST_BUFFER || !place->node->is_exact)
         Py_RETURN_NONE;
     Comparison comparison = {.source = source, .written = LLONG_MAX};
     PyObject *changes = compare_root(&comparison, region, place, instance);

@@ -1,4 +1,4 @@
-/* Converts `datetime` and `UUID` without entering Python code.
+/* Converts `datetime`, `date`, `UUID` and `Decimal` without entering Python code.
  *
  * Only values that have the exact type and are in range are taken. For all others these functions
  * return 0 or NULL with no exception set, and the adapter's own functions run. */
@@ -11,14 +11,22 @@
 /* The years 1 to 9999, in days from 1970. */
 #define FIRST_DAY (-719162)
 #define LAST_DAY 2932896
+/* Dates are counted from March of the year 0, so that a leap day is the last day of its year. */
+#define DAYS_BEFORE_1970 719468
+#define DAYS_PER_400_YEARS 146097
+#define DAYS_PER_4_YEARS 1461
+#define DAYS_PER_5_MONTHS 153
+/* `Decimal` takes a text of this length on every platform. */
+#define LONGEST_PLAIN_DECIMAL 1000
 
 static PyObject *int_name, *is_safe_name, *half_bits;
 
 int standard_types_load(Form form) {
-    if (form == FORM_DATETIME) {
+    if (form == FORM_DATETIME || form == FORM_DATE) {
         PyDateTime_IMPORT;
         return PyDateTimeAPI ? 0 : -1;
     }
+    if (form != FORM_UUID) return 0;
     Py_XSETREF(int_name, PyUnicode_InternFromString("int"));
     Py_XSETREF(is_safe_name, PyUnicode_InternFromString("is_safe"));
     Py_XSETREF(half_bits, PyLong_FromLong(64));
@@ -46,6 +54,29 @@ static PyObject *read_datetime(PyObject *epoch, const uint8_t *at) {
     PyObject *value = delta ? PyNumber_Add(epoch, delta) : NULL;
     Py_XDECREF(delta);
     return value;
+}
+
+static bool pack_date(PyObject *value, uint8_t *target) {
+    unsigned month = PyDateTime_GET_MONTH(value), year = PyDateTime_GET_YEAR(value) - (month < 3);
+    unsigned before_year = year * 365 + year / 4 - year / 100 + year / 400;
+    unsigned before_month = (DAYS_PER_5_MONTHS * ((month + 9) % 12) + 2) / 5;
+    int32_t days =
+        (int32_t)(before_year + before_month) + PyDateTime_GET_DAY(value) - 1 - DAYS_BEFORE_1970;
+    memcpy(target, &days, sizeof days);
+    return true;
+}
+
+static PyObject *read_date(const uint8_t *at) {
+    int32_t days = (int32_t)load_u32(at);
+    if (days < FIRST_DAY || days > LAST_DAY) return NULL;
+    /* In quarters of a day, centuries and years have whole lengths. */
+    unsigned quarters = 4 * (unsigned)(days + DAYS_BEFORE_1970) + 3;
+    unsigned in_century = quarters % DAYS_PER_400_YEARS | 3;
+    unsigned year = quarters / DAYS_PER_400_YEARS * 100 + in_century / DAYS_PER_4_YEARS;
+    unsigned fifths = 5 * (in_century % DAYS_PER_4_YEARS / 4) + 2;
+    unsigned month = (fifths / DAYS_PER_5_MONTHS + 2) % 12 + 1;
+    return PyDate_FromDate((int)(year + (month < 3)), (int)month,
+                           (int)(fifths % DAYS_PER_5_MONTHS / 5 + 1));
 }
 
 static bool pack_uuid(PyObject *value, uint8_t *target) {
@@ -88,12 +119,42 @@ static PyObject *read_uuid(PyObject *nil, const uint8_t *at) {
 int pack_standard(const Node *node, PyObject *value, uint8_t *target) {
     if (!Py_IS_TYPE(value, Py_TYPE(node->zero))) return 0;
     bool is_packed = node->form == FORM_DATETIME ? pack_datetime(value, node->zero, target)
+                     : node->form == FORM_DATE   ? pack_date(value, target)
                                                  : pack_uuid(value, target);
     return is_packed ? 1 : forget_error();
 }
 
 PyObject *read_standard(const Node *node, const uint8_t *at) {
-    PyObject *value = (node->form == FORM_DATETIME ? read_datetime : read_uuid)(node->zero, at);
+    PyObject *value = node->form == FORM_DATETIME ? read_datetime(node->zero, at)
+                      : node->form == FORM_DATE   ? read_date(at)
+                                                  : read_uuid(node->zero, at);
     if (!value) PyErr_Clear();
     return value;
+}
+
+/* Whether the text is digits, with at most a minus before them and one point. */
+bool is_plain_decimal(PyObject *text) {
+    if (!is_ascii_text(text) || PyUnicode_GET_LENGTH(text) > LONGEST_PLAIN_DECIMAL) return false;
+    const char *at = PyUnicode_DATA(text), *end = at + PyUnicode_GET_LENGTH(text);
+    if (*at == '-') at++;
+    if (!Py_ISDIGIT(*at)) return false;
+    while (Py_ISDIGIT(*at)) at++;
+    if (*at == '.') at++;
+    while (Py_ISDIGIT(*at)) at++;
+    return at == end;
+}
+
+/* No context can change or refuse a plain decimal. This fails only with an exception. */
+PyObject *read_decimal(const Node *node, PyObject *text) {
+    PyTypeObject *cls = Py_TYPE(node->zero);
+    /* Some builds of Python have only the `Decimal` that is written in Python. */
+    if (!PyType_HasFeature(cls, Py_TPFLAGS_IMMUTABLETYPE)) resume_collector();
+    return PyObject_CallOneArg((PyObject *)cls, text);
+}
+
+PyObject *spell_decimal(const Node *node, PyObject *value) {
+    PyObject *text = Py_IS_TYPE(value, Py_TYPE(node->zero)) ? PyObject_Str(value) : NULL;
+    /* The thread's context decides the case of an exponent's letter. */
+    if (text && !is_plain_decimal(text)) Py_CLEAR(text);
+    return text;
 }

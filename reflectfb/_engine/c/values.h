@@ -98,8 +98,7 @@ INLINE Pos write_ascii(Output *out, PyObject *text) {
 }
 
 INLINE bool is_short_ascii(PyObject *value) {
-    return PyUnicode_CheckExact(value) && PyUnicode_IS_COMPACT_ASCII(value)
-           && PyUnicode_GET_LENGTH(value) < SMALLEST_REFERENCED_PAYLOAD;
+    return is_ascii_text(value) && PyUnicode_GET_LENGTH(value) < SMALLEST_REFERENCED_PAYLOAD;
 }
 
 /* `write_value`, with the commonest cases inline. */

@@ -1,0 +1,64 @@
+/* What the decoder's files share. */
+#ifndef REFLECTFB_DECODE_H
+#define REFLECTFB_DECODE_H
+
+#include "scalars.h"
+#include "trail.h"
+
+/* decode.c */
+PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
+PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
+
+/* decode_containers.c */
+PyObject *decode_container(Region *region, Node *node, Pos position, int depth);
+
+/* `decode_value`, with the commonest kinds inline. Constants give each its own short path. */
+INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos position, int depth) {
+    const uint8_t *at = region->data + position;
+    switch (kind) {
+    case KIND_BOOL: return decode_scalar(node, KIND_BOOL, at);
+    case KIND_INT8: return decode_scalar(node, KIND_INT8, at);
+    case KIND_UINT8: return decode_scalar(node, KIND_UINT8, at);
+    case KIND_INT16: return decode_scalar(node, KIND_INT16, at);
+    case KIND_UINT16: return decode_scalar(node, KIND_UINT16, at);
+    case KIND_INT32: return decode_scalar(node, KIND_INT32, at);
+    case KIND_UINT32: return decode_scalar(node, KIND_UINT32, at);
+    case KIND_INT64: return decode_scalar(node, KIND_INT64, at);
+    case KIND_UINT64: return decode_scalar(node, KIND_UINT64, at);
+    case KIND_FLOAT32: return decode_scalar(node, KIND_FLOAT32, at);
+    case KIND_FLOAT64: return decode_scalar(node, KIND_FLOAT64, at);
+    case KIND_VECTOR: return decode_vector(region, node, position, depth);
+    case KIND_STRING:
+        position = follow(region, position, node->far);
+        return position < 0 ? NULL : decode_string(region, position);
+    case KIND_TABLE:
+        position = follow(region, position, false);
+        return position < 0 ? NULL : decode_table(region, node, position, depth);
+    default: return decode_value(region, node, position, depth);
+    }
+}
+
+/* Finds the elements of the vector that the offset at the position leads to, and charges them. */
+INLINE int open_vector(Region *region, const Node *node, Pos position, Span *span) {
+    Pos target = follow(region, position, node->far), size = node->element->size;
+    if (target < 0 || find_vector(region, "vector", target, size, node->count_size, span) < 0
+        || charge(region, span->count * size, target) < 0)
+        return -1;
+    return reach_over(region, span->start, span->count * size);
+}
+
+/* A fresh encoding would lose the order of a keyed vector that is not sorted. */
+INLINE int note_key_order(Region *region, Node *vector, Span span) {
+    if (!region->trail || region->trail->is_lossy) return 0;
+    int is_sorted = is_in_key_order(region, vector, span);
+    region->trail->is_lossy = !is_sorted;
+    return is_sorted < 0 ? -1 : 0;
+}
+
+/* Takes over `stored`, which may be NULL after a failure. */
+INLINE PyObject *from_wire(const Node *node, PyObject *stored, Pos position) {
+    if (stored) Py_SETREF(stored, call_function(node->finish, "(OL)", stored, position));
+    return stored;
+}
+
+#endif

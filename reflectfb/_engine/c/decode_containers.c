@@ -1,0 +1,114 @@
+/* Builds dicts, sets and inner lists, with no object for a dict's entry or for a wrapper.
+ *
+ * The results and the errors are those of _python_types/containers.py. */
+#include "decode.h"
+
+/* `decode_table`, but each field's value goes to `values`. After a failure it holds nothing. */
+INLINE int decode_bare(Region *region, Node *node, int count, Pos offset_at, int depth,
+                       PyObject **values) {
+    Vtable vtable;
+    Pos table = follow(region, offset_at, false), work = table_cost(region, node);
+    if (table < 0 || check_descent(region, table, depth) < 0
+        || find_vtable(region, table, &vtable) < 0)
+        return -1;
+    int done = 0;
+    for (; done < count; done++) {
+        const Slot *slot = &node->slots[done];
+        Pos position = find_field(region, slot, table, vtable);
+        values[done] = position < 0 ? NULL
+                       : position
+                           ? decode_field(region, slot->node, slot->kind, position, depth + 1)
+                           : decode_default(slot, table);
+        if (UNLIKELY(!values[done])) {
+            within_name(shared.decode_error, slot->name);
+            break;
+        }
+        if (position) work += slot->size;
+    }
+    if (done == count && charge(region, work, table) == 0
+        && note_table(region, node, NULL, table, vtable) == 0)
+        return 0;
+    while (done--) Py_DECREF(values[done]);
+    return -1;
+}
+
+/* Whether two decoded keys are surely in their stored order. */
+INLINE bool are_in_order(PyObject *before, PyObject *key) {
+    int64_t low, high;
+    if (PyLong_CheckExact(before) && PyLong_CheckExact(key))
+        return small_integer(before, &low) && small_integer(key, &high) && low < high;
+    if (!is_ascii_text(before) || !is_ascii_text(key)) return false;
+    /* Both end in a NUL. Mostly their first characters differ. */
+    const uint8_t *first = PyUnicode_1BYTE_DATA(before), *second = PyUnicode_1BYTE_DATA(key);
+    while (*first && *first == *second) first++, second++;
+    return *first < *second;
+}
+
+static PyObject *decode_dict(Region *region, Node *vector, Pos position, int depth) {
+    Span span;
+    PyObject *dict = open_vector(region, vector, position, &span) < 0 ? NULL : PyDict_New();
+    if (!dict) return NULL;
+    /* A repeated key is reported last, because damage in a later entry comes first. */
+    PyObject *before = NULL, *repeated = NULL, *pair[2];
+    Pos repeated_index = 0;
+    bool is_sorted = true;
+    int status = 0;
+    for (Pos index = 0; status == 0 && index < span.count; index++) {
+        status =
+            decode_bare(region, vector->element, 2, span.start + index * OFFSET_SIZE, depth, pair);
+        if (UNLIKELY(status < 0)) {
+            within_index(shared.decode_error, index);
+            break;
+        }
+        status = PyDict_SetDefault(dict, pair[0], pair[1]) ? 0 : -1;
+        if (UNLIKELY(PyDict_GET_SIZE(dict) <= index) && !repeated) {
+            repeated = Py_NewRef(pair[0]);
+            repeated_index = index;
+        }
+        if (UNLIKELY(repeated)) resume_collector();
+        is_sorted = is_sorted && (!before || are_in_order(before, pair[0]));
+        Py_XSETREF(before, pair[0]);
+        Py_DECREF(pair[1]);
+    }
+    if (status == 0 && !is_sorted) status = note_key_order(region, vector, span);
+    if (status == 0 && repeated)
+        status = raise_message("repeated", "(sOLL)", "key", repeated, repeated_index, position);
+    Py_XDECREF(before);
+    Py_XDECREF(repeated);
+    if (status < 0) Py_CLEAR(dict);
+    return dict;
+}
+
+static PyObject *decode_set(Region *region, Node *node, Pos position, int depth) {
+    PyObject *items = decode_vector(region, node->element, position, depth);
+    if (!items) return NULL;
+    PyObject *set = (PyFrozenSet_CheckExact(node->zero) ? PyFrozenSet_New : PySet_New)(items);
+    if (set && UNLIKELY(PySet_GET_SIZE(set) != PyList_GET_SIZE(items))) {
+        Py_DECREF(set);
+        return from_wire(node, items, position);
+    }
+    Py_DECREF(items);
+    return set;
+}
+
+/* Whether it decodes to a number or a string, whose hash runs no Python code. */
+INLINE bool has_plain_hash(const Node *node) {
+    return node->kind == KIND_STRING || (IS_SCALAR(node->kind) && !node->members);
+}
+
+/* `decode_value` for a dict, a set or a wrapper. */
+PyObject *decode_container(Region *region, Node *node, Pos position, int depth) {
+    Node *stored = node->element, *inner = node->form == FORM_WRAPPER ? stored : stored->element;
+    if (node->form == FORM_SET) {
+        if (has_plain_hash(inner)) return decode_set(region, node, position, depth);
+    } else if (node_prepare(inner) < 0) {
+        return NULL;
+    } else if (node->form == FORM_DICT) {
+        if (is_bare_entry(inner) && has_plain_hash(inner->slots->node))
+            return decode_dict(region, stored, position, depth);
+    } else if (is_bare(inner, 1)) {
+        PyObject *value;
+        return decode_bare(region, inner, 1, position, depth, &value) < 0 ? NULL : value;
+    }
+    return from_wire(node, decode_value(region, stored, position, depth), position);
+}
