@@ -34,12 +34,9 @@ static bool read_field(PyObject *source, PyObject *cls, Field *field) {
 
 /* False if another thread got here first. */
 static bool publish(Converter *self, Fields *fields) {
-#ifdef Py_GIL_DISABLED
-    Fields *none = NULL;
-    return _Py_atomic_compare_exchange_ptr(&self->fields, &none, fields);
-#else
-    return !self->fields && (self->fields = fields);
-#endif
+    bool is_first;
+    LOCKED(self, is_first = !self->fields && (self->fields = fields));
+    return is_first;
 }
 
 static bool add_keys(PyObject *index_by_key, const Field *field, Py_ssize_t index) {

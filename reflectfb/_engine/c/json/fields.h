@@ -30,11 +30,7 @@ PyObject *split_union(const Converter *self, PyObject *value, PyObject **tag, Py
 int read_entries(const Converter *self, Draft *draft, PyObject *data, int depth);
 
 INLINE const Fields *fields_of(Converter *self) {
-#ifdef Py_GIL_DISABLED
-    const Fields *fields = _Py_atomic_load_ptr_acquire(&self->fields);
-#else
     const Fields *fields = self->fields;
-#endif
     return fields ? fields : read_fields(self);
 }
 

@@ -5,11 +5,11 @@
  * A function that fails sets an exception and returns NULL or -1, unless it says otherwise.
  *
  * Nothing here relies on the GIL. Each call keeps its state on its own stack, a Converter changes
- * only once, when it gets its fields, and users' objects are read through owned.h. */
+ * only once, when it gets its fields, and users' objects are read through threads.h. */
 #ifndef REFLECTFB_JSON_H
 #define REFLECTFB_JSON_H
 
-#include "owned.h"
+#include "../threads.h"
 
 #include <float.h>
 #include <math.h>
@@ -77,7 +77,7 @@ struct Converter {
     Py_ssize_t length;
     int max_depth, is_table, untracked;
 
-    Fields *fields; /* NULL until `fields_of` has called `describe`. */
+    ATOMIC(Fields *) fields; /* NULL until `fields_of` has called `describe`. */
 };
 
 /* A long text lets other threads and Ctrl-C in this often. */

@@ -157,18 +157,11 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static PyModuleDef_Slot slots[] = {
-#ifdef Py_GIL_DISABLED
-    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
-#endif
-    {0},
-};
-
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native_json",
     .m_methods = functions,
-    .m_slots = slots,
+    .m_slots = (PyModuleDef_Slot[]){NEEDS_NO_GIL, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native_json(void) {

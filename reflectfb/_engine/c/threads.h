@@ -1,0 +1,172 @@
+/* All that differs on a Python without the GIL. With the GIL, these functions cost nothing.
+ *
+ * Users' lists, dicts and instances may change at any time: a hook can change them, and without the
+ * GIL so can another thread. So each is read through a function below. STORAGE is only for an
+ * instance that is being built, or that is frozen and ours.
+ *
+ * The engine's own state is written once before it is published, or is ATOMIC, or is PER_THREAD. */
+#ifndef REFLECTFB_THREADS_H
+#define REFLECTFB_THREADS_H
+
+#include "cpython.h"
+
+/* LOCKED runs a statement while no other thread can change the object. Python gives the lock up
+ * whenever the thread waits, so the statement must not run Python code or read another object that
+ * may change, unless it is done with the first. */
+#ifdef Py_GIL_DISABLED
+#if PY_VERSION_HEX < 0x030E0000
+#error "Without the GIL, the C engine needs Python 3.14."
+#endif
+#define ATOMIC(type) _Atomic(type)
+#define PER_THREAD _Thread_local
+#define NEEDS_NO_GIL {Py_mod_gil, Py_MOD_GIL_NOT_USED}
+#define LOCKED(object, statement)                                                                  \
+    Py_BEGIN_CRITICAL_SECTION(object);                                                             \
+    statement;                                                                                     \
+    Py_END_CRITICAL_SECTION()
+#else
+#define ATOMIC(type) type
+#define PER_THREAD
+#define NEEDS_NO_GIL {0}
+#define LOCKED(object, statement) statement
+#endif
+
+/* Instances. `peek_slot` gives an attribute, or NULL if it is unset, for a look that runs no Python
+ * code. `end_peek` ends that look, or else `keep_peeked` turns it into a new reference. */
+#ifdef Py_GIL_DISABLED
+#define ATOMIC_STORAGE(instance, offset) (*(_Atomic(PyObject *) *)&STORAGE(instance, offset))
+
+/* As CPython reads a slot. `value` may have been freed, but its header is still readable. */
+static inline COLD PyObject *hold_foreign(PyObject *instance, Py_ssize_t storage, PyObject *value) {
+    if (PyUnstable_TryIncRef(value)) {
+        if (value == ATOMIC_STORAGE(instance, storage)) return value;
+        Py_DECREF(value);
+    }
+    LOCKED(instance, value = Py_XNewRef(ATOMIC_STORAGE(instance, storage)));
+    if (value) PyUnstable_EnableTryIncRef(value);
+    return value;
+}
+
+INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
+    PyObject *value = ATOMIC_STORAGE(instance, storage);
+#ifndef REFLECTFB_PUBLIC_API_ONLY
+    /* No other thread can free an object that this one made. */
+    if (value && (_Py_IsImmortal(value) || _Py_IsOwnedByCurrentThread(value)))
+        return Py_NewRef(value);
+#endif
+    return value ? hold_foreign(instance, storage, value) : NULL;
+}
+
+INLINE void end_peek(PyObject *value) { Py_XDECREF(value); }
+INLINE PyObject *keep_peeked(PyObject *value) { return value; }
+#else
+#define ATOMIC_STORAGE STORAGE
+INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
+    return STORAGE(instance, storage);
+}
+INLINE void end_peek(PyObject *Py_UNUSED(value)) {}
+INLINE PyObject *keep_peeked(PyObject *value) { return Py_XNewRef(value); }
+#endif
+
+/* A new reference, or NULL if the slot is unset. */
+INLINE PyObject *slot_value(PyObject *instance, Py_ssize_t storage) {
+    return keep_peeked(peek_slot(instance, storage));
+}
+
+/* Lists and tuples. */
+
+/* A new reference to an item, or NULL past the end. */
+INLINE PyObject *item_at(PyObject *items, Py_ssize_t index) {
+    PyObject *item;
+    LOCKED(items, item = index < Py_SIZE(items) ? Py_NewRef(PySequence_Fast_GET_ITEM(items, index))
+                                                : NULL);
+    return item;
+}
+
+INLINE Py_ssize_t length_of(PyObject *items) {
+    return PyList_Check(items) ? PyList_GET_SIZE(items) : PyTuple_GET_SIZE(items);
+}
+
+/* A new reference to the same items, which stay as they are until Python code runs. Without the
+ * GIL, that takes a copy of a list. Any other value is given back. */
+INLINE PyObject *steady(PyObject *value) {
+#ifdef Py_GIL_DISABLED
+    if (PyList_Check(value)) return PyList_AsTuple(value);
+#endif
+    return Py_NewRef(value);
+}
+
+/* Dicts. Both functions give new references. */
+
+INLINE bool next_entry(PyObject *dict, Py_ssize_t *position, PyObject **key, PyObject **item) {
+    bool is_found;
+    LOCKED(dict, is_found =
+                     PyDict_Next(dict, position, key, item) && Py_NewRef(*item) && Py_NewRef(*key));
+    return is_found;
+}
+
+/* NULL if the key is absent, or after a failure. */
+INLINE PyObject *value_under(PyObject *dict, PyObject *key) {
+#ifdef Py_GIL_DISABLED
+    PyObject *value;
+    PyDict_GetItemRef(dict, key, &value);
+    return value;
+#else
+    return Py_XNewRef(PyDict_GetItemWithError(dict, key));
+#endif
+}
+
+/* Reference counts. Threads that all change one count wait for each other at every change. */
+
+/* For a new object that all threads will use and that is never freed. It stops the counting. */
+INLINE PyObject *for_all_threads(PyObject *object) {
+#ifdef Py_GIL_DISABLED
+    if (object) Py_SET_REFCNT(object, PY_SSIZE_T_MAX);
+#endif
+    return object;
+}
+
+/* A handle keeps an object alive, and has a count that only one thread changes. With the GIL, an
+ * object is its own handle. `handles` is a dict in the object, and owns the result. */
+#ifdef Py_GIL_DISABLED
+static inline PyObject *handle_on(PyObject *object, PyObject *handles) {
+    PyObject *thread = PyLong_FromUnsignedLong(PyThread_get_thread_ident());
+    PyObject *fresh = thread ? PyTuple_Pack(1, object) : NULL;
+    PyObject *handle = fresh ? PyDict_SetDefault(handles, thread, fresh) : NULL;
+    Py_XDECREF(thread);
+    Py_XDECREF(fresh);
+    return handle;
+}
+INLINE void *handled(PyObject *handle) { return PyTuple_GET_ITEM(handle, 0); }
+#else
+INLINE PyObject *handle_on(PyObject *object, PyObject *Py_UNUSED(handles)) { return object; }
+INLINE void *handled(PyObject *handle) { return handle; }
+#endif
+
+/* CPython gives a class a new version with each change to it, never gives one out twice, and uses 0
+ * for none. So while a class has a version listed here, it still owns the handle beside it. */
+#define RECENT_CLASSES 256
+typedef struct {
+    unsigned int version;
+    PyObject *handle;
+} RecentClass;
+
+INLINE unsigned int version_of(PyTypeObject *cls) {
+    return *(ATOMIC(unsigned int) *)&cls->tp_version_tag;
+}
+
+/* A new reference, or NULL. `recent` is PER_THREAD. */
+INLINE PyObject *recall_handle(const RecentClass *recent, PyTypeObject *cls) {
+    unsigned int version = version_of(cls);
+    recent += version % RECENT_CLASSES;
+    return UNLIKELY(!version || recent->version != version) ? NULL : Py_NewRef(recent->handle);
+}
+
+/* `version` must have been read before the object was looked up in its class. */
+INLINE PyObject *note_handle(RecentClass *recent, unsigned int version, PyObject *handle) {
+    if (handle) recent[version % RECENT_CLASSES] = (RecentClass){version, handle};
+    if (!handle) PyErr_Clear();
+    return Py_XNewRef(handle);
+}
+
+#endif
