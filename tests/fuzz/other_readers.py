@@ -12,14 +12,11 @@ from ..documents.trials import tables_in
 
 
 def read_document(cls, data, is_sound, size_prefixed):
-    """It saves a buffer as it was. Unlike `decode`, it also checks where unknown parts lie."""
+    """It saves a buffer as it was."""
     try:
         document = fb.Document(cls, data, size_prefixed=size_prefixed)
-        document.root  # noqa: B018
-    except fb.DecodeError as error:
-        if is_sound:
-            assert error.reason.startswith(("the unknown field", "an offset"))
-            assert fb.verify(cls, data, size_prefixed=size_prefixed).unknown
+    except fb.DecodeError:
+        assert not is_sound
     else:
         assert is_sound
         assert bytes(document) == bytes(data)
@@ -43,9 +40,13 @@ def _edit_and_save(document, size_prefixed, chance):
         saved = bytes(document)
     except fb.EncodeError:
         return
+    except fb.DecodeError as error:
+        # Unlike `decode`, a save also checks where unknown parts lie.
+        assert error.reason.startswith(("the unknown field", "an offset"))  # noqa: PT017
+        return
     reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
     # Where a tail moves, the positions that a TFLite model stores are corrected.
-    if not (document.tail and len(saved) != size):
+    if not (len(saved) != size and document.tail):
         assert repr(reread) == repr(document.root)
 
 
