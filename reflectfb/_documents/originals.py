@@ -94,6 +94,15 @@ class Original:
             _WITH_CONVERTED.add(self)
 
 
+def carry_identity(old: object, new: Any) -> Any:
+    """Let open documents take `new` for the converted value `old`, such as a dict. Returns it."""
+    for original in _WITH_CONVERTED:
+        for kind in ("table", "vector"):
+            if known := original.converted.get((id(old), kind)):
+                original.converted[id(new), kind] = new, known[1]
+    return new
+
+
 class Originals:
     """The sources that one save takes unknown content from."""
 

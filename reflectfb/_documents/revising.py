@@ -24,6 +24,7 @@ from .._runtime.coercion import MISSING
 from .._runtime.options import WriteOptions
 from .._runtime.origins import DROPPED, origin_of, stored_origin
 from .._runtime.packing import pack
+from .._runtime.place import Place
 from .._runtime.plans import (
     AdaptedPlan,
     NestedPlan,
@@ -59,12 +60,14 @@ class Tie(enum.IntEnum):
     """It has no instance to record its origin, but is known to have been read from there."""
 
 
-class Place(NamedTuple):
+class OldPlace(NamedTuple):
+    """The stored object that lay where a value is now, or None."""
+
     old: Any
     tie: Tie
 
 
-_NOWHERE = Place(None, Tie.NONE)
+_NOWHERE = OldPlace(None, Tie.NONE)
 NestedWriter = Callable[[NestedPlan, Node, Buffer | None], Blob]
 
 
@@ -87,7 +90,9 @@ class Reviser:
         is_unsure = originals and originals.own.plan.type.from_type_table
         self._least_alignment = FORCED_ALIGNMENTS[-1] if is_unsure else 1
 
-    def node(self, plan: Plan, value: Any, place: Place, depth: int, changes: Any = None) -> Node:
+    def node(
+        self, plan: Plan, value: Any, place: OldPlace, depth: int, changes: Any = None
+    ) -> Node:
         if isinstance(plan, TablePlan):
             return self._table(plan, value, place, depth, changes)
         if isinstance(plan, AdaptedPlan):
@@ -102,7 +107,9 @@ class Reviser:
             return self._flat_vector(plan, value, place)
         return self._vector(plan, value, place, depth, changes)
 
-    def _table(self, plan: TablePlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+    def _table(
+        self, plan: TablePlan, value: Any, place: OldPlace, depth: int, changes: Any
+    ) -> Node:
         options = self._options
         if depth >= options.max_depth:
             raise messages.value_too_deep(options.max_depth)
@@ -118,12 +125,14 @@ class Reviser:
                 if not (changes := _engine.active.compare(at, instance, source)):
                     return old
         elif origin_of(value) is DROPPED:
-            place = Place(place.old, Tie.DROPPED)
+            place = OldPlace(place.old, Tie.DROPPED)
         elif place.tie is Tie.SAME_VALUE:
             old = place.old
         elif place.old and place.tie:
             self._note_replaced(plan, place)
-        place = Place(old, Tie.SAME_FIELD) if old else Place(place.old, min(place.tie, Tie.NONE))
+        place = (
+            OldPlace(old, Tie.SAME_FIELD) if old else OldPlace(place.old, min(place.tie, Tie.NONE))
+        )
 
         inline, children = (inline_fields(old), old.note) if old else ({}, {})
         table = Table(old=old, plan=plan, inline=dict(inline), children=dict(children))
@@ -144,19 +153,19 @@ class Reviser:
         found = self._originals and self._originals.find(instance)
         return found[0].table_at(found[1], instance) if found else None
 
-    def _note_replaced(self, plan: Plan, place: Place) -> None:
+    def _note_replaced(self, plan: Plan, place: OldPlace) -> None:
         is_instance = isinstance(plan, TablePlan) and plan.has_identity and not self._is_converted
         if is_instance or place.tie is Tie.SAME_FIELD:
             self.replaced[place.old] = is_instance
 
     def _field(
-        self, table: Table, index: int, value: Any, owner: Place, depth: int, changes: Any
+        self, table: Table, index: int, value: Any, owner: OldPlace, depth: int, changes: Any
     ) -> None:
         """A field that is stored stays so, even if it is the default, and an absent one absent."""
         slot = table.plan.slots[index]
         key, old = (slot.offset - VTABLE_HEADER_SIZE) // 2, table.old
         is_stored = key in table.inline or key in table.children
-        place = Place(owner.old and owner.old.note.get(key), owner.tie)
+        place = OldPlace(owner.old and owner.old.note.get(key), owner.tie)
         if slot.is_union:
             self._union_field(table, index, value, owner, depth, changes)
         elif value is None and slot.optional:
@@ -173,12 +182,12 @@ class Reviser:
         ):
             table.inline[key] = packed
 
-    def _adapted(self, plan: AdaptedPlan, value: Any, place: Place, depth: int) -> Node:
+    def _adapted(self, plan: AdaptedPlan, value: Any, place: OldPlace, depth: int) -> Node:
         is_users, originals = plan.type.form is None, self._originals
         if originals and place.tie and (known := originals.converted_from(plan, value)):
-            place = Place(known, Tie.SAME_VALUE)
+            place = OldPlace(known, Tie.SAME_VALUE)
         elif originals and place.tie is Tie.SAME_FIELD and not originals.own.survey.has_unknown:
-            place = Place(place.old, Tie.SAME_VALUE)
+            place = OldPlace(place.old, Tie.SAME_VALUE)
         before, outer = (self._instances_met, self._origins_met), self._is_converted
         self._is_converted |= is_users
         node = self.node(plan.element, plan.coerce(value), place, depth)
@@ -209,12 +218,14 @@ class Reviser:
         except EncodeError:
             return object()
 
-    def _nested(self, plan: NestedPlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+    def _nested(
+        self, plan: NestedPlan, value: Any, place: OldPlace, depth: int, changes: Any
+    ) -> Node:
         buffer = None
         if place.old and self._originals:
             buffer = self._originals.holding(place.old).survey.buffers[place.old.start]
         root = self._table(
-            plan.element, value, Place(buffer and buffer.root, place.tie), depth, changes
+            plan.element, value, OldPlace(buffer and buffer.root, place.tie), depth, changes
         )
         old = root if isinstance(root, Stored) else root.old
         holder = place.old
@@ -236,7 +247,7 @@ class Reviser:
         blob.alignment = max(blob.alignment, kept, plan.content_alignment)
         return blob  # type: ignore[no-any-return]
 
-    def _string(self, plan: StringPlan, value: Any, place: Place) -> Node:
+    def _string(self, plan: StringPlan, value: Any, place: OldPlace) -> Node:
         text, old = plan.coerce(value), place.old
         # A handler such as "replace" does not give back the bytes that it read.
         is_lenient = old and old.region.options.errors != "strict"
@@ -248,7 +259,7 @@ class Reviser:
             raise messages.not_encodable(error) from None
         return self._blob(plan, encoded + b"\0", len(encoded), place)
 
-    def _member_struct(self, plan: Plan, value: Any, place: Place) -> Node:
+    def _member_struct(self, plan: Plan, value: Any, place: OldPlace) -> Node:
         old = place.old if place.tie >= Tie.SAME_FIELD else None
         packed = (
             stored_values.packed_over(plan, value, old, old.position) if old else pack(plan, value)
@@ -259,7 +270,7 @@ class Reviser:
         alignment = max(plan.alignment, math.gcd(plan.size, self._least_alignment))
         return Blob(old=old, size=plan.size, count_size=0, alignment=alignment, pieces=pieces)
 
-    def _flat_vector(self, plan: VectorPlan, value: Any, place: Place) -> Node:
+    def _flat_vector(self, plan: VectorPlan, value: Any, place: OldPlace) -> Node:
         items, options = plan.coerce(value), self._options
         old = place.old if place.tie >= Tie.SAME_FIELD else None
         payload = stored_values.packed_elements(
@@ -270,7 +281,7 @@ class Reviser:
             return self._vectors.setdefault((id(value), plan), (value, node))[1]
         return node
 
-    def _blob(self, plan: Plan, payload: Bytes, count: int, place: Place) -> Node:
+    def _blob(self, plan: Plan, payload: Bytes, count: int, place: OldPlace) -> Node:
         """The place if it has this payload, or else a new node that is aligned at least as well."""
         old, is_own, count_size = place.old, place.tie >= Tie.SAME_FIELD, plan.count_size
         if old and (is_own or len(payload) >= _SMALLEST_REUSED) and holds(old, payload):
@@ -292,7 +303,9 @@ class Reviser:
             is_pooled=plan.shared,
         )
 
-    def _vector(self, plan: VectorPlan, value: Any, place: Place, depth: int, changes: Any) -> Node:
+    def _vector(
+        self, plan: VectorPlan, value: Any, place: OldPlace, depth: int, changes: Any
+    ) -> Node:
         items: Any = plan.coerce(value)
         old, is_listed = place.old, type(changes) is dict
         children: dict[int, Node] = dict(old.note) if is_listed else {}
@@ -336,7 +349,7 @@ class Reviser:
         for index, item in enumerate(items):
             origin: Any = stored_origin(item) if type(item) is plan.cls else None
             is_here = type(origin) is tuple and origin[0] is source and origin[2] == buffer.base
-            if is_here and not compare(type(at)(*before, origin[1], *after), item, source):
+            if is_here and not compare(Place(*before, origin[1], *after), item, source):
                 found[index] = buffer.objects[origin[1], plan.type]
         self._instances_met += len(found)
         self._origins_met += len(found)
@@ -346,13 +359,13 @@ class Reviser:
         self,
         elements: dict[int, tuple[Plan, Any]],
         count: int,
-        vector: Place,
+        vector: OldPlace,
         kept: dict[int, Any],
         changes: dict[int, Any],
-    ) -> dict[int, Place]:
+    ) -> dict[int, OldPlace]:
         """The place of each of these elements. `kept` has the others that are stored ones."""
         old, tie = vector.old, min(vector.tie, Tie.SAME_FIELD)
-        places = dict.fromkeys(elements, Place(None, tie))
+        places = dict.fromkeys(elements, OldPlace(None, tie))
         if not old:
             return places
         paired = dict(kept)
@@ -361,7 +374,7 @@ class Reviser:
                 paired[index] = old.note[index]
             elif found := self._element_read_from(plan, item):
                 paired[index] = found
-        places |= {index: Place(paired[index], tie) for index in elements if index in paired}
+        places |= {index: OldPlace(paired[index], tie) for index in elements if index in paired}
         if tie is Tie.SAME_FIELD:
             nameless = {
                 index: pair
@@ -370,7 +383,7 @@ class Reviser:
             }
             alike, twins = pairing.by_key(nameless, paired, old.note, self._key)
             paired |= alike
-            places |= {index: Place(child, Tie.SAME_VALUE) for index, child in alike.items()}
+            places |= {index: OldPlace(child, Tie.SAME_VALUE) for index, child in alike.items()}
             self.replaced |= dict.fromkeys(twins, False)
         suspects: dict[Stored, Plan] = {}
         is_any_hidden = False
@@ -379,7 +392,7 @@ class Reviser:
             if index in elements and not getattr(elements[index][0], "is_entry", False):
                 plan, item = elements[index]
                 fitting = [each for each in rivals if each.plan.type is plan.stored.type]
-                places[index] = Place(next(iter(fitting), None), tie)
+                places[index] = OldPlace(next(iter(fitting), None), tie)
                 if tie and plan.stored.kind == "table" and origin_of(item) is not DROPPED:
                     # A value without an instance may be any of the stored ones, changed and moved.
                     is_hidden = isinstance(plan, AdaptedPlan) or self._is_converted
@@ -387,7 +400,7 @@ class Reviser:
                         fitting, is_any_hidden = list(old.note.values()), True
                     suspects |= dict.fromkeys(fitting, plan)
         for stored in suspects.keys() - paired.values():
-            self._note_replaced(suspects[stored], Place(stored, tie))
+            self._note_replaced(suspects[stored], OldPlace(stored, tie))
         return places
 
     def _element_read_from(self, plan: Plan, item: Any) -> Stored | None:
@@ -408,12 +421,12 @@ class Reviser:
             return object()
 
     def _union_field(
-        self, table: Table, index: int, value: Any, owner: Place, depth: int, changes: Any
+        self, table: Table, index: int, value: Any, owner: OldPlace, depth: int, changes: Any
     ) -> None:
         slot = table.plan.slots[index]
         plan: Any = slot.plan.stored
         key = (slot.offset - VTABLE_HEADER_SIZE) // 2
-        place = Place(owner.old and owner.old.note.get(key), owner.tie)
+        place = OldPlace(owner.old and owner.old.note.get(key), owner.tie)
         old_tag = table.inline.pop(key - 1, None)
         table.children.pop(key - 1, None)
         is_stored = bool(table.children.pop(key, None))
@@ -423,11 +436,11 @@ class Reviser:
             tag, member, held = self._choice(plan, value)
             table.inline[key - 1] = plan.element.scalar.packer.pack(tag)
             if member and place.old and place.old.plan.type is not member.plan.stored.type:
-                place = Place(None, place.tie)
+                place = OldPlace(None, place.tie)
             if node := self._member(member, held, place, depth, changes, not slot.required):
                 table.children[key] = node
         elif is_stored or not (table.old and table.plan.reads_as_absent(index, value)):
-            tags = Place(owner.old and owner.old.note.get(key - 1), owner.tie)
+            tags = OldPlace(owner.old and owner.old.note.get(key - 1), owner.tie)
             payload, table.children[key] = self._unions(plan, plan.coerce(value), place, depth)
             count = len(payload) // plan.element.element.size
             table.children[key - 1] = self._blob(
@@ -435,7 +448,7 @@ class Reviser:
             )
 
     def _unions(
-        self, plan: Any, items: Sequence[Any], place: Place, depth: int
+        self, plan: Any, items: Sequence[Any], place: OldPlace, depth: int
     ) -> tuple[bytes, Node]:
         """The tags and the members of a vector of unions."""
         union, choices, children = plan.element, {}, {}
@@ -474,7 +487,7 @@ class Reviser:
         self,
         member: Slot | None,
         held: Any,
-        place: Place,
+        place: OldPlace,
         depth: int,
         changes: Any,
         may_be_empty: bool,
@@ -493,7 +506,7 @@ class Reviser:
         return node
 
 
-def _offsets(plan: VectorPlan, children: dict[int, Node], count: int, place: Place) -> Node:
+def _offsets(plan: VectorPlan, children: dict[int, Node], count: int, place: OldPlace) -> Node:
     old: Stored | None = place.old if place.tie >= Tie.SAME_FIELD else None
     if old and count == old.count and children == old.note:
         return old

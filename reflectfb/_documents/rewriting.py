@@ -191,7 +191,7 @@ class Writer:
             return _nested(plan, node, buffer, rules)
 
         reviser = revising.Reviser(originals, self._options, write_nested)
-        place = revising.Place(whole.root, revising.Tie.SAME_FIELD)
+        place = revising.OldPlace(whole.root, revising.Tie.SAME_FIELD)
         node = reviser.node(self.original.plan, root, place, 0)
         self._check_replaced(reviser.replaced, node, originals)
         is_fixed = (frame.header or frame.tail) and not (
