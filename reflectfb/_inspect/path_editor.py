@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import flexbuffers
 from .._codec.copies import drop_unknown
+from .._documents.originals import carry_identity
 from .._errors import DecodeError, PathError
 from .._json import reader
 from .._json.flexbuffers import from_plain
@@ -56,7 +57,7 @@ class PathEditor:
 
     def _changed(self, value: Value, path: list[Selector]) -> Any:
         """What the parent of `value` holds in its place after the edit."""
-        is_named_inside = bool(path)
+        is_named_inside, before = bool(path), value.held
         value, path = approach(value, path)
         if not path:
             return self._replacement(value, is_named_inside)
@@ -81,7 +82,7 @@ class PathEditor:
             elif value.element_plan and value.plan is not FLEXIBLE:
                 container = {Container.BYTES: bytes, Container.TUPLE: tuple}
                 whole = container.get(value.plan.container, lambda items: items)(whole)
-            return self._closed(value, whole)
+            return carry_identity(before, self._closed(value, whole))
 
     def _put(self, whole: Any, part: Value, path: list[Selector]) -> DeadEndError | None:
         try:

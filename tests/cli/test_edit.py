@@ -16,6 +16,11 @@ OLDER = "table Animal { name: string (required); legs: ubyte = 4; } root_type An
 _SECRET = "table T {{ secret: string; {} }} root_type T;"
 
 
+@fb.table
+class Grid:
+    rows: list[list[int]]
+
+
 def read(path):
     return flatc.to_data(sample.SCHEMA, Path(path).read_bytes())
 
@@ -186,3 +191,13 @@ def test_setting_a_whole_table_replaces_its_unknown_fields_too(cli, write):
     saved = Path("a.bin").read_bytes()
     assert flatc.to_data(newer, saved) == {"members": [{"name": "c"}, members[1]]}
     assert b"TOKEN a" not in saved
+
+
+@pytest.mark.one_engine
+def test_an_inner_list_that_a_path_changes_keeps_its_unknown_fields(cli, write):
+    newer = "table Row { items: [long]; label: string; } table T { rows: [Row]; } root_type T;"
+    rows = [{"items": [index], "label": f"row {index}"} for index in range(2)]
+    arguments = ("-s", f"{__name__}:Grid", write("a.bin", flatc.to_binary(newer, {"rows": rows})))
+    assert cli("edit", *arguments, "--in-place", "--set", "rows[1][1:]=[7]").status == 0
+    rows[1]["items"].append(7)
+    assert flatc.to_data(newer, Path("a.bin").read_bytes()) == {"rows": rows}

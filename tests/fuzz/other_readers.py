@@ -42,7 +42,7 @@ def _edit_and_save(document, size_prefixed, chance):
         return
     except fb.DecodeError as error:
         # Unlike `decode`, a save also checks where unknown parts lie.
-        assert error.reason.startswith(("the unknown field", "an offset"))  # noqa: PT017
+        assert error.reason.startswith(("the unknown field", "an offset"))
         return
     reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
     # Where a tail moves, the positions that a TFLite model stores are corrected.
