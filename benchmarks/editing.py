@@ -126,17 +126,19 @@ def large_files(rounds, models=MODELS):
     for name, (layer_size, is_outside) in models.items():
         with tempfile.TemporaryDirectory() as folder:
             write_model(source := Path(folder, "model.tflite"), layer_size, is_outside=is_outside)
-            runs = [_in_new_process(source) for _ in range(rounds)]
+            runs = [_in_new_process(source, "mapped") for _ in range(rounds)]
+            memory = _in_new_process(source, "default")["private"]
+            file_size = source.stat().st_size
         typical = {key: statistics.median(each[key] for each in runs) for key in runs[0]}
         edit = typical["open"] + typical["save"]
         copies = (report.versus(typical[key], edit) for key in ("synced copy", "copy"))
-        opening = report.duration(typical["open"])
-        rows.append(
-            [name, report.duration(edit), opening, *copies, report.size(typical["private"])]
-        )
+        times = [report.duration(edit), report.duration(typical["open"]), *copies]
+        by_default = f"{report.size(memory)} ({memory / file_size:.2f} files)"
+        rows.append([name, *times, report.size(typical["private"]), by_default])
+    times = ["open and save", "of which open", "copy and sync", "copy alone"]
     report.table(
-        f"Renaming a tensor in a TFLite model of {4 * LAYERS} tables",
-        ["", "open and save", "of which open", "copy and sync", "copy alone", "private memory"],
+        f"Replacing a weight in a TFLite model of {4 * LAYERS} tables, with `copy=False`",
+        ["", *times, "private memory", "without `copy=False`"],
         rows,
     )
 
@@ -155,7 +157,7 @@ def write_model(path, layer_size, *, is_outside):
             start = -(-len(fb.encode(model)) // 64) * 64
             for index, buffer in enumerate(buffers):
                 buffer.offset = start + index * layer_size
-            file.write(fb.encode(model).ljust(start, b"\0"))
+            file.write(fb.encode(model, allow_positions=True).ljust(start, b"\0"))
             file.writelines([weights] * LAYERS)
         else:
             fb.encode_into(model, file)
@@ -163,12 +165,12 @@ def write_model(path, layer_size, *, is_outside):
         os.fsync(file.fileno())
 
 
-def _in_new_process(source):
-    command = [sys.executable, "-m", __name__, source]
+def _in_new_process(source, way):
+    command = [sys.executable, "-m", __name__, source, way]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
-def _measure(source):
+def _measure(source, *, copy):
     """The seconds of each step, and how far the edit raises the memory that no file backs."""
     target, figures, peak, done = source.with_name("out.tflite"), {}, [0], threading.Event()
 
@@ -179,18 +181,24 @@ def _measure(source):
     # A virtual machine is slow to fill pages that it has not used lately, whoever comes first.
     shutil.copyfile(source, target)
     target.unlink()
+    quantised = b"\1" * (source.stat().st_size // LAYERS // 4)
     before = timing.resident("RssAnon")
     (watcher := threading.Thread(target=watch)).start()
     start = time.perf_counter()
-    document = fb.Document(Model, source)
+    document = fb.Document(Model, source, copy=copy)
     figures["open"] = time.perf_counter() - start
-    document.root.subgraphs[0].tensors[0].name = "a name that is a good deal longer" * 3
+    if (buffer := document.root.buffers[0]) in document.outside:
+        document.outside[buffer] = quantised
+    else:
+        buffer.data = quantised
     document.save(target)
     figures["save"] = time.perf_counter() - start - figures["open"]
     done.set()
     watcher.join()
     figures["private"] = peak[0] - before
     target.unlink()
+    if copy:
+        return figures
 
     start = time.perf_counter()
     shutil.copyfile(source, target)
@@ -269,4 +277,4 @@ def relay(rounds):
 
 
 if __name__ == "__main__":
-    print(json.dumps(_measure(Path(sys.argv[1]))))
+    print(json.dumps(_measure(Path(sys.argv[1]), copy=sys.argv[2] == "default")))

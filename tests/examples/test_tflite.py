@@ -159,3 +159,20 @@ def test_a_rewrite_keeps_the_weights_in_the_tail(description, tmp_path):
     run("tflite.patch_in_place", original, BIAS_IN_TAIL, 1.5)
     tail = original.read_bytes()[TAIL_START:]
     assert rewrite(original, description).endswith(tail)
+
+
+@pytest.mark.one_engine
+def test_weights_move_outside_and_back(tmp_path):
+    original, moved = model("hello_world_float"), [tmp_path / name for name in ("out", "in")]
+    listing = run("tflite.move_weights", original, *moved)
+    assert listing.split()[:4] == ["1,024", "bytes", "inside", "sequential/dense_1/MatMul"]
+    before, outer, inner = (
+        flatc.to_data(outside.corpus("tflite/schema.fbs"), path.read_bytes())["buffers"]
+        for path in (original, *moved)
+    )
+    assert not any(buffer.get("data") for buffer in outer)
+    sizes = [len(buffer.get("data", ())) for buffer in before]
+    before[sizes.index(1024)]["data"] = [0] * 1024
+    assert [buffer.get("data") for buffer in inner] == [buffer.get("data") for buffer in before]
+    assert infer(moved[0]) == infer(moved[1]) != infer(original)
+    assert "bytes outside" in run("tflite.move_weights", moved[0], tmp_path / "a", tmp_path / "b")
