@@ -43,5 +43,5 @@ STATED_KEY: Final = "reflectfb_key"
 accepts that, but the lookup code that it generates for it does not compile."""
 
 DISTANT_NESTED_ROOT: Final = "reflectfb_nested"
-"""Replaces `nested_flatbuffer` in a binary schema when the inner table is in another namespace.
-flatc looks for that table only in the field's own namespace, and would refuse the whole file."""
+"""Replaces `nested_flatbuffer` where the inner table needs a name with a namespace. flatc would
+refuse such a binary schema, and from a portable `.fbs` it would generate broken Python."""

@@ -102,6 +102,7 @@ def test_what_some_languages_lack_is_refused_by_name(text, place, as_advised):
         ("table Table {}", "Table", {"C++"}),
         ("table T { builder: int; }", "T.builder", {"Go", "Java", "Python"}),
         ("table T { data: [ubyte]; data_bytes: int; }", "T.data_bytes", {"Go"}),
+        ("table T {} root_type T; file_identifier 'a\"bc';", "T", {"C++", "Go", "Java"}),
         ("table Game {} table GameStart {}", "GameStart", {"Go"}),
         ("namespace a; table A { b: b.B; } namespace b; table B { a: a.A; }", "[ab].[AB]", {"Go"}),
     ],
@@ -122,6 +123,16 @@ def test_a_docstring_stays_a_comment_and_a_bool_key_becomes_an_attribute():
     files = flatc.generate(check_portable(fb.schema_of(Switches)), "--java")
     assert rb"Not * / the end of C:\\users" in files["Switches.java"]
     assert b"lookup_by_key" not in files["Switches_LabelsEntry.java"]
+
+
+def test_generated_python_compiles_with_nested_tables_in_namespaces():
+    schema = fb.parse_schema("""
+        namespace a; table Far {} namespace b; table Near {}
+        table T { f: [ubyte] (nested_flatbuffer: "a.Far"); n: [ubyte] (nested_flatbuffer: "Near"); }
+    """)
+    source = flatc.generate(check_portable(schema), "--python")["b/T.py"]
+    compile(source, "T.py", "exec")
+    assert b"NNestedRoot" in source
 
 
 def test_types_without_a_namespace_join_the_roots():

@@ -12,7 +12,7 @@ from ..._layout.base import NO_VALUE
 from ..._layout.names import candidates
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import is_name, quote
-from ..attributes import BUILT_IN, STATED_DEFAULT, STATED_KEY
+from ..attributes import BUILT_IN, DISTANT_NESTED_ROOT, STATED_DEFAULT, STATED_KEY
 from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout
 from ..default_text import spell_default
 from ..fillers import with_fillers
@@ -136,6 +136,10 @@ class _Writer:
         default = spell_default(field)
         if layout.scalar_of(field.type) and field.presence is Presence.OPTIONAL:
             default = "null"
+        if self._portable and isinstance(field.element, layout.Nested):
+            name = self._reference(field.element.table)
+            del attributes["nested_flatbuffer"]
+            attributes[DISTANT_NESTED_ROOT if "." in name else "nested_flatbuffer"] = name
         if self._portable and has_offset_default(field):
             attributes[STATED_DEFAULT] = field.default if isinstance(field.default, str) else "[]"
         elif default not in (None, "0", "0.0", "false"):

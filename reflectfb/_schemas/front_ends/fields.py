@@ -9,7 +9,7 @@ from ..._errors import SchemaError
 from ..._layout import Presence
 from ..._layout.wire import VECTOR_ALIGNMENTS
 from ..._lexing import LexingError, parse_integer
-from ..attributes import STATED_DEFAULT, STATED_KEY
+from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT, STATED_KEY
 from ..recording import with_recorded
 
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
@@ -39,6 +39,9 @@ def with_attributes(
     """A table's field, given its type and default, with all that its attributes add."""
     if not (doc or attributes):
         return field
+    if DISTANT_NESTED_ROOT in attributes:
+        attributes = dict(attributes)
+        attributes["nested_flatbuffer"] = attributes.pop(DISTANT_NESTED_ROOT)
     declared = _content_type(field, attributes, find_type)
     presence, default = field.presence, field.default
     is_vector = isinstance(declared, layout.Vector)

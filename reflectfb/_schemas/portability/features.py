@@ -40,13 +40,26 @@ _ARRAY = Trouble(
 _ENUM_ALIAS = Trouble(
     "writes broken code where members have one value", ("C++", "Go"), "keep one of their names"
 )
+_RAW_LITERAL = Trouble(
+    "writes broken code with this identifier or extension",
+    ("C++", "Go", "Java"),
+    "leave out quotes, backslashes and control characters",
+)
+_HUGE_MEMBER = Trouble("writes broken code for a member from 2**63 up", ("Java",), "renumber it")
+_NESTED_IN_NAMESPACE = Trouble(
+    "writes broken code for the full name of a nested table", ("Python",), "add --portable"
+)
 _WIDE_OFFSET = Trouble("refuses a 64-bit offset", _all_but("C++"), "remove offset64 and vector64")
 
-HAVE_SUBSTITUTES: Final = (_OFFSET_DEFAULT, _UNORDERED_KEY)
+HAVE_SUBSTITUTES: Final = (_OFFSET_DEFAULT, _UNORDERED_KEY, _NESTED_IN_NAMESPACE)
 """These change no stored byte, so a portable export states them in attributes instead."""
 
 
 def feature_obstacles(contents: Contents) -> Iterator[Obstacle]:
+    # flatc copies these into string literals as they are.
+    literals = f"{contents.identifier or ''}{contents.extension or ''}"
+    if contents.root and not (literals.isprintable() and set(literals).isdisjoint('"\\')):
+        yield Obstacle(contents.root, None, _RAW_LITERAL)
     for definition in contents.definitions:
         for item, feature in _features(definition):
             yield Obstacle(definition, item, feature)
@@ -62,6 +75,8 @@ def _features(definition: layout.Definition) -> Iterator[tuple[str | None, Troub
                     yield field.name, _UNORDERED_KEY
                 if field.union and isinstance(layout.wire_type(field.type), layout.Vector):
                     yield field.name, _UNION_VECTOR
+                if isinstance(field.element, layout.Nested) and field.element.table.namespace:
+                    yield field.name, _NESTED_IN_NAMESPACE
                 if field.far:
                     yield field.name, _WIDE_OFFSET
         case layout.Struct():
@@ -69,11 +84,13 @@ def _features(definition: layout.Definition) -> Iterator[tuple[str | None, Troub
                 if isinstance(layout.wire_type(struct_field.type), layout.Array):
                     yield struct_field.name, _ARRAY
         case layout.Enum():
-            # Every export leaves out a second name for the smallest value.
-            for alias in definition.members:
-                first = definition.by_value[alias.value]
-                if first is not alias and first is not definition.members[0]:
-                    yield alias.name, _ENUM_ALIAS
+            for member in definition.members:
+                # Every export leaves out a second name for the smallest value.
+                first = definition.by_value[member.value]
+                if first is not member and first is not definition.members[0]:
+                    yield member.name, _ENUM_ALIAS
+                if member.value > layout.INT64.maximum:
+                    yield member.name, _HUGE_MEMBER
         case layout.Union():
             if definition.tag_type is not layout.UINT8:
                 yield None, _UNION_TAG_TYPE

@@ -32,7 +32,7 @@ _C_LIBRARY = """
 """
 _CPP_KEYWORDS = " ".join(CPP_KEYWORDS)
 _PYTHON_KEYWORDS = " ".join(keyword.kwlist)
-_GO_KEYWORDS = "chan defer fallthrough func go map range select struct type"
+_GO_KEYWORDS = "chan defer fallthrough func go map range select struct type var"
 """Those that are not Java's too."""
 _GO_NUMBERS = "byte int8 int16 int32 int64 uint16 uint32 uint64"
 _GO_NAMES = f"""
@@ -94,7 +94,7 @@ MEMBERS: Final = _by_word(java=f"names {_JAVA_LITERALS}")
 """Of enums and unions."""
 
 NAMESPACES: Final = _by_word(
-    cpp=f"{_CPP} {_CPP_KEYWORDS}",
+    cpp=f"{_CPP} {_CPP_KEYWORDS} flexbuffers std",
     go=f"{_GO_KEYWORDS} main internal vendor",
     java=_JAVA_KEYWORDS,
     python=_PYTHON_KEYWORDS,
@@ -102,8 +102,8 @@ NAMESPACES: Final = _by_word(
 """For each part of a dotted name."""
 
 OUTERMOST: Final = _by_word(
-    cpp=f"{_C_LIBRARY} flatbuffers flexbuffers std CheckField SetField GetVTable data_",
-    go=_GO_NAMES,
-    java=_JAVA_NAMES,
+    cpp=f"{_C_LIBRARY} {_CPP_TABLE_MEMBERS} flatbuffers Table CheckField SetField GetVTable data_",
+    go=f"{_GO_NAMES} init",
+    java=f"{_JAVA_NAMES} Long Math Object System",
 )
 """For the first part of a full name, which shares a scope with the language's own library."""

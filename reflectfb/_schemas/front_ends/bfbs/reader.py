@@ -206,9 +206,7 @@ class _Reader:
         held = self._type(field.type)
         presence, default = self._presence(field, held)
         bare = layout.Field(field.name, attr, held, field.id, presence, default)
-        user = table.name
-        if DISTANT_NESTED_ROOT in attributes:
-            user, attributes["nested_flatbuffer"] = "", attributes.pop(DISTANT_NESTED_ROOT)
+        user = "" if DISTANT_NESTED_ROOT in attributes else table.name
         return with_attributes(bare, doc_of(field), attributes, partial(self._find, user))
 
     def _presence(
