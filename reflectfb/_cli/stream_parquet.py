@@ -23,7 +23,7 @@ from .._codec.roots import root_plan
 from .._logs.records import Format, Gap, Run
 from .._runtime.options import settings
 from ..arrow._reading import ColumnReader
-from ..arrow._sources import BLOCK_SIZE, Header, rows_of_pieces
+from ..arrow._sources import BLOCK_SIZE, RecordOptions, rows_of_pieces
 from ..arrow._tree import NoSuchColumn
 from ..arrow._writing import written
 from .files import output
@@ -56,9 +56,11 @@ def log_to_parquet(
     with choosing_columns(args):
         columns = ColumnReader(log.format.plan, args.columns)
     unknown = UnknownFields(log.format.verify, warnings)
-    header = Header(log.format.plan, **log.format.keywords)
+    reading = RecordOptions(log.format.plan, **log.format.keywords)
     pieces = map(watched, log.pieces(progress, BLOCK_SIZE))
-    write_parquet(args.output, columns.schema, columns.read(rows_of_pieces(header, pieces, report)))
+    write_parquet(
+        args.output, columns.schema, columns.read(rows_of_pieces(reading, pieces, report))
+    )
 
 
 @contextmanager

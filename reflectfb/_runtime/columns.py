@@ -70,7 +70,7 @@ class Tree:
         self.columns = list(root.flattened())
         self._indexes = {column: index for index, column in enumerate(self.columns)}
         self.described = tuple(map(self._describe, self.columns))
-        """For the C loops, each column in numbers."""
+        """What the C loops need to know of each column, as a tuple that `column_from` parses."""
 
     def _describe(self, column: Column) -> tuple[Any, ...]:
         plan, slot, tag = column.plan, column.slot, column.tag_slot
@@ -89,7 +89,7 @@ class Tree:
         )
 
     def _write_order(self, table: Column) -> bytes:
-        """For each slot, twice its column's index, plus one for a tag."""
+        """The slots in the order of writing: each as twice its column's index, plus 1 for a tag."""
         numbers = {child.slot.offset: 2 * self._indexes[child] for child in table.children}
         for child in table.children:
             if child.tag_slot:
@@ -119,7 +119,7 @@ class Records(NamedTuple):
     identifier: bytes
     options: ReadOptions
     locate: Callable[[Any], Place]
-    """Checks one buffer's header against the three settings above, and finds its root."""
+    """Checks the front of one buffer against the three settings above, and finds its root."""
 
 
 class Elements(NamedTuple):

@@ -46,7 +46,7 @@ class Rows(Protocol):
         """Say in an error which row it is about. This returns only if reading should go on."""
 
 
-class Header:
+class RecordOptions:
     """How to read the records of one class: the options of `decode`."""
 
     def __init__(
@@ -67,7 +67,7 @@ class RecordRows:
 
     def __init__(
         self,
-        header: Header,
+        reading: RecordOptions,
         data: Any,
         bounds: memoryview,
         report: Callable[[DecodeError, int], None],
@@ -76,10 +76,10 @@ class RecordRows:
         self._records = Records(
             memoryview(data).cast("B") if len(data) else memoryview(b""),
             bounds,
-            header.prefix_size,
-            header.identifier,
-            header.options,
-            header.locate,
+            reading.prefix_size,
+            reading.identifier,
+            reading.options,
+            reading.locate,
         )
         self._report = report
 
@@ -162,30 +162,30 @@ def rows_of_view(plan: Plan, vector: Any) -> Iterator[Rows]:
 
 def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
     if isinstance(records, Log):
-        header = Header(plan, size_prefixed=True, **records._options)
+        reading = RecordOptions(plan, size_prefixed=True, **records._options)
         pieces = records._pieces(records._picks, BLOCK_SIZE)
         if records._picks is None:
-            return rows_of_pieces(header, pieces, records._on_error)
-        return _picked_rows(header, runs_among(pieces, records._on_error), records._on_error)
+            return rows_of_pieces(reading, pieces, records._on_error)
+        return _picked_rows(reading, runs_among(pieces, records._on_error), records._on_error)
     if isinstance(records, str | os.PathLike | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected many records, got {type(records).__name__}; "
             "for a file or a buffer of size-prefixed ones, give fb.Log(cls, source)"
         )
-    header = Header(plan, **options)
+    reading = RecordOptions(plan, **options)
     if isinstance(records, pa.Array | pa.ChunkedArray):
-        return _binary_rows(header, records)
-    return _buffer_rows(header, _as_buffers(header, records))
+        return _binary_rows(reading, records)
+    return _buffer_rows(reading, _as_buffers(reading, records))
 
 
 def rows_of_pieces(
-    header: Header, pieces: Iterable[Run | Gap], on_error: OnError
+    reading: RecordOptions, pieces: Iterable[Run | Gap], on_error: OnError
 ) -> Iterator[Rows]:
     for run in runs_among(pieces, on_error):
-        yield RecordRows(header, run.data, run.bounds, functools.partial(run.report, on_error))
+        yield RecordRows(reading, run.data, run.bounds, functools.partial(run.report, on_error))
 
 
-def _picked_rows(header: Header, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
+def _picked_rows(reading: RecordOptions, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
     """Joins runs of one record each, as a batch for each would be slow."""
 
     def report_in(places: list[Any], error: DecodeError, row: int) -> None:
@@ -193,19 +193,19 @@ def _picked_rows(header: Header, runs: Iterator[Run], on_error: OnError) -> Iter
 
     records = ((run.record(0), (run.number, run.start, run.file)) for run in runs)
     for data, bounds, places in side_by_side(records):
-        yield RecordRows(header, data, bounds, functools.partial(report_in, places))
+        yield RecordRows(reading, data, bounds, functools.partial(report_in, places))
 
 
-def _buffer_rows(header: Header, buffers: Iterator[Any]) -> Iterator[Rows]:
+def _buffer_rows(reading: RecordOptions, buffers: Iterator[Any]) -> Iterator[Rows]:
     for data, bounds, numbers in side_by_side(zip(buffers, itertools.count())):
-        yield RecordRows(header, data, bounds, functools.partial(_raise_in, numbers[0]))
+        yield RecordRows(reading, data, bounds, functools.partial(_raise_in, numbers[0]))
 
 
 def _raise_in(first: int, error: DecodeError, row: int) -> None:
     raise locate(error, first + row, 0)
 
 
-def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
+def _binary_rows(reading: RecordOptions, buffers: Any) -> Iterator[Rows]:
     if buffers.type not in _BINARY_TYPES and not pa.types.is_fixed_size_binary(buffers.type):
         raise TypeError(f"expected an Arrow array of binary values, got one of {buffers.type}")
     if buffers.null_count:
@@ -219,17 +219,17 @@ def _binary_rows(header: Header, buffers: Any) -> Iterator[Rows]:
             part = chunk[start : start + MOST_ROWS].cast(pa.large_binary())
             _, offsets, data = part.buffers()
             bounds = memoryview(offsets.slice(8 * part.offset, 8 * (len(part) + 1))).cast("q")
-            yield RecordRows(header, data or b"", bounds, functools.partial(_raise_in, number))
+            yield RecordRows(reading, data or b"", bounds, functools.partial(_raise_in, number))
             number += len(part)
 
 
-def _as_buffers(header: Header, records: Iterable[Any]) -> Iterator[Any]:
-    options = WriteOptions(max_depth=header.options.max_depth, sort_vectors=False)
+def _as_buffers(reading: RecordOptions, records: Iterable[Any]) -> Iterator[Any]:
+    options = WriteOptions(max_depth=reading.options.max_depth, sort_vectors=False)
     for number, record in enumerate(records):
         if not isinstance(record, bytes) and not _is_buffer(record):
             try:
                 record = _engine.active.encode(
-                    header.plan, record, options, header.identifier, header.prefix_size
+                    reading.plan, record, options, reading.identifier, reading.prefix_size
                 )
             except EncodeError as error:
                 error._prefixed(f"in record {number}, ")

@@ -40,7 +40,7 @@ def written(
 
 
 class _Output:
-    """All buffers go straight into one block of memory, whose size is guessed from the first."""
+    """All buffers go straight into one piece of memory, whose size is guessed from the first."""
 
     def __init__(self, table: Any, prefix_size: int, identifier: bytes) -> None:
         self.rows = 0
@@ -49,7 +49,7 @@ class _Output:
         self._offsets = pa.allocate_buffer(8 * (len(table) + 1))
         self._bounds = memoryview(self._offsets).cast("q")
         self._bounds[0] = 0
-        self._header = (prefix_size, identifier)
+        self._front = (prefix_size, identifier)
 
     def append(
         self, tree: Tree, buffers: list[Buffers], blame: Callable[[EncodeError, int], None]
@@ -57,7 +57,7 @@ class _Output:
         loops, row = _engine.loops("columns"), 0
         while row < buffers[0].length:
             data = memoryview(self._data).cast("B")
-            target = Target(data, self._bounds[self.rows :], *self._header)
+            target = Target(data, self._bounds[self.rows :], *self._front)
             try:
                 row, needed = loops.write_records(tree, buffers, row, target, pa.allocate_buffer)
             except EncodeError as error:

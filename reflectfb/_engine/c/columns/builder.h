@@ -21,7 +21,7 @@ typedef struct {
     uint64_t hash;
 } Written;
 
-/* `pool` is a hash table. An entry from before the current block counts as free. */
+/* `pool` is a hash table. An entry from before the current group counts as free. */
 typedef struct {
     Job job;
     Py_buffer pool;

@@ -11,7 +11,7 @@
 
 /* The loops take this many records at a time, one field of all and then the next. That keeps each
  * inner loop short and predictable, while the records stay in the processor's cache. */
-#define BLOCK_SIZE 32
+#define GROUP_SIZE 32
 
 /* The inline kinds come first. */
 typedef enum {
@@ -37,9 +37,9 @@ typedef struct Column {
     Py_ssize_t fallback_size, write_order_size;
 
     /* For writing. No column lies within itself, so it can hold the state of its current values:
-     * for each table of a block, where this field, and its tag, lead or lie. 0 is for absent. */
+     * for each table of a group, where this field, and its tag, lead or lie. 0 is for absent. */
     Pos first;
-    int32_t positions[2][BLOCK_SIZE];
+    int32_t positions[2][GROUP_SIZE];
     Py_buffer scratch;
 } Column;
 
@@ -68,7 +68,7 @@ INLINE int job_reserve(Job *job, Py_buffer *buffer, Pos needed) {
 }
 
 /* The processor does not foresee which bytes come next, as records differ in size and columns are
- * many. This covers what a usual record, or one field of a block, takes. */
+ * many. This covers what a usual record, or one field of a group, takes. */
 INLINE void prefetch_ahead(const uint8_t *at) {
 #ifdef __GNUC__
     for (uintptr_t ahead = 2048; ahead < 2048 + 256; ahead += 64)

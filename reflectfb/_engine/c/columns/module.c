@@ -52,7 +52,7 @@ void job_close(Job *job) {
 int job_resize(Job *job, Py_buffer *buffer, Pos size) {
     Py_buffer larger;
     PyEval_RestoreThread(job->thread);
-    /* After a failure, a loop may still go on with the earlier rows of its block. */
+    /* After a failure, a loop may still go on with the earlier rows of its group. */
     PyObject *object = PyErr_Occurred() ? NULL : PyObject_CallFunction(job->allocate, "L", size);
     int status = object ? PyObject_GetBuffer(object, &larger, PyBUF_WRITABLE) : -1;
     Py_XDECREF(object);

@@ -1,7 +1,7 @@
 /* Appends each record to the columns, with the checks and the charges of decode.c. */
 #include "read.h"
 
-/* A batch ends with the block of rows that takes its buffers past this size. */
+/* A batch ends with the group of rows that takes its buffers past this size. */
 #define LARGEST_BATCH (32 << 20)
 
 /* Bits start as ones, so a row that is not null costs nothing here. */
@@ -181,14 +181,14 @@ INLINE Pos find_root(Region *region, Pos prefix_size, const char *identifier) {
     return follow(region, prefix_size, false);
 }
 
-static int read_blocks(Job *job, const Py_buffer *data, const uint8_t *bounds, Pos prefix_size,
+static int read_groups(Job *job, const Py_buffer *data, const uint8_t *bounds, Pos prefix_size,
                        const char *identifier, const ReadOptions *options) {
-    Region regions[BLOCK_SIZE];
-    Table roots[BLOCK_SIZE];
+    Region regions[GROUP_SIZE];
+    Table roots[GROUP_SIZE];
     Pos largest_charged_size = LLONG_MAX / options->max_expansion;
     while (job->row < job->rows && job->allocated < LARGEST_BATCH) {
         Pos first = job->row;
-        int wanted = (int)Py_MIN(job->rows - first, BLOCK_SIZE), count = 0;
+        int wanted = (int)Py_MIN(job->rows - first, GROUP_SIZE), count = 0;
         for (; count < wanted; count++, bounds += sizeof(Pos)) {
             uint64_t start = load_u64(bounds), end = load_u64(bounds + sizeof(Pos));
             if (start > end || end > (uint64_t)data->len) break;
@@ -200,7 +200,7 @@ static int read_blocks(Job *job, const Py_buffer *data, const uint8_t *bounds, P
             prefetch_ahead(region->data);
             if ((roots[count].position = find_root(region, prefix_size, identifier)) < 0) break;
         }
-        /* Buffers that must grow go by the rows read so far, which now include this block. */
+        /* Buffers that must grow go by the rows read so far, which now include this group. */
         job->row = first + wanted - 1;
         count = read_tables(job, job->columns, roots, count, 0);
         job->row = first + count;
@@ -224,7 +224,7 @@ PyObject *read_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
         job.rows = bounds.len / (Pos)sizeof(Pos) - 1;
         job.source_end = (const uint8_t *)data.buf + data.len;
         job.thread = PyEval_SaveThread();
-        int status = read_blocks(&job, &data, bounds.buf, prefix_size,
+        int status = read_groups(&job, &data, bounds.buf, prefix_size,
                                  identifier_size ? identifier : NULL, &options);
         result = outcome(&job, status, 0);
     }

@@ -17,7 +17,7 @@ int read_union(Job *job, Region *region, Column *column, Pos tag_at, Pos positio
 int read_unions(Job *job, Region *region, Column *column, Pos tags_at, Pos position, int depth);
 int read_value(Job *job, Region *region, Column *column, Pos position, int depth);
 
-/* read_tables.c: reads a block of tables. Gives `count`, or else
+/* read_tables.c: reads a group of tables. Gives `count`, or else
  * the index of the first table that is not sound. The columns are then of no use. */
 int read_tables(Job *job, Column *column, Table *tables, int count, int depth);
 

@@ -1,4 +1,4 @@
-/* Reads the fields of a block of tables. */
+/* Reads the fields of a group of tables. */
 #include "read.h"
 
 /* One field of several tables. A scalar's size is a constant wherever this is inlined. */
@@ -26,7 +26,7 @@ INLINE int read_scalars(Job *job, Column *field, Table *tables, int count, Pos s
     return count;
 }
 
-/* What `read_field` does, for the usual string field of a block. */
+/* What `read_field` does, for the usual string field of a group. */
 static int read_strings(Job *job, Column *field, Table *tables, int count) {
     const Slot slot = {.offset = field->slot.offset,
                        .size = OFFSET_SIZE,

@@ -124,10 +124,10 @@ Pos write_value(Writer *writer, Builder *out, Column *column, Pos row) {
 
 /* Appends rows to `data`, and their ends to `bounds`. Gives the size that `data` needs for the next
  * row if that is why it stops, and else 0. */
-static Pos write_blocks(Writer *writer, Py_buffer *memories, Py_buffer *data, Pos *bounds,
+static Pos write_groups(Writer *writer, Py_buffer *memories, Py_buffer *data, Pos *bounds,
                         Pos prefix_size, const char *identifier) {
     Job *job = &writer->job;
-    Builder outs[BLOCK_SIZE];
+    Builder outs[GROUP_SIZE];
     /* Large records go one by one, so that only one builder grows large. */
     for (int wanted = 1; job->row < job->rows;) {
         wanted = (int)Py_MIN(wanted, job->rows - job->row);
@@ -145,7 +145,7 @@ static Pos write_blocks(Writer *writer, Py_buffer *memories, Py_buffer *data, Po
             pop(out, 0);
         }
         if (count < wanted) break;
-        wanted = bounds[job->row] - bounds[job->row - 1] < LARGE_RECORD ? BLOCK_SIZE : 1;
+        wanted = bounds[job->row] - bounds[job->row - 1] < LARGE_RECORD ? GROUP_SIZE : 1;
     }
     return 0;
 }
@@ -164,7 +164,7 @@ PyObject *write_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Pos first, prefix_size, needed = 0;
     const char *identifier;
     Py_ssize_t identifier_size;
-    Py_buffer data, bounds, memories[BLOCK_SIZE] = {{0}};
+    Py_buffer data, bounds, memories[GROUP_SIZE] = {{0}};
     Writer writer = {0};
     Job *job = &writer.job;
     if (!PyArg_ParseTuple(arguments, "OOL(w*w*Ly#)O", &tree, &buffers, &first, &data, &bounds,
@@ -179,12 +179,12 @@ PyObject *write_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
         job->row = first;
         job->rows = Py_MIN(job->columns->rows, bounds.len / (Pos)sizeof(Pos) - 1);
         job->thread = PyEval_SaveThread();
-        needed = write_blocks(&writer, memories, &data, bounds.buf, prefix_size,
+        needed = write_groups(&writer, memories, &data, bounds.buf, prefix_size,
                               identifier_size ? identifier : NULL);
         PyEval_RestoreThread(job->thread);
     }
     job_close(job);
-    for (int i = 0; i < BLOCK_SIZE; i++) PyBuffer_Release(memories + i);
+    for (int i = 0; i < GROUP_SIZE; i++) PyBuffer_Release(memories + i);
     PyBuffer_Release(&writer.pool);
     PyBuffer_Release(&data);
     PyBuffer_Release(&bounds);

@@ -1,7 +1,7 @@
-/* Writes the tables of a block: what their fields lead to, the fields, and the vtables. */
+/* Writes the tables of a group: what their fields lead to, the fields, and the vtables. */
 #include "write.h"
 
-/* Writes what a field of the block's table `i` leads to, and notes its position. That is 1 for what
+/* Writes what a field of the group's table `i` leads to, and notes its position. That is 1 for what
  * the table holds itself. */
 INLINE int prepare_field(Writer *writer, Builder *out, Column *field, Pos row, int i) {
     Pos position;
@@ -33,7 +33,7 @@ INLINE Pos place(Builder *out, Pos size, Pos alignment, Pos vtable_offset, bool 
     return position;
 }
 
-/* One scalar field of a block. Its size is a constant wherever this is inlined. */
+/* One scalar field of a group. Its size is a constant wherever this is inlined. */
 INLINE int place_scalars(Builder *outs, Column *field, Pos row, int count, Pos size) {
     const uint8_t *from = scalar_at(field, row);
     prefetch_ahead(from);
@@ -54,7 +54,7 @@ INLINE int place_scalars(Builder *outs, Column *field, Pos row, int count, Pos s
     return count;
 }
 
-/* Any other field of a block, or its tag. Its position becomes the one in the table. */
+/* Any other field of a group, or its tag. Its position becomes the one in the table. */
 static int place_others(Builder *outs, Column *field, bool is_tag, Pos row, int count) {
     Column *held = field + is_tag;
     const Pos size = held->slot.size, alignment = held->slot.alignment;
@@ -81,7 +81,7 @@ INLINE void fill_entries(Builder *outs, const int32_t *positions, Pos vtable_off
     }
 }
 
-/* Adds its vtable to each table of a block, whose fields are placed. */
+/* Adds its vtable to each table of a group, whose fields are placed. */
 static int add_vtables(Writer *writer, Builder *outs, Column *column, int count) {
     for (int i = 0; i < count; i++) {
         Builder *out = outs + i;
@@ -108,7 +108,7 @@ static int add_vtables(Writer *writer, Builder *outs, Column *column, int count)
     return count;
 }
 
-/* Writes a block of rows, each as a table in its own builder. Gives `count`, or else the index of
+/* Writes a group of rows, each as a table in its own builder. Gives `count`, or else the index of
  * the first that cannot be written. */
 int write_tables(Writer *writer, Builder *outs, Column *column, Pos row, int count) {
     Pos most = 2 * OFFSET_SIZE, last_entry = VTABLE_HEADER_SIZE;
