@@ -1,4 +1,5 @@
 /* The module, and the memory of its loops. */
+#include "../threads.h"
 #include "columns.h"
 
 #define LARGEST_FIRST_GUESS (1 << 20)
@@ -85,6 +86,7 @@ static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native_columns",
     .m_methods = functions,
+    .m_slots = (PyModuleDef_Slot[]){NEEDS_NO_GIL, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native_columns(void) { return PyModuleDef_Init(&definition); }
