@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,8 +35,8 @@ class Mismatch(NamedTuple):
             listed = "".join(f"  {change}\n" for change in self.breaks)
             reason = (
                 f"{self.problem}:\n{listed}"
-                "Undo that. To change a field, keep it where it is with deprecated=True, and add "
-                "an optional one at the end of the class that has no subclass. "
+                "Undo that. Instead, keep an old field in its place with deprecated=True, and put "
+                "a new field or member last, in a class that no other extends. "
                 f"Then run {command}, with --force only if the old data no longer matters"
             )
         return SchemaError(reason, self.table.full_name, code="lock_mismatch")
@@ -44,7 +45,10 @@ class Mismatch(NamedTuple):
 def require_match(table: layout.Table) -> None:
     if not _is_suspended and (mismatch := find_mismatch(table)):
         assert table.cls
-        raise mismatch.error(f"{table.cls.__module__}:{table.cls.__qualname__}")
+        module = table.cls.__module__
+        if module == "__main__":
+            module = getattr(sys.modules[module], "__file__", module)
+        raise mismatch.error(f"{module}:{table.cls.__qualname__}")
 
 
 @contextlib.contextmanager
