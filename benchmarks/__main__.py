@@ -19,6 +19,7 @@ PARTS = (
     "logs",
     "columns",
     "inference",
+    "mutants",
     "scale",
     "loading",
     "commands",

@@ -27,7 +27,7 @@ _COMMANDS = {
     "convert": "write a schema as .fbs, .bfbs, Python, JSON Schema or type tables",
     "compat": "list the changes between two schemas that break stored data",
     "lock": "keep a class's schema in a file, so that no edit changes it unnoticed",
-    "fuzz": "make random buffers, to keep or to test a reader with",
+    "fuzz": "test a reader with changed real files or random buffers",
 }
 _EXAMPLE = "reflectfb dump --schema monster.fbs orc.bin"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
 try:
@@ -12,15 +13,17 @@ except ModuleNotFoundError as error:
 from hypothesis.strategies import SearchStrategy
 
 from .. import _layout as layout
+from .._codec.roots import Buffer
 from .._declare import is_class, layout_of, root_layout, type_of
 from .._schemas import Schema, parse_schema, schema_of
 from .._type_tables import TypeTable
-from ._buffers import damaged_buffers, valid_buffers
-from ._damage import Damaged
+from ..fuzzing._damage import Damaged
+from ..fuzzing._seeds import Seed, as_bytes, confine
+from ._buffers import damaged_buffers, mutants, valid_buffers
 from ._from_type import register
 from ._values import values_of
 
-__all__ = ["buffers", "damaged", "schemas", "values"]
+__all__ = ["buffers", "damaged", "mutations", "schemas", "values"]
 
 T = TypeVar("T")
 
@@ -47,13 +50,40 @@ def buffers(
     values: SearchStrategy[Any] | None = None,
     *,
     size_prefixed: bool = False,
+    unknown_fields: bool = True,
 ) -> SearchStrategy[bytes]:
     """Valid buffers, laid out in ways that the format allows and `encode` would not choose.
 
     Args:
         values: The objects to write, in place of `values(cls)`.
+        unknown_fields: Give some tables a field from a newer schema.
     """
-    return valid_buffers(*_root_and_values(cls, values), size_prefixed)
+    return valid_buffers(*_root_and_values(cls, values), size_prefixed, unknown_fields)
+
+
+def mutations(
+    cls: type[Any] | TypeTable,
+    /,
+    *seeds: Buffer,
+    paths: Iterable[str] | None = None,
+    size_prefixed: bool = False,
+) -> SearchStrategy[bytes]:
+    """Valid buffers that are a few edits from one of `seeds`, and shrink to the fewest edits.
+
+    A failing test's report has the edits, as arguments of `reflectfb edit`.
+
+    Args:
+        paths: Change only what lies at or below these, such as `"subgraphs[*].operators"`.
+
+    Raises:
+        DecodeError: A seed is not valid, or no seed has one of the paths.
+    """
+    if not seeds:
+        raise TypeError("mutations needs at least one seed; for random buffers, use buffers")
+    root = _root_class(cls)
+    donors = [Seed(root, as_bytes(seed), size_prefixed=size_prefixed) for seed in seeds]
+    chosen = [paths] if isinstance(paths, str) else list(paths or ())
+    return mutants(confine(donors, chosen), donors)
 
 
 def damaged(
@@ -65,7 +95,7 @@ def damaged(
 ) -> SearchStrategy[bytes]:
     """Buffers that are broken in one place. A failing test's report says where and how.
 
-    Some stay readable, with another meaning. The arguments are those of `buffers`.
+    Some stay readable, with another meaning. The arguments are as for `buffers`.
     """
     return damaged_buffers(*_root_and_values(cls, values), size_prefixed).map(_noted)
 
@@ -91,10 +121,15 @@ def _layout(cls: type[Any] | TypeTable) -> layout.Definition:
     return layout_of_table(cls)
 
 
+def _root_class(cls: Any) -> type:
+    root: type = cls if is_class(cls) else schema_of(cls)[_layout(cls).full_name]
+    return root
+
+
 def _root_and_values(
     cls: Any, given: SearchStrategy[Any] | None
 ) -> tuple[type, SearchStrategy[Any]]:
-    root: Any = cls if is_class(cls) else schema_of(cls)[_layout(cls).full_name]
+    root = _root_class(cls)
     table = root_layout(root)
     return root, values_of(table, {}) if given is None else given
 

@@ -1,9 +1,12 @@
-"""Draws buffers, valid or damaged, together with what a report needs to say of them."""
+"""Draws buffers, valid, mutated or damaged, together with what a report needs to say of them."""
 
 from __future__ import annotations
 
+import shlex
+from random import Random
 from typing import Any
 
+from hypothesis import note, reject
 from hypothesis import strategies as st
 
 from .._codec import decode, encode
@@ -12,9 +15,10 @@ from .._json import from_dict
 from .._runtime.options import DEFAULT_LIMITS
 from .._runtime.place import Place
 from .._walker import root_object
-from ._damage import KINDS, Damaged, Sound, damage
+from ..fuzzing._damage import KINDS, Damaged, Sound, damage
+from ..fuzzing._edits import MOST_EDITS, mutate
+from ..fuzzing._seeds import Seed
 from ._layouts import STYLE_SIZE, lay_out
-from ._sites import find_sites
 
 _MOST_PLACES = 2**16
 _MOST_WAYS = 2**7
@@ -22,13 +26,17 @@ _MOST_WAYS = 2**7
 
 @st.composite
 def valid_buffers(
-    draw: st.DrawFn, cls: type, values: st.SearchStrategy[Any], size_prefixed: bool
+    draw: st.DrawFn,
+    cls: type,
+    values: st.SearchStrategy[Any],
+    size_prefixed: bool,
+    unknown_fields: bool = True,
 ) -> bytes:
     """The values may be dicts, as those of a type table are."""
     style = draw(st.binary(min_size=STYLE_SIZE, max_size=STYLE_SIZE))
     value = draw(values)
     value = from_dict(cls, _with_schema_names(value)) if isinstance(value, dict) else value
-    return in_style(cls, value, style, size_prefixed)
+    return in_style(cls, value, style, size_prefixed, unknown_fields)
 
 
 @st.composite
@@ -41,14 +49,28 @@ def damaged_buffers(
     return damage(with_sites(cls, data, size_prefixed), *numbers)
 
 
-def in_style(cls: type, value: object, style: bytes, size_prefixed: bool) -> bytes:
+@st.composite
+def mutants(draw: st.DrawFn, seeds: list[Seed], donors: list[Seed]) -> bytes:
+    """Each drawn number decides one edit, so Hypothesis shrinks by leaving edits out."""
+    index = draw(st.integers(0, len(seeds) - 1))
+    numbers = draw(st.lists(st.integers(0, 2**32), min_size=1, max_size=MOST_EDITS, unique=True))
+    mutant = mutate(seeds[index], donors, [Random(number) for number in numbers]) or reject()
+    edits = shlex.join(argument for edit in mutant.edits for argument in edit.arguments)
+    note(f"Edits of seed {donors.index(seeds[index])}: {edits}")
+    return mutant.data
+
+
+def in_style(
+    cls: type, value: object, style: bytes, size_prefixed: bool, unknown_fields: bool = True
+) -> bytes:
     # Decoding refuses a value of another class, or one that a validator refuses.
     usual = encode(decode(cls, encode(value)), force_defaults=True)
-    return lay_out(root_object(_root(cls, usual, False)), style, size_prefixed=size_prefixed)
+    root = root_object(_root(cls, usual, False))
+    return lay_out(root, style, size_prefixed=size_prefixed, unknown_fields=unknown_fields)
 
 
 def with_sites(cls: type, data: bytes, size_prefixed: bool) -> Sound:
-    return Sound(data, list(find_sites(_root(cls, data, size_prefixed))))
+    return Sound.at(_root(cls, data, size_prefixed))
 
 
 def _with_schema_names(value: Any) -> Any:

@@ -39,16 +39,22 @@ class _Pending(NamedTuple):
     referrers: list[int]
 
 
-def lay_out(root: Stored, style: bytes, *, size_prefixed: bool = False) -> bytes:
-    """A buffer with the same values as `root`, which must have no unknown fields."""
+def lay_out(
+    root: Stored, style: bytes, *, size_prefixed: bool = False, unknown_fields: bool = True
+) -> bytes:
+    """A buffer with the same values as `root`, which must have no unknown fields.
+
+    With `unknown_fields`, some tables get a field that the schema lacks.
+    """
     table = root.plan.type
     prefix_size = table.written_prefix_size if size_prefixed else 0
-    return _Writer(_Style(style)).buffer(root, table.identifier, prefix_size)
+    return _Writer(_Style(style), unknown_fields).buffer(root, table.identifier, prefix_size)
 
 
 class _Writer:
-    def __init__(self, style: _Style) -> None:
+    def __init__(self, style: _Style, unknown_fields: bool) -> None:
         self._style = style
+        self._unknown_fields = unknown_fields
         self._data = bytearray()
         self._near: list[_Pending] = []
         self._far: list[_Pending] = []
@@ -122,7 +128,7 @@ class _Writer:
         """The id and the bytes of a scalar that a later schema might add. Often there is none."""
         first_free = table.vtable_slots[-1].id + 1 if table.vtable_slots else 0
         field_id = first_free + self._style.below(3)
-        if field_id > LARGEST_ID or not self._style.one_in(6):
+        if field_id > LARGEST_ID or not (self._unknown_fields and self._style.one_in(6)):
             return field_id, b""
         return field_id, b"\xee" * (1 << self._style.below(3))
 
@@ -138,7 +144,7 @@ class _Writer:
         if stored.kind == "nested":
             (root,) = stored.children()
             identifier = root.plan.type.identifier if self._style.one_in(2) else None
-            content = _Writer(self._style).buffer(root, identifier, 0)
+            content = _Writer(self._style, self._unknown_fields).buffer(root, identifier, 0)
             count, alignment = len(content), max(alignment, root.plan.type.largest_alignment)
         # Writers leave empty vectors under-aligned, and readers must bear it.
         is_loose = not content and not self._style.one_in(2)

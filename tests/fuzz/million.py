@@ -28,6 +28,7 @@ _PERIODS = {
     "logs": 53,
     "columns": 101,
     "documents": 149,
+    "mutants": 307,
     "guesses": 701,
 }
 """`verify` and `decode` read every buffer. The slower readers get one in this many."""
@@ -76,7 +77,7 @@ def run(count, seed, compare_every):
     periods = {**_PERIODS, "compared": compare_every}
     for kind, root, size_prefixed, batch in batches(seed):
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__)
-        for data, description in batch[: count - tally["buffers"]]:
+        for data, description, _ in batch[: count - tally["buffers"]]:
             turns = {name for name, period in periods.items() if not tally["buffers"] % period}
             for name in ("buffers", kind, *turns):
                 tally[name] += 1

@@ -5,7 +5,7 @@ import random
 
 import reflectfb as fb
 from reflectfb import _layout as layout
-from reflectfb import arrow, flexbuffers
+from reflectfb import arrow, flexbuffers, fuzzing
 from reflectfb._declare import root_layout
 
 from ..documents.trials import tables_in
@@ -82,6 +82,13 @@ def read_guess(cls, data, is_sound, size_prefixed):
     fb.decode_dynamic(guessed, data, size_prefixed=size_prefixed)
 
 
+def read_mutant(cls, data, is_sound, size_prefixed):
+    """The mutator takes any bytes, and gives a sound buffer or else those same bytes."""
+    mutant = fuzzing.mutator(cls, size_prefixed=size_prefixed)(data, 2**30, len(data))
+    if mutant != bytes(data):
+        fb.verify(cls, mutant, size_prefixed=size_prefixed)
+
+
 def damaged_flexbuffers(chance):
     """For ever: FlexBuffers of random values, each with up to three bytes changed."""
 
@@ -113,4 +120,5 @@ READERS = {
     "logs": read_log,
     "columns": read_columns,
     "guesses": read_guess,
+    "mutants": read_mutant,
 }

@@ -2,8 +2,8 @@
 
 import reflectfb as fb
 from reflectfb import strategies
+from reflectfb.fuzzing._damage import Damaged, damage
 from reflectfb.strategies._buffers import in_style, with_sites
-from reflectfb.strategies._damage import Damaged, damage
 from reflectfb.strategies._layouts import STYLE_SIZE
 from reflectfb.strategies._schema_texts import schema_texts
 from reflectfb.strategies._search import search
@@ -57,9 +57,9 @@ def damaged(original, random):
     def once(buffer):
         return damage(buffer, *(random.getrandbits(16) for _ in range(3)))
 
-    data, description = once(original)
+    data, description, _ = once(original)
     if len(data) == len(original.data) and random.random() < 0.3:
-        data, second = once(original._replace(data=data))
+        data, second, _ = once(original._replace(data=data))
         description += f"; {second}"
     if data and random.random() < 0.2:
         at = random.randrange(len(data))

@@ -1,6 +1,7 @@
-"""`reflectfb fuzz`, and the example that goes with it."""
+"""`reflectfb fuzz` with a schema alone, and the example that goes with it."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -62,9 +63,10 @@ def test_a_corpus_of_a_tiny_schema_ends_early(capsys):
     assert "of 999 buffers: no new ones turn up" in capsys.readouterr().err
 
 
-def test_the_planted_bug_is_found_and_shrunk(capsys):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_the_planted_bug_is_found_and_shrunk(capsys, jobs):
     reader = [*PYTHON, str(EXAMPLE / "reader.py")]
-    assert main(["fuzz", *ORDER, "--refusal-status", "3", "--", *reader]) == 1
+    assert main(["fuzz", *ORDER, "--only", "valid", "--jobs", jobs, "--", *reader]) == 1
     assert "status 3 on a valid buffer of 12 bytes: failure.bin" in capsys.readouterr().out
     assert Path("failure.bin").read_bytes().hex(" ", 4) == "04000000 fcffffff 04000400"
 
@@ -76,7 +78,10 @@ def test_the_mended_reader_passes(capsys):
     )
     flags = ["--refusal-status", "3", "--count", "40"]
     assert main(["fuzz", *ORDER, *flags, "--", *PYTHON, "mended.py"]) == 0
-    assert capsys.readouterr().out == "The reader passed on 40 buffers.\n"
+    summary = (
+        r"The reader accepted (\d+) of \1 valid buffers \(100%\) and \d+ of (\d+) damaged .*none.\n"
+    )
+    assert sum(map(int, re.fullmatch(summary, capsys.readouterr().out).groups())) == 40
     assert os.listdir() == ["mended.py"]
 
 
@@ -110,8 +115,8 @@ def test_a_hang_is_a_failure_and_leaves_no_process(capsys):
 
 
 def test_the_time_limit_ends_a_search(capsys):
-    assert main(["fuzz", *ORDER, "--time-limit", "1.5", "--", "true"]) == 0
-    assert "passed on" in capsys.readouterr().out
+    assert main(["fuzz", *ORDER, "--time-limit", "0.5", "--", "true"]) == 0
+    assert "failed on none" in capsys.readouterr().out
 
 
 def test_a_likely_refusal_gets_a_hint(capsys):
@@ -126,6 +131,7 @@ def test_a_likely_refusal_gets_a_hint(capsys):
         (["--corpus", "x", "--", "true"], "give either --corpus"),
         (["--", "./missing"], "./missing: No such file"),
         (["-o", "no/such.bin", "--", "true"], "cannot save a failure"),
+        (["--path", "items", "--", "true"], "--path needs --from"),
         (["--timeout", "nan", "--", "true"], "expected a number of seconds"),
     ],
 )

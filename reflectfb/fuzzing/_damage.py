@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from .. import _layout as layout
 from .._layout.wire import OFFSET_SIZE
-from ._sites import Role, Site
+from .._runtime.place import Place
+from ._sites import Role, Site, find_sites
 
 _TRUNCATION, _MISALIGNMENT = "truncation", "misalignment"
 KINDS = (
@@ -27,10 +28,16 @@ class Sound(NamedTuple):
     data: bytes
     sites: list[Site]
 
+    @classmethod
+    def at(cls, root: Place) -> Sound:
+        return cls(root.source, list(find_sites(root)))
+
 
 class Damaged(NamedTuple):
     data: bytes
     description: str
+    part: str = ""
+    """What was broken, in the same words for all elements of a vector."""
 
 
 def damage(sound: Sound, kind: int, place: int, way: int) -> Damaged:
@@ -40,7 +47,7 @@ def damage(sound: Sound, kind: int, place: int, way: int) -> Damaged:
     if chosen == _TRUNCATION:
         site = sites[place % len(sites)]
         size = (len(data) - 1, site.position + site.size - 1, site.position)[way % 3]
-        return Damaged(data[:size], f"cut to {size} of its {len(data)} bytes")
+        return Damaged(data[:size], f"cut to {size} of its {len(data)} bytes", _TRUNCATION)
     if chosen == _MISALIGNMENT:
         return _shifted(sound, (1, 2, 4)[way % 3])
     candidates = [site for site in sites if site.role is chosen]
@@ -52,7 +59,9 @@ def damage(sound: Sound, kind: int, place: int, way: int) -> Damaged:
     options = [(new, why) for new, why in wrapped.items() if new != old]
     new, why = options[way % len(options)]
     where = f"the {site.role.value} of {site.path}, at byte {site.position}"
-    return Damaged(_with_number(data, site, new), f"{where}, is {new} in place of {old}: {why}")
+    names = [step for step in (*site.owner.steps, site.step) if isinstance(step, str)]
+    description = f"{where}, is {new} in place of {old}: {why}"
+    return Damaged(_with_number(data, site, new), description, " ".join([site.role.value, *names]))
 
 
 def _replacements(site: Site, old: int, sound: Sound, place: int) -> Iterator[tuple[int, str]]:
@@ -156,7 +165,9 @@ def _shifted(sound: Sound, distance: int) -> Damaged:
         if site.role is not Role.IDENTIFIER:
             data = _with_number(data, site, _number_at(data, site) + distance)
     moved = data[:header_size] + bytes(distance) + data[header_size:]
-    return Damaged(moved, f"all that follows the header is moved by {distance} bytes")
+    return Damaged(
+        moved, f"all that follows the header is moved by {distance} bytes", _MISALIGNMENT
+    )
 
 
 def _number_at(data: bytes, site: Site) -> int:

@@ -1,0 +1,1 @@
+"""The mutator, by each of its three ways in."""
