@@ -35,9 +35,8 @@ def _lacking_for_c() -> str | None:
     """Why the C engine cannot run here, even if it is built."""
     if sys.byteorder != "little":
         return "a little-endian machine"
-    # Importing it would turn the GIL on for the whole program, or crash if that is forbidden.
-    if not getattr(sys, "_is_gil_enabled", lambda: True)():
-        return "the GIL, which PYTHON_GIL=1 turns on"
+    if sys.version_info < (3, 14) and "free-threading" in sys.version:
+        return "Python 3.14 or later, or a build with the GIL"
     return None
 
 

@@ -13,6 +13,7 @@ from ..support.outside import PROJECT, library, program
 pytestmark = pytest.mark.one_engine
 
 NOT_BUILT = "sys.modules['reflectfb._engine._native'] = None"
+OLD_FREE_THREADED = "import attrs; sys.version += ' free-threading'; sys.version_info = 3, 11"
 C_SOURCES = PROJECT / "reflectfb/_engine/c"
 
 
@@ -71,7 +72,7 @@ def test_a_missing_dependency_is_not_blamed_on_the_c_engine(name):
 
 @pytest.mark.parametrize(
     ("pretence", "needed"),
-    [("sys.byteorder = 'big'", "little-endian"), ("sys._is_gil_enabled = bool", "the GIL")],
+    [("sys.byteorder = 'big'", "little-endian"), (OLD_FREE_THREADED, "3.14")],
 )
 def test_where_the_c_engine_cannot_run(pretence, needed):
     assert imported("", pretence) == ("python", [])

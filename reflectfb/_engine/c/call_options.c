@@ -12,10 +12,23 @@ typedef struct {
 } CachedSettings;
 
 Settings default_settings;
-static PyObject *keyword_names[KEYWORDS], *default_arguments, *root_plan_name;
-PyObject *root_node_name;
-static CachedSettings cache[CACHED_SETTINGS];
-static unsigned next_replaced;
+PER_THREAD RecentClass recent_roots[RECENT_CLASSES];
+static PyObject *keyword_names[KEYWORDS], *default_arguments, *root_plan_name, *root_node_name;
+static PER_THREAD CachedSettings cache[CACHED_SETTINGS];
+static PER_THREAD unsigned next_replaced;
+
+static void replace_settings(CachedSettings *place, CachedSettings fresh) {
+    CachedSettings old = *place;
+    *place = fresh;
+    for (int i = 0; i < SETTINGS_KEYWORDS; i++) Py_XDECREF(old.arguments[i]);
+    Py_XDECREF(old.settings.resolved);
+}
+
+static void release_cache(void) {
+    for (int i = 0; i < CACHED_SETTINGS; i++) replace_settings(&cache[i], (CachedSettings){0});
+}
+
+static PER_THREAD Cleanup cleanup = {release_cache, false};
 
 static int resolve_settings(PyObject *const *arguments, Settings *settings) {
     PyObject *resolved = PyObject_Vectorcall(shared.settings, arguments, SETTINGS_KEYWORDS, NULL);
@@ -38,6 +51,7 @@ int call_options_load(void) {
         if (!(keyword_names[keyword] = PyUnicode_InternFromString(names[keyword]))) return -1;
     }
     memset(cache, 0, sizeof cache);
+    memset(recent_roots, 0, sizeof recent_roots);
     bool loaded = (root_plan_name = PyUnicode_InternFromString("__reflectfb_root__"))
                   && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"))
                   && (default_arguments = PyObject_GetAttrString(shared.settings, "__defaults__"));
@@ -45,15 +59,37 @@ int call_options_load(void) {
     return resolve_settings(PySequence_Fast_ITEMS(default_arguments), &default_settings);
 }
 
-PyObject *remember_root_node(PyTypeObject *cls) {
-    PyObject *plan = PyDict_GetItem(cls->tp_dict, root_plan_name);
+/* Gives a class that has a root plan its node. */
+static void attach_root_node(PyTypeObject *cls) {
+    PyObject *plan = value_under(cls->tp_dict, root_plan_name);
     Node *node = plan && plan != Py_None ? node_of(plan) : NULL;
-    if (node && node_prepare(node) == 0 && node->cls == cls
-        && PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node) == 0) {
-        return (PyObject *)node;
-    }
+    if (node && node_prepare(node) == 0 && node->cls == cls)
+        PyObject_SetAttr((PyObject *)cls, root_node_name, (PyObject *)node);
+    Py_XDECREF(plan);
     PyErr_Clear();
-    return NULL;
+}
+
+static bool is_node_of(PyObject *found, const PyTypeObject *cls) {
+    return found && Py_IS_TYPE(found, &NodeType) && ((Node *)found)->ready
+           && ((Node *)found)->cls == cls;
+}
+
+PyObject *look_up_root(PyTypeObject *cls) {
+    if (!PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
+    unsigned int version = version_of(cls);
+    PyObject *node = value_under(cls->tp_dict, root_node_name), *handle = NULL;
+    if (!is_node_of(node, cls)) {
+        attach_root_node(cls);
+        version = 0;
+        Py_XSETREF(node, value_under(cls->tp_dict, root_node_name));
+    }
+    if (is_node_of(node, cls)) {
+        /* Looking an attribute up gives the class a version. */
+        if (!version) PyObject_HasAttr((PyObject *)cls, root_node_name);
+        handle = note_handle(recent_roots, version, handle_on(node, ((Node *)node)->handles));
+    }
+    Py_XDECREF(node);
+    return handle;
 }
 
 static COLD bool cache_settings(PyObject *const *arguments) {
@@ -63,10 +99,8 @@ static COLD bool cache_settings(PyObject *const *arguments) {
         return false;
     }
     for (int i = 0; i < SETTINGS_KEYWORDS; i++) fresh.arguments[i] = Py_NewRef(arguments[i]);
-    CachedSettings *place = &cache[next_replaced++ % CACHED_SETTINGS], old = *place;
-    *place = fresh;
-    for (int i = 0; i < SETTINGS_KEYWORDS; i++) Py_XDECREF(old.arguments[i]);
-    Py_XDECREF(old.settings.resolved);
+    at_thread_end(&cleanup);
+    replace_settings(&cache[next_replaced++ % CACHED_SETTINGS], fresh);
     return true;
 }
 
@@ -83,7 +117,7 @@ static bool find_settings(PyObject *const *arguments, Settings *settings) {
 /* It is read on first use, because finding it loads every type that the root leads to. */
 static COLD bool read_prefix_size(Node *node) {
     PyObject *size = PyObject_GetAttrString(node->plan, "written_prefix_size");
-    node->prefix_size = size ? PyLong_AsLongLong(size) : 0;
+    if (size) node->prefix_size = PyLong_AsLongLong(size);
     Py_XDECREF(size);
     PyErr_Clear();
     return node->prefix_size > 0;

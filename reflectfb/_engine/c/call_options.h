@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     Node *node;
+    PyObject *handle; /* Holds the node. */
     const ReadOptions *options;
     PyObject *identifier;
     unsigned flags;
@@ -43,44 +44,36 @@ typedef struct {
 
 /* call_options.c */
 extern Settings default_settings;
-extern PyObject *root_node_name;
+extern PER_THREAD RecentClass recent_roots[RECENT_CLASSES];
 int call_options_load(void);
-COLD PyObject *remember_root_node(PyTypeObject *cls);
+COLD PyObject *look_up_root(PyTypeObject *cls);
 bool read_keywords(Call *call, PyObject *names, PyObject *const *values, unsigned allowed);
 
-/* A new reference to the node of a class that has been a root before, or NULL. */
-INLINE Node *root_node(PyObject *object) {
-    PyTypeObject *cls = (PyTypeObject *)object;
-    if (!PyType_Check(object) || !PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
-#ifdef REFLECTFB_PUBLIC_API_ONLY
-    PyObject *node = PyDict_GetItem(cls->tp_dict, root_node_name);
-#else
-    /* This goes through the interpreter's cache. */
-    PyObject *node = _PyType_Lookup(cls, root_node_name);
-#endif
-    /* What was found may be the node of a base class. */
-    if (UNLIKELY(!node || !Py_IS_TYPE(node, &NodeType) || ((Node *)node)->cls != cls))
-        node = remember_root_node(cls);
-    return (Node *)Py_XNewRef(node);
+/* A new handle on the node of a class that has been a root before, or NULL. */
+INLINE PyObject *root_handle(PyObject *cls) {
+    if (!PyType_Check(cls)) return NULL;
+    PyObject *handle = recall_handle(recent_roots, (PyTypeObject *)cls);
+    return UNLIKELY(!handle) ? look_up_root((PyTypeObject *)cls) : handle;
 }
 
 /* False, with no exception set, if the Python function must serve the call. */
 INLINE bool call_start(Call *call, PyObject *cls, PyObject *names, PyObject *const *values,
                        unsigned allowed) {
-    if (!(call->node = root_node(cls))) return false;
+    if (!(call->handle = root_handle(cls))) return false;
+    call->node = handled(call->handle);
     call->options = &default_settings.options;
     call->identifier = call->node->identifier;
     call->flags = FLAGS_ON_BY_DEFAULT;
     call->prefix_size = 0;
     call->own.resolved = NULL;
     if (!UNLIKELY(names) || read_keywords(call, names, values, allowed)) return true;
-    Py_DECREF(call->node);
+    Py_DECREF(call->handle);
     return false;
 }
 
 INLINE void call_end(Call *call) {
     Py_XDECREF(call->own.resolved);
-    Py_DECREF(call->node);
+    Py_DECREF(call->handle);
 }
 
 #endif

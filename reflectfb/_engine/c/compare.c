@@ -68,8 +68,9 @@ static PyObject *compare_table(Comparison *self, Region *region, Node *node, PyO
     PyObject *origin = stored_origin(node, value);
     bool has_origin = origin && origin != Py_None;
     PyObject *source = table >= self->written ? source_in(origin, &read_at) : NULL;
-    if (source && SOURCE(source, IS_DOCUMENT) == Py_True) return verdict(1);
-    int is_ours = is_from_source(self, origin, &read_at);
+    bool is_in_document = source && SOURCE(source, IS_DOCUMENT) == Py_True;
+    int is_ours = is_in_document ? 1 : is_from_source(self, origin, &read_at);
+    end_peek(origin);
     if (is_ours < 0 || (is_ours && table >= self->written)) return verdict(is_ours);
     bool is_entry = !node->has_identity && node->key;
     if (table >= self->written || (is_ours && read_at == table) || is_entry)
@@ -129,16 +130,22 @@ INLINE bool has_stored_bits(const Node *node, PyObject *value, const uint8_t *st
     }
 }
 
+INLINE bool has_stored_items(const Node *element, PyObject *list, const uint8_t *stored, Pos count) {
+    if (PyList_GET_SIZE(list) != count) return false;
+    Pos same = 0;
+    while (same < count
+           && has_stored_bits(element, PyList_GET_ITEM(list, same), stored + same * element->size))
+        same++;
+    return same == count;
+}
+
 static int inline_elements_differ(const Region *region, Node *node, PyObject *value, Span span) {
     Node *element = node->element;
     const uint8_t *stored = region->data + span.start;
-    if (PyList_CheckExact(value) && PyList_GET_SIZE(value) == span.count) {
-        Pos same = 0;
-        while (same < span.count
-               && has_stored_bits(element, PyList_GET_ITEM(value, same),
-                                  stored + same * element->size))
-            same++;
-        if (same == span.count) return 0;
+    if (PyList_CheckExact(value)) {
+        bool is_same;
+        LOCKED(value, is_same = has_stored_items(element, value, stored, span.count));
+        if (is_same) return 0;
     }
     Payload packed;
     if (!packed_elements(node, value, &packed)) return -1;

@@ -32,7 +32,7 @@ PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObjec
 /* A list or a tuple of a vector's elements, which are not inline. */
 INLINE PyObject *elements_of(Node *vector, PyObject *value) {
     bool is_exact = PyList_CheckExact(value) || PyTuple_CheckExact(value);
-    PyObject *items = is_exact ? Py_NewRef(value) : coerce(vector, value);
+    PyObject *items = is_exact ? steady(value) : coerce(vector, value);
     if (items && !is_exact) Py_SETREF(items, PySequence_Tuple(items));
     return items;
 }
@@ -44,8 +44,8 @@ INLINE PyObject *element_at(PyObject *items, Pos index) {
 
 /* A new reference. `record` is an instance of the class that the slot belongs to. */
 INLINE PyObject *field_of(PyObject *record, const Slot *slot) {
-    PyObject *value = slot->storage ? STORAGE(record, slot->storage) : NULL;
-    return value ? Py_NewRef(value) : attribute(record, slot);
+    PyObject *value = slot->storage ? slot_value(record, slot->storage) : NULL;
+    return value ? value : attribute(record, slot);
 }
 
 #endif

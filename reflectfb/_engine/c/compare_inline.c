@@ -24,6 +24,7 @@ PyObject *packed_elements(Node *vector, PyObject *value, Payload *payload) {
         *payload = (Payload){owner, buffer->buf, buffer->len};
         return owner;
     }
+    if (owner) Py_SETREF(owner, steady(owner));
     if (owner && !PyBytes_CheckExact(owner)) {
         Py_ssize_t size = Py_SIZE(owner) * (Py_ssize_t)vector->element->size;
         PyObject *packed = PyBytes_FromStringAndSize(NULL, size);

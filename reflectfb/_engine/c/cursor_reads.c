@@ -12,8 +12,8 @@ typedef struct {
 
 static Cursor *new_cursor(const Place *place) {
     Kind kind = place->node->kind;
-    PyTypeObject *cls =
-        kind == KIND_VECTOR || kind == KIND_ARRAY ? vector_view_class : record_view_class;
+    PyTypeObject *cls = record_view_class;
+    if (kind == KIND_VECTOR || kind == KIND_ARRAY) cls = vector_view_class;
     Cursor *cursor = (Cursor *)cls->tp_alloc(cls, 0);
     if (cursor) cursor->place = *place;
     return cursor;

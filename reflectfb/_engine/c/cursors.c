@@ -1,7 +1,8 @@
 /* The base types of views. _views adds the rest of their behaviour in subclasses. */
 #include "cursors.h"
 
-PyTypeObject *record_view_class, *vector_view_class;
+ATOMIC(PyTypeObject *) record_view_class;
+ATOMIC(PyTypeObject *) vector_view_class;
 
 static int cursor_traverse(Cursor *cursor, visitproc visit, void *arg) {
     Py_VISIT(cursor->parent);
@@ -92,7 +93,7 @@ static PyObject *vector_subscript(Cursor *cursor, PyObject *key) {
 typedef struct {
     PyObject_HEAD
     Cursor *vector;
-    Pos next;
+    ATOMIC(Pos) next;
 } CursorIterator;
 
 static PyObject *vector_iterator(Cursor *cursor) {
@@ -105,9 +106,11 @@ static PyObject *vector_iterator(Cursor *cursor) {
 }
 
 static PyObject *iterator_next(CursorIterator *iterator) {
-    return iterator->next < iterator->vector->place.length
-               ? read_element(iterator->vector, iterator->next++)
-               : NULL;
+    /* Threads that share an iterator may get an element twice, as they may from a list's. */
+    Pos index = iterator->next;
+    if (index >= iterator->vector->place.length) return NULL;
+    SET_LOOSELY(iterator->next, index + 1);
+    return read_element(iterator->vector, index);
 }
 
 static int iterator_traverse(CursorIterator *iterator, visitproc visit, void *arg) {

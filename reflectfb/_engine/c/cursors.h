@@ -18,7 +18,8 @@ typedef struct Cursor {
 
 /* cursors.c */
 extern PyTypeObject RecordCursorType, VectorCursorType, CursorIteratorType;
-extern PyTypeObject *record_view_class, *vector_view_class;
+extern ATOMIC(PyTypeObject *) record_view_class;
+extern ATOMIC(PyTypeObject *) vector_view_class;
 
 /* cursor_reads.c */
 PyObject *view_place(PyObject *source, const Place *place, const ReadOptions *options);

@@ -2,7 +2,7 @@
 #include "decode.h"
 #include "utf8.h"
 
-PyObject *shared_integers[SHARED_INTEGERS];
+LazyObject shared_integers[SHARED_INTEGERS];
 
 /* Adds a field's name to the error's path, and frees the object that was being built. */
 static PyObject *fail_within(PyObject *partial, PyObject *name) {
@@ -18,8 +18,8 @@ PyObject *look_up_member(Node *node, int64_t number) {
     if (!key) return NULL;
     PyObject *member = Py_XNewRef(PyDict_GetItem(node->members, key));
     if (member && (uint64_t)number < SMALL_NUMBERS) {
-        if (!node->small_members)
-            node->small_members = PyMem_Calloc(SMALL_NUMBERS, sizeof(PyObject *));
+        LOCKED(node, if (!node->small_members) node->small_members =
+                         PyMem_Calloc(SMALL_NUMBERS, sizeof(LazyObject)));
         if (node->small_members) node->small_members[number] = member;
     }
     if (!member) member = call_method(node->plan, "member", "(O)", key);

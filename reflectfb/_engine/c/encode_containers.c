@@ -124,7 +124,9 @@ static Py_NO_INLINE Pos write_dict(Output *out, Node *vector, PyObject *dict, in
     Contents contents;
     if (node_prepare(vector->element) < 0) return FAILED;
     if (!is_bare_entry(vector->element)) return 0;
-    if (hold_dict(&contents, dict) < 0) return FAILED;
+    int status;
+    LOCKED(dict, status = hold_dict(&contents, dict));
+    if (status < 0) return FAILED;
     bool is_usual = sort_contents(&contents, vector->element->slots->node);
     Pos position = is_usual ? write_entries(out, vector, &contents, depth) : 0;
     contents_release(&contents);
@@ -133,7 +135,9 @@ static Py_NO_INLINE Pos write_dict(Output *out, Node *vector, PyObject *dict, in
 
 static Py_NO_INLINE Pos write_set(Output *out, Node *vector, PyObject *set, int depth) {
     Contents contents;
-    if (hold_set(&contents, set) < 0) return FAILED;
+    int status;
+    LOCKED(set, status = hold_set(&contents, set));
+    if (status < 0) return FAILED;
     Pos position = 0;
     if (sort_contents(&contents, vector->element)) {
         PyObject *sorted = PyTuple_New(contents.count);

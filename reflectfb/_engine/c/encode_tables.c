@@ -73,18 +73,23 @@ INLINE bool field_bits(const Slot *slot, PyObject *value, uint64_t *bits) {
 INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *record, int depth) {
     bool force_defaults = out->options.force_defaults;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
-        PyObject *value = !record         ? *fields->given++
-                          : slot->storage ? STORAGE(record, slot->storage)
+        PyObject *value = !record         ? peek_held(*fields->given++)
+                          : slot->storage ? peek_slot(record, slot->storage)
                                           : NULL;
         uint64_t bits;
         if (value) {
-            if (value == slot->skipped[force_defaults]) continue;
+            if (value == slot->skipped[force_defaults]) {
+                end_peek(value);
+                continue;
+            }
             if (field_bits(slot, value, &bits)) {
+                end_peek(value);
                 put_scalar(out, fields, slot, bits);
                 continue;
             }
             if (slot->usual == USUAL_STRING && is_short_ascii(value) && !out->options.share) {
                 Pos position = write_ascii(out, value);
+                end_peek(value);
                 if (UNLIKELY(position == FAILED)) {
                     within_name(shared.encode_error, slot->name);
                     return -1;
@@ -92,7 +97,7 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
                 put(fields, slot, position);
                 continue;
             }
-            Py_INCREF(value);
+            keep_peeked(value);
         } else if (slot->is_tag) {
             continue;
         } else if (!(value = attribute(record, slot))) {

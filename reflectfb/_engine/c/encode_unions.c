@@ -2,22 +2,26 @@
 #include "values.h"
 
 /* The member of a well-formed union instance, found without running Python code; else NULL. */
-static Slot *exact_member(const Node *node, PyObject *value) {
+static Slot *exact_member(const Node *node, PyObject *value, PyObject **held) {
     if (!Py_IS_TYPE(value, node->cls)) return NULL;
-    PyObject *tag = STORAGE(value, node->tag_storage), *held = STORAGE(value, node->value_storage);
-    Slot *member = tag && held ? slot_by_identity(node, tag) : NULL;
-    if (!member) return NULL;
-    return Py_IS_TYPE(held, member->node->cls) || PyUnicode_CheckExact(held) ? member : NULL;
+    /* The tag is compared by its address alone. */
+    Slot *member = slot_by_identity(node, ATOMIC_STORAGE(value, node->tag_storage));
+    PyObject *inner = member ? peek_slot(value, node->value_storage) : NULL;
+    if (inner
+        && ((member->node->ready && Py_IS_TYPE(inner, member->node->cls))
+            || PyUnicode_CheckExact(inner))) {
+        *held = keep_peeked(inner);
+        return member;
+    }
+    end_peek(inner);
+    return NULL;
 }
 
 /* The member that a union's instance holds. `*held` gets a new reference to its value. */
 Slot *choose_member(Node *node, PyObject *value, PyObject **held) {
     if (node_prepare(node) < 0) return NULL;
-    Slot *member = exact_member(node, value);
-    if (member) {
-        *held = Py_NewRef(STORAGE(value, node->value_storage));
-        return member;
-    }
+    Slot *member = exact_member(node, value, held);
+    if (member) return member;
     PyObject *pair = coerce(node, value);
     if (!pair) return NULL;
     member = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(pair, 0))];

@@ -67,12 +67,8 @@ static Py_NO_INLINE Pos write_ascii_list(Output *out, const Node *node, PyObject
     return push_count(out, count);
 }
 
-static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth) {
-    if (node->element->usual == USUAL_STRING && !out->options.share) {
-        Pos position = write_ascii_list(out, node, sequence);
-        if (position) return position;
-    }
-    if (!node->element->is_inline) return write_children(out, node, sequence, depth);
+/* `sequence` is steady. */
+static Pos write_inline_elements(Output *out, Node *node, PyObject *sequence) {
     const WriteOptions *sorting = out->options.sort_vectors ? &out->options : NULL;
     Pos count = Py_SIZE(sequence), size = count * node->element->size;
     if (!node->far && !out->options.share) {
@@ -86,6 +82,19 @@ static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth
         packed && pack_sequence(node, sequence, sorting, (uint8_t *)PyBytes_AS_STRING(packed)) == 0;
     Pos position = is_packed ? write_bytes(out, node, packed, count, 1) : FAILED;
     Py_XDECREF(packed);
+    return position;
+}
+
+static Pos write_sequence(Output *out, Node *node, PyObject *sequence, int depth) {
+    Pos position = 0;
+    if (node->element->usual == USUAL_STRING && !out->options.share) {
+        LOCKED(sequence, position = write_ascii_list(out, node, sequence));
+        if (position) return position;
+    }
+    if (!node->element->is_inline) return write_children(out, node, sequence, depth);
+    PyObject *items = steady(sequence);
+    position = items ? write_inline_elements(out, node, items) : FAILED;
+    Py_XDECREF(items);
     return position;
 }
 

@@ -6,7 +6,7 @@
 #ifndef REFLECTFB_ENGINE_H
 #define REFLECTFB_ENGINE_H
 
-#include "cpython.h"
+#include "threads.h"
 
 /* From _layout/wire.py. */
 #define OFFSET_SIZE 4
@@ -103,22 +103,36 @@ typedef struct {
 #define SMALL_NUMBERS 256
 #define CACHED_WRITE_MAPS 64
 
+/* The maps of one type of table. Each use may change them. */
+typedef struct {
+    uint64_t serial; /* The node's. */
+    CheckedMap checked[CACHED_CHECKED_MAPS];
+    struct WriteMap *write[CACHED_WRITE_MAPS];
+} Maps;
+
+typedef ATOMIC(PyObject *) LazyObject;
+
 /* A `plans.Plan`. `kept` owns every object that a node and its slots point to. */
 struct Node {
     PyObject_HEAD
     Kind kind;
     Usual usual;
     bool is_inline, is_struct, far, shared, may_borrow, is_users;
-    bool ready; /* For a struct, table or union: whether the second group below is filled. */
-    int keyed;  /* -1 until it is needed. */
+    ATOMIC(bool) ready; /* For a struct, table or union: whether the second group is filled. */
+    ATOMIC(bool) had_origin; /* Whether an instance has been given an origin yet. */
+    ATOMIC(int) keyed;  /* -1 until it is needed. */
     Pos size, alignment, count_size, content_alignment, length;
     int64_t minimum, maximum;
     Node *element;
-    PyTypeObject *cls;
-    PyObject *gathers, *finish, *members, *zero;
+    PyObject *gathers, *members, *zero;
     Form form;
-    PyObject **small_members; /* Borrowed from `members`. */
+    ATOMIC(LazyObject *) small_members; /* Borrowed from `members`. */
+    ATOMIC(Pos) prefix_size; /* 0 until it is needed. */
+    PyObject *plan, *kept;
 
+    /* A node of any other kind has the first two from the start. */
+    PyTypeObject *cls;
+    PyObject *finish;
     Slot *slots, *slots_end, *key, *first_offset;
     Slot **by_rank;
     Slot **by_number;   /* A union's members with small tags. */
@@ -127,15 +141,11 @@ struct Node {
     PyObject *by_name, *checks, *validate, *write_checks;
     bool all_in_slots, is_hidden, has_identity, is_exact;
     int bare_slots;  /* See `is_bare`. */
-    bool had_origin; /* Whether an instance has been given an origin yet. */
     Pos known_size, widest_alignment, weight;
-    CheckedMap *checked_maps;
-    struct WriteMap **write_maps; /* CACHED_WRITE_MAPS of them, once a table has been written. */
+    uint64_t serial; /* No other table has the same. */
+    Maps *maps;
     Py_ssize_t value_storage, tag_storage, origin_storage;
-    PyObject *identifier;
-    Pos prefix_size; /* 0 until it is needed. */
-
-    PyObject *plan, *kept;
+    PyObject *identifier, *handles;
 };
 
 /* node.c */
@@ -175,6 +185,25 @@ INLINE Slot *slot_by_identity(const Node *node, const PyObject *name) {
         if (!slot || slot->name == name) return slot;
     }
 }
+
+/* maps.c. Without the GIL, each thread has maps of its own, for as many tables as fit. So the
+ * result of `maps_of` is good only until the next call, and is NULL after a failure. */
+void maps_clear(Maps *maps);
+#ifdef Py_GIL_DISABLED
+#define TABLES_PER_THREAD 512
+extern PER_THREAD Maps *thread_maps[TABLES_PER_THREAD];
+COLD Maps *maps_take_over(const Node *node);
+
+INLINE Maps *maps_of(const Node *node) {
+    Maps *maps = thread_maps[node->serial % TABLES_PER_THREAD];
+    return maps && maps->serial == node->serial ? maps : maps_take_over(node);
+}
+#else
+INLINE Maps *maps_of(const Node *node) {
+    if (!node->maps) Py_UNREACHABLE();
+    return node->maps;
+}
+#endif
 
 /* shared.c: the way back to the Python modules. */
 typedef struct {

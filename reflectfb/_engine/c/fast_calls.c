@@ -67,12 +67,10 @@ static PyObject *patch_source(const Call *call, PyObject *root, PyObject *source
     Region region;
     Py_buffer held;
     region_open(&region, &held, data, &place, &default_settings.options);
-    Py_INCREF(source);
     Py_INCREF(data);
     bool may_grow = SOURCE(source, SURROUNDED) == Py_False;
     PyObject *result = patch_root(&region, data, &place, root, source, options, may_grow);
     Py_DECREF(data);
-    Py_DECREF(source);
     return result;
 }
 
@@ -92,7 +90,8 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
         .max_expansion = call.options->max_expansion,
     };
     Pos position = -1;
-    PyObject *root = arguments[0], *source = source_in(stored_origin(call.node, root), &position);
+    PyObject *root = arguments[0], *origin = keep_peeked(stored_origin(call.node, root));
+    PyObject *source = source_in(origin, &position);
     bool is_declined =
         Py_SIZE(call.identifier) && has_positions(PyBytes_AS_STRING(call.identifier));
     PyObject *result = UNLIKELY(is_declined) ? Py_NewRef(Py_None)
@@ -100,6 +99,7 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
                            ? patch_source(&call, root, source, position, &options)
                            : encode_root(call.node, root, &options, call.identifier,
                                          call.prefix_size, output_bytes);
+    Py_XDECREF(origin);
     call_end(&call);
     if (result != Py_None) return result;
     Py_DECREF(result);
@@ -223,6 +223,7 @@ PyObject *fast_call_new(PyObject *Py_UNUSED(module), PyObject *function) {
     PyObject *name = PyObject_GetAttrString(function, "__name__");
     FastCall *fast_call = name ? (FastCall *)PyType_GenericAlloc(&FastCallType, 0) : NULL;
     if (fast_call) {
+        for_all_callers((PyObject *)fast_call);
         fast_call->function = Py_NewRef(function);
         fast_call->call = PyUnicode_CompareWithASCIIString(name, "encode") == 0   ? call_encode
                           : PyUnicode_CompareWithASCIIString(name, "decode") == 0 ? call_decode

@@ -1,8 +1,7 @@
 /* Holds the items of a list or a tuple while they are written, and puts them in order. */
 #include "values.h"
 
-/* Runs no Python code, so the sequence still has the length that the caller saw. */
-int items_hold(Items *items, PyObject *sequence) {
+INLINE int hold(Items *items, PyObject *sequence) {
     Py_ssize_t count = Py_SIZE(sequence);
     items->items = items->few_items;
     items->positions = items->few_positions;
@@ -19,6 +18,13 @@ int items_hold(Items *items, PyObject *sequence) {
     items->count = count;
     items->order = NULL;
     return 0;
+}
+
+/* Runs no Python code, so a steady sequence still has the length that the caller saw. */
+int items_hold(Items *items, PyObject *sequence) {
+    int status;
+    LOCKED(sequence, status = hold(items, sequence));
+    return status;
 }
 
 void items_release(Items *items) {
@@ -45,15 +51,19 @@ static bool known_ordered(const Slot *key, PyObject *before, PyObject *after) {
 /* Most vectors are sorted already. This says so for integer and ASCII keys; keys.py does the rest.
  */
 static bool known_sorted(const Items *items, const Node *element) {
-    const Slot *key = element->key;
+    const Slot *key = element->ready ? element->key : NULL;
     if (!key || !key->storage) return false;
-    for (Py_ssize_t i = 0; i < items->count; i++) {
-        if (!Py_IS_TYPE(items->items[i], element->cls)) return false;
-        if (i == 0) continue;
-        PyObject *before = STORAGE(items->items[i - 1], key->storage);
-        if (!known_ordered(key, before, STORAGE(items->items[i], key->storage))) return false;
+    PyObject *before = NULL;
+    bool is_sorted = true;
+    for (Py_ssize_t i = 0; is_sorted && i < items->count; i++) {
+        PyObject *item = items->items[i];
+        PyObject *after = Py_IS_TYPE(item, element->cls) ? peek_slot(item, key->storage) : NULL;
+        is_sorted = i == 0 || known_ordered(key, before, after);
+        end_peek(before);
+        before = after;
     }
-    return true;
+    end_peek(before);
+    return is_sorted;
 }
 
 int items_sort(Items *items, Node *vector, const char *errors) {

@@ -130,8 +130,9 @@ static PyObject *set_view_classes(PyObject *Py_UNUSED(module), PyObject *argumen
     PyObject *record, *vector;
     if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &record, &PyType_Type, &vector))
         return NULL;
-    Py_XSETREF(record_view_class, (PyTypeObject *)Py_NewRef(record));
-    Py_XSETREF(vector_view_class, (PyTypeObject *)Py_NewRef(vector));
+    /* Other threads may be using earlier classes, so those stay. Fast calls test the second. */
+    vector_view_class = (PyTypeObject *)Py_NewRef(vector);
+    record_view_class = (PyTypeObject *)Py_NewRef(record);
     Py_RETURN_NONE;
 }
 
@@ -174,12 +175,11 @@ static int execute(PyObject *module) {
     return PyModule_AddStringConstant(module, "NAME", "c");
 }
 
-/* Without a `Py_mod_gil` slot, a free-threaded Python turns the GIL on when it loads this. */
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native",
     .m_methods = functions,
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, {0}},
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, NEEDS_NO_GIL, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModuleDef_Init(&definition); }

@@ -1,6 +1,7 @@
 /* Copies plans into C structs. */
 #include "engine.h"
 
+#include <stddef.h>
 #include <structmember.h>
 
 /* Reads attributes into a node. After a failure it returns zeros, so callers check only once. */
@@ -200,7 +201,9 @@ static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
         if (!node->slots[i].is_inline || node->slots[i].is_tag)
             node->first_offset = &node->slots[i];
     }
-    if (!(node->checked_maps = allocate(CACHED_CHECKED_MAPS, sizeof(CheckedMap)))) return;
+    static ATOMIC(uint64_t) tables_so_far;
+    node->serial = ++tables_so_far;
+    if (!(node->maps = allocate(0, sizeof(Maps))) || !(node->handles = PyDict_New())) return;
     PyObject *order = object(plan, "write_order");
     if (!order || !(node->by_rank = allocate((size_t)count, sizeof(Slot *)))) return;
     for (int rank = 0; rank < count; rank++) {
@@ -250,25 +253,30 @@ static void read_fields(Node *node) {
 static void free_tables(Node *node) {
     PyMem_Free(node->slots);
     PyMem_Free(node->by_rank);
-    PyMem_Free(node->checked_maps);
+    if (node->maps) maps_clear(node->maps);
+    PyMem_Free(node->maps);
+    Py_XDECREF(node->handles);
     PyMem_Free(node->by_number);
     PyMem_Free(node->by_identity);
 }
 
-/* Reading the plan runs Python code, during which other threads may use the node. So this fills a
- * copy, and publishes it in one step. */
+static bool publish(Node *node, const Node *filled) {
+    if (node->ready) return false;
+    size_t start = offsetof(Node, cls);
+    memcpy((char *)node + start, (const char *)filled + start, sizeof(Node) - start);
+    return node->ready = true;
+}
+
+/* Reading the plan runs Python code, during which other threads may use the node. So this fills
+ * another one, and publishes that in one step. */
 int node_fill(Node *node) {
     resume_collector();
-    Node filled = *node;
+    Node filled = {.kind = node->kind, .plan = node->plan, .kept = node->kept};
     read_fields(&filled);
-    if (node->ready || PyErr_Occurred()) {
-        free_tables(&filled);
-        return PyErr_Occurred() ? -1 : 0;
-    }
-    filled.ready = true;
-    filled.ob_base = node->ob_base;
-    *node = filled;
-    return 0;
+    bool is_published;
+    LOCKED(node, is_published = !PyErr_Occurred() && publish(node, &filled));
+    if (!is_published) free_tables(&filled);
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 Slot *node_member(const Node *node, uint64_t tag) {
@@ -281,6 +289,7 @@ Slot *node_member(const Node *node, uint64_t tag) {
 
 static int node_traverse(Node *node, visitproc visit, void *arg) {
     Py_VISIT(node->kept);
+    Py_VISIT(node->handles);
     return 0;
 }
 
@@ -288,9 +297,6 @@ static void node_dealloc(Node *node) {
     PyObject_GC_UnTrack(node);
     free_tables(node);
     PyMem_Free(node->small_members);
-    for (size_t i = 0; node->write_maps && i < CACHED_WRITE_MAPS; i++)
-        PyMem_Free(node->write_maps[i]);
-    PyMem_Free(node->write_maps);
     Py_XDECREF(node->kept);
     PyObject_GC_Del(node);
 }

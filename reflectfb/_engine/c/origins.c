@@ -16,9 +16,11 @@ int origins_load(void) {
 
 PyObject *listed_origin(PyObject *instance) {
     PyObject *key = PyLong_FromVoidPtr(instance);
-    PyObject *entry = key ? PyDict_GetItem(shared.listed_origins, key) : NULL;
-    if (!key) PyErr_Clear();
-    Py_XDECREF(key);
+    PyObject *entry = key ? value_under(shared.listed_origins, key) : NULL;
+    if (!entry) PyErr_Clear();
     bool is_entry = entry && PyTuple_CheckExact(entry) && PyTuple_GET_SIZE(entry);
-    return is_entry ? PyTuple_GET_ITEM(entry, 0) : NULL;
+    PyObject *origin = is_entry ? peek_held(PyTuple_GET_ITEM(entry, 0)) : NULL;
+    Py_XDECREF(entry);
+    Py_XDECREF(key);
+    return origin;
 }

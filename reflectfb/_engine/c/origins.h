@@ -1,6 +1,7 @@
 /* Reads the origins of instances, and their sources: see _runtime/origins.py and sources.py.
  *
- * Python code can store anything in those slots, so every type is checked. */
+ * Python code can store anything in those slots, so every type is checked. A source is frozen, so
+ * its attributes last as long as it does. */
 #ifndef REFLECTFB_ORIGINS_H
 #define REFLECTFB_ORIGINS_H
 
@@ -33,9 +34,9 @@ INLINE Pos as_position(PyObject *number) {
     return small_integer(number, &small) ? small : PyLong_AsLongLongAndOverflow(number, &overflow);
 }
 
-/* `origins.stored_origin` of an instance of the node's class: borrowed, or NULL. It cannot fail. */
+/* `origins.stored_origin` of an instance of the node's class: a peek, or NULL. It cannot fail. */
 INLINE PyObject *stored_origin(const Node *node, PyObject *instance) {
-    if (node->origin_storage) return STORAGE(instance, node->origin_storage);
+    if (node->origin_storage) return peek_slot(instance, node->origin_storage);
     return PyDict_GET_SIZE(shared.listed_origins) ? listed_origin(instance) : NULL;
 }
 

@@ -4,25 +4,34 @@
 #define FIRST_SCRATCH_SIZE 4096
 #define LARGEST_SPARE_SCRATCH (1 << 20)
 
-/* One scratch block is kept between calls, so that most of them allocate only their result. */
-static uint8_t *spare_bottom, *spare_top;
-static uint64_t outputs_so_far;
+/* What is kept from one call to the next. */
+static PER_THREAD struct {
+    /* One scratch block, so that most calls allocate only their result. */
+    uint8_t *bottom, *top;
+    /* How much scratch the last large call used. The next call that outgrows the spare block takes
+     * this much at once, which saves the copies of repeated doubling. Untouched pages cost nothing. */
+    Pos last_large_size;
+    uint64_t outputs_so_far;
+} spare;
 
-/* How much scratch the last large call used. The next call that outgrows the spare block takes this
- * much at once, which saves the copies of repeated doubling. Untouched pages cost nothing. */
-static Pos last_large_scratch;
+static void release_spare(void) {
+    PyMem_Free(spare.bottom);
+    spare.bottom = spare.top = NULL;
+}
 
 void output_start(Output *out, const WriteOptions *options) {
-    out->bottom = spare_bottom;
-    out->head = out->top = spare_top;
-    spare_bottom = spare_top = NULL;
+    static PER_THREAD Cleanup cleanup = {release_spare, false};
+    out->bottom = spare.bottom;
+    out->head = out->top = spare.top;
+    spare.bottom = spare.top = NULL;
+    out->identity = ++spare.outputs_so_far;
+    if (!out->bottom) at_thread_end(&cleanup);
     out->size = out->far_size = out->work = out->outer_size = out->deepest = 0;
     out->heaviest = OFFSET_SIZE * (options->max_expansion - 1);
     out->alignment = OFFSET_SIZE;
     out->options = *options;
     out->near_pieces = out->far_pieces = out->structs = (Growable){0};
     out->same_objects = out->equal_bytes = (Pool){0};
-    out->identity = ++outputs_so_far;
     out->vtables = out->first_vtables;
     for (size_t i = 0; i < FIRST_VTABLE_CAPACITY; i++) out->first_vtables[i].position = 0;
     out->vtable_count = 0;
@@ -36,10 +45,10 @@ static void release_pieces(Growable pieces) {
 }
 
 void output_release(Output *out) {
-    if (out->top - out->bottom > LARGEST_SPARE_SCRATCH) last_large_scratch = out->top - out->head;
-    if (!spare_bottom && out->top - out->bottom <= LARGEST_SPARE_SCRATCH) {
-        spare_bottom = out->bottom;
-        spare_top = out->top;
+    if (out->top - out->bottom > LARGEST_SPARE_SCRATCH) spare.last_large_size = out->top - out->head;
+    if (!spare.bottom && out->top - out->bottom <= LARGEST_SPARE_SCRATCH) {
+        spare.bottom = out->bottom;
+        spare.top = out->top;
     } else {
         PyMem_Free(out->bottom);
     }
@@ -60,7 +69,7 @@ int output_grow(Output *out, Pos needed) {
     Pos used = out->top - out->head;
     Pos capacity = Py_MAX(Py_MAX(2 * (out->top - out->bottom), used + needed), FIRST_SCRATCH_SIZE);
     if (capacity > LARGEST_SPARE_SCRATCH)
-        capacity = Py_MAX(capacity, last_large_scratch + FIRST_SCRATCH_SIZE);
+        capacity = Py_MAX(capacity, spare.last_large_size + FIRST_SCRATCH_SIZE);
     uint8_t *bottom = capacity <= PY_SSIZE_T_MAX ? PyMem_Malloc((size_t)capacity) : NULL;
     if (!bottom) {
         PyErr_NoMemory();

@@ -46,18 +46,22 @@ PyObject *attribute(PyObject *record, const Slot *slot) {
 /* Packs a struct whose fields are all scalars of exact types, or such structs. It runs no Python
  * code, and returns false for any other value. */
 static bool pack_exact_struct(const Node *node, PyObject *record, uint8_t *target) {
-    if (!node->all_in_slots || node->validate || !Py_IS_TYPE(record, node->cls)) return false;
+    if (!node->ready || !node->all_in_slots || node->validate || !Py_IS_TYPE(record, node->cls))
+        return false;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
-        PyObject *value = STORAGE(record, slot->storage);
+        PyObject *value = peek_slot(record, slot->storage);
         uint64_t bits;
         if (!value) return false;
+        bool is_packed;
         if (IS_SCALAR(slot->kind)) {
-            if (!exact_scalar(slot->node, slot->kind, value, &bits)) return false;
-            store_bits(target + slot->offset, bits, slot->size);
-        } else if (slot->kind != KIND_STRUCT
-                   || !pack_exact_struct(slot->node, value, target + slot->offset)) {
-            return false;
+            if ((is_packed = exact_scalar(slot->node, slot->kind, value, &bits)))
+                store_bits(target + slot->offset, bits, slot->size);
+        } else {
+            is_packed = slot->kind == KIND_STRUCT
+                        && pack_exact_struct(slot->node, value, target + slot->offset);
         }
+        end_peek(value);
+        if (!is_packed) return false;
     }
     return true;
 }
@@ -79,9 +83,11 @@ static int pack_struct(Node *node, PyObject *value, uint8_t *target) {
 }
 
 static int pack_array(Node *node, PyObject *value, uint8_t *target) {
-    bool is_exact =
-        (PyList_CheckExact(value) || PyTuple_CheckExact(value)) && Py_SIZE(value) == node->length;
-    PyObject *elements = is_exact ? Py_NewRef(value) : coerce(node, value);
+    PyObject *elements = steady(value);
+    if (elements
+        && !((PyList_CheckExact(value) || PyTuple_CheckExact(value))
+             && Py_SIZE(elements) == node->length))
+        Py_SETREF(elements, coerce(node, value));
     if (!elements) return -1;
     int status = 0;
     if (PyMemoryView_Check(elements)) {
@@ -119,14 +125,14 @@ static Py_ssize_t pack_exact_items(const Node *element, PyObject **values, Py_ss
     if (IS_SCALAR(kind)) return pack_exact_scalars(element, values, count, target);
     memset(target, 0, (size_t)(count * element->size));
     Py_ssize_t done = 0;
-    while (kind == KIND_STRUCT && !element->key && done < count
+    while (kind == KIND_STRUCT && element->ready && !element->key && done < count
            && pack_exact_struct(element, values[done], target + done * element->size)) {
         done++;
     }
     return done;
 }
 
-/* Packs a list or a tuple of inline elements. `sorting` is NULL to keep their order. */
+/* Packs a steady list or a tuple of inline elements. `sorting` is NULL to keep their order. */
 int pack_sequence(Node *node, PyObject *sequence, const WriteOptions *sorting, uint8_t *target) {
     Node *element = node->element;
     Py_ssize_t count = Py_SIZE(sequence);

@@ -10,11 +10,12 @@ PyObject *look_up_member(Node *node, int64_t number);
 /* Indexes, counts and shapes are mostly small. Each such int is made once, as Python does to 256.
  */
 #define SHARED_INTEGERS 4096
-extern PyObject *shared_integers[SHARED_INTEGERS];
+extern LazyObject shared_integers[SHARED_INTEGERS];
 
 INLINE PyObject *decode_integer(Kind kind, int64_t number) {
     if ((uint64_t)number >= SHARED_INTEGERS) return integer_object(kind, number);
-    if (UNLIKELY(!shared_integers[number])) shared_integers[number] = integer_object(kind, number);
+    if (UNLIKELY(!shared_integers[number]))
+        shared_integers[number] = for_all_threads(integer_object(kind, number));
     return Py_XNewRef(shared_integers[number]);
 }
 

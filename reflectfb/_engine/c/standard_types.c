@@ -19,17 +19,18 @@
 /* `Decimal` takes a text of this length on every platform. */
 #define LONGEST_PLAIN_DECIMAL 1000
 
-static PyObject *int_name, *is_safe_name, *half_bits;
+static LazyObject int_name, is_safe_name, half_bits;
 
 int standard_types_load(Form form) {
     if (form == FORM_DATETIME || form == FORM_DATE) {
-        PyDateTime_IMPORT;
-        return PyDateTimeAPI ? 0 : -1;
+        PyDateTime_CAPI *api = PyCapsule_Import(PyDateTime_CAPSULE_NAME, 0);
+        LOCKED(&NodeType, if (!PyDateTimeAPI) PyDateTimeAPI = api);
+        return api ? 0 : -1;
     }
     if (form != FORM_UUID) return 0;
-    Py_XSETREF(int_name, PyUnicode_InternFromString("int"));
-    Py_XSETREF(is_safe_name, PyUnicode_InternFromString("is_safe"));
-    Py_XSETREF(half_bits, PyLong_FromLong(64));
+    if (!int_name) int_name = PyUnicode_InternFromString("int");
+    if (!is_safe_name) is_safe_name = PyUnicode_InternFromString("is_safe");
+    if (!half_bits) half_bits = PyLong_FromLong(64);
     return int_name && is_safe_name && half_bits ? 0 : -1;
 }
 

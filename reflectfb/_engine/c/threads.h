@@ -10,34 +10,41 @@
 
 #include "cpython.h"
 
-/* LOCKED runs a statement while no other thread can change the object. Python gives the lock up
+/* SET_LOOSELY is a quicker assignment to an ATOMIC, which other threads may see a little later.
+ *
+ * LOCKED runs a statement while no other thread can change the object. Python gives the lock up
  * whenever the thread waits, so the statement must not run Python code or read another object that
  * may change, unless it is done with the first. */
 #ifdef Py_GIL_DISABLED
 #if PY_VERSION_HEX < 0x030E0000
 #error "Without the GIL, the C engine needs Python 3.14."
 #endif
+#include <stdatomic.h>
 #define ATOMIC(type) _Atomic(type)
+#define SET_LOOSELY(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_release)
 #define PER_THREAD _Thread_local
 #define NEEDS_NO_GIL {Py_mod_gil, Py_MOD_GIL_NOT_USED}
 #define LOCKED(object, statement)                                                                  \
-    Py_BEGIN_CRITICAL_SECTION(object);                                                             \
+    Py_BEGIN_CRITICAL_SECTION((PyObject *)(object));                                               \
     statement;                                                                                     \
     Py_END_CRITICAL_SECTION()
 #else
 #define ATOMIC(type) type
+#define SET_LOOSELY(atomic, value) ((atomic) = (value))
 #define PER_THREAD
 #define NEEDS_NO_GIL {0}
 #define LOCKED(object, statement) statement
 #endif
 
 /* Instances. `peek_slot` gives an attribute, or NULL if it is unset, for a look that runs no Python
- * code. `end_peek` ends that look, or else `keep_peeked` turns it into a new reference. */
+ * code. `end_peek` ends that look, or else `keep_peeked` turns it into a new reference.
+ * `peek_held` starts such a look at an object that the caller holds. */
 #ifdef Py_GIL_DISABLED
 #define ATOMIC_STORAGE(instance, offset) (*(_Atomic(PyObject *) *)&STORAGE(instance, offset))
 
 /* As CPython reads a slot. `value` may have been freed, but its header is still readable. */
-static inline COLD PyObject *hold_foreign(PyObject *instance, Py_ssize_t storage, PyObject *value) {
+static Py_NO_INLINE PyObject *hold_foreign(PyObject *instance, Py_ssize_t storage,
+                                           PyObject *value) {
     if (PyUnstable_TryIncRef(value)) {
         if (value == ATOMIC_STORAGE(instance, storage)) return value;
         Py_DECREF(value);
@@ -57,6 +64,7 @@ INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
     return value ? hold_foreign(instance, storage, value) : NULL;
 }
 
+INLINE PyObject *peek_held(PyObject *value) { return Py_NewRef(value); }
 INLINE void end_peek(PyObject *value) { Py_XDECREF(value); }
 INLINE PyObject *keep_peeked(PyObject *value) { return value; }
 #else
@@ -64,6 +72,7 @@ INLINE PyObject *keep_peeked(PyObject *value) { return value; }
 INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
     return STORAGE(instance, storage);
 }
+INLINE PyObject *peek_held(PyObject *value) { return value; }
 INLINE void end_peek(PyObject *Py_UNUSED(value)) {}
 INLINE PyObject *keep_peeked(PyObject *value) { return Py_XNewRef(value); }
 #endif
@@ -126,6 +135,15 @@ INLINE PyObject *for_all_threads(PyObject *object) {
     return object;
 }
 
+/* For a new object that Python code will load from a module and call. Those loads go uncounted. */
+INLINE void for_all_callers(PyObject *object) {
+#ifdef Py_GIL_DISABLED
+    PyUnstable_Object_EnableDeferredRefcount(object);
+#else
+    (void)object;
+#endif
+}
+
 /* A handle keeps an object alive, and has a count that only one thread changes. With the GIL, an
  * object is its own handle. `handles` is a dict in the object, and owns the result. */
 #ifdef Py_GIL_DISABLED
@@ -168,5 +186,33 @@ INLINE PyObject *note_handle(RecentClass *recent, unsigned int version, PyObject
     if (!handle) PyErr_Clear();
     return Py_XNewRef(handle);
 }
+
+/* What frees PER_THREAD variables. */
+typedef struct {
+    void (*release)(void);
+    bool is_due;
+} Cleanup;
+
+/* Has a PER_THREAD cleanup run when its thread ends. No exception may be set. */
+#ifdef Py_GIL_DISABLED
+static inline void run_cleanup(PyObject *capsule) {
+    /* After a fork, and when Python exits, one thread clears the state of all others. */
+    if (PyCapsule_GetContext(capsule) != PyThreadState_Get()) return;
+    Cleanup *cleanup = PyCapsule_GetPointer(capsule, NULL);
+    cleanup->is_due = false;
+    cleanup->release();
+}
+
+static inline void at_thread_end(Cleanup *cleanup) {
+    if (cleanup->is_due) return;
+    PyObject *state = PyThreadState_GetDict(), *capsule = PyCapsule_New(cleanup, NULL, run_cleanup);
+    cleanup->is_due = state && capsule && PyDict_SetItem(state, capsule, Py_None) == 0
+                      && PyCapsule_SetContext(capsule, PyThreadState_Get()) == 0;
+    Py_XDECREF(capsule);
+    PyErr_Clear();
+}
+#else
+INLINE void at_thread_end(Cleanup *Py_UNUSED(cleanup)) {}
+#endif
 
 #endif

@@ -120,8 +120,9 @@ static int set_origin(const Visit *visit, PyObject *origin) {
     Node *node = visit->node;
     /* Python sets a class's first origin, and with that makes its copies carry theirs. */
     if (node && node->had_origin && node->origin_storage
-        && !STORAGE(visit->instance, node->origin_storage)) {
-        STORAGE(visit->instance, node->origin_storage) = origin;
+        && !ATOMIC_STORAGE(visit->instance, node->origin_storage)) {
+        /* A hook may have shown the instance to other threads. */
+        SET_LOOSELY(ATOMIC_STORAGE(visit->instance, node->origin_storage), origin);
         return 0;
     }
     PyObject *done = call_function(shared.set_origin, "(ON)", visit->instance, origin);

@@ -66,7 +66,7 @@ INLINE int note_table(Region *region, Node *node, PyObject *record, Pos table, V
     Pos stated = load_u16(region->data + vtable.position + 2);
     region->nearest = Py_MIN(region->nearest, vtable.position);
     reach_to(region, Py_MAX(table + stated, vtable.position + vtable.size));
-    return node->has_identity ? trail_add(region, record, node, table) : 0;
+    return node->has_identity && record ? trail_add(region, record, node, table) : 0;
 }
 
 #endif

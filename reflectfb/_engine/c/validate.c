@@ -9,14 +9,16 @@ enum { TEST_ALLOWS_NONE, TEST_OF_LENGTH, TEST_FUNCTION, TEST_OPERANDS };
 static int passes(const Node *node, PyObject *record, PyObject *check) {
     const Slot *slot = &node->slots[PyLong_AsSsize_t(PyTuple_GET_ITEM(check, 0))];
     PyObject *test = PyTuple_GET_ITEM(check, 1);
-    PyObject *value = STORAGE(record, slot->storage);
+    PyObject *value = slot_value(record, slot->storage);
     if (!value) return 0;
-    if (value == Py_None) return PyTuple_GET_ITEM(test, TEST_ALLOWS_NONE) == Py_True;
+    if (value == Py_None) {
+        Py_DECREF(value);
+        return PyTuple_GET_ITEM(test, TEST_ALLOWS_NONE) == Py_True;
+    }
     if (PyTuple_GET_ITEM(test, TEST_OF_LENGTH) == Py_True) {
         Py_ssize_t length = PyObject_Length(value);
-        if (length < 0 || !(value = PyLong_FromSsize_t(length))) return -1;
-    } else {
-        Py_INCREF(value);
+        Py_SETREF(value, length < 0 ? NULL : PyLong_FromSsize_t(length));
+        if (!value) return -1;
     }
     PyObject *operands = PyTuple_GET_ITEM(test, TEST_OPERANDS);
     PyObject *arguments[] = {value,

@@ -60,15 +60,23 @@ INLINE Py_ssize_t pack_exact_scalars(const Node *element, PyObject **values, Py_
     return pack_scalars_of(element, element->kind, element->size, values, count, target);
 }
 
-INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
+/* Writes nothing, and returns 0, if `exact_scalar` refuses an item. */
+INLINE Pos write_exact_scalars(Output *out, const Node *node, PyObject *list) {
     Py_ssize_t count = PyList_GET_SIZE(list);
+    Pos before = out->size;
     uint8_t *target =
         start_vector(out, count * node->element->size, vector_alignment(node, count, 1));
     if (!target) return FAILED;
-    bool is_done =
-        pack_exact_scalars(node->element, PySequence_Fast_ITEMS(list), count, target) == count;
-    return is_done || pack_sequence(node, list, NULL, target) == 0 ? push_count(out, count)
-                                                                   : FAILED;
+    if (pack_exact_scalars(node->element, ((PyListObject *)list)->ob_item, count, target) == count)
+        return push_count(out, count);
+    advance(out, before - out->size);
+    return 0;
+}
+
+INLINE Pos write_scalar_list(Output *out, Node *node, PyObject *list) {
+    Pos position;
+    LOCKED(list, position = write_exact_scalars(out, node, list));
+    return UNLIKELY(!position) ? write_vector(out, node, list, 0) : position;
 }
 
 #define SHORT_COPY 32

@@ -284,13 +284,17 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
     /* Offsets point forward, so only a vtable can lie before the root. */
     verifier->nearest = Py_MIN(verifier->nearest, vtable.position);
     Pos key = vtable.position * 32 + ((table - region->base) & (node->widest_alignment - 1));
-    CheckedMap *known =
-        &node->checked_maps[((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_CHECKED_MAPS];
+    size_t place = ((uint64_t)key * GOLDEN_RATIO >> 40) % CACHED_CHECKED_MAPS;
+    Maps *maps = maps_of(node);
+    if (!maps) return -1;
+    const CheckedMap *known = &maps->checked[place];
     bool is_checked = known->call == verifier->call && known->key == key;
     if (!is_checked || table + known->extent > region->end) {
         CheckedMap map = {verifier->call, key, OFFSET_SIZE, table_cost(region, node)};
-        if (verify_new_vtable(verifier, node, table, vtable, depth + 1, &map) < 0) return -1;
-        *known = map;
+        if (verify_new_vtable(verifier, node, table, vtable, depth + 1, &map) < 0
+            || !(maps = maps_of(node)))
+            return -1;
+        maps->checked[place] = map;
         return 0;
     }
     Pos work = known->work;
@@ -302,7 +306,7 @@ static int verify_table(Verifier *verifier, Node *node, Pos table, int depth) {
 /* Without `unknown`, only success can be trusted. An unknown field or member is then a
  * NotImplementedError, and a long vtable may be charged more than once. */
 int verify_place(const Region *region, const Place *place, PyObject *unknown, Extent *extent) {
-    static uint64_t calls_so_far;
+    static PER_THREAD uint64_t calls_so_far;
     Verifier verifier = {.region = *region,
                          .nearest = place->position,
                          .alignment = OFFSET_SIZE,

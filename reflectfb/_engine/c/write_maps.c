@@ -5,15 +5,13 @@
 static WriteMap *write_map_at(Node *node, size_t place) {
     size_t count = (size_t)(node->slots_end - node->slots);
     size_t vtable_room = count ? (size_t)node->slots_end[-1].offset + 2 : VTABLE_HEADER_SIZE;
-    if (!node->write_maps
-        && !(node->write_maps = PyMem_Calloc(CACHED_WRITE_MAPS, sizeof(WriteMap *))))
-        return NULL;
-    if (!node->write_maps[place]) {
-        WriteMap *map = node->write_maps[place] =
+    Maps *maps = maps_of(node);
+    if (maps && !maps->write[place]) {
+        WriteMap *map = maps->write[place] =
             PyMem_Malloc(sizeof(WriteMap) + count * sizeof(Placed) + vtable_room);
         if (map) map->vtable = (uint8_t *)(map->fields + count);
     }
-    return node->write_maps[place];
+    return maps ? maps->write[place] : NULL;
 }
 
 static void fill_vtable(WriteMap *map, const Node *node) {

@@ -35,7 +35,9 @@ INLINE WriteMap *write_map_for(Node *node, const uint64_t *present, Pos end, boo
     size_t place =
         (size_t)((*present * GOLDEN_RATIO + (uint64_t)skew * 0xC2B2AE3D27D4EB4FULL) >> 40)
         % CACHED_WRITE_MAPS;
-    WriteMap *map = node->write_maps && !is_wide ? node->write_maps[place] : NULL;
+    const Maps *maps = maps_of(node);
+    if (!maps) return NULL;
+    WriteMap *map = is_wide ? NULL : maps->write[place];
     if (map && map->present == *present && map->skew == skew) return map;
     /* A copy lets the caller's word stay in a register. */
     return write_map_build(node, place, is_wide ? present : &(uint64_t){*present}, skew);

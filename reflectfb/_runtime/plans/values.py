@@ -73,7 +73,7 @@ class ScalarPlan(Plan):
         if self.members is None:
             return number
         if number not in self.members and (found := self._look_up(number)) is not None:
-            self.members[number] = found
+            self.members.setdefault(number, found)  # C borrows it, so it is never replaced.
         return self.members.get(number, number)
 
     def _look_up(self, number: int) -> Any:

@@ -16,15 +16,16 @@ typedef struct {
 
 /* A `fast_methods.Description`, kept in the class under `attribute_name`. */
 typedef struct {
-    PyObject_VAR_HEAD PyObject *described, *expected, *indexes, *tags, *nothing;
+    PyObject_VAR_HEAD PyObject *described, *handles, *expected, *indexes, *tags, *nothing;
     Py_ssize_t positional;
-    unsigned int checked_version;
+    ATOMIC(unsigned int) checked_version;
     Parameter parameters[1];
 } FastMethods;
 
 static PyTypeObject FastMethodsType;
 static PyObject *attribute_name;
-static richcmpfunc compare_by_methods; /* CPython's own slot, which calls `__eq__` and the like. */
+/* CPython's own slot, which calls `__eq__` and the like. */
+static ATOMIC(richcmpfunc) compare_by_methods;
 
 static COLD bool is_unchanged(PyTypeObject *cls, FastMethods *methods) {
     PyObject *name, *expected;
@@ -34,38 +35,28 @@ static COLD bool is_unchanged(PyTypeObject *cls, FastMethods *methods) {
         if (!found) PyErr_Clear();
         if (found != expected) return false;
     }
-    methods->checked_version = cls->tp_version_tag;
     return true;
 }
 
-/* CPython gives a class a new version with each change to it, never gives one out twice, and uses 0
- * for none. So while a class has a version listed here, it still owns the methods beside it. */
-#define RECENT_CLASSES 64
-static struct {
-    unsigned int version;
-    FastMethods *methods;
-} recent[RECENT_CLASSES];
+static PER_THREAD RecentClass recent[RECENT_CLASSES];
 
-static COLD FastMethods *look_up_methods(PyTypeObject *cls) {
-    FastMethods *methods = (FastMethods *)PyDict_GetItemWithError(cls->tp_dict, attribute_name);
-    if (!methods || !Py_IS_TYPE(methods, &FastMethodsType)) return NULL;
-    Py_INCREF(methods);
-    unsigned int version = cls->tp_version_tag;
-    if (version && version == methods->checked_version) {
-        recent[version % RECENT_CLASSES].version = version;
-        recent[version % RECENT_CLASSES].methods = methods;
-    } else if (!is_unchanged(cls, methods)) {
-        Py_CLEAR(methods);
+static COLD PyObject *look_up_methods(PyTypeObject *cls) {
+    unsigned int version = version_of(cls);
+    PyObject *found = value_under(cls->tp_dict, attribute_name), *handle = NULL;
+    FastMethods *methods = found && Py_IS_TYPE(found, &FastMethodsType) ? (void *)found : NULL;
+    if (methods
+        && ((version && version == methods->checked_version) || is_unchanged(cls, methods))) {
+        methods->checked_version = version;
+        handle = note_handle(recent, version, handle_on(found, methods->handles));
     }
-    return methods;
+    Py_XDECREF(found);
+    return handle;
 }
 
-/* A new reference, or NULL without an exception if the class is not as it was described. */
-INLINE FastMethods *methods_of(PyTypeObject *cls) {
-    unsigned int version = cls->tp_version_tag;
-    if (UNLIKELY(!version || recent[version % RECENT_CLASSES].version != version))
-        return look_up_methods(cls);
-    return (FastMethods *)Py_NewRef(recent[version % RECENT_CLASSES].methods);
+/* A new handle on its FastMethods, or NULL without an exception if the class has been changed. */
+INLINE PyObject *methods_of(PyTypeObject *cls) {
+    PyObject *handle = recall_handle(recent, cls);
+    return UNLIKELY(!handle) ? look_up_methods(cls) : handle;
 }
 
 static COLD PyObject *call_by_methods(PyObject *cls, PyObject *const *arguments, Py_ssize_t count,
@@ -129,13 +120,15 @@ INLINE bool store_member(const FastMethods *methods, PyObject *instance, PyObjec
     Py_ssize_t total = count + (names ? PyTuple_GET_SIZE(names) : 0);
     if (!count || total > 2) return false;
     if (total > count && PyTuple_GET_ITEM(names, 0) != methods->parameters[1].name) return false;
-    PyObject *tag = PyDict_GetItem(methods->tags, (PyObject *)Py_TYPE(arguments[0]));
+    PyObject *tag = value_under(methods->tags, (PyObject *)Py_TYPE(arguments[0]));
     if (tag && total == 2)
-        tag =
-            PyUnicode_CheckExact(arguments[1]) ? PyDict_GetItem(methods->tags, arguments[1]) : NULL;
-    if (!tag || tag == Py_None) return false;
+        Py_SETREF(tag, PyUnicode_CheckExact(arguments[1]) ? value_under(methods->tags, arguments[1])
+                                                          : NULL);
+    if (!tag) PyErr_Clear();
+    if (tag == Py_None) Py_CLEAR(tag);
+    if (!tag) return false;
     STORAGE(instance, methods->parameters[0].storage) = Py_NewRef(arguments[0]);
-    STORAGE(instance, methods->parameters[1].storage) = Py_NewRef(tag);
+    STORAGE(instance, methods->parameters[1].storage) = tag;
     return true;
 }
 
@@ -145,8 +138,9 @@ static PyObject *construct(PyObject *callable, PyObject *const *arguments, size_
     Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
     /* An instance may be dropped half built, which a `__del__` would see. */
     bool is_special = cls->tp_finalize || PyType_HasFeature(cls, Py_TPFLAGS_IS_ABSTRACT);
-    FastMethods *methods = is_special ? NULL : methods_of(cls);
-    if (!methods) return call_by_methods(callable, arguments, count, names);
+    PyObject *handle = is_special ? NULL : methods_of(cls);
+    if (!handle) return call_by_methods(callable, arguments, count, names);
+    const FastMethods *methods = handled(handle);
     PyObject *instance = cls->tp_alloc(cls, 0);
     if (instance) {
         bool is_stored = methods->tags == Py_None
@@ -159,7 +153,7 @@ static PyObject *construct(PyObject *callable, PyObject *const *arguments, size_
             Py_CLEAR(instance);
         }
     }
-    Py_DECREF(methods);
+    Py_DECREF(handle);
     return instance;
 }
 
@@ -189,15 +183,18 @@ static PyObject *compare_fields(const FastMethods *methods, PyObject *self, PyOb
             Py_SETREF(result, is_true < 0 ? NULL : Py_NewRef(Py_True));
             if (!result) break;
         }
-        PyObject *ours = STORAGE(self, parameter->storage);
-        PyObject *theirs = STORAGE(other, parameter->storage);
-        if (UNLIKELY(!ours || !theirs)) {
+        PyObject *ours = peek_slot(self, parameter->storage);
+        PyObject *theirs = peek_slot(other, parameter->storage);
+        bool is_unset = !ours || !theirs;
+        if (UNLIKELY(is_unset) || is_surely_equal(ours, theirs)) {
+            end_peek(ours);
+            end_peek(theirs);
+            if (!is_unset) continue;
             Py_DECREF(result);
             return compare_by_methods(self, other, Py_EQ);
         }
-        if (is_surely_equal(ours, theirs)) continue;
-        Py_INCREF(ours);
-        Py_INCREF(theirs);
+        keep_peeked(ours);
+        keep_peeked(theirs);
         Py_SETREF(result, PyObject_RichCompare(ours, theirs, Py_EQ));
         Py_DECREF(ours);
         Py_DECREF(theirs);
@@ -208,10 +205,10 @@ static PyObject *compare_fields(const FastMethods *methods, PyObject *self, PyOb
 
 static PyObject *compare(PyObject *self, PyObject *other, int operation) {
     bool is_served = operation == Py_EQ && Py_IS_TYPE(other, Py_TYPE(self));
-    FastMethods *methods = is_served ? methods_of(Py_TYPE(self)) : NULL;
-    if (!methods) return compare_by_methods(self, other, operation);
-    PyObject *result = compare_fields(methods, self, other);
-    Py_DECREF(methods);
+    PyObject *handle = is_served ? methods_of(Py_TYPE(self)) : NULL;
+    if (!handle) return compare_by_methods(self, other, operation);
+    PyObject *result = compare_fields(handled(handle), self, other);
+    Py_DECREF(handle);
     return result;
 }
 
@@ -249,7 +246,7 @@ static PyObject *install(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!methods) return NULL;
     methods->described = Py_NewRef(described);
     bool is_read =
-        PyArg_ParseTuple(described, "OO!nO!OOpp", &parameters, &PyDict_Type, &methods->indexes,
+        (methods->handles = PyDict_New()) && PyArg_ParseTuple(described, "OO!nO!OOpp", &parameters, &PyDict_Type, &methods->indexes,
                          &methods->positional, &PyDict_Type, &methods->expected, &methods->tags,
                          &methods->nothing, &constructs, &compares);
     for (Py_ssize_t i = 0; is_read && i < count; i++)
@@ -272,12 +269,14 @@ static PyObject *install(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static int methods_traverse(FastMethods *methods, visitproc visit, void *arg) {
     Py_VISIT(methods->described);
+    Py_VISIT(methods->handles);
     return 0;
 }
 
 static void methods_dealloc(FastMethods *methods) {
     PyObject_GC_UnTrack(methods);
     Py_XDECREF(methods->described);
+    Py_XDECREF(methods->handles);
     PyObject_GC_Del(methods);
 }
 
@@ -300,16 +299,17 @@ static PyTypeObject FastMethodsType = {
 
 static PyMethodDef functions[] = {{"install", install, METH_VARARGS, NULL}, {0}};
 
+static int execute(PyObject *Py_UNUSED(module)) {
+    memset(recent, 0, sizeof recent);
+    attribute_name = PyUnicode_InternFromString("__reflectfb_methods__");
+    return attribute_name ? PyType_Ready(&FastMethodsType) : -1;
+}
+
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native_classes",
-    .m_size = -1,
     .m_methods = functions,
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, NEEDS_NO_GIL, {0}},
 };
 
-PyMODINIT_FUNC PyInit__native_classes(void) {
-    memset(recent, 0, sizeof recent);
-    attribute_name = PyUnicode_InternFromString("__reflectfb_methods__");
-    if (!attribute_name || PyType_Ready(&FastMethodsType) < 0) return NULL;
-    return PyModule_Create(&definition);
-}
+PyMODINIT_FUNC PyInit__native_classes(void) { return PyModuleDef_Init(&definition); }

@@ -9,7 +9,8 @@ typedef struct {
     PyObject *given;
     PyObject *read, *cls, *data, *bounds, *failed;
     PyObject *keyword_names, *keyword_values;
-    Py_ssize_t row, largest_copy;
+    Py_ssize_t largest_copy;
+    ATOMIC(Py_ssize_t) row;
 } Each;
 
 PyObject *read_each(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -58,8 +59,7 @@ static COLD int pass_on_error(Each *each, Py_ssize_t row) {
 static PyObject *each_next(Each *each) {
     const Py_buffer *bounds = PyMemoryView_GET_BUFFER(each->bounds);
     const Pos *ends = bounds->buf;
-    while (each->row + 1 < bounds->len / (Py_ssize_t)sizeof(Pos)) {
-        Py_ssize_t row = each->row++;
+    for (Py_ssize_t row; (row = each->row++) + 1 < bounds->len / (Py_ssize_t)sizeof(Pos);) {
         PyObject *value = read_one(each, (Py_ssize_t)ends[row], (Py_ssize_t)ends[row + 1]);
         if (value || pass_on_error(each, row) < 0) return value;
     }

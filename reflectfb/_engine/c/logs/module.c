@@ -47,7 +47,7 @@ static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "reflectfb._engine._native_logs",
     .m_methods = functions,
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, {0}},
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, execute}, NEEDS_NO_GIL, {0}},
 };
 
 PyMODINIT_FUNC PyInit__native_logs(void) { return PyModuleDef_Init(&definition); }
