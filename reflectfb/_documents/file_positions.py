@@ -63,7 +63,9 @@ class Positions:
         if not self.format:
             return
         try:
-            if self.format.header and not prefix_size:
+            if self.format.header:
+                # Without the header there is no base, and so any bytes lie past the file's end.
+                self.base = image.size
                 self._read_header(self.format.header)
             root = prefix_size + image.number(prefix_size, OFFSET_SIZE)
             least = self.format.least_offset

@@ -144,7 +144,7 @@ class Writer:
         """Refuse if the data's size has changed, and positions that we do not know may be wrong."""
         original, bounds = self.original, self.original.bounds
         shift, is_reframed = built.end - bounds.tail_start, frame.prefix_size != bounds.prefix_size
-        is_header_known = original.positions.header and not frame.prefix_size
+        is_header_known = original.positions.header and not is_reframed
         if bounds.header and frame.header and (shift or is_reframed) and not is_header_known:
             what, size = "header", len(frame.header)
         elif shift and tail and not tail.is_explained and self._had_tail():

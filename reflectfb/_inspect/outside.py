@@ -52,7 +52,7 @@ class OutsideBytes:
         """The byte vector that has a table's content when that is not outside."""
         for address in self.positions.format.addresses if self.positions.format else ():
             fields = position_fields(self._plan)[address]
-            if fields.table is table.plan and fields.inline:
+            if fields.inline and table.plan == fields.table:
                 return next(f for f in fields_of(table.plan) if f.slot.name == fields.inline)
         return None
 
@@ -73,10 +73,11 @@ class OutsideBytes:
         tail = Tail(report.end, self._data[report.end :], self.positions.spans)
         if not (self.positions.spans or tail.archive):
             return header, tail.content
-        image = tail.image
-        if archive := tail.archive:
+        archive = [tail.archive.span] if tail.archive else []
+        gaps = Spans([*tail.addressed, *archive]).gaps(tail.start, tail.end)
+        rest = [bytes(self._data[start:end]).strip(b"\0") for start, end in gaps]
+        if tail.archive:
             # Its offsets change when it moves.
-            image = image.patched((at, bytes(size)) for at, size in archive.sites)
-        gaps = tail.addressed.gaps(tail.start, tail.end)
-        rest = b"".join(image.read(start, end - start).strip(b"\0") for start, end in gaps)
-        return header, memoryview(rest)
+            image = tail.image.patched((at, bytes(size)) for at, size in tail.archive.sites)
+            rest += [image.read(start, end - start) for start, end in archive]
+        return header, memoryview(b"".join(rest))

@@ -14,15 +14,16 @@ from .samples import ZOO
 
 @pytest.fixture
 def program():
-    """ExecuTorch's schema and a file of it. Its header starts at byte 8 with "eh00"."""
+    """ExecuTorch's schema and a file with no segments. Its header starts with "eh00"."""
     content = corpus("executorch/portable.pte").read_bytes()
     assert content[8:12] == b"eh00"
-    return ("-s", corpus("executorch/program.fbs")), content
+    document = fb.Document(fb.load_schema(schema := corpus("executorch/program.fbs")).root, content)
+    document.outside.clear()
+    return ("-s", schema), bytes(document)
 
 
 def test_a_header_is_named_and_fails_a_strict_check(cli, program):
-    schema, content = program
-    cut = content[: fb.verify(fb.load_schema(schema[1]).root, content).end]
+    schema, cut = program
     verified = cli("verify", *schema, "-", "--strict", stdin=cut)
     assert (verified.status, len(verified.lines)) == (1, 2)
     assert "a header of" in verified.out
@@ -33,7 +34,7 @@ def test_a_header_is_named_and_fails_a_strict_check(cli, program):
 
 def test_headers_are_compared_as_bytes(cli, write, program):
     schema, content = program
-    other = content.replace(b"eh00", b"eh01")
+    content, other = (content.replace(b"eh00", magic) for magic in (b"my00", b"my01"))
     done = cli("diff", *schema, write("old.pte", content), write("new.pte", other))
     assert done == (1, b"(header): first difference at byte 3: 48 -> 49\n", "")
     assert cli("diff", *schema, "old.pte", "old.pte") == (0, b"", "")

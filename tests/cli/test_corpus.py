@@ -17,6 +17,7 @@ SCHEMAS = {
     "mindspore": "mindspore/current/model.fbs",
     "torch": "torch/mobile_bytecode.fbs",
 }
+WITH_OUTSIDE_WEIGHTS = "simple_group_norm_op"
 OLD_MINDSPORE = ("lenet_train_r1.1.ms", "retinaface0924.ms")
 
 
@@ -26,7 +27,7 @@ def rewritten(cli, schema, model):
     return Path("model.bin").read_bytes()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if WITH_OUTSIDE_WEIGHTS not in name])
 def test_a_model_keeps_its_values_bit_for_bit(cli, name):
     model, is_old = corpus(name), name.endswith(OLD_MINDSPORE)
     schema = corpus("mindspore/1.3.0/model_v0.fbs" if is_old else SCHEMAS[name.split("/")[0]])

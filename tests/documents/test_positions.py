@@ -429,6 +429,12 @@ def test_segments_without_their_header_are_refused():
         bytes(document)
 
 
+def test_segments_behind_an_unknown_header_are_not_misread():
+    document = fb.Document(Program, program([b"one"], b"eh01"))
+    with pytest.raises(fb.DecodeError, match=r"\$\.segments\[0\]: "):
+        document.outside[document.root.segments[0]]
+
+
 def test_another_header_of_that_size_is_not_taken_for_it():
     document = fb.Document(Described, program([], b"eh01"))
     lengthen(document.root)
