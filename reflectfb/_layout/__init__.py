@@ -20,7 +20,7 @@ from .enums import Enum, EnumMember
 from .fields import Field, Nested, Presence, scalar_of
 from .forms import Form, Text
 from .hashes import HASHES, hash_text
-from .names import python_names
+from .names import python_names, with_python_names
 from .scalars import (
     BOOL,
     FLOAT32,
@@ -93,4 +93,5 @@ __all__ = [
     "scalar_of",
     "wire_type",
     "wire_value",
+    "with_python_names",
 ]

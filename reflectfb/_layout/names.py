@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal, TypeVar
+
+_Item = TypeVar("_Item", bound=Any)
+Role = Literal["type", "field", "enum member", "union member"]
 
 _RESERVED = {
     "type": frozenset[str](),
@@ -17,9 +20,7 @@ _RESERVED = {
 }
 
 
-def python_names(
-    names: Iterable[str], role: Literal["type", "field", "enum member", "union member"]
-) -> list[str]:
+def python_names(names: Iterable[str], role: Role) -> list[str]:
     """The Python spelling of each of one scope's names.
 
     A keyword or reserved name gains a trailing underscore. A name that Python would treat
@@ -40,6 +41,13 @@ def python_names(
         taken.add(escaped)
         spelled.append(escaped)
     return spelled
+
+
+def with_python_names(items: Iterable[_Item], role: Role) -> list[_Item]:
+    """One type's fields or members, each with the Python spelling of its name as its `attr`."""
+    items = list(items)
+    pairs = zip(items, python_names((item.name for item in items), role), strict=True)
+    return [item if item.attr == attr else item._replace(attr=attr) for item, attr in pairs]
 
 
 def gap_name(field_id: int) -> str:

@@ -33,12 +33,12 @@ def unquote(token: str, errors: str = "strict") -> str:
 
 def quote(text: str) -> str:
     """A literal in ASCII that `unquote` and flatc read as `text`."""
-    return '"' + re.sub(r'[^ -~]|["\\]', lambda match: _escape(match[0]), text) + '"'
+    return '"' + re.sub(r'[^ -~]|["\\]', lambda match: escaped(match[0]), text) + '"'
 
 
 def _unescape(escape: str) -> bytes:
     if not escape.startswith("\\"):
-        raise LexingError(f"a string cannot hold a raw control character; write {_escape(escape)}")
+        raise LexingError(f"a string cannot hold a raw control character; write {escaped(escape)}")
     if escape[1:] in _UNESCAPED:
         return _UNESCAPED[escape[1]].encode()
     if len(escape) == 2:
@@ -53,7 +53,8 @@ def _unescape(escape: str) -> bytes:
         raise LexingError("this string has half of a surrogate pair", code="not_utf8") from None
 
 
-def _escape(char: str) -> str:
+def escaped(char: str) -> str:
+    """The escape of one character, as flatc and its C++ runtime write it."""
     if char in _ESCAPED:
         return _ESCAPED[char]
     units = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).upper().split()

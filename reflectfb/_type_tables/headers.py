@@ -14,8 +14,8 @@ from .._layout.names import candidates, qualify
 from .._layout.wire import VTABLE_HEADER_SIZE
 from .._lexing import to_text
 from .names import cpp_name
-from .saved import Entry
-from .table import Catalog, TypeTable, add_entry
+from .saved import Entry, add_entry
+from .table import Catalog, TypeTable
 
 # Comments and strings are matched too, so that a brace inside one is not counted.
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
@@ -57,7 +57,7 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
     for header in headers:
         text = to_text(Path(header).read_bytes(), os.fspath(header))
         widths: dict[str, list[tuple[int, str]]] = {}
-        for name, opening, end in _blocks(text):
+        for name, opening, end in _scopes(text):
             start = opening.end()
             if not opening["function"]:
                 widths[name] = list(_widths(opening, text[start:end]))
@@ -79,23 +79,23 @@ def read_headers(headers: Sequence[str | os.PathLike[str]]) -> dict[str, TypeTab
     return Catalog(tables)
 
 
-def _blocks(text: str) -> Iterator[tuple[str, re.Match[str], int]]:
+def _scopes(text: str) -> Iterator[tuple[str, re.Match[str], int]]:
     """For each table, enum and type table's function: its full name, its opening and its end."""
-    blocks: list[re.Match[str]] = []
+    scopes: list[re.Match[str]] = []
     namespaces: list[str] = []
     for found in _LANDMARK.finditer(text):
-        if found.lastgroup == "close" and blocks:
-            opening = blocks.pop()
+        if found.lastgroup == "close" and scopes:
+            opening = scopes.pop()
             if opening["namespace"]:
                 namespaces.pop()
             elif name := opening["function"] or opening["table"] or opening["enum"]:
                 yield ".".join([*namespaces, name]), opening, found.start()
         elif found.lastgroup not in (None, "close"):
-            blocks.append(found)
+            scopes.append(found)
             if found["namespace"]:
                 namespaces.append(found["namespace"].replace("::", "."))
-    # The file ends inside these blocks. An empty body makes `_entry` report that.
-    for opening in blocks:
+    # The file ends inside these scopes. An empty body makes `_entry` report that.
+    for opening in scopes:
         if opening["function"]:
             yield ".".join([*namespaces, opening["function"]]), opening, opening.end()
 
@@ -116,17 +116,13 @@ def _entry(name: str, body: str) -> Entry:
     # Old versions of flatc have no `array_sizes`, so the lists are told apart by name.
     summary = _SUMMARY.fullmatch(lists.get("tt", ""))
     if not summary:
-        raise SchemaError(
-            "this function is cut short, or is not as flatc writes it", code="malformed"
-        )
+        raise _malformed("this function is cut short, or is not as flatc writes it")
     for used in _ITEMS.keys() & set(summary[0].split(",")) - lists.keys():
-        raise SchemaError(f"its {used} are missing", code="malformed")
+        raise _malformed(f"its {used} are missing")
     items = {part: list(_items(part, lists.get(part, ""))) for part in _ITEMS}
     codes = [[base, int(repeats), int(index)] for base, repeats, index in items["type_codes"]]
     if len(codes) != int(summary[2]):
-        raise SchemaError(
-            f"it states {summary[2]} elements but has {len(codes)} type codes", code="malformed"
-        )
+        raise _malformed(f"it states {summary[2]} elements but has {len(codes)} type codes")
     return {
         "name": name,
         "sequence_type": summary[1],
@@ -143,9 +139,7 @@ def _items(part: str, text: str) -> Iterator[tuple[str, ...]]:
     while position < len(text):
         item = _ITEMS[part].match(text, position)
         if not item:
-            raise SchemaError(
-                f"its {part} cannot be read at {text[position : position + 30]!r}", code="malformed"
-            )
+            raise _malformed(f"its {part} cannot be read at {text[position : position + 30]!r}")
         yield item.groups()
         position = item.end()
 
@@ -160,3 +154,7 @@ def _candidates(referrer: str, reference: str) -> list[str]:
         return [reference[1:]]
     outward = list(candidates(referrer.rpartition(".")[0], reference))
     return [reference, *outward] if "." in reference else [outward[0], reference, *outward]
+
+
+def _malformed(reason: str) -> SchemaError:
+    return SchemaError(reason, code="malformed")

@@ -12,9 +12,9 @@ from .._layout.names import gap_name
 from .._layout.tables import FROM_TYPE_TABLE, GUESS
 from .codes import NO_REFERENCE, SCALARS, TAG_TYPES, ElementaryType, SequenceType, TypeCode
 from .names import cpp_name
-from .table import Missing, TypeTable, full_name, linked
+from .table import Missing, TypeTable, full_name, linked, name_clash
 
-SOURCES: layout.Derived[TypeTable] = layout.Derived()
+MADE_FROM: layout.Derived[TypeTable] = layout.Derived()
 """The type table that a layout was made from."""
 
 _MISSING: layout.Derived[list[Missing]] = layout.Derived()
@@ -50,9 +50,9 @@ def layout_for_classes(root: TypeTable) -> layout.Definition:
     def define(table: TypeTable) -> layout.Definition:
         name = full_name(table)
         if name not in made:
-            made[name] = _make(table, define, _with_python_names)
-        elif SOURCES[made[name]] != table:
-            raise SchemaError("two different tables have this name", name, code="duplicate")
+            made[name] = _make(table, define, layout.with_python_names)
+        elif MADE_FROM[made[name]] != table:
+            raise name_clash(name)
         return made[name]
 
     return define(root)
@@ -65,12 +65,6 @@ def _shared(table: TypeTable) -> layout.Definition:
             known.setdefault(_LAYOUT, _make(table, _shared, lambda items, _: items))
     definition: layout.Definition = known[_LAYOUT]
     return definition
-
-
-def _with_python_names(items: Iterable[Any], role: Any) -> list[Any]:
-    items = list(items)
-    attrs = layout.python_names((item.name for item in items), role)
-    return [item._replace(attr=attr) for item, attr in zip(items, attrs, strict=True)]
 
 
 def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition:
@@ -105,7 +99,7 @@ def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition
         )
     else:
         made = _enum(table, named)
-    SOURCES[made] = table
+    MADE_FROM[made] = table
     return made
 
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .layouts import SOURCES
+from .._lexing.strings import escaped
+from .layouts import MADE_FROM
 
 _ESCAPED = re.compile(r"[^ !#-\[\]-~]")
-_SHORT_ESCAPES = dict(zip('\n\t\r\b\f"\\', 'ntrbf"\\', strict=True))
 _RAW_BYTES = range(0xDC80, 0xDD00)
 """Where `surrogateescape` puts the bytes that are not UTF-8."""
 _BATCH = 4096
@@ -30,7 +30,7 @@ class Printer(NamedTuple):
     quote: str
 
     def record(self, record: layout.Table | layout.Struct, fields: Any, level: int) -> None:
-        named, inner = SOURCES[record].names, self.indent * (level + 1)
+        named, inner = MADE_FROM[record].names, self.indent * (level + 1)
         self.write(f"{{{self.delimiter}")
         for index, (name, print_value, value) in enumerate(self._stored(record, fields)):
             self.write(f",{self.delimiter}{inner}" if index else inner)
@@ -60,7 +60,7 @@ class Printer(NamedTuple):
                 yield field.attr, print_value, value
 
     def _tag(self, union: layout.Union, tag: str | int, _: int) -> None:
-        has_name = isinstance(tag, str) and SOURCES[union].names
+        has_name = isinstance(tag, str) and MADE_FROM[union].names
         self.write(f"{self.quote}{tag}{self.quote}" if has_name else str(_number(union, tag)))
 
     def _member(self, union: layout.Union, tagged: tuple[str | int, Any], level: int) -> None:
@@ -140,10 +140,5 @@ def _float(decimals: int, number: float) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    character = match[0]
-    if character in _SHORT_ESCAPES:
-        return f"\\{_SHORT_ESCAPES[character]}"
-    if ord(character) in _RAW_BYTES:
-        return f"\\x{ord(character) & 0xFF:02X}"
-    units = character.encode("utf-16-be").hex(" ", 2).upper().split()
-    return "".join(f"\\u{unit}" for unit in units)
+    number = ord(match[0])
+    return f"\\x{number & 0xFF:02X}" if number in _RAW_BYTES else escaped(match[0])

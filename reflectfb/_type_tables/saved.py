@@ -1,9 +1,11 @@
 """The plain data that type tables are saved as. What one release saves, all later ones read."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NotRequired, TypedDict
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from .._errors import SchemaError
+from .table import Catalog, Missing, TypeTable, full_name, name_clash
 
 _FORMAT = "reflectfb type tables"
 _VERSION = 1
@@ -22,12 +24,70 @@ class Entry(TypedDict):
     widths: NotRequired[list[Any]]
 
 
-def write(entries: Iterable[Entry]) -> dict[str, Any]:
-    return {"format": _FORMAT, "version": _VERSION, "tables": list(entries)}
+Candidates: TypeAlias = Callable[[str], Sequence[str]]
+"""The full names that a reference may stand for, the likeliest first.
+
+If none is found, the last one names the missing table.
+"""
 
 
-def read(data: object) -> list[Entry]:
-    """The entries of saved data. Only their names are checked here; `TypeTable` does the rest."""
+def write(tables: Iterable[TypeTable]) -> dict[str, Any]:
+    by_name: dict[str, TypeTable] = {}
+    for table in (table for table in tables if not isinstance(table, Missing)):
+        if by_name.setdefault(full_name(table), table) != table:
+            raise name_clash(full_name(table))
+    return {"format": _FORMAT, "version": _VERSION, "tables": [*map(_entry, by_name.values())]}
+
+
+def read(data: object) -> Catalog:
+    tables: dict[str, TypeTable] = {}
+    for entry in _checked_entries(data):
+        add_entry(tables, entry, lambda reference: [reference])
+    return Catalog(tables)
+
+
+def add_entry(tables: dict[str, TypeTable], entry: Entry, candidates: Candidates) -> None:
+    """Add a table whose references are names, which are looked up in `tables` when first needed."""
+
+    def find(names: Sequence[str]) -> TypeTable:
+        return next(filter(None, map(tables.get, names)), None) or Missing(names[-1])
+
+    namespace, _, name = entry["name"].rpartition(".")
+    table = TypeTable(
+        name,
+        entry["sequence_type"],
+        entry["type_codes"],
+        type_refs=[functools.partial(find, candidates(r)) for r in entry["type_refs"]],
+        array_sizes=entry["array_sizes"],
+        values=entry["values"],
+        names=entry["names"],
+        namespace=namespace,
+        widths=entry.get("widths", ()),
+    )
+    if tables.setdefault(entry["name"], table)._content() != table._content():
+        raise name_clash(entry["name"])
+
+
+def _entry(table: TypeTable) -> Entry:
+    entry: Entry = {
+        "name": full_name(table),
+        "sequence_type": table.sequence_type.name,
+        "type_codes": [
+            [code.base_type.name, int(code.is_repeating), code.sequence_ref]
+            for code in table.type_codes
+        ],
+        "type_refs": [full_name(other) for other in table.type_refs],
+        "array_sizes": list(table.array_sizes),
+        "values": list(table.values) if table.values else None,
+        "names": list(table.names) if table.names else None,
+    }
+    if table.widths:
+        entry["widths"] = [list(pair) for pair in table.widths]
+    return entry
+
+
+def _checked_entries(data: object) -> list[Entry]:
+    """Only their names are checked here; `TypeTable` does the rest."""
     if not isinstance(data, Mapping) or data.get("format") != _FORMAT:
         raise SchemaError(f'these are not saved type tables, whose "format" is "{_FORMAT}"')
     if data.get("version") != _VERSION:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -13,7 +12,7 @@ from .._layout.base import once
 from .._layout.names import qualify
 
 if TYPE_CHECKING:
-    from . import codes, saved
+    from . import codes
 
 _T = TypeVar("_T")
 _CONTENT = ("sequence_type", "type_codes", "array_sizes", "values", "names")
@@ -125,25 +124,14 @@ class TypeTable:
         """This table, `others` and all that they refer to, as plain data that JSON can hold."""
         from . import saved
 
-        by_name: dict[str, TypeTable] = {}
-        for table in linked(self, *others):
-            if isinstance(table, Missing):
-                continue
-            if by_name.setdefault(full_name(table), table) != table:
-                raise SchemaError(
-                    "two different tables have this name", full_name(table), code="bad_name"
-                )
-        return saved.write(_entry(table) for table in by_name.values())
+        return saved.write(linked(self, *others))
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> dict[str, TypeTable]:
         """The tables that `to_data` saved, by name. The first is the one it was called on."""
         from . import saved
 
-        tables: dict[str, TypeTable] = {}
-        for entry in saved.read(data):
-            add_entry(tables, entry, lambda reference: [reference])
-        return Catalog(tables)
+        return saved.read(data)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TypeTable):
@@ -219,13 +207,6 @@ class Missing(TypeTable):
         return (full_name(self),)
 
 
-Candidates: TypeAlias = Callable[[str], Sequence[str]]
-"""The full names that a reference may stand for, the likeliest first.
-
-If none is found, the last one names the missing table.
-"""
-
-
 class Catalog(dict[str, TypeTable]):
     """Tables by their full names. A name without its namespace works too, if only one has it.
 
@@ -245,30 +226,12 @@ class Catalog(dict[str, TypeTable]):
         return self[name] if name in self else default  # noqa: SIM401
 
 
-def add_entry(tables: dict[str, TypeTable], entry: saved.Entry, candidates: Candidates) -> None:
-    """Add a table whose references are names, which are looked up in `tables` when first needed."""
-
-    def find(names: Sequence[str]) -> TypeTable:
-        return next(filter(None, map(tables.get, names)), None) or Missing(names[-1])
-
-    namespace, _, name = entry["name"].rpartition(".")
-    table = TypeTable(
-        name,
-        entry["sequence_type"],
-        entry["type_codes"],
-        type_refs=[functools.partial(find, candidates(r)) for r in entry["type_refs"]],
-        array_sizes=entry["array_sizes"],
-        values=entry["values"],
-        names=entry["names"],
-        namespace=namespace,
-        widths=entry.get("widths", ()),
-    )
-    if tables.setdefault(entry["name"], table)._content() != table._content():
-        raise SchemaError("two different tables have this name", entry["name"], code="bad_name")
-
-
 def full_name(table: TypeTable) -> str:
     return qualify(table.namespace, table.name)
+
+
+def name_clash(name: str) -> SchemaError:
+    return SchemaError("two different tables have this name", name, code="bad_name")
 
 
 def linked(*roots: TypeTable) -> Iterator[TypeTable]:
@@ -291,24 +254,6 @@ def _listed(what: str, given: Iterable[_T], kind: type = object) -> tuple[_T, ..
         if not isinstance(item, kind):
             raise SchemaError(f"each of {what} must be of type {kind.__name__}, unlike {item!r}")
     return items
-
-
-def _entry(table: TypeTable) -> saved.Entry:
-    entry: saved.Entry = {
-        "name": full_name(table),
-        "sequence_type": table.sequence_type.name,
-        "type_codes": [
-            [code.base_type.name, int(code.is_repeating), code.sequence_ref]
-            for code in table.type_codes
-        ],
-        "type_refs": [full_name(other) for other in table.type_refs],
-        "array_sizes": list(table.array_sizes),
-        "values": list(table.values) if table.values else None,
-        "names": list(table.names) if table.names else None,
-    }
-    if table.widths:
-        entry["widths"] = [list(pair) for pair in table.widths]
-    return entry
 
 
 def _unpickle(data: dict[str, Any], name: str) -> TypeTable:

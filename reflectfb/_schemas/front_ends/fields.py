@@ -77,7 +77,7 @@ def with_attributes(
 
 
 def struct_field(
-    name: str, attr: str, declared: layout.Type, doc: tuple[str, ...], attributes: Mapping[str, str]
+    name: str, declared: layout.Type, doc: tuple[str, ...], attributes: Mapping[str, str]
 ) -> layout.StructField:
     for attribute in (*_FLAGS, "nested_flatbuffer"):
         if attribute in attributes:
@@ -85,13 +85,18 @@ def struct_field(
     hashed = _hash(declared, attributes)
     annotations = annotations_of(doc, attributes, "key", STATED_KEY, *(["hash"] if hashed else []))
     is_key = "key" in attributes or STATED_KEY in attributes
-    return with_recorded(layout.StructField(name, attr, declared, is_key, hashed, annotations))
+    return with_recorded(layout.StructField(name, name, declared, is_key, hashed, annotations))
 
 
-def without_aliases(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:
-    """Of union members with one tag and one type, only the first by name, which flatc prints."""
+def finished_members(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:
+    """A union's members, with their names in Python and their recorded types.
+
+    Of those with one tag and one type, only the first by name is kept, which is what flatc prints.
+    """
     kept: dict[tuple[int, layout.Type], layout.UnionMember] = {}
-    for member in sorted(members, key=lambda member: member.name):
+    for member in sorted(
+        layout.with_python_names(members, "union member"), key=lambda member: member.name
+    ):
         first = kept.setdefault((member.tag, member.type), member)
         if first.name == member.name and first is not member:
             raise SchemaError(

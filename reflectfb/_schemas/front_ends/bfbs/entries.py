@@ -18,6 +18,10 @@ SCALARS = {code: scalar for scalar, code in reflection.BASE_TYPES.items()}
 VECTORS = (BaseType.VECTOR, BaseType.VECTOR64)
 
 
+def malformed(reason: str) -> SchemaError:
+    return SchemaError(reason, code="malformed")
+
+
 def enums_lacking_a_default(schema: reflection.Schema) -> set[int]:
     """The indexes of the enums that have no member for the default of one of their fields."""
     listed = dict(enumerate({value.value for value in enum.values} for enum in schema.enums))
@@ -45,25 +49,23 @@ def check_ids(described: reflection.Object, table: layout.Table) -> None:
         raise table.error("its fields' ids do not count up from 0, with two for each union")
 
 
-def split_name(full_name: str) -> tuple[str, str]:
-    if not all(map(is_name, full_name.split("."))):
-        raise SchemaError(f"{full_name!r} is not a name", code="bad_name")
-    namespace, _, name = full_name.rpartition(".")
-    return namespace, name
-
-
-def names_of(owner: str, parts: Sequence[reflection.Described]) -> list[str]:
-    for part in parts:
-        if not is_name(part.name):
-            raise SchemaError(f"{part.name!r} is not a name", owner, code="bad_name")
-    return [part.name for part in parts]
+def check_names(schema: reflection.Schema) -> None:
+    owners: list[tuple[str, Sequence[reflection.Described]]] = [
+        *((each.name, each.values) for each in schema.enums),
+        *((each.name, each.fields) for each in schema.objects),
+        *((each.name, each.calls or ()) for each in schema.services or ()),
+    ]
+    for owner, parts in owners:
+        if not all(map(is_name, owner.split("."))):
+            raise SchemaError(f"{owner!r} is not a name", code="bad_name")
+        for part in parts:
+            if not is_name(part.name):
+                raise SchemaError(f"{part.name!r} is not a name", owner, code="bad_name")
 
 
 def item_at(items: Sequence[_T], index: int) -> _T:
     if not 0 <= index < len(items):
-        raise SchemaError(
-            f"it refers to type number {index}, but there are {len(items)}", code="malformed"
-        )
+        raise malformed(f"it refers to type number {index}, but there are {len(items)}")
     return items[index]
 
 

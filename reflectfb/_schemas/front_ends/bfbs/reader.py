@@ -10,7 +10,7 @@ from typing import Any
 from .... import _layout as layout
 from ...._codec import decode
 from ...._errors import DecodeError, SchemaError
-from ...._layout import Presence, python_names
+from ...._layout import Presence, with_python_names
 from ...._layout.base import NO_VALUE
 from ...._layout.names import candidates
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
@@ -20,13 +20,14 @@ from ...attributes import DISTANT_NESTED_ROOT
 from ...contents import Contents, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
 from ...reflection import BaseType
-from ..fields import struct_field, with_attributes, without_aliases
+from ..fields import finished_members, struct_field, with_attributes
 from .entries import (
     SCALARS,
     VECTORS,
     annotations_on,
     attributes_of,
     check_ids,
+    check_names,
     check_placement,
     doc_of,
     enums_lacking_a_default,
@@ -34,8 +35,7 @@ from .entries import (
     innermost,
     integer_in,
     item_at,
-    names_of,
-    split_name,
+    malformed,
 )
 
 _RECORD = (layout.Table, layout.Struct)
@@ -65,6 +65,7 @@ def _decode(data: bytes) -> reflection.Schema:
 
 class _Reader:
     def __init__(self, schema: reflection.Schema, numpy: bool) -> None:
+        check_names(schema)
         self._schema = schema
         self._numpy = numpy
         self._surely_flags = enums_lacking_a_default(schema)
@@ -100,7 +101,7 @@ class _Reader:
         return Contents(definitions, root, identifier, schema.file_ext or None, services)
 
     def _enum_or_union(self, index: int, described: reflection.Enum) -> layout.Definition:
-        namespace, name = split_name(described.name)
+        namespace, _, name = described.name.rpartition(".")
         code = described.underlying_type.base_type
         base = layout.UINT8 if code is BaseType.UTYPE else SCALARS.get(code)
         if base is None or not base.is_integer:
@@ -109,19 +110,16 @@ class _Reader:
         if described.is_union:
             return layout.Union(
                 name,
-                lambda: without_aliases(self._union_members(described, base)),
+                lambda: finished_members(self._union_members(described, base)),
                 namespace=namespace,
                 tag_type=base,
                 annotations=annotations,
             )
-        attrs = python_names(names_of(described.name, described.values), "enum member")
-        members = [
-            layout.EnumMember(
-                value.name, attr, integer_in(value.value, base), annotations_on(value)
-            )
-            for value, attr in zip(described.values, attrs, strict=True)
-        ]
-        if not members:
+        listed = (
+            layout.EnumMember(v.name, v.name, integer_in(v.value, base), annotations_on(v))
+            for v in described.values
+        )
+        if not (members := with_python_names(listed, "enum member")):
             raise SchemaError("an enum needs at least one member", described.name)
         # Without --bfbs-builtins, only a default that is no member shows that these are flags.
         flags = "bit_flags" in attributes_of(described) or index in self._surely_flags
@@ -132,21 +130,19 @@ class _Reader:
     def _union_members(
         self, union: reflection.Enum, base: layout.Scalar
     ) -> Iterator[layout.UnionMember]:
-        values = [value for value in union.values if value.name != layout.NO_MEMBER]
-        attrs = python_names(names_of(union.name, values), "union member")
-        for value, attr in zip(values, attrs, strict=True):
+        for value in (value for value in union.values if value.name != layout.NO_MEMBER):
             with _attributed_to(union.name, value.name):
                 held = self._type(value.union_type or reflection.Type())
             tag = integer_in(value.value, base)
-            yield layout.UnionMember(value.name, attr, tag, held, annotations_on(value))
+            yield layout.UnionMember(value.name, value.name, tag, held, annotations_on(value))
 
     def _object(self, described: reflection.Object) -> layout.Table | layout.Struct:
-        namespace, name = split_name(described.name)
+        namespace, _, name = described.name.rpartition(".")
         annotations = annotations_on(described, "force_align")
         if not described.is_struct:
             return layout.Table(
                 name,
-                lambda: without_fillers(self._table_fields(described)),
+                lambda: without_fillers(with_python_names(self._table_fields(described), "field")),
                 namespace=namespace,
                 annotations=annotations,
             )
@@ -155,7 +151,7 @@ class _Reader:
         is_forced = described.minalign > natural or "force_align" in attributes_of(described)
         return layout.Struct(
             name,
-            partial(self._struct_fields, described),
+            lambda: with_python_names(self._struct_fields(described), "field"),
             namespace=namespace,
             force_align=described.minalign if is_forced else None,
             annotations=annotations,
@@ -168,33 +164,23 @@ class _Reader:
         return SCALARS[code].alignment if code in SCALARS else 1
 
     def _struct_fields(self, struct: reflection.Object) -> Iterator[layout.StructField]:
-        fields = fields_by_id(struct)
-        for field, attr in zip(
-            fields, python_names(names_of(struct.name, fields), "field"), strict=True
-        ):
+        for field in fields_by_id(struct):
             attributes = attributes_of(field) | ({"key": NO_VALUE} if field.key else {})
             with _attributed_to(struct.name, field.name):
                 held = self._type(field.type)
-                made = struct_field(field.name, attr, held, doc_of(field), attributes)
+                made = struct_field(field.name, held, doc_of(field), attributes)
             yield made
 
     def _table_fields(self, table: reflection.Object) -> Iterator[layout.Field]:
         # A union's tag is listed as a field, but is part of the union's field in the layout.
-        fields = [f for f in fields_by_id(table) if innermost(f.type) is not BaseType.UTYPE]
-        for field, attr in zip(
-            fields, python_names(names_of(table.name, fields), "field"), strict=True
-        ):
+        for field in (f for f in fields_by_id(table) if innermost(f.type) is not BaseType.UTYPE):
             with _attributed_to(table.name, field.name):
-                made = self._table_field(field, attr, table)
+                made = self._table_field(field, table)
             yield made
 
-    def _table_field(
-        self, field: reflection.Field, attr: str, table: reflection.Object
-    ) -> layout.Field:
+    def _table_field(self, field: reflection.Field, table: reflection.Object) -> layout.Field:
         if field.offset != vtable_offset(field.id):
-            raise SchemaError(
-                f"its offset, {field.offset}, does not go with its id, {field.id}", code="malformed"
-            )
+            raise malformed(f"its offset, {field.offset}, does not go with its id, {field.id}")
         flags = {
             "deprecated": field.deprecated,
             "required": field.required,
@@ -205,7 +191,7 @@ class _Reader:
         attributes = attributes_of(field) | {name: NO_VALUE for name, on in flags.items() if on}
         held = self._type(field.type)
         presence, default = self._presence(field, held)
-        bare = layout.Field(field.name, attr, held, field.id, presence, default)
+        bare = layout.Field(field.name, field.name, held, field.id, presence, default)
         user = "" if DISTANT_NESTED_ROOT in attributes else table.name
         return with_attributes(bare, doc_of(field), attributes, partial(self._find, user))
 
@@ -242,14 +228,10 @@ class _Reader:
         if code in SCALARS and index == -1:
             return SCALARS[code]
         if code not in SCALARS and code is not BaseType.UNION:
-            raise SchemaError(
-                f"{int(code)} is not the code of a type that it can hold", code="malformed"
-            )
+            raise malformed(f"{int(code)} is not the code of a type that it can hold")
         named = item_at(self._enums, index)
         if layout.scalar_of(named) is not SCALARS.get(code):
-            raise SchemaError(
-                f"its type code, {code.name}, does not go with {named}", code="malformed"
-            )
+            raise malformed(f"its type code, {code.name}, does not go with {named}")
         return named
 
     def _find(self, user: str, name: str) -> layout.Definition:
@@ -270,8 +252,7 @@ class _Reader:
         return found
 
     def _service(self, service: reflection.Service) -> ServiceLayout:
-        namespace, name = split_name(service.name)
-        names_of(service.name, service.calls or ())
+        namespace, _, name = service.name.rpartition(".")
         methods = tuple(
             MethodLayout(
                 c.name,

@@ -7,16 +7,16 @@ from functools import partial
 
 from .... import _layout as layout
 from ...._errors import SchemaError
-from ...._layout import Presence, python_names
+from ...._layout import Presence, with_python_names
 from ...._lexing import parse_integer
 from ...contents import BUILT_IN_TYPES, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
 from ..fields import (
     annotations_of,
+    finished_members,
     integer_attribute,
     struct_field,
     with_attributes,
-    without_aliases,
 )
 from .defaults import presence_of
 from .lookup import TypeLookup
@@ -31,14 +31,16 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
         case "table":
             return layout.Table(
                 name,
-                lambda: without_fillers(_table_fields(declared, lookup)),
+                lambda: without_fillers(
+                    with_python_names(_table_fields(declared, lookup), "field")
+                ),
                 namespace=namespace,
                 annotations=annotations,
             )
         case "struct":
             return layout.Struct(
                 name,
-                partial(_struct_fields, declared, lookup),
+                lambda: with_python_names(_struct_fields(declared, lookup), "field"),
                 namespace=namespace,
                 force_align=integer_attribute(attributes, "force_align"),
                 annotations=annotations,
@@ -49,12 +51,13 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
     if declared.keyword == "union":
         return layout.Union(
             name,
-            lambda: without_aliases(_union_members(declared, base, lookup)),
+            lambda: finished_members(_union_members(declared, base, lookup)),
             namespace=namespace,
             tag_type=base,
             annotations=annotations,
         )
-    members, flags = _enum_members(declared, base), "bit_flags" in attributes
+    members = with_python_names(_enum_members(declared, base), "enum member")
+    flags = "bit_flags" in attributes
     return layout.Enum(
         name, base, members, namespace=namespace, flags=flags, annotations=annotations
     )
@@ -88,13 +91,12 @@ def _message(
 
 def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.Field]:
     numbered = any("id" in item.attributes for item in declared.items)
-    attrs = python_names((item.name for item in declared.items), "field")
     owners: dict[int, Item] = {}
     next_id = 0
-    for item, attr in zip(declared.items, attrs, strict=True):
+    for item in declared.items:
         held = lookup.resolve(item.types[0], declared, item)
         presence, default = presence_of(held, item, declared, lookup)
-        field = layout.Field(item.name, attr, held, next_id, presence, default)
+        field = layout.Field(item.name, item.name, held, next_id, presence, default)
         with declared.blaming(item):
             stated = integer_attribute(item.attributes, "id")
             if numbered and stated is None:
@@ -114,22 +116,20 @@ def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.
 
 
 def _struct_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.StructField]:
-    attrs = python_names((item.name for item in declared.items), "field")
-    for item, attr in zip(declared.items, attrs, strict=True):
+    for item in declared.items:
         held = lookup.resolve(item.types[0], declared, item)
         if item.value and presence_of(held, item, declared, lookup) != (Presence.DEFAULT, 0):
             reason = "a struct's fields have no defaults; remove it, or use a table"
             raise declared.error(reason, item, item.value.at)
         with declared.blaming(item):
-            field = struct_field(item.name, attr, held, item.doc, item.attributes)
+            field = struct_field(item.name, held, item.doc, item.attributes)
         yield field
 
 
 def _union_members(
     declared: Declaration, base: layout.Scalar, lookup: TypeLookup
 ) -> Iterator[layout.UnionMember]:
-    attrs = python_names((item.name for item in declared.items), "union member")
-    for item, attr, tag in zip(declared.items, attrs, _numbers(declared, base, 1), strict=True):
+    for item, tag in zip(declared.items, _numbers(declared, base, 1), strict=True):
         (written,) = item.types
         held: layout.Type
         if written.at != item.at:
@@ -140,16 +140,15 @@ def _union_members(
             # A member without a name of its own never means a built-in type.
             with declared.blaming(item):
                 held = lookup.find(written.name, declared, written.at)
-        yield layout.UnionMember(item.name, attr, tag, held, _annotations(item))
+        yield layout.UnionMember(item.name, item.name, tag, held, _annotations(item))
 
 
 def _enum_members(declared: Declaration, base: layout.Scalar) -> Iterator[layout.EnumMember]:
     if not declared.items:
         number = 1 if "bit_flags" in declared.attributes else 0
         yield layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, number)
-    attrs = python_names((item.name for item in declared.items), "enum member")
-    for item, attr, number in zip(declared.items, attrs, _numbers(declared, base, 0), strict=True):
-        yield layout.EnumMember(item.name, attr, number, _annotations(item))
+    for item, number in zip(declared.items, _numbers(declared, base, 0), strict=True):
+        yield layout.EnumMember(item.name, item.name, number, _annotations(item))
 
 
 def _numbers(declared: Declaration, base: layout.Scalar, number: int) -> Iterator[int]:
