@@ -114,7 +114,7 @@ def filled(role, words, scope):
 def test_each_awkward_word_compiles_or_is_refused(role, tmp_path):
     words = awkward_words()
     accepted = [word for word in words if portable(filled(role, [word], "zz"))]
-    assert len(accepted) > len(words) / 4
+    assert len(accepted) > 50
     # Words go into one schema to save time, but apart from any that they could clash with.
     groups = []
     for word in accepted:

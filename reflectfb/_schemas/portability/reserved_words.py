@@ -64,7 +64,7 @@ def _by_word(cpp: str = "", go: str = "", java: str = "", python: str = "") -> d
 
 
 TYPES: Final = _by_word(
-    cpp=f"{_CPP} {_CPP_KEYWORDS} {_CPP_TABLE_MEMBERS} Table Finish fbb_ start_ std strcmp",
+    cpp=f"{_CPP} {_CPP_KEYWORDS} {_CPP_TABLE_MEMBERS} Table Finish end fbb_ start_ std strcmp",
     go=f"{_GO_KEYWORDS} {_GO_NAMES} {_GO_LOCALS} init main",
     java=f"{_JAVA_KEYWORDS} {_JAVA_NAMES} com",
     python=f"{_PYTHON_KEYWORDS} Start End flatbuffers np object",
@@ -102,7 +102,8 @@ NAMESPACES: Final = _by_word(
 """For each part of a dotted name."""
 
 OUTERMOST: Final = _by_word(
-    cpp=f"{_C_LIBRARY} {_CPP_TABLE_MEMBERS} flatbuffers Table CheckField SetField GetVTable data_",
+    cpp=f"""{_C_LIBRARY} {_CPP_TABLE_MEMBERS} flatbuffers flexbuffers Table CheckField SetField
+    GetVTable data_""",
     go=f"{_GO_NAMES} init",
     java=f"{_JAVA_NAMES} Long Math Object System",
 )
