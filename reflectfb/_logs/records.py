@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from .. import _engine
 from .._codec import verify
@@ -12,6 +12,7 @@ from .._codec.roots import root_plan
 from .._errors import Advice, DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
 from .._runtime.unknown_fields import Report
+from .._tuples import NamedTuple
 
 OnError: TypeAlias = Callable[[DecodeError], object] | None
 _DEFAULTS = (DECLARED, DEFAULT_LIMITS, "strict")
@@ -87,12 +88,13 @@ class Run(NamedTuple):
         keywords: dict[str, Any],
         on_error: OnError,
         largest_copy: int = _LARGEST_QUICK_COPY,
+        fetch: Callable[[int], Any] | None = None,
     ) -> Iterator[Any]:
         # Each keyword that a call need not look at saves a little for every record.
         keywords = {name: value for name, value in keywords.items() if value not in _DEFAULTS}
         failed = functools.partial(self.report, on_error)
         each: Iterator[Any] = _engine.loops("logs").read_each(
-            read, cls, keywords, self.data, self.bounds, largest_copy, failed
+            read, cls, keywords, fetch or self.data, self.bounds, largest_copy, failed
         )
         return each
 

@@ -16,7 +16,7 @@ from .._errors import DecodeError
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._runtime.record_fronts import claimed_size
-from .records import Format, Gap, OnError, cut_short, locate, report
+from .records import Format, OnError, Run, cut_short, locate, report
 
 if TYPE_CHECKING:
     from asyncio import StreamReader
@@ -77,6 +77,12 @@ class _Decoder(Generic[T]):
         self._strict = strict
         self._read = _engine.active.fast_call(decode)
 
+    def decode_run(self, run: Run, fetch: Callable[[int], Any]) -> Iterator[T]:
+        """`fetch` takes the size of each record in turn, and gives its bytes."""
+        self.number, self.position = run.number + run.records, run.end
+        keywords = self.format.keywords | {"strict": self._strict}
+        return run.read_each(self._read, self.format.cls, keywords, self.on_error, fetch=fetch)
+
     def decode(self, records: Iterable[Any]) -> Iterator[T]:
         """An error from `records` itself means that no further record can be found."""
         read, cls, strict, keywords = (
@@ -123,21 +129,30 @@ def _looking_ahead(file: Any, decoder: _Decoder[T]) -> Iterator[Iterator[T]]:
     from .splitting import split
 
     origin, format = file.tell(), decoder.format
+    again = functools.partial(_read_again, file, format.prefix_size)
+    read_sized = functools.partial(
+        _engine.loops("logs").read_sized, file.read, format.prefix_size, again
+    )
     # The file may grow meanwhile, and the caller may move within it. Both need a new look.
     while (
         source := OpenFile(file, origin := min(origin, file.tell()))
     ).size > file.tell() - origin:
         decoder.position = file.tell() - origin
         for piece in split(source, format, decoder.position, number=decoder.number):
-            if not isinstance(piece, Gap):
-                records = _records(file, format.prefix_size)
-                yield decoder.decode(itertools.islice(records, piece.records))
+            if isinstance(piece, Run):
+                yield decoder.decode_run(piece, read_sized)
             elif piece.end < source.size or OpenFile(file, origin).size <= source.size:
                 file.seek(origin + piece.end)
                 decoder.number, decoder.position = decoder.number + 1, piece.end
                 report(piece.error, decoder.on_error)
             if file.tell() != origin + piece.end:
                 break
+
+
+def _read_again(file: Any, prefix_size: int, taken: bytes) -> Any:
+    """The next record, if the file was moved or changed. None at its end."""
+    file.seek(-len(taken), os.SEEK_CUR)
+    return next(_records(file, prefix_size), None)
 
 
 def _records(file: Readable, prefix_size: int) -> Iterator[Any]:

@@ -40,7 +40,7 @@ def read_each(
     read: Callable[..., Any],
     cls: type,
     keywords: dict[str, Any],
-    data: memoryview,
+    data: memoryview | Callable[[int], Any],
     bounds: memoryview,
     largest_copy: int,
     failed: Callable[[BaseException, int], None],
@@ -48,10 +48,13 @@ def read_each(
     """`read(cls, record, **keywords)` for each record. `failed` gets any error, with its row.
 
     Records of up to `largest_copy` bytes are passed as `bytes`, and others as slices of `data`.
+    If `data` is a function, it takes a record's size, and gives the record or None to end.
     """
     for row, (start, end) in enumerate(itertools.pairwise(bounds)):
-        record = data[start:end]
         try:
+            record: Any = data[start:end] if isinstance(data, memoryview) else data(end - start)
+            if record is None:
+                return
             value = read(cls, bytes(record) if end - start <= largest_copy else record, **keywords)
         except Exception as error:
             failed(error, row)
@@ -62,3 +65,9 @@ def read_each(
 def read_record(read: Any, prefix_size: int, complete: Any) -> Any:
     """A file's next record, or else `complete(start)` with as much of it as has been read."""
     return complete(read(prefix_size))
+
+
+def read_sized(read: Any, prefix_size: int, again: Any, size: int) -> Any:
+    """A file's next `size` bytes if they are one whole record, or else `again(those bytes)`."""
+    record = read(size)
+    return record if fronts.claimed_size(record, prefix_size) == len(record) else again(record)

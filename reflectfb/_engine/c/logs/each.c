@@ -18,9 +18,9 @@ PyObject *read_each(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Each *each = (Each *)PyType_GenericAlloc(&EachType, 0);
     if (!each) return NULL;
     each->given = Py_NewRef(arguments);
-    bool is_ready = PyArg_ParseTuple(arguments, "OOO!O!O!nO", &each->read, &each->cls, &PyDict_Type,
-                                     &keywords, &PyMemoryView_Type, &each->data, &PyMemoryView_Type,
-                                     &each->bounds, &each->largest_copy, &each->failed)
+    bool is_ready = PyArg_ParseTuple(arguments, "OOO!OO!nO", &each->read, &each->cls, &PyDict_Type,
+                                     &keywords, &each->data, &PyMemoryView_Type, &each->bounds,
+                                     &each->largest_copy, &each->failed)
                     && (each->keyword_names = PySequence_Tuple(keywords))
                     && (each->keyword_values = PyDict_Values(keywords));
     if (is_ready && PyDict_GET_SIZE(keywords) <= MOST_KEYWORDS) return (PyObject *)each;
@@ -28,11 +28,23 @@ PyObject *read_each(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return is_ready ? PyErr_Format(PyExc_TypeError, "too many keywords") : NULL;
 }
 
+INLINE PyObject *record_at(Each *each, Py_ssize_t start, Py_ssize_t end) {
+    if (PyMemoryView_Check(each->data)) {
+        const char *data = PyMemoryView_GET_BUFFER(each->data)->buf;
+        return end - start <= each->largest_copy
+                   ? PyBytes_FromStringAndSize(data + start, end - start)
+                   : PySequence_GetSlice(each->data, start, end);
+    }
+    PyObject *size = PyLong_FromSsize_t(end - start);
+    PyObject *record = size ? PyObject_CallOneArg(each->data, size) : NULL;
+    Py_XDECREF(size);
+    if (record == Py_None) Py_CLEAR(record);
+    return record;
+}
+
+/* NULL with no exception ends the iteration. */
 static PyObject *read_one(Each *each, Py_ssize_t start, Py_ssize_t end) {
-    const char *data = PyMemoryView_GET_BUFFER(each->data)->buf;
-    PyObject *record = end - start <= each->largest_copy
-                           ? PyBytes_FromStringAndSize(data + start, end - start)
-                           : PySequence_GetSlice(each->data, start, end);
+    PyObject *record = record_at(each, start, end);
     if (!record) return NULL;
     PyObject *arguments[2 + MOST_KEYWORDS] = {each->cls, record};
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(each->keyword_values); i++)
@@ -61,7 +73,7 @@ static PyObject *each_next(Each *each) {
     const Pos *ends = bounds->buf;
     for (Py_ssize_t row; (row = each->row++) + 1 < bounds->len / (Py_ssize_t)sizeof(Pos);) {
         PyObject *value = read_one(each, (Py_ssize_t)ends[row], (Py_ssize_t)ends[row + 1]);
-        if (value || pass_on_error(each, row) < 0) return value;
+        if (value || !PyErr_Occurred() || pass_on_error(each, row) < 0) return value;
     }
     return NULL;
 }

@@ -34,10 +34,27 @@ static PyObject *read_record(PyObject *Py_UNUSED(module), PyObject *const *argum
     return record;
 }
 
+static PyObject *read_sized(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                            Py_ssize_t count) {
+    if (count != 4) return PyErr_Format(PyExc_TypeError, "read_sized takes 4 arguments");
+    PyObject *read = arguments[0], *again = arguments[2];
+    Py_ssize_t prefix_size = PyLong_AsSsize_t(arguments[1]);
+    PyObject *record = prefix_size < 0 ? NULL : PyObject_CallOneArg(read, arguments[3]);
+    if (record && PyBytes_CheckExact(record) && PyBytes_GET_SIZE(record) >= SMALLEST_BUFFER) {
+        const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(record);
+        Pos size = PyBytes_GET_SIZE(record), width = prefix_width(data, size, prefix_size);
+        uint64_t stated = width == OFFSET_SIZE ? load_u32(data) : load_u64(data);
+        if (stated == (uint64_t)(size - width)) return record;
+    }
+    if (record) Py_SETREF(record, PyObject_CallOneArg(again, record));
+    return record;
+}
+
 static PyMethodDef functions[] = {
     {"find_records", find_records, METH_VARARGS, NULL},
     {"read_each", read_each, METH_VARARGS, NULL},
     {"read_record", (PyCFunction)(void (*)(void))read_record, METH_FASTCALL, NULL},
+    {"read_sized", (PyCFunction)(void (*)(void))read_sized, METH_FASTCALL, NULL},
     {0},
 };
 
