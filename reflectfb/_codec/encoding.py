@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from .. import _engine
 from .._declare import class_of, is_record
 from .._errors import EncodeError
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.coercion import Lazy, wrong_type
 from .._runtime.file_formats import FORMATS
-from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions, settings
+from .._runtime.options import (
+    DECLARED,
+    DEFAULT_LIMITS,
+    DEFAULT_READ_OPTIONS,
+    DEFAULT_WRITE_OPTIONS,
+    Identifier,
+    Limits,
+    WriteOptions,
+    settings,
+)
 from .._runtime.origins import stored_origin
 from .._runtime.plans import TablePlan
 from .._runtime.sources import Source, writer
+from .._tuples import NamedTuple
 from .position_fields import involves_positions, may_hold_position
 from .roots import Buffer, root_plan
 from .sources import materialized, root_place
@@ -123,9 +131,11 @@ def _job(
     if not is_record(obj):
         raise wrong_type("an instance of a table class", obj)
     plan = root_plan(class_of(obj))
-    _, given = settings(identifier, limits, errors)
-    flags = bool(force_defaults), bool(sort_vectors), bool(share)
-    options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
+    reading, given = settings(identifier, limits, errors)
+    options = DEFAULT_WRITE_OPTIONS
+    if reading is not DEFAULT_READ_OPTIONS or force_defaults or share or not sort_vectors:
+        flags = bool(force_defaults), bool(sort_vectors), bool(share)
+        options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
     marker = plan.identifier if given is None else given
     return _Job(plan, obj, options, marker, plan.written_prefix_size if size_prefixed else 0)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from .. import _engine
 from .._runtime.place import WHOLE_BUFFER, Place
-from .._runtime.plans import TablePlan
-from .._runtime.sources import Source, source_to_keep, whole_source
+from .._runtime.sources import Source, whole_source
 from .roots import root_plan
 
 
@@ -18,9 +17,7 @@ def decode_with_origins(root: Place) -> Any:
 
 def materialized(view: Any) -> Any:
     """Decode a view. That of a root keeps what `decode` would."""
-    if isinstance(getattr(view, "_fb_plan", None), TablePlan) and not view._fb_place().depth:
-        return _engine.active.decode_root(view._fb_place(), source_to_keep)
-    return view._fb_materialize()
+    return (getattr(view, "_fb_with_source", None) or view._fb_materialize)()
 
 
 def root_place(source: Source) -> Place:

@@ -69,8 +69,10 @@ def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
 
 def _copy_to_memory(pieces: Sequence[Piece], target: memoryview) -> None:
     # A vector that was borrowed from the target must be saved before anything overwrites it.
-    owner = _owner(target)
-    safe = [bytes(piece) if _owner(piece) is owner else piece for piece in pieces]
+    safe = [
+        bytes(piece) if type(piece) is not bytes and _owner(piece) is _owner(target) else piece
+        for piece in pieces
+    ]
     position = 0
     for piece in safe:
         _engine.active.copy_into(target, position, piece)

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from .. import _engine
 from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
-from .._codec.sources import materialized
 from .._declare import Union
 from .._engine.protocol import Engine
 from .._runtime.options import DEFAULT_LIMITS, Limits
@@ -67,8 +66,10 @@ def has(view: object, name: str) -> bool:
 
 def materialize(view: T) -> T:
     """Decode a view, or a list of views, into objects that own their data. Others pass through."""
+    if isinstance(view, RecordMethods):
+        return view._fb_with_source()  # type: ignore[no-any-return]
     if isinstance(view, View):
-        return materialized(view)  # type: ignore[no-any-return]
+        return view._fb_materialize()  # type: ignore[no-any-return]
     result: Any = view
     if isinstance(view, Union) and isinstance(view.value, View):
         result = type(view)(view.value._fb_materialize(), view.tag)

@@ -130,7 +130,8 @@ INLINE bool has_stored_bits(const Node *node, PyObject *value, const uint8_t *st
     }
 }
 
-INLINE bool has_stored_items(const Node *element, PyObject *list, const uint8_t *stored, Pos count) {
+INLINE bool has_stored_items(const Node *element, PyObject *list, const uint8_t *stored,
+                             Pos count) {
     if (PyList_GET_SIZE(list) != count) return false;
     Pos same = 0;
     while (same < count

@@ -1,6 +1,7 @@
 /* One read through a view: the twin of `_Access` in ../python/cursors.py. */
 #include "cursors.h"
 #include "scalars.h"
+#include "trail.h"
 
 typedef struct {
     Region region;
@@ -249,4 +250,20 @@ PyObject *read_whole(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     PyObject *value = decode_place(&region, cursor->root->source, &cursor->place);
     region_close(&held);
     return value ? value : blame(cursor);
+}
+
+/* `read_whole`, but a root keeps what `decode` would. */
+PyObject *read_as_root(Cursor *cursor, PyObject *ignored) {
+    const Place *place = &cursor->place;
+    if (place->depth || place->node->kind != KIND_TABLE) return read_whole(cursor, ignored);
+    Region region;
+    Py_buffer held;
+    if (open_under(cursor, &region, &held) < 0) return NULL;
+    /* Only a size prefix fixes the end. Python then finds the prefix's width. */
+    RootReading reading = {.source = cursor->root->source,
+                           .keep = place->end == LLONG_MAX ? NULL : shared.source_to_keep,
+                           .is_writable = held.obj && !held.readonly};
+    PyObject *value = decode_root(&region, place, &reading);
+    region_close(&held);
+    return value;
 }

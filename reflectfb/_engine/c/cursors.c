@@ -140,7 +140,8 @@ static void iterator_dealloc(CursorIterator *iterator) {
     {"_fb_materialize", (PyCFunction)read_whole, METH_NOARGS, NULL}
 
 static PyMethodDef record_methods[] = {
-    CURSOR_METHODS, {"_fb_has", (PyCFunction)record_has, METH_O, NULL}, {0}};
+    CURSOR_METHODS, {"_fb_has", (PyCFunction)record_has, METH_O, NULL},
+    {"_fb_with_source", (PyCFunction)read_as_root, METH_NOARGS, NULL}, {0}};
 static PyMethodDef vector_methods[] = {
     CURSOR_METHODS, {"_fb_extent", (PyCFunction)read_extent, METH_NOARGS, NULL}, {0}};
 // clang-format on

@@ -28,5 +28,6 @@ PyObject *read_element(Cursor *cursor, Pos index);
 PyObject *read_presence(Cursor *cursor, const Slot *slot);
 PyObject *read_extent(Cursor *cursor, PyObject *ignored);
 PyObject *read_whole(Cursor *cursor, PyObject *ignored);
+PyObject *read_as_root(Cursor *cursor, PyObject *ignored);
 
 #endif

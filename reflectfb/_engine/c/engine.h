@@ -118,16 +118,16 @@ struct Node {
     Kind kind;
     Usual usual;
     bool is_inline, is_struct, far, shared, may_borrow, is_users;
-    ATOMIC(bool) ready; /* For a struct, table or union: whether the second group is filled. */
+    ATOMIC(bool) ready;      /* For a struct, table or union: whether the second group is filled. */
     ATOMIC(bool) had_origin; /* Whether an instance has been given an origin yet. */
-    ATOMIC(int) keyed;  /* -1 until it is needed. */
+    ATOMIC(int) keyed;       /* -1 until it is needed. */
     Pos size, alignment, count_size, content_alignment, length;
     int64_t minimum, maximum;
     Node *element;
     PyObject *gathers, *members, *zero;
     Form form;
     ATOMIC(LazyObject *) small_members; /* Borrowed from `members`. */
-    ATOMIC(Pos) prefix_size; /* 0 until it is needed. */
+    ATOMIC(Pos) prefix_size;            /* 0 until it is needed. */
     PyObject *plan, *kept;
 
     /* A node of any other kind has the first two from the start. */
@@ -140,7 +140,7 @@ struct Node {
     size_t identity_mask;
     PyObject *by_name, *checks, *validate, *write_checks;
     bool all_in_slots, is_hidden, has_identity, is_exact;
-    int bare_slots;  /* See `is_bare`. */
+    int bare_slots; /* See `is_bare`. */
     Pos known_size, widest_alignment, weight;
     uint64_t serial; /* No other table has the same. */
     Maps *maps;

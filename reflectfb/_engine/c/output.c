@@ -9,7 +9,8 @@ static PER_THREAD struct {
     /* One scratch block, so that most calls allocate only their result. */
     uint8_t *bottom, *top;
     /* How much scratch the last large call used. The next call that outgrows the spare block takes
-     * this much at once, which saves the copies of repeated doubling. Untouched pages cost nothing. */
+     * this much at once, which saves the copies of repeated doubling. Untouched pages cost nothing.
+     */
     Pos last_large_size;
     uint64_t outputs_so_far;
 } spare;
@@ -45,7 +46,8 @@ static void release_pieces(Growable pieces) {
 }
 
 void output_release(Output *out) {
-    if (out->top - out->bottom > LARGEST_SPARE_SCRATCH) spare.last_large_size = out->top - out->head;
+    if (out->top - out->bottom > LARGEST_SPARE_SCRATCH)
+        spare.last_large_size = out->top - out->head;
     if (!spare.bottom && out->top - out->bottom <= LARGEST_SPARE_SCRATCH) {
         spare.bottom = out->bottom;
         spare.top = out->top;

@@ -20,7 +20,8 @@ from ..._runtime.plans import (
     VectorPlan,
 )
 from ..._runtime.region import Region, opened
-from .decoder import content_reader, decode, reader
+from ..._runtime.sources import source_to_keep
+from .decoder import content_reader, decode, decode_root, reader
 
 _VIEW_CLASSES: dict[bool, Any] = {}
 
@@ -61,6 +62,12 @@ class _Cursor:
 
 class RecordCursor(_Cursor):
     __slots__ = ()
+
+    def _fb_with_source(self) -> Any:
+        """`_fb_materialize`, but a root keeps what `decode` would."""
+        if self._fb_at.depth or not isinstance(self._fb_plan, TablePlan):
+            return self._fb_materialize()
+        return decode_root(self._fb_at, source_to_keep)
 
     def _fb_has(self, name: str) -> bool:
         plan, table = self._fb_plan, self._fb_at.position
