@@ -8,10 +8,11 @@ it is shown, because Python and the command line spell options differently.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 from . import _paths
 from ._paths import Step as Step
+from ._tuples import NamedTuple
 
 Code = Literal[
     # Stored bytes.

@@ -16,10 +16,8 @@ from .._errors import SchemaError
 from .._layout import Container
 from .._layout.constraints import Constraints
 from .._python_types import standard_type
-from .._python_types.arrays import FLOAT16, shaped_array_of
 from .._python_types.choices import choice
 from .._python_types.containers import as_element, map_of, set_of
-from .._python_types.records import named_tuple_in, tuple_of, typed_dict_in
 from .._python_types.synthetic import Naming
 from .arrays import is_numpy_array
 from .constraints import marked_constraints
@@ -233,6 +231,8 @@ class AnnotationReader:
             return layout.Vector(self._element(arguments[0], naming), Container.TUPLE)
         if kind is tuple and arguments and ... not in arguments:
             naming = naming.plus("Tuple")
+            from .._python_types.records import tuple_of
+
             items = [
                 (*self._read(each, naming.plus(f"Item{n}")), self.constraints(each))
                 for n, each in enumerate(arguments)
@@ -247,6 +247,8 @@ class AnnotationReader:
             key = _present(self._read(arguments[0], entry), "a dict's key")
             return map_of(key, *self._read(arguments[1], entry), entry, kind)
         if is_numpy_array(kind) and self._shaped_arrays is not None:
+            from .._python_types.arrays import shaped_array_of
+
             self._shaped_arrays += 1
             return shaped_array_of(_numpy_element(arguments), naming.plus("Array"))
         if is_numpy_array(kind):
@@ -283,6 +285,8 @@ class AnnotationReader:
             or self._definition_of(annotation, self.scope)
         )
         if isinstance(found, layout.Table) and found.declared_as is annotation:
+            from .._python_types.records import named_tuple_in, typed_dict_in
+
             return (named_tuple_in if issubclass(annotation, tuple) else typed_dict_in)(
                 found, annotation
             )
@@ -325,6 +329,8 @@ def _numpy_element(arguments: tuple[Any, ...]) -> layout.Type:
     element = arguments[-1] if arguments else None
     element = next(iter(get_args(element)), element)
     if element is numpy.float16:
+        from .._python_types.arrays import FLOAT16
+
         return FLOAT16
     for scalar in layout.SCALARS:
         if element is numpy.dtype(scalar.name).type:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
 from .._errors import SchemaError
+from .._tuples import NamedTuple
 from .markers import FieldOptions, is_attrs_field, options_of
 
 _DATACLASS_FIELDS = "__dataclass_fields__"

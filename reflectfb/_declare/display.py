@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import reprlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
 from .. import _layout as layout
+from .._tuples import NamedTuple
 from .generated import written_by_attrs
 from .union import Union
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from typing import Final, NamedTuple
+from typing import Final
 
 from .. import _layout as layout
 from .._errors import SchemaError
+from .._tuples import NamedTuple
 
 
 class LockFile(NamedTuple):

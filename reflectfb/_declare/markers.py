@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import attrs
 
 from .._errors import SchemaError
+from .._tuples import NamedTuple
 from .attrs_options import AttrsFieldOptions
 
 _METADATA_KEY = "reflectfb"

@@ -13,7 +13,6 @@ import attrs
 
 from .. import _layout as layout
 from .._errors import SchemaError
-from .._python_types.records import OMITTABLE_KEYS
 from .annotations import AnnotationReader
 from .attributes import Attribute
 from .defaults import presence_of
@@ -62,6 +61,8 @@ def plain_fields(cls: Any, table: layout.Table, reader: AnnotationReader) -> Ite
             annotations=documentation(cls, name),
             constraints=reader.constraints(hint),
         )
+    from .._python_types.records import OMITTABLE_KEYS
+
     OMITTABLE_KEYS[table] = frozenset(omittable)
 
 

@@ -12,7 +12,6 @@ from .. import _layout as layout
 from .._errors import SchemaError
 from .._layout.base import NO_VALUE
 from .._layout.fields import FROM_FACTORY
-from .._python_types.plain_data import flexbuffer
 from .._runtime.validators import constraints_of
 from .annotations import AnnotationReader
 from .arrays import compare_arrays_by_value, holds_array
@@ -175,6 +174,8 @@ def _table_field(attribute: Attribute, reader: AnnotationReader) -> layout.Field
             if attribute.factory in ((dict, list) if kind is Any else (kind,))
             else None
         )
+        from .._python_types.plain_data import flexbuffer
+
         declared = flexbuffer(kind, type(None) if optional else empty)
     elif options.shaped:
         declared, optional = reader.read_shaped(attribute.hint, name)

@@ -8,9 +8,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._errors import SchemaError
+from .._tuples import NamedTuple
 from .stack_frames import (
     classes_to_come,
     encloses,
@@ -20,7 +21,7 @@ from .stack_frames import (
     running_frames,
 )
 
-_CLASS_VARIABLE = re.compile(r"""(ForwardRef\()?["']?(\w+\.)?ClassVar\b""")
+_CLASS_VARIABLE = r"""(ForwardRef\()?["']?(\w+\.)?ClassVar\b"""
 
 
 class UnresolvedName(SchemaError):
@@ -47,7 +48,7 @@ def own_annotations(cls: type) -> dict[str, Any]:
         found = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
     else:
         found = vars(cls).get("__annotations__", {})
-    return {name: hint for name, hint in found.items() if not _CLASS_VARIABLE.match(str(hint))}
+    return {name: hint for name, hint in found.items() if not re.match(_CLASS_VARIABLE, str(hint))}
 
 
 def has_forward_reference(hint: object) -> bool:

@@ -6,7 +6,7 @@ import functools
 import io
 import os
 from collections.abc import Callable, MutableMapping
-from typing import TYPE_CHECKING, Any, BinaryIO, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Generic, TypeVar
 
 from .. import _engine
 from .._codec.position_fields import involves_positions
@@ -17,6 +17,7 @@ from .._errors import EncodeError
 from .._files import replacing
 from .._runtime.options import DEFAULT_LIMITS, Limits, WriteOptions
 from .._runtime.origins import DROPPED, stored_origin
+from .._tuples import NamedTuple
 from .converted_values import hides_tables
 from .source_file import SourceFile
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, BinaryIO
@@ -74,6 +73,8 @@ class SourceFile:
 
 def _version_of(path: str | os.PathLike[str]) -> tuple[int, ...] | None:
     """Differs after any change of a regular file. None for anything else."""
+    import zlib
+
     with suppress(FileNotFoundError):
         if stat.S_ISREG((status := os.stat(path)).st_mode):
             with open(path, "rb") as file:

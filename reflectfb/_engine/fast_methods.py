@@ -8,13 +8,14 @@ from __future__ import annotations
 import inspect
 import itertools
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
 from .. import _layout as layout
 from .._declare.generated import written_by_attrs
 from .._declare.union import Union
+from .._tuples import NamedTuple
 from . import loops
 
 _HOOKS = ("__attrs_pre_init__", "__attrs_post_init__", "_attrs_cached_hash")

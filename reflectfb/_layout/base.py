@@ -6,9 +6,10 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, NoReturn, TypeVar, cast
+from typing import Any, ClassVar, Generic, NoReturn, TypeVar, cast
 
 from .._errors import Code, SchemaError
+from .._tuples import NamedTuple
 from .forms import Form
 from .names import qualify
 

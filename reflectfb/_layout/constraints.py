@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, Literal, NamedTuple, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
+
+from .._tuples import NamedTuple
 
 Kind: TypeAlias = Literal[
     # The operand is a value of the field's Python type.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from .._tuples import NamedTuple
 from .base import NO_ANNOTATIONS, Annotations, Definition, once
 from .scalars import Scalar
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
+from .._tuples import NamedTuple
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type
 from .constraints import Constraints
 from .containers import Array, String, Vector, wire_type

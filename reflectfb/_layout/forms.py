@@ -6,7 +6,9 @@ The entries are in `_python_types`. A back end reads these fields, and never ask
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from .._tuples import NamedTuple
 
 
 class Text(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from .._errors import SchemaError
+from .._tuples import NamedTuple
 from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
 from .constraints import Constraints
 from .containers import Array, wire_type

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
+from .._tuples import NamedTuple
 from .base import NO_ANNOTATIONS, SIBLINGS, Annotations, Definition, Type, once, reachable
 from .containers import Vector, wire_type
 from .fields import Field, Nested, check_field

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Final, NamedTuple
+from typing import Final
 
 import attrs
 
+from .._tuples import NamedTuple
 from .base import NO_ANNOTATIONS, Annotations, Definition, HasOriginSlot, Type, once
 from .scalars import UINT8, Scalar
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 import weakref
 from collections.abc import Iterable
 from typing import Any, Generic, Self, TypeVar
@@ -51,6 +50,8 @@ class LogWriter(Generic[T]):
         self._most_queued = _BUFFER_SIZE
         try:
             if warning := self._file.mend(cls):
+                import warnings
+
                 warnings.warn(warning, stacklevel=2)
         except BaseException:
             self._close()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple, TypeVar
+from typing import Final, TypeVar
 
 import attrs
 
 from .. import _layout as layout
 from .._layout import Presence
+from .._tuples import NamedTuple
 
 TYPE_ATTRIBUTE: Final = "reflectfb_type"
 """The attribute in which an exported schema records a field's Python type."""

@@ -6,9 +6,10 @@ import functools
 import operator
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Set
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._layout.constraints import OF_PARTS, PATTERNS, Constraints
+from .._tuples import NamedTuple
 from .validators import NOT_NONE
 
 

@@ -5,7 +5,7 @@ Fields are given by their ids, so that the positions can be found whatever the u
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from .._tuples import NamedTuple
 
 
 class Address(NamedTuple):

@@ -5,13 +5,14 @@ its validators, so that nothing is written that could not be read.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
 
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._layout.constraints import OF_PARTS, PATTERNS, Constraint, Constraints
+from .._tuples import NamedTuple
 from .checks import Test, tests_of, validator_for
 from .rounding import holds_float32, rounded, survive_rounding
 from .validators import constraints_of, needs_instance

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import codecs
 import enum
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, TypeAlias
 
 import attrs
 
 from .._layout.wire import IDENTIFIER_SIZE
+from .._tuples import NamedTuple
 
 SMALLEST_CHARGED_SIZE = 32 * 1024
 _NEVER_BORROWED = 2**63 - 1

@@ -12,10 +12,11 @@ import gc
 import sys
 import weakref
 from collections.abc import Callable, Iterable
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from .._layout import UnknownMember
 from .._layout.base import FIRST_USE, ORIGIN_SLOT
+from .._tuples import NamedTuple
 from .sources import Source
 
 _COPIES_ORIGINS = "__reflectfb_copies__"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from .._tuples import NamedTuple
 from .options import ReadOptions
 from .plans import Plan
 from .size_prefixes import prefix_width

@@ -1,7 +1,11 @@
 """What `Schema.services` gives."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from .._tuples import NamedTuple
 
 
 class Method(NamedTuple):

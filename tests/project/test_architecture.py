@@ -19,7 +19,7 @@ from ..support.outside import PROJECT
 pytestmark = pytest.mark.one_engine
 
 LAYERS = [
-    {"_paths"},
+    {"_paths", "_tuples"},
     {"_errors", "mypy"},
     {"_layout", "_files"},
     {"_lexing", "_runtime"},

@@ -6,7 +6,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from ... import _layout as layout
 from ..._errors import DecodeError
@@ -14,6 +14,7 @@ from ..._layout import Presence
 from ..._layout.base import ORIGIN_SLOT, once
 from ..._layout.tables import FIRST_USE_CHECKS
 from ..._layout.wire import OFFSET_SIZE, VTABLE_HEADER_SIZE, WIDE_OFFSET_SIZE
+from ..._tuples import NamedTuple
 from .. import coercion, collector, hooks
 from .values import (
     NO_OPTIONS,

@@ -6,13 +6,14 @@ import enum
 import functools
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ... import _layout as layout
 from ..._errors import EncodeError
 from ..._layout import Container
 from ..._layout.base import once
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
+from ..._tuples import NamedTuple
 from .. import coercion, keys
 
 if TYPE_CHECKING:
