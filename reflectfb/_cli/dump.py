@@ -14,7 +14,7 @@ from .._inspect.selection import DeadEndError, ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
 from .._json import noting_losses, write_json
-from .._paths import EVERY, Selector, parse, spell_briefly
+from .._paths import EVERY, spell_briefly
 from . import flexbuffer, options, reading, streams
 from .files import display_name, is_watched, map_bytes, output, refuse_terminal
 from .status import CommandError, Status, blamed_on
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output(parser)
     parser.add_argument(
         "--path",
-        type=_path,
+        type=options.path,
         default=[],
         help="read and print only this value, such as 'a[0].b', 'a[*].b' or 'a[0].data[16:32]'",
     )
@@ -66,11 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    if streams.are_mcap(args, args.file):
-        from . import stream_mcap
-
-        return stream_mcap.dump(args, excerpt)
-    if streams.is_wanted(args):
+    if streams.are_mcap(args, args.file) or streams.is_wanted(args):
         from . import stream_reading
 
         return stream_reading.dump(args, excerpt)
@@ -132,9 +128,7 @@ def _raw_bytes(value: Value, outside: OutsideBytes) -> bytes | memoryview:
 def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
     """The plain data that the flags select from one buffer, and the warnings about it."""
     root, most = reader.value(data), args.max_elements
-    excerpts = Excerpts(
-        reader.options["limits"], reader.options["errors"], force_defaults=args.force_defaults
-    )
+    excerpts = Excerpts(**options.json_options(args), force_defaults=args.force_defaults)
     if EVERY in args.path:
         # `[*]` reads the elements one by one, so the limits must first hold for all together.
         report_on(reader.locate(data))
@@ -156,10 +150,3 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
     # Only the JSON of a whole buffer can be encoded again.
     unsorted = [] if args.path or excerpts.cuts else reader.unsorted(data)
     return plain, [_LEFT_OUT + what for what in lacking + losses] + unsorted
-
-
-def _path(text: str) -> list[Selector]:
-    try:
-        return parse(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None

@@ -19,7 +19,7 @@ from .._codec.roots import root_plan
 from .._inspect.path_editor import PathEditor
 from .._inspect.selection import ends, select
 from .._inspect.values import Value
-from .._paths import QUOTED, Selector, parse
+from .._paths import QUOTED, Selector
 from . import options
 from .files import (
     STANDARD,
@@ -111,7 +111,6 @@ def run(args: argparse.Namespace) -> Status:
     check_inputs(files)
     refuse_terminal(target)
     cls, name = load_root_class(args), display_name(args.file)
-    chosen = options.buffer_options(args)
     # Windows cannot replace a file that is mapped.
     copy = sys.platform == "win32" and args.in_place
     with Progress(f"Reading {name}") as progress:
@@ -122,11 +121,9 @@ def run(args: argparse.Namespace) -> Status:
                 copy=copy,
                 on_move=_correct_nothing if args.move_tail else None,
                 keep_removed=args.keep_removed,
-                **chosen,
+                **options.buffer_options(args),
             )
-        editor = PathEditor(
-            Value(document.root, root_plan(cls)), chosen["limits"], chosen["errors"]
-        )
+        editor = PathEditor(Value(document.root, root_plan(cls)), **options.json_options(args))
         for path, steps, text in args.edits:
             with blamed_on(f"--delete {path}" if text is None else f"--set {path}"):
                 if text and text.startswith("@"):
@@ -175,10 +172,6 @@ def _assignment(argument: str) -> _Edit:
 
 
 def _edit(path: str, text: str | None = None) -> _Edit:
-    try:
-        steps = parse(path)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-    if not steps:
+    if not (steps := options.path(path)):
         raise argparse.ArgumentTypeError("the path is empty; name a field of the root")
     return _Edit(path, steps, text)

@@ -52,14 +52,12 @@ def run(args: argparse.Namespace) -> Status:
         flexbuffer.check_flags(args)
         with blamed_on(name):
             buffer = flexbuffer.write(read_bytes(args.file), args)
-        with output(args.output) as file:
-            file.write(buffer)
-        return Status.OK
-    cls = load_root_class(args)
-    with Progress(f"Reading {name}") as progress, blamed_on(name):
-        root = _parse(cls, args)
-        progress.begin("Encoding")
-        buffer = _encode(root, args)
+    else:
+        cls = load_root_class(args)
+        with Progress(f"Reading {name}") as progress, blamed_on(name):
+            root = _parse(cls, args)
+            progress.begin("Encoding")
+            buffer = _encode(root, args)
     with output(args.output) as file:
         file.write(buffer)
     return Status.OK
@@ -67,13 +65,7 @@ def run(args: argparse.Namespace) -> Status:
 
 def _encode(root: object, args: argparse.Namespace) -> bytes:
     try:
-        return fb.encode(
-            root,
-            force_defaults=args.force_defaults,
-            sort_vectors=not args.no_sort_vectors,
-            share=args.share,
-            **options.buffer_options(args),
-        )
+        return fb.encode(root, **options.encode_options(args))
     except fb.EncodeError as error:
         if not any(advice.option == "allow_positions" for advice in error._advice):
             raise
@@ -86,10 +78,8 @@ def _encode(root: object, args: argparse.Namespace) -> bytes:
 
 def _parse(cls: type, args: argparse.Namespace) -> object:
     text = read_bytes(args.file)
-    chosen = options.buffer_options(args)
-    limits, errors = chosen["limits"], chosen["errors"]
     try:
-        return fb.from_json(cls, text, skip_unknown=args.skip_unknown, limits=limits, errors=errors)
+        return fb.from_json(cls, text, skip_unknown=args.skip_unknown, **options.json_options(args))
     except fb.DecodeError as error:
         is_shortened = f'"{FIRST_KEY}"'.encode() in text
         if not (hint := _SHORTENED if is_shortened else streams.json_hint(cls, text)):

@@ -6,8 +6,7 @@ import io
 import mmap
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import BinaryIO
 
 from .._files import mapped, replacing
@@ -25,12 +24,17 @@ def check_one_stdin(*paths: str) -> None:
         raise CommandError("only one input can be standard input")
 
 
-def read_bytes(path: str) -> bytes:
+def opened(path: str) -> AbstractContextManager[BinaryIO]:
     if path != STANDARD:
-        return Path(path).read_bytes()
+        return open(path, "rb")
     if sys.stdin is None:
         raise CommandError("standard input is closed")
-    return sys.stdin.buffer.read()
+    return nullcontext(sys.stdin.buffer)
+
+
+def read_bytes(path: str) -> bytes:
+    with opened(path) as file:
+        return file.read()
 
 
 def map_bytes(path: str, offset: int = 0) -> bytes | mmap.mmap | memoryview:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 from contextlib import suppress
-from typing import TypedDict
+from typing import Any, TypedDict, cast
 
 from .._layout.wire import IDENTIFIER_SIZE
+from .._paths import Selector, parse
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, LARGEST_LIMIT, Identifier, Limits
 from .files import STANDARD
 
@@ -120,13 +121,31 @@ def limits(args: argparse.Namespace) -> Limits:
     return Limits(max_depth=args.max_depth, max_expansion=args.max_expansion)
 
 
+def json_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Keyword arguments that `to_json` and `from_json` both take."""
+    return {
+        "limits": limits(args),
+        "errors": "surrogateescape" if args.allow_non_utf8 else "strict",
+    }
+
+
 def buffer_options(args: argparse.Namespace) -> BufferOptions:
-    return BufferOptions(
-        size_prefixed=args.size_prefixed,
-        identifier=args.identifier,
-        limits=limits(args),
-        errors="surrogateescape" if args.allow_non_utf8 else "strict",
-    )
+    framing = {"size_prefixed": args.size_prefixed, "identifier": args.identifier}
+    return cast("BufferOptions", framing | json_options(args))
+
+
+def encode_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `encode`, from the flags of that command."""
+    layout = {"force_defaults": args.force_defaults, "sort_vectors": not args.no_sort_vectors}
+    return {**layout, "share": args.share, **buffer_options(args)}
+
+
+def path(text: str) -> list[Selector]:
+    """An argument type."""
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive(text: str) -> int:

@@ -1,4 +1,4 @@
-"""`dump` and `verify` on MCAP files, which bring their own schemas."""
+"""The messages of an MCAP file as records for `dump` and `verify`. They bring their own schemas."""
 
 from __future__ import annotations
 
@@ -6,90 +6,73 @@ import argparse
 import functools
 import json
 import os
+from collections.abc import Iterator
 
 import reflectfb as fb
 
 from .._runtime.options import DECLARED
 from ..mcap._messages import Messages, Topic
 from . import options, reading
-from .status import CommandError, Status, explain
-from .stream_reading import Excerpt, dumping, json_lines, json_writer, verdict
-from .stream_records import OnError, Remarks
-from .streams import is_parquet
+from .status import CommandError, explain
+from .stream_records import OnError, RecordReader
 from .terminal import Progress
 
 
-def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:
-    with dumping(args) as (progress, on_error, warnings):
-        messages = _messages(args, args.file, progress, on_error, warnings)
-        if is_parquet(args.output):
-            _to_parquet(messages, args, warnings)
-            return Status.OK
-        with json_lines(args) as (write, end_line):
-            writer = functools.cache(lambda t: json_writer(_reader(args, t), args, excerpt, write))
-            for message in messages:
-                name = json.dumps(message.topic.name, ensure_ascii=not args.natural_utf8)
-                opening = f'{{"topic":{name},"time":{message.time},"message":'
-                try:
-                    remarks = writer(message.topic)(message.data, opening)
-                except fb.DecodeError as error:
-                    on_error(message.located(error))
-                    continue
-                write("}")
-                end_line()
-                for remark in remarks:
-                    warnings.add(f"message {message.number}: {remark}")
-    return Status.OK
+class McapReader(RecordReader):
+    def __init__(self, path: str, args: argparse.Namespace) -> None:
+        super().__init__(path)
+        self._path = path
+        self._args = args
+        self._reader_of = functools.cache(functools.partial(_reader, args))
 
+    def records(self, on_error: OnError, progress: Progress | None = None) -> Iterator[bytes]:
+        for message in self._messages(on_error, progress):
+            self._message, self.reader = message, self._reader_of(message.topic)
+            yield message.data
+            self.number += 1
 
-def _to_parquet(messages: Messages, args: argparse.Namespace, warnings: Remarks) -> None:
-    from .stream_parquet import UnknownFields, choosing_columns, write_parquet
+    def located(self, error: fb.DecodeError) -> fb.DecodeError:
+        return self._message.located(error)
 
-    if len(args.topics or ()) != 1:
-        raise CommandError("Parquet holds one topic; name it with --topic")
-    with choosing_columns(args):
-        from ..mcap._columns import TopicColumns
+    def remark(self, text: str) -> None:
+        self.remarks.add(f"message {self._message.number}: {text}")
 
-        columns = TopicColumns(messages, args.columns, limits=options.limits(args), errors="strict")
-    reader = _reader(args, columns.topic)
-    unknown = UnknownFields(functools.partial(fb.verify, reader.cls, **reader.options), warnings)
-    columns.on_message = lambda message: unknown.look_at(message.data, message.number)
-    write_parquet(args.output, columns.schema, columns.batches())
+    def envelope(self) -> tuple[str, str]:
+        name = json.dumps(self._message.topic.name, ensure_ascii=not self._args.natural_utf8)
+        return f'{{"topic":{name},"time":{self._message.time},"message":', "}"
 
+    def to_parquet(self, on_error: OnError, progress: Progress) -> None:
+        from .stream_parquet import UnknownFields, choosing_columns, write_parquet
 
-def verify(args: argparse.Namespace) -> Status:
-    def check(path: str, progress: Progress, on_error: OnError, extras: Remarks) -> int:
-        reader_of, count = functools.cache(functools.partial(_reader, args)), 0
-        for message in _messages(args, path, progress, on_error, extras):
-            reader, count = reader_of(message.topic), count + 1
-            try:
-                report = fb.verify(reader.cls, message.data, **reader.options)
-            except fb.DecodeError as error:
-                on_error(message.located(error))
-                continue
-            for extra in reading.extras(report, len(message.data)):
-                extras.add(f"message {message.number}: {extra}")
-        return count
+        args, messages = self._args, self._messages(on_error, progress)
+        if len(args.topics or ()) != 1:
+            raise CommandError("Parquet holds one topic; name it with --topic")
+        with choosing_columns(args):
+            from ..mcap._columns import TopicColumns
 
-    return max(verdict(path, check, args.strict) for path in args.files)
+            limits = options.limits(args)
+            columns = TopicColumns(messages, args.columns, limits=limits, errors="strict")
+        reader = _reader(args, columns.topic)
+        verify = functools.partial(fb.verify, reader.cls, **reader.options)
+        unknown = UnknownFields(verify, self.remarks)
+        columns.on_message = lambda message: unknown.look_at(message.data, message.number)
+        write_parquet(args.output, columns.schema, columns.batches())
 
+    def _messages(self, on_error: OnError, progress: Progress | None) -> Messages:
+        def report(error: fb.DecodeError) -> None:
+            if error.code == "unsupported":
+                # A topic in another encoding is no damage.
+                self.remarks.add(f"not read: {explain(error._without_advice('topics'))}")
+            else:
+                on_error(error)
 
-def _messages(
-    args: argparse.Namespace, path: str, progress: Progress, on_error: OnError, remarks: Remarks
-) -> Messages:
-    def report(error: fb.DecodeError) -> None:
-        if error.code == "unsupported":
-            # A topic in another encoding is no damage.
-            remarks.add(f"not read: {explain(error._without_advice('topics'))}")
-        else:
-            on_error(error)
-
-    messages = Messages(path, None, args.topics, report)
-    if args.schema:
-        messages.default_class = reading.Reader(args, partial=True).cls
-    size = os.path.getsize(path) if os.path.isfile(path) else 0
-    messages.on_progress = lambda position: progress.advance(position, size)
-    return messages
+        messages = Messages(self._path, None, self._args.topics, report)
+        if self._args.schema:
+            messages.default_class = reading.Reader(self._args, partial=True).cls
+        if progress and os.path.isfile(self._path):
+            size = os.path.getsize(self._path)
+            messages.on_progress = lambda position: progress.advance(position, size)
+        return messages
 
 
 def _reader(args: argparse.Namespace, topic: Topic) -> reading.Reader:

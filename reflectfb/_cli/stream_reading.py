@@ -1,11 +1,11 @@
-"""`dump`, `verify` and `diff` with `--stream`. They hold one record at a time."""
+"""`dump`, `verify` and `diff` on logs and MCAP files. They hold one record at a time."""
 
 from __future__ import annotations
 
 import argparse
+import functools
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import reflectfb as fb
@@ -15,95 +15,83 @@ from .._inspect.wording import counted
 from .._json import noting_losses, write_json
 from .._layout import Struct, Table, reachable
 from . import reading
-from .files import display_name, is_watched, output
+from .files import is_watched, output
+from .options import json_options
 from .status import CommandError, Status, blamed_on, explain
-from .stream_records import LogReader, OnError, Remarks
-from .streams import is_parquet, refuse
+from .stream_records import LogReader, OnError, RecordReader, Remarks
+from .streams import is_mcap, is_parquet, refuse
 from .terminal import Progress, complain, say, text_writer, warn
 
 _LARGEST_USUAL_RECORD = 1 << 16
 
-Write = Callable[[str], object]
 Excerpt = Callable[[reading.Reader, bytes, argparse.Namespace], tuple[Any, list[str]]]
 """Gives the plain data that the flags select from one buffer, and the warnings about it."""
 
 
 def dump(args: argparse.Namespace, excerpt: Excerpt) -> Status:
-    reader = reading.Reader(args, args.file, partial=True)
-    log = LogReader(args.file, reader, is_live=is_watched(args.output), follows=args.follow)
-    with dumping(args) as (progress, on_error, warnings):
-        if is_parquet(args.output):
-            from .stream_parquet import log_to_parquet
+    is_live = args.follow or is_watched(args.output)
+    log: LogReader | McapReader
+    if is_mcap(args.file):
+        from .stream_mcap import McapReader
 
-            log_to_parquet(log, args, progress, on_error, warnings)
-            return Status.OK
-        with json_lines(args) as (write, end_line):
-            write_json_of = json_writer(reader, args, excerpt, write)
-            for record in log.records(on_error, progress):
-                try:
-                    remarks = write_json_of(record, "")
-                except DecodeError as error:
-                    on_error(log.located(error))
-                    continue
-                end_line()
-                for remark in remarks:
-                    warnings.add(f"record {log.number}: {remark}")
-    return Status.OK
-
-
-@contextmanager
-def dumping(args: argparse.Namespace) -> Iterator[tuple[Progress, OnError, Remarks]]:
-    """Shows progress, treats damage as the flags say, and prints the warnings afterwards."""
-    name = display_name(args.file)
+        log = McapReader(args.file, args)
+    else:
+        reader = reading.Reader(args, args.file, partial=True)
+        log = LogReader(args.file, reader, is_live=is_live, follows=args.follow)
 
     def tell(warning: str) -> None:
-        warn(f"{name}: {warning}")
+        warn(f"{log.name}: {warning}")
 
     def on_error(error: DecodeError) -> None:
         if not args.skip_damaged:
             advice = "--skip-damaged leaves out such records, and keeps the others"
-            raise CommandError(f"{name}: {explain(error)}\n{advice}")
-        warnings.add(f"left out: {explain(error)}")
+            raise CommandError(f"{log.name}: {explain(error)}\n{advice}")
+        log.remarks.add(f"left out: {explain(error)}")
 
-    warnings = Remarks(tell if args.follow else None)
-    is_wanted = not (args.follow or is_watched(args.output))
-    with Progress(f"Reading {name}", is_wanted=is_wanted) as progress, blamed_on(name):
-        yield progress, on_error, warnings
-    for warning in warnings:
+    log.remarks = Remarks(tell if args.follow else None)
+    with Progress(f"Reading {log.name}", is_wanted=not is_live) as progress, blamed_on(log.name):
+        if not is_parquet(args.output):
+            _write_lines(log, args, excerpt, on_error, progress)
+        elif isinstance(log, LogReader):
+            from .stream_parquet import log_to_parquet
+
+            log_to_parquet(log, args, progress, on_error, log.remarks)
+        else:
+            log.to_parquet(on_error, progress)
+    for warning in log.remarks:
         tell(warning)
+    return Status.OK
 
 
-@contextmanager
-def json_lines(args: argparse.Namespace) -> Iterator[tuple[Write, Callable[[], None]]]:
-    """Opens the output. Gives a function that writes text, and one that ends the line."""
+def _write_lines(
+    log: RecordReader,
+    args: argparse.Namespace,
+    excerpt: Excerpt,
+    on_error: OnError,
+    progress: Progress,
+) -> None:
     refuse(args, "is for Parquet; for JSON, --path selects a value", "columns")
     is_live = args.follow or is_watched(args.output)
+    usual_json = functools.cache(lambda reader: _usual_json(reader, args))
     with output(args.output) as file:
-
-        def end_line() -> None:
-            file.write(b"\n")
+        write = text_writer(file)
+        for record in log.records(on_error, progress):
+            before, after = log.envelope()
+            if text := usual_json(log.reader)(record):
+                write(f"{before}{text}{after}\n")
+            else:
+                try:
+                    plain, remarks = excerpt(log.reader, record, args)
+                except DecodeError as error:
+                    on_error(log.located(error))
+                    continue
+                write(before)
+                write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
+                write(f"{after}\n")
+                for remark in remarks:
+                    log.remark(remark)
             if is_live:
                 file.flush()
-
-        yield text_writer(file), end_line
-
-
-def json_writer(
-    reader: reading.Reader, args: argparse.Namespace, excerpt: Excerpt, write: Write
-) -> Callable[[bytes, str], list[str]]:
-    """A function that writes some text and a record's JSON, or neither, and gives the warnings."""
-    usual_json = _usual_json(reader, args)
-
-    def write_json_of(record: bytes, before: str) -> list[str]:
-        if text := usual_json(record):
-            write(before + text)
-            return []
-        plain, remarks = excerpt(reader, record, args)
-        write(before)
-        write_json(plain, write, None, ensure_ascii=not args.natural_utf8)
-        return remarks
-
-    return write_json_of
 
 
 def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[bytes], str | None]:
@@ -113,11 +101,7 @@ def _usual_json(reader: reading.Reader, args: argparse.Namespace) -> Callable[[b
     # A keyed vector needs a warning if it is out of order.
     if args.path or args.max_elements or any(r.key and not r.is_synthetic for r in records):
         return lambda _: None
-    options: dict[str, Any] = {
-        "limits": chosen["limits"],
-        "errors": chosen["errors"],
-        "indent": None,
-    }
+    options: Any = json_options(args) | {"indent": None}
     options |= {"force_defaults": args.force_defaults, "ensure_ascii": not args.natural_utf8}
 
     def usual_json(record: bytes) -> str | None:
@@ -138,38 +122,33 @@ def _report(reader: reading.Reader, record: bytes) -> fb.Report:
 
 
 def verify(args: argparse.Namespace) -> Status:
+    if is_mcap(args.files[0]):
+        from .stream_mcap import McapReader
+
+        return max(_verify(McapReader(path, args), args.strict) for path in args.files)
     reader = reading.Reader(args, *args.files)
-
-    def check(path: str, progress: Progress, on_error: OnError, extras: Remarks) -> int:
-        log = LogReader(path, reader)
-        for record in log.records(on_error, progress):
-            try:
-                for extra in reading.extras(_report(reader, record), len(record)):
-                    extras.add(f"record {log.number}: {extra}")
-            except DecodeError as error:
-                on_error(log.located(error))
-        return log.number
-
-    return max(verdict(path, check, args.strict) for path in args.files)
+    return max(_verify(LogReader(path, reader), args.strict) for path in args.files)
 
 
-def verdict(
-    path: str, check: Callable[[str, Progress, OnError, Remarks], int], is_strict: bool
-) -> Status:
-    """Print what `check` finds in a file. It returns the number of records."""
-    name, damage, extras = display_name(path), Remarks(), Remarks()
+def _verify(log: RecordReader, is_strict: bool) -> Status:
+    damage, extras = Remarks(), log.remarks
     try:
-        with Progress(f"Verifying {name}") as progress:
-            count = check(path, progress, lambda error: damage.add(explain(error)), extras)
+        with Progress(f"Verifying {log.name}") as progress:
+            for record in log.records(lambda error: damage.add(explain(error)), progress):
+                try:
+                    for extra in reading.extras(_report(log.reader, record), len(record)):
+                        log.remark(extra)
+                except DecodeError as error:
+                    damage.add(explain(log.located(error)))
     except OSError as error:
-        complain(f"{name}: {error.strerror or error}")
+        complain(f"{log.name}: {error.strerror or error}")
         return Status.FAILED
-    records = counted(count, "record")
+    records = counted(log.number, "record")
     if damage.count:
-        say(f"{name}: not sound: damage in {damage.count:,} of {records}:")
+        say(f"{log.name}: not sound: damage in {damage.count:,} of {records}:")
     else:
         more = ", but holds more than the schema describes:" if extras.count else ""
-        say(f"{name}: {records}, sound{more}")
+        say(f"{log.name}: {records}, sound{more}")
     for line in itertools.chain(damage, extras):
         say(f"  {line}")
     return Status.FOUND if damage.count or (extras.count and is_strict) else Status.OK

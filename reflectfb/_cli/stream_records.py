@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import itertools
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from typing import BinaryIO
+from contextlib import ExitStack
 
 import reflectfb as fb
 
@@ -16,7 +14,7 @@ from .._logs.following import followed
 from .._logs.records import Format, Gap, Run, locate
 from .._logs.sources import HeldFile, Stream, is_compressed, is_url, source_of
 from .._logs.splitting import split
-from .files import STANDARD, display_name
+from .files import STANDARD, display_name, opened
 from .reading import Reader
 from .status import CommandError
 from .streams import is_parquet
@@ -27,16 +25,36 @@ _MOST_LISTED = 20
 _POLL_SECONDS = 0.1
 
 
-def opened(path: str) -> AbstractContextManager[BinaryIO]:
-    if path != STANDARD:
-        return open(path, "rb")
-    if sys.stdin is None:
-        raise CommandError("standard input is closed")
-    return nullcontext(sys.stdin.buffer)
+class RecordReader:
+    """Goes through the records of one file, and knows where the current one lies."""
+
+    reader: Reader
+    """For the current record."""
+
+    def __init__(self, path: str) -> None:
+        self.name = display_name(path)
+        self.number = 0
+        """How many records come before the current one."""
+        self.remarks = Remarks()
+
+    def records(self, on_error: OnError, progress: Progress | None = None) -> Iterator[bytes]:
+        """`on_error` gets the error of whatever holds no whole record."""
+        raise NotImplementedError
+
+    def located(self, error: fb.DecodeError) -> fb.DecodeError:
+        """The error, now saying that it is about the current record."""
+        raise NotImplementedError
+
+    def remark(self, text: str) -> None:
+        self.remarks.add(f"record {self.number}: {text}")
+
+    def envelope(self) -> tuple[str, str]:
+        """The text before and after the current record's JSON."""
+        return "", ""
 
 
-class LogReader:
-    """The records of a file, a URL or a pipe, and where the current one lies.
+class LogReader(RecordReader):
+    """Reads a file, a URL or a pipe.
 
     With `is_live`, a record from a pipe is given out without waiting for the next.
     """
@@ -46,8 +64,9 @@ class LogReader:
     ) -> None:
         if is_parquet(path):
             raise CommandError(f"{path} is no log; `encode --stream` makes one of Parquet")
-        self.name = display_name(path)
-        self.number = self.position = 0
+        super().__init__(path)
+        self.reader = reader
+        self.position = 0
         options = reader.options
         self.format = Format(
             reader.cls,
@@ -81,7 +100,6 @@ class LogReader:
                     progress.advance(piece.end, source.size or 0)
 
     def records(self, on_error: OnError, progress: Progress | None = None) -> Iterator[bytes]:
-        """`on_error` gets the error of each gap."""
         for piece in self.pieces(progress):
             if isinstance(piece, Gap):
                 on_error(piece.error)
@@ -92,7 +110,6 @@ class LogReader:
             self.number = piece.number + piece.records
 
     def located(self, error: fb.DecodeError) -> fb.DecodeError:
-        """The error, now saying that it is about the current record."""
         return locate(error, self.number, self.position)
 
 

@@ -12,10 +12,17 @@ from contextlib import suppress
 import reflectfb as fb
 
 from . import options
-from .files import STANDARD, check_one_stdin, display_name, is_watched, output, refuse_terminal
+from .files import (
+    STANDARD,
+    check_one_stdin,
+    display_name,
+    is_watched,
+    opened,
+    output,
+    refuse_terminal,
+)
 from .schemas import load_root_class
 from .status import CommandError, Status, blamed_on, explain
-from .stream_records import opened
 from .streams import is_parquet
 from .terminal import Progress
 
@@ -42,13 +49,10 @@ def encode(args: argparse.Namespace) -> Status:
 
 
 def _records_of_lines(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[bytes]:
-    chosen, position = options.buffer_options(args), 0
+    chosen, position = options.encode_options(args), 0
     size = 0 if args.file == STANDARD else os.path.getsize(args.file)
     from_json = functools.partial(
-        fb.from_json,
-        skip_unknown=args.skip_unknown,
-        limits=chosen["limits"],
-        errors=chosen["errors"],
+        fb.from_json, skip_unknown=args.skip_unknown, **options.json_options(args)
     )
 
     def parse(line: bytes, number: int) -> object:
@@ -63,13 +67,7 @@ def _records_of_lines(cls: type, args: argparse.Namespace, progress: Progress) -
             if not line.removeprefix(codecs.BOM_UTF8).strip():
                 continue
             try:
-                yield fb.encode(
-                    parse(line.rstrip(), number),
-                    force_defaults=args.force_defaults,
-                    sort_vectors=not args.no_sort_vectors,
-                    share=args.share,
-                    **chosen,
-                )
+                yield fb.encode(parse(line.rstrip(), number), **chosen)
             except (fb.DecodeError, fb.EncodeError) as error:
                 if isinstance(error, fb.DecodeError):
                     error.offset = None

@@ -70,7 +70,7 @@ def is_wanted(args: argparse.Namespace) -> bool:
 
 def are_mcap(args: argparse.Namespace, *paths: str) -> bool:
     """Whether these are MCAP files. Flags that do not go with the answer are refused."""
-    answers = {path.lower().endswith(".mcap") for path in paths}
+    answers = set(map(is_mcap, paths))
     if len(answers) > 1:
         raise CommandError("give either MCAP files or others, not both")
     if answers == {True}:
@@ -100,3 +100,7 @@ def refuse(args: argparse.Namespace, problem: str, *names: str) -> None:
 
 def is_parquet(path: str) -> bool:
     return path.lower().endswith(".parquet")
+
+
+def is_mcap(path: str) -> bool:
+    return path.lower().endswith(".mcap")

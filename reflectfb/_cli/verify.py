@@ -32,14 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Status:
-    if streams.are_mcap(args, *args.files):
-        from . import stream_mcap
-
-        return stream_mcap.verify(args)
-    if not args.schema:
+    are_mcap = streams.are_mcap(args, *args.files)
+    if not (are_mcap or args.schema):
         problem = "--schema is required, except for MCAP files"
         raise schema_required(problem, args.files[0], args.size_prefixed, args.offset)
-    if streams.is_wanted(args):
+    if are_mcap or streams.is_wanted(args):
         from . import stream_reading
 
         return stream_reading.verify(args)
