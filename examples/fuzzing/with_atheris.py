@@ -41,7 +41,6 @@ def main(folder: Path, *flags: str) -> None:
             if not missing:
                 os._exit(0)
 
-    options = {} if "--without-mutator" in flags else {"custom_mutator": fuzzing.mutator(Network)}
     corpus = tempfile.mkdtemp(prefix="corpus-", dir=folder)
     arguments = [
         sys.argv[0],
@@ -51,7 +50,12 @@ def main(folder: Path, *flags: str) -> None:
         "-max_len=16384",
         *flags,
     ]
-    atheris.Setup(arguments, test_one_input, **options)
+    if "--without-mutator" in flags:
+        atheris.Setup(arguments, test_one_input)
+    else:
+        # libFuzzer would pile five mutations on each other, and few such networks are accepted.
+        arguments.append("-mutate_depth=1")
+        atheris.Setup(arguments, test_one_input, custom_mutator=fuzzing.mutator(Network))
     atheris.Fuzz()
 
 

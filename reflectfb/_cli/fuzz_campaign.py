@@ -85,14 +85,14 @@ class Campaign:
             with self._reader, self._progress:
                 self._source.generate(self._start, self._is_over)
                 while self._waiting and not self._to_shrink:
-                    if (
-                        self._limit.elapsed > self._args.time_limit
-                        and self._waiting[-1][1].cancel()
-                    ):
+                    is_late = self._limit.elapsed > self._args.time_limit
+                    if is_late and self._waiting[-1][1].cancel():
                         self._waiting.pop()
                     else:
                         self._collect()
                 if self._to_shrink:
+                    for _, run in self._waiting:
+                        run.cancel()
                     self._progress.begin("Shrinking")
                     self._shrink()
         finally:

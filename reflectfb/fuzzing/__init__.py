@@ -42,7 +42,7 @@ def init(seed: int) -> None:
     source, root = os.environ.get("REFLECTFB_SCHEMA"), os.environ.get("REFLECTFB_ROOT")
     if not source:
         raise ValueError("set REFLECTFB_SCHEMA to a .fbs or .bfbs file, or to module:Class")
-    if ":" in source:
+    if ":" in source and not os.path.exists(source):
         cls = pkgutil.resolve_name(source)
     else:
         schema = load_schema(source)

@@ -140,6 +140,8 @@ class _Choice:
     def _element(self) -> Any:
         if layout.scalar_of(element := self._declared.element):
             found = _number_in(self._seed, self._table, self._field, self._chance)
+            if found and self._chance.random() < 0.5:
+                return scalars_at(element, self._seed.data, found.position)[0]
             return self._plain_number(found.value if found else 0)
         value = self._borrowed(is_element=True) or made_up(element, self._chance)
         if element is layout.STRING and isinstance(value, str) and self._chance.random() < 0.5:
