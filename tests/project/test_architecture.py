@@ -34,12 +34,18 @@ LAYERS = [
     {"_pydantic"},
     {"_inference", "arrow"},
     {"_inspect", "mcap"},
+    {"fuzzing"},
     {"strategies"},
     {"_cli"},
 ]
 RANKS = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
 
-PUBLIC_MODULES = ("reflectfb.arrow", "reflectfb.flexbuffers", "reflectfb.strategies")
+PUBLIC_MODULES = (
+    "reflectfb.arrow",
+    "reflectfb.flexbuffers",
+    "reflectfb.fuzzing",
+    "reflectfb.strategies",
+)
 PUBLIC = """
     ENGINE As DecodeError EncodeError Error Length Limits Report Schema SchemaError TypeTable Union
     UnknownMember breaking_changes configure_converter decode decode_dynamic encode enum field find
