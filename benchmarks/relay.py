@@ -29,7 +29,7 @@ def protobuf_relay(cls, message, field, value):
 
 
 def run(options):
-    known = workloads.message()
+    known = attrs.evolve(workloads.message(), urgent=False)
     sent = NewOrder(**attrs.asdict(known, recurse=False), venue="XNAS", fee=125)
     old, new = fb.encode(known), fb.encode(sent)
     theirs = mirrors.protobuf_class(known)
@@ -39,6 +39,7 @@ def run(options):
     rows = [("decode", duration(plain), f"{duration(lossless)} ({lossless / plain:.2f}x)", "")]
     edits = {
         "relay, one scalar changed": ("quantity", 77),
+        "relay, one scalar set that was not stored": ("urgent", True),
         "relay, one string replaced": ("symbol", "a longer symbol"),
     }
     for name, (field, value) in edits.items():

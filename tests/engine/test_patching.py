@@ -74,6 +74,40 @@ def test_a_simple_edit_is_patched_alike_on_both_engines(edit, prefixed):
     assert (len(written) - len(buffer)) % (8 if prefixed else 4) == 0
 
 
+def first_hop():
+    return fb.evolve(new_job(), hops=0, at=None)
+
+
+@pytest.mark.parametrize("prefixed", [False, True])
+@pytest.mark.parametrize("edit", SIMPLE)
+def test_a_root_gains_fields_and_takes_later_edits(edit, prefixed):
+    def relayed(buffer, edit):
+        job = edited(fb.decode(Job, buffer, size_prefixed=prefixed), edit)
+        return job, fb.encode(job, size_prefixed=prefixed)
+
+    gain = "job.hops = 7; job.at = Point(1.5, False); job.title = 'the title of the next hop'"
+    job, written = relayed(fb.encode(first_hop(), size_prefixed=prefixed), gain)
+    assert agreed(lambda: quickly(job)) == ("value", repr(written))
+    assert b"first title" not in written
+    expected = edited(first_hop(), gain)
+    for later in ("pass", edit, "job.members.pop(); job.note = job.at = None"):
+        _, written = relayed(written, later)
+        assert fb.decode(NewJob, written, size_prefixed=prefixed) == edited(expected, later)
+
+
+@pytest.mark.parametrize("alignment", [8, 64, 256, 4096])
+def test_a_root_that_gains_a_field_keeps_its_identifier_and_unknown_alignments(alignment):
+    declared = 'table T { hops: int; %s } root_type T; file_identifier "HOPS";'
+    old = fb.parse_schema(declared % "").root
+    new = fb.parse_schema(declared % f"w: [ubyte] (force_align: {alignment});").root
+    weights = b"weights!" * (alignment // 8)
+    relay = fb.decode(old, fb.encode(new(w=weights)))
+    relay.hops = 1
+    written = fb.encode(relay)
+    assert fb.decode(new, written) == new(hops=1, w=weights)
+    assert written.index(weights) % alignment == 0
+
+
 @pytest.mark.parametrize("edit", OTHERS)
 def test_any_other_edit_is_reported_and_left_to_the_writer(edit):
     job = edited(fb.decode(Job, NEWER), edit)
@@ -180,8 +214,8 @@ def test_damaged_buffers_are_patched_alike_and_rightly():
             )
         return changes_of(job), written
 
-    for _ in range(200):
-        buffer = bytearray(NEWER)
+    for sound in [NEWER, fb.encode(first_hop())] * 130:
+        buffer = bytearray(sound)
         buffer[rng.randrange(len(buffer) // 2) * 2] = rng.choice([0, 4, 8, 12, 16, 20, 40])
         edits = rng.sample(sorted(SIMPLE), 2)
         patches += "b'" in agreed(lambda b=bytes(buffer), e=edits: relayed(b, e))[1]

@@ -281,6 +281,11 @@ INLINE PyObject *compare_absent(const Node *node, const Slot *slot, PyObject *va
     if (value == slot->fallback && !slot->make_default) return verdict(0);
     if (slot->kind == KIND_VECTOR && PyList_CheckExact(value))
         return verdict(!slot->make_default || PyList_GET_SIZE(value));
+    if (IS_SCALAR(slot->kind) && slot->has_omitted && value != Py_None) {
+        uint64_t bits = 0;
+        if (pack_value(slot->node, value, (uint8_t *)&bits) < 0) return NULL;
+        return verdict((bits & slot->mask) != slot->omitted);
+    }
     PyObject *is_same =
         call_method(node->plan, "reads_as_absent", "(nO)", slot - node->slots, value);
     if (is_same) Py_SETREF(is_same, verdict(is_same != Py_True));

@@ -2,6 +2,7 @@
 #ifndef REFLECTFB_COMPARE_H
 #define REFLECTFB_COMPARE_H
 
+#include "origins.h"
 #include "output.h"
 #include "region.h"
 
@@ -25,9 +26,21 @@ PyObject *packed_elements(Node *vector, PyObject *value, Payload *payload);
 int inline_differs(Node *node, const uint8_t *packed, const uint8_t *stored, Pos size,
                    uint8_t *target);
 
+/* new_fields.c. `changes` is what the comparison of `old` gave. NULL with no exception declines. */
+#define WIDEST_KEPT_ALIGNMENT 64
+PyObject *with_new_fields(const Region *old, const Place *root, Pos prefix_size, PyObject *record,
+                          PyObject *changes);
+
 /* patch.c. `region` is open on `data`. */
 PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObject *instance,
                      PyObject *source, const WriteOptions *options, bool may_grow);
+
+/* The slot that a key of a table's changes names. Users' code can reach that dict, so NULL is
+ * possible. */
+INLINE const Slot *changed_slot(const Node *node, PyObject *key) {
+    Pos index = as_position(key);
+    return index < 0 || index >= node->slots_end - node->slots ? NULL : &node->slots[index];
+}
 
 /* A list or a tuple of a vector's elements, which are not inline. */
 INLINE PyObject *elements_of(Node *vector, PyObject *value) {

@@ -8,14 +8,13 @@
 
 #define LARGEST_PATCHED (1 << 24)
 #define MOST_CLEARED 255
-#define WIDEST_KEPT_ALIGNMENT 64
 #define DECLINED (-1)
 
 /* Reads from the source, and writes to `out`. That is a `bytes` object that nobody else has. */
 typedef struct {
     PyObject *out;
     const WriteOptions *options;
-    bool may_grow, is_document;
+    bool may_grow, is_document, root_may_gain;
     Growable changed;
     Pos cleared;
 } Patcher;
@@ -218,10 +217,10 @@ static int patch_table(Patcher *self, Region *region, Node *node, PyObject *reco
     PyObject *key, *change;
     int status = 0;
     for (Py_ssize_t at = 0; status == 0 && PyDict_Next(changes, &at, &key, &change);) {
-        Pos index = as_position(key);
-        if (index < 0 || index >= node->slots_end - node->slots) return DECLINED;
-        const Slot *slot = &node->slots[index];
+        const Slot *slot = changed_slot(node, key);
+        if (!slot) return DECLINED;
         Pos position = find_field(region, slot, table, vtable);
+        if (!position && !depth && slot->is_inline && self->root_may_gain) continue;
         Py_INCREF(change);
         PyObject *value = position > 0 ? field_of(record, slot) : NULL;
         status = value && value != Py_None
@@ -262,8 +261,15 @@ static int check_result(Patcher *self, const Region *old, const Place *place, Py
         return DECLINED;
     Region region = {.data = out_at(self, 0), .end = size, .options = old->options};
     PyObject *changes = compare_root(&check, &region, place, instance);
-    bool is_sound = changes == Py_None
-                    && !(check.explained && is_pointed_at(self, check.explained, prefix_size));
+    bool is_sound =
+        changes && !(check.explained && is_pointed_at(self, check.explained, prefix_size));
+    if (is_sound && changes != Py_None) {
+        /* What still differs may only be fields that the root does not store. */
+        Py_SETREF(self->out, self->root_may_gain
+                                 ? with_new_fields(&region, place, prefix_size, instance, changes)
+                                 : NULL);
+        is_sound = self->out != NULL;
+    }
     Py_XDECREF(changes);
     PyMem_Free(check.explained);
     return is_sound ? 0 : -1;
@@ -281,6 +287,7 @@ PyObject *patch_root(Region *region, PyObject *data, const Place *place, PyObjec
     Patcher self = {.options = options,
                     .may_grow = may_grow,
                     .is_document = SOURCE(source, IS_DOCUMENT) == Py_True};
+    self.root_may_gain = !self.is_document && SOURCE(source, SURROUNDED) == Py_False;
     if (changes == Py_None && PyBytes_CheckExact(data) && PyBytes_GET_SIZE(data) == region->end) {
         self.out = Py_NewRef(data);
     } else if (changes) {

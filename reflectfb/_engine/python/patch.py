@@ -1,7 +1,8 @@
 """The quick way to write a root back: copy its source, and change only what differs.
 
-It overwrites stored scalars and structs, and puts a new string or subtree after the old data. For
-any other edit it gives None, and the writer in `_documents` does the work.
+It overwrites stored scalars and structs, puts a new string or subtree after the old data, and
+lets the root gain scalars. For any other edit it gives None, and the writer in `_documents` does
+the work.
 
 Stored objects may be shared, or overlap in a crafted buffer. So the result must pass two checks: it
 compares equal to the instances, and no unexplained word points at an object that was changed.
@@ -23,13 +24,13 @@ from ..._runtime.sources import Source
 from .compare import Changes, Comparison
 from .encoder import value_writer
 from .losses import may_have_unknown_field
+from .new_fields import WIDEST_KEPT_ALIGNMENT, with_new_fields
 from .output import Output
 
 _LARGEST_PATCHED = 1 << 24
 """The writer does not copy a larger source: it writes its parts where they lie."""
 _MOST_CLEARED = 255
 """The writer may shrink a buffer that has more unused bytes."""
-_WIDEST_KEPT_ALIGNMENT = 64
 
 
 class _Declined(Exception):
@@ -49,7 +50,7 @@ def patch(
             if not (changes := Comparison(source).root(region, place, instance)):
                 is_whole = type(place.source) is bytes and region.end == len(place.source)
                 return place.source if is_whole else bytes(region.data[: region.end])
-            patcher = _Patcher(region, options, may_grow, source.is_document)
+            patcher = _Patcher(region, options, may_grow, source)
             patcher.table(region, plan, instance, place.position, changes, 0)
         return patcher.checked(place, instance, source)
     except (_Declined, DecodeError, EncodeError):
@@ -60,13 +61,14 @@ class _Patcher:
     """Reads from the source, and writes to `out`."""
 
     def __init__(
-        self, region: Region, options: WriteOptions, may_grow: bool, is_document: bool
+        self, region: Region, options: WriteOptions, may_grow: bool, source: Source
     ) -> None:
         self.out = bytearray(region.data[: region.end])
         self.old_size = region.end
         self.options = options
         self.may_grow = may_grow
-        self.is_document = is_document
+        self.is_document = source.is_document
+        self.root_may_gain = not (source.is_document or source.surrounded)
         self.changed: set[int] = set()
         """Where the objects start that were changed or cleared, and all that lead to them."""
         self.cleared = 0
@@ -80,14 +82,21 @@ class _Patcher:
         result, check = bytes(out), Comparison(source)
         check.written = self.old_size
         explained = check.explained = bytearray(len(out) // OFFSET_SIZE + 1)
-        if check.root(Region(result, 0, len(out), place.options), place, instance):
-            return None
+        region = Region(result, 0, len(out), place.options)
+        changes = check.root(region, place, instance)
         end, word = max(self.changed, default=0) // OFFSET_SIZE, prefix_size // OFFSET_SIZE
         while (word := explained.find(0, word + 1, end)) >= 0:
             (offset,) = read_u32(result, word * OFFSET_SIZE)
             if offset and word * OFFSET_SIZE + offset in self.changed:
                 return None
-        return result
+        if not changes:
+            return result
+        if not self.root_may_gain:
+            return None
+        # What still differs may only be fields that the root does not store.
+        plan: Any = place.plan
+        slots = [plan.slots[index] for index in changes]
+        return with_new_fields(region, place.position, prefix_size, instance, slots)
 
     def table(
         self, region: Region, plan: TablePlan, record: Any, table: int, changes: Changes, depth: int
@@ -98,6 +107,8 @@ class _Patcher:
         for index, change in changes.items():
             slot = plan.slots[index]
             position, value = region.field(slot, table, *vtable), getattr(record, slot.name, None)
+            if not (position or depth) and slot.plan.inline and self.root_may_gain:
+                continue
             if not position or value is None:
                 raise _Declined
             held: Any = slot.plan
@@ -166,7 +177,7 @@ class _Patcher:
             if "int" not in plan.element.kind:
                 raise _Declined
             # A reader may rely on an alignment that the schema does not state.
-            alignment = min(start & -start, _WIDEST_KEPT_ALIGNMENT)
+            alignment = min(start & -start, WIDEST_KEPT_ALIGNMENT)
         before = self.cleared
         self._clear(region, plan, old, depth)
         output = Output(self.options)
