@@ -123,7 +123,7 @@ def derive_table(
         deferred(cls, lambda reader: table_fields(cls, reader, _inherited(cls, reader)), referrer),
         namespace=_namespace(namespace, base),
         identifier=base.identifier if base and identifier is None else identifier,
-        annotations=documentation(cls),
+        metadata=documentation(cls),
     )
     table.gc, table.implicit = _gc(gc, base), implicit
     layout.attach(cls, table)
@@ -146,7 +146,7 @@ def derive_struct(
         deferred(cls, lambda reader: struct_fields(cls, reader, _inherited(cls, reader)), referrer),
         namespace=_namespace(namespace, base),
         force_align=base.force_align if base and force_align is None else force_align,
-        annotations=documentation(cls),
+        metadata=documentation(cls),
     )
     struct.gc, struct.implicit = _gc(gc, base), implicit
     layout.attach(cls, struct)
@@ -171,7 +171,7 @@ def _derive_plain_record(cls: type, referrer: Scope | None) -> layout.Table:
     table: layout.Table = layout.Table(
         cls.__name__,
         deferred(cls, lambda reader: list(plain_fields(cls, table, reader)), referrer),
-        annotations=documentation(cls),
+        metadata=documentation(cls),
     )
     table.implicit = True
     layout.attach(cls, table)
@@ -217,7 +217,7 @@ def _specialize(
         return read(cls, reader, _inherited(hint, reader))
 
     name = specialized_name(generic.name, hint)
-    shared: dict[str, Any] = {"namespace": generic.namespace, "annotations": generic.annotations}
+    shared: dict[str, Any] = {"namespace": generic.namespace, "metadata": generic.metadata}
     if isinstance(generic, layout.Table):
         result = layout.Table(name, source, identifier=generic.identifier, **shared)
     else:

@@ -16,15 +16,15 @@ _STOCK_ENUM_DOC = "An enumeration."
 _CACHED_MODULES = 8
 
 
-def documentation(cls: type, attribute: str | None = None) -> layout.Annotations:
+def documentation(cls: type, attribute: str | None = None) -> layout.Metadata:
     """The doc comment of a class, or with `attribute` that of one of its fields or members."""
     if attribute:
-        return layout.Annotations(_AttributeDoc(cls.__module__, cls.__qualname__, attribute))
+        return layout.Metadata(_AttributeDoc(cls.__module__, cls.__qualname__, attribute))
     doc = cls.__doc__ if "__doc__" in vars(cls) else None
     # A dataclass or a named tuple with no docstring gets its signature as one.
     is_signed = hasattr(cls, "__dataclass_fields__") or issubclass(cls, tuple)
     is_signature = is_signed and str(doc).startswith(f"{cls.__name__}(")
-    return layout.Annotations(() if doc == _STOCK_ENUM_DOC or is_signature else _comment(doc))
+    return layout.Metadata(() if doc == _STOCK_ENUM_DOC or is_signature else _comment(doc))
 
 
 class _AttributeDoc(Sequence[str]):

@@ -46,7 +46,7 @@ def derive_enum(
         members,
         namespace=namespace,
         flags=flags,
-        annotations=documentation(cls),
+        metadata=documentation(cls),
     )
     layout.attach(cls, result)
     if not issubclass(cls, int):

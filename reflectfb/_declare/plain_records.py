@@ -58,7 +58,7 @@ def plain_fields(cls: Any, table: layout.Table, reader: AnnotationReader) -> Ite
         next_id += 2 if field.union else 1
         yield field._replace(
             id=next_id - 1,
-            annotations=documentation(cls, name),
+            metadata=documentation(cls, name),
             constraints=reader.constraints(hint),
         )
     from .._python_types.records import OMITTABLE_KEYS

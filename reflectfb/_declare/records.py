@@ -124,9 +124,7 @@ def _read_each(
                 doc = documentation(cls, attribute.name)
                 if _hides_factory(attribute, field):
                     doc = doc._replace(attributes=((FROM_FACTORY, NO_VALUE),))
-                results.append(
-                    (attribute, field._replace(annotations=doc, constraints=constraints))
-                )
+                results.append((attribute, field._replace(metadata=doc, constraints=constraints)))
         except UnresolvedName as error:
             unresolved.append(error)
     record_hints(cls, hints)

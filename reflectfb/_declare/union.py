@@ -112,7 +112,7 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
         deferred(cls, read_members),
         namespace=namespace,
         tag_type=scalar_named(tag_type, cls),
-        annotations=documentation(cls),
+        metadata=documentation(cls),
     )
     layout.attach(cls, union)
     check_now(union)

@@ -51,14 +51,14 @@ class HasOriginSlot:
     __slots__ = (ORIGIN_SLOT,)
 
 
-class Annotations(NamedTuple):
+class Metadata(NamedTuple):
     """A declaration's doc comment and custom attributes, which do not change what is stored."""
 
     doc: Sequence[str] = ()
     attributes: tuple[tuple[str, str], ...] = ()
 
 
-NO_ANNOTATIONS = Annotations()
+NO_METADATA = Metadata()
 NO_VALUE = "0"
 """The value of an attribute that is written without one, such as `(required)`."""
 
@@ -97,10 +97,10 @@ class Type:
 class Definition(Type):
     """A named type: a table, struct, enum or union. Definitions compare by identity."""
 
-    def __init__(self, name: str, namespace: str, annotations: Annotations) -> None:
+    def __init__(self, name: str, namespace: str, metadata: Metadata) -> None:
         self.name = name
         self.namespace = namespace
-        self.annotations = annotations
+        self.metadata = metadata
         self.implicit = False
         """Whether its class has no decorator of ours. Such a class may serve other formats too."""
         self.is_synthetic = False

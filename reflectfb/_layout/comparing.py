@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._errors import SchemaError
-from .base import NO_ANNOTATIONS, Definition, Derived, Type, reachable
+from .base import NO_METADATA, Definition, Derived, Type, reachable
 from .containers import Adapted, Array, Vector
 from .enums import Enum
 from .fields import Nested
@@ -51,7 +51,7 @@ def _describe(root: Definition) -> str:
     def of_item(item: Any) -> Any:
         if hasattr(item, "constraints"):
             item = item._replace(constraints=())
-        return item._replace(attr="", type=of_type(item.type), annotations=NO_ANNOTATIONS)
+        return item._replace(attr="", type=of_type(item.type), metadata=NO_METADATA)
 
     def of_definition(definition: Definition) -> Any:
         match definition:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .._tuples import NamedTuple
-from .base import NO_ANNOTATIONS, Annotations, Definition, once
+from .base import NO_METADATA, Definition, Metadata, once
 from .scalars import Scalar
 
 
@@ -15,7 +15,7 @@ class EnumMember(NamedTuple):
     """The member's name in Python."""
     value: int
     """For flags, the bit's value and not its position."""
-    annotations: Annotations = NO_ANNOTATIONS
+    metadata: Metadata = NO_METADATA
 
 
 class Enum(Definition):
@@ -29,9 +29,9 @@ class Enum(Definition):
         *,
         namespace: str = "",
         flags: bool = False,
-        annotations: Annotations = NO_ANNOTATIONS,
+        metadata: Metadata = NO_METADATA,
     ) -> None:
-        super().__init__(name, namespace, annotations)
+        super().__init__(name, namespace, metadata)
         self.base = base
         self.flags = flags
         self.members = tuple(sorted(members, key=lambda member: (member.value, member.name)))

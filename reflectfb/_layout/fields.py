@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from .._tuples import NamedTuple
-from .base import NO_ANNOTATIONS, Annotations, Definition, Type
+from .base import NO_METADATA, Definition, Metadata, Type
 from .constraints import Constraints
 from .containers import Array, String, Vector, wire_type
 from .enums import Enum
@@ -66,7 +66,7 @@ class Field(NamedTuple):
     hashed: str | None = None
     offset64: bool = False
     vector64: bool = False
-    annotations: Annotations = NO_ANNOTATIONS
+    metadata: Metadata = NO_METADATA
     always_stored: bool = False
     """Whether a scalar is written even at its default, which a later schema may change."""
     constraints: Constraints = ()
@@ -85,7 +85,7 @@ class Field(NamedTuple):
 
     @property
     def has_factory(self) -> bool:
-        return FROM_FACTORY in dict(self.annotations.attributes)
+        return FROM_FACTORY in dict(self.metadata.attributes)
 
     @property
     def tag_name(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from .._errors import SchemaError
 from .._tuples import NamedTuple
-from .base import NO_ANNOTATIONS, Annotations, Definition, Type, once
+from .base import NO_METADATA, Definition, Metadata, Type, once
 from .constraints import Constraints
 from .containers import Array, wire_type
 from .enums import Enum
@@ -21,7 +21,7 @@ class StructField(NamedTuple):
     type: Type
     key: bool = False
     hashed: str | None = None
-    annotations: Annotations = NO_ANNOTATIONS
+    metadata: Metadata = NO_METADATA
     constraints: Constraints = ()
 
 
@@ -51,9 +51,9 @@ class Struct(Definition):
         namespace: str = "",
         force_align: int | None = None,
         placement: Sequence[int] | None = None,
-        annotations: Annotations = NO_ANNOTATIONS,
+        metadata: Metadata = NO_METADATA,
     ) -> None:
-        super().__init__(name, namespace, annotations)
+        super().__init__(name, namespace, metadata)
         self.force_align = force_align
         self._source = source
         self._placement = placement

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 from .._tuples import NamedTuple
-from .base import NO_ANNOTATIONS, SIBLINGS, Annotations, Definition, Type, once, reachable
+from .base import NO_METADATA, SIBLINGS, Definition, Metadata, Type, once, reachable
 from .containers import Vector, wire_type
 from .fields import Field, Nested, check_field
 from .structs import Struct, check_one_key
@@ -45,9 +45,9 @@ class Table(Definition):
         *,
         namespace: str = "",
         identifier: str | None = None,
-        annotations: Annotations = NO_ANNOTATIONS,
+        metadata: Metadata = NO_METADATA,
     ) -> None:
-        super().__init__(name, namespace, annotations)
+        super().__init__(name, namespace, metadata)
         if identifier is not None and len(identifier.encode()) != IDENTIFIER_SIZE:
             raise self.error(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
         self.identifier = identifier
@@ -84,12 +84,12 @@ class Table(Definition):
     @property
     def from_type_table(self) -> bool:
         """Whether a type table described it. Those omit defaults, keys and the identifier."""
-        return FROM_TYPE_TABLE in dict(self.annotations.attributes)
+        return FROM_TYPE_TABLE in dict(self.metadata.attributes)
 
     @property
     def is_guess(self) -> bool:
         """If so, any type that it leads to may be wrong, and a number may really be an offset."""
-        return GUESS in dict(self.annotations.attributes)
+        return GUESS in dict(self.metadata.attributes)
 
     @property
     def write_order(self) -> list[VtableSlot]:

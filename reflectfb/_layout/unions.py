@@ -8,7 +8,7 @@ from typing import Final
 import attrs
 
 from .._tuples import NamedTuple
-from .base import NO_ANNOTATIONS, Annotations, Definition, HasOriginSlot, Type, once
+from .base import NO_METADATA, Definition, HasOriginSlot, Metadata, Type, once
 from .scalars import UINT8, Scalar
 
 NO_MEMBER: Final = "NONE"
@@ -21,7 +21,7 @@ class UnionMember(NamedTuple):
     """The member's name in Python, which is also an instance's `.tag`."""
     tag: int
     type: Type
-    annotations: Annotations = NO_ANNOTATIONS
+    metadata: Metadata = NO_METADATA
 
 
 @attrs.frozen
@@ -44,9 +44,9 @@ class Union(Definition):
         *,
         namespace: str = "",
         tag_type: Scalar = UINT8,
-        annotations: Annotations = NO_ANNOTATIONS,
+        metadata: Metadata = NO_METADATA,
     ) -> None:
-        super().__init__(name, namespace, annotations)
+        super().__init__(name, namespace, metadata)
         if not tag_type.is_integer:
             raise self.error(f"a union's tag is an integer type, not {tag_type}")
         self.tag_type = tag_type

@@ -54,7 +54,7 @@ def shaped_array_of(element: layout.Type, naming: Naming) -> Adapted:
     # Exports leave numpy out of a plain vector's type, but this one needs it when it is loaded.
     recorded = "numpy.ndarray" + (f"[{element.form.name}]" if element.form else "")
     data = field_of("data", 1, layout.Vector(element, Container.NUMPY))._replace(
-        annotations=layout.Annotations(attributes=((TYPE_ATTRIBUTE, recorded),))
+        metadata=layout.Metadata(attributes=((TYPE_ATTRIBUTE, recorded),))
     )
     return shaped_array_in(naming.table(field_of("shape", 0, layout.Vector(layout.UINT64)), data))
 

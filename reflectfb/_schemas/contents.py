@@ -19,12 +19,12 @@ class MethodLayout(NamedTuple):
     name: str
     request: layout.Definition
     response: layout.Definition
-    annotations: layout.Annotations
+    metadata: layout.Metadata
 
     @property
     def streaming(self) -> str:
         """flatc's gRPC generators take any other value for "none"."""
-        stated = dict(self.annotations.attributes).get("streaming")
+        stated = dict(self.metadata.attributes).get("streaming")
         return stated if stated in ("client", "server", "bidi") else "none"
 
 
@@ -32,7 +32,7 @@ class ServiceLayout(NamedTuple):
     name: str
     namespace: str
     methods: tuple[MethodLayout, ...]
-    annotations: layout.Annotations
+    metadata: layout.Metadata
 
     @property
     def full_name(self) -> str:

@@ -41,15 +41,15 @@ def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definit
     return hashed
 
 
-def annotations_with_meaning(
+def metadata_with_meaning(
     item: layout.Field | layout.StructField | layout.UnionMember,
-) -> layout.Annotations:
-    """The item's annotations, with comments that tell other languages what its value means."""
+) -> layout.Metadata:
+    """The item's metadata, with comments that tell other languages what its value means."""
     notes = [f" {meaning}" for meaning in _meanings(item.type)]
     # An item that was loaded from an export has them already.
-    added = [note for note in notes if note not in item.annotations.doc]
-    doc = (*item.annotations.doc, *added)
-    return item.annotations._replace(doc=doc)
+    added = [note for note in notes if note not in item.metadata.doc]
+    doc = (*item.metadata.doc, *added)
+    return item.metadata._replace(doc=doc)
 
 
 def _forms_in(user: layout.Type) -> Iterator[layout.Adapted]:

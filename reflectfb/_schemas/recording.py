@@ -24,12 +24,12 @@ def recorded_attributes(
         TYPE_ATTRIBUTE: recorded_type(item),
         _CONSTRAINTS_ATTRIBUTE: recorded_constraints(item),
     }
-    return {name: text for name, text in texts.items() if text} | dict(item.annotations.attributes)
+    return {name: text for name, text in texts.items() if text} | dict(item.metadata.attributes)
 
 
 def with_recorded(item: _Item) -> _Item:
     """A loaded item, with the Python type and the constraints that its attributes record."""
-    attributes = dict(item.annotations.attributes)
+    attributes = dict(item.metadata.attributes)
     changes: dict[str, Any] = {}
     # Most schemas record nothing, and need not import the readers.
     if TYPE_ATTRIBUTE in attributes:

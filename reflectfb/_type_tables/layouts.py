@@ -81,7 +81,7 @@ def _make(table: TypeTable, define: _Define, named: _Named) -> layout.Definition
             name,
             lambda: named(_table_fields(table, define), "field"),
             namespace=namespace,
-            annotations=layout.Annotations(attributes=tuple((mark, NO_VALUE) for mark in marks)),
+            metadata=layout.Metadata(attributes=tuple((mark, NO_VALUE) for mark in marks)),
         )
     elif table.sequence_type is SequenceType.STRUCT:
         made = layout.Struct(

@@ -113,7 +113,7 @@ def _field(field):
     default = field.default
     if scalar and default is not None:
         default = scalar.packer.pack(default)
-    return field._replace(attr=None, type=str(field.type), default=default, annotations=None)
+    return field._replace(attr=None, type=str(field.type), default=default, metadata=None)
 
 
 def run_module(source):

@@ -15,7 +15,7 @@ from .. import reflection
 from ..attributes import DISTANT_NESTED_ROOT, STATED_DEFAULT
 from ..contents import Contents, ServiceLayout
 from ..fillers import with_fillers
-from ..forms import annotations_with_meaning
+from ..forms import metadata_with_meaning
 from ..recording import recorded_attributes
 from ..reflection import BASE_TYPES, BaseType, Features
 from .common import Attributes, check_ascii, definition_attributes, field_attributes
@@ -56,7 +56,7 @@ class _Writer:
         )
 
     def _object(self, record: layout.Table | layout.Struct) -> reflection.Object:
-        described = _attributes_and_doc(record.annotations, definition_attributes(record))
+        described = _attributes_and_doc(record.metadata, definition_attributes(record))
         if isinstance(record, layout.Table):
             fields = [
                 entry for field in with_fillers(record) for entry in self._entries(field, record)
@@ -81,7 +81,7 @@ class _Writer:
                 offset=starts[index] & _LOW_16_BITS,
                 key=field.key,
                 padding=starts[index + 1] - starts[index] - field.type.size,
-                **_attributes_and_doc(annotations_with_meaning(field), field_attributes(field)),
+                **_attributes_and_doc(metadata_with_meaning(field), field_attributes(field)),
             )
 
     def _entries(self, field: layout.Field, table: layout.Table) -> Iterator[reflection.Field]:
@@ -98,7 +98,7 @@ class _Writer:
             key=field.key,
             optional=field.presence is Presence.OPTIONAL,
             offset64=field.far,
-            **_attributes_and_doc(annotations_with_meaning(field), _attributes(field, table)),
+            **_attributes_and_doc(metadata_with_meaning(field), _attributes(field, table)),
         )
         if field.presence is Presence.OPTIONAL and scalar:
             self._features |= Features.OPTIONAL_SCALARS
@@ -133,7 +133,7 @@ class _Writer:
     def _enum(self, enum: layout.Enum | layout.Union) -> reflection.Enum:
         if isinstance(enum, layout.Enum):
             underlying = self._type(enum)
-            values = [_value(m.name, m.value, _NO_TYPE, m.annotations) for m in enum.members]
+            values = [_value(m.name, m.value, _NO_TYPE, m.metadata) for m in enum.members]
         else:
             underlying = self._type(enum.tag_type)
             underlying.index = self._index[enum]
@@ -144,19 +144,19 @@ class _Writer:
                     m.name,
                     m.tag,
                     self._type(m.type),
-                    annotations_with_meaning(m),
+                    metadata_with_meaning(m),
                     recorded_attributes(m),
                 )
                 for m in enum.members
             ]
-            none = _value(layout.NO_MEMBER, 0, _NO_TYPE, layout.Annotations())
+            none = _value(layout.NO_MEMBER, 0, _NO_TYPE, layout.Metadata())
             values.insert(sum(member.tag < 0 for member in enum.members), none)
         return reflection.Enum(
             name=enum.full_name,
             values=values,
             is_union=isinstance(enum, layout.Union),
             underlying_type=underlying,
-            **_attributes_and_doc(enum.annotations, definition_attributes(enum)),
+            **_attributes_and_doc(enum.metadata, definition_attributes(enum)),
         )
 
     def _service(
@@ -167,12 +167,12 @@ class _Writer:
                 name=method.name,
                 request=objects[self._index[method.request]],
                 response=objects[self._index[method.response]],
-                **_attributes_and_doc(method.annotations),
+                **_attributes_and_doc(method.metadata),
             )
             for method in service.methods
         ]
         return reflection.Service(
-            name=service.full_name, calls=calls, **_attributes_and_doc(service.annotations)
+            name=service.full_name, calls=calls, **_attributes_and_doc(service.metadata)
         )
 
     def _type(self, declared: layout.Type, *, vector64: bool = False) -> reflection.Type:
@@ -227,14 +227,14 @@ def _value(
     name: str,
     number: int,
     held: reflection.Type,
-    annotations: layout.Annotations,
+    metadata: layout.Metadata,
     attributes: Attributes | None = None,
 ) -> reflection.EnumVal:
     return reflection.EnumVal(
         name=name,
         value=_signed(number),
         union_type=held,
-        **_attributes_and_doc(annotations, attributes),
+        **_attributes_and_doc(metadata, attributes),
     )
 
 
@@ -244,10 +244,10 @@ def _signed(number: int) -> int:
 
 
 def _attributes_and_doc(
-    annotations: layout.Annotations, attributes: Attributes | None = None
+    metadata: layout.Metadata, attributes: Attributes | None = None
 ) -> dict[str, Any]:
-    pairs = annotations.attributes if attributes is None else attributes.items()
+    pairs = metadata.attributes if attributes is None else attributes.items()
     return {
         "attributes": [reflection.KeyValue(key=key, value=value) for key, value in pairs] or None,
-        "documentation": list(annotations.doc) or None,
+        "documentation": list(metadata.doc) or None,
     }

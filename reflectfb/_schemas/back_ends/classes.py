@@ -87,7 +87,7 @@ class ClassMaker:
         # kept for each new class of the same name.
         linecache.cache.pop(cls.__init__.__code__.co_filename, None)
         # `help` looks for a slot's docstring here.
-        docs = {field.attr: docstring(field.annotations) for field in record.fields}
+        docs = {field.attr: docstring(field.metadata) for field in record.fields}
         cls.__slots__ = {name: docs.get(name) for name in cls.__slots__}
         arrays = {field.attr for field in record.fields if holds_array(field.type)}
         _declare.compare_arrays_by_value(cls, arrays)
@@ -178,8 +178,8 @@ def _enum(definition: layout.Enum) -> type:
     body = {member.attr: member.value for member in definition.members}
     cls: type[enum.Enum] = _new_class(definition, (base,), _LoadedEnumType, body)
     for member in definition.members:
-        if member.annotations.doc:
-            cls.__members__[member.attr].__doc__ = docstring(member.annotations)
+        if member.metadata.doc:
+            cls.__members__[member.attr].__doc__ = docstring(member.metadata)
     return cls
 
 
@@ -194,7 +194,7 @@ def _union(definition: layout.Union, schema: Mapping[str, type]) -> type:
     }
     cls: type = _new_class(definition, (_declare.Union,), _LoadedType, body)
     for member in definition.members:
-        vars(cls)[member.attr].__doc__ = docstring(member.annotations)
+        vars(cls)[member.attr].__doc__ = docstring(member.metadata)
     return cls
 
 
@@ -209,7 +209,7 @@ def _new_class(
 ) -> Any:
     def fill(namespace: dict[str, Any]) -> None:
         namespace["__module__"] = definition.namespace or "schema"
-        namespace["__doc__"] = docstring(definition.annotations)
+        namespace["__doc__"] = docstring(definition.metadata)
         namespace.update(body)
 
     (name,) = layout.python_names([definition.name], "type")

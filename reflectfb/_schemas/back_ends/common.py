@@ -52,7 +52,7 @@ def definition_attributes(definition: layout.Definition) -> Attributes:
         attributes["bit_flags"] = NO_VALUE
     if isinstance(definition, layout.Struct) and definition.force_align:
         attributes["force_align"] = str(definition.force_align)
-    return attributes | dict(definition.annotations.attributes)
+    return attributes | dict(definition.metadata.attributes)
 
 
 def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
@@ -116,11 +116,11 @@ def check_ascii(contents: Contents) -> None:
                 raise definition.error(reason, item.name)
 
 
-def docstring(annotations: layout.Annotations) -> str | None:
-    return inspect.cleandoc("\n".join(("", *annotations.doc))).strip() if annotations.doc else None
+def docstring(metadata: layout.Metadata) -> str | None:
+    return inspect.cleandoc("\n".join(("", *metadata.doc))).strip() if metadata.doc else None
 
 
-def doc_lines(annotations: layout.Annotations) -> list[str]:
+def doc_lines(metadata: layout.Metadata) -> list[str]:
     """The documentation's lines, with spaces for what could end or disguise a comment."""
-    lines = (line for entry in annotations.doc for line in entry.splitlines() or [""])
+    lines = (line for entry in metadata.doc for line in entry.splitlines() or [""])
     return [re.sub(_CONTROL, " ", line) for line in lines]

@@ -16,7 +16,7 @@ from ..attributes import BUILT_IN, DISTANT_NESTED_ROOT, STATED_DEFAULT, STATED_K
 from ..contents import BUILT_IN_TYPES, Contents, ServiceLayout
 from ..default_text import spell_default
 from ..fillers import with_fillers
-from ..forms import annotations_with_meaning
+from ..forms import metadata_with_meaning
 from ..recording import RECORDING_ATTRIBUTES, recorded_attributes
 from .common import (
     Attributes,
@@ -30,7 +30,7 @@ from .common import (
     used_by,
 )
 
-_Item = tuple[str, Attributes, layout.Annotations]
+_Item = tuple[str, Attributes, layout.Metadata]
 """A line of a declaration's body: its text, its attributes, and its documentation."""
 
 
@@ -114,25 +114,25 @@ class _Writer:
                 )
                 items, end = list(self._union_members(definition)), ","
         return self._block(
-            (head, definition_attributes(definition), definition.annotations), items, end
+            (head, definition_attributes(definition), definition.metadata), items, end
         )
 
     def _service(self, service: ServiceLayout) -> str:
         methods = [
-            _item(f"{m.name}({self._type(m.request)}): {self._type(m.response)}", m.annotations)
+            _item(f"{m.name}({self._type(m.request)}): {self._type(m.response)}", m.metadata)
             for m in service.methods
         ]
-        return self._block(_item(f"rpc_service {service.name}", service.annotations), methods, ";")
+        return self._block(_item(f"rpc_service {service.name}", service.metadata), methods, ";")
 
     def _field(self, field: layout.Field | layout.StructField) -> _Item:
         attributes = field_attributes(field)
         if self._portable and is_unordered_key(field):
             attributes[STATED_KEY] = attributes.pop("key")
         text = f"{field.name}: {self._type(field.type)}"
-        return text, attributes, self._annotations(field)
+        return text, attributes, self._metadata(field)
 
     def _table_field(self, field: layout.Field) -> _Item:
-        text, attributes, annotations = self._field(field)
+        text, attributes, metadata = self._field(field)
         default = spell_default(field)
         if layout.scalar_of(field.type) and field.presence is Presence.OPTIONAL:
             default = "null"
@@ -144,7 +144,7 @@ class _Writer:
             attributes[STATED_DEFAULT] = field.default if isinstance(field.default, str) else "[]"
         elif default not in (None, "0", "0.0", "false"):
             text += f" = {default}"
-        return text, attributes, annotations
+        return text, attributes, metadata
 
     def _union_members(self, union: layout.Union) -> Iterator[_Item]:
         previous = 0
@@ -153,14 +153,14 @@ class _Writer:
             is_own_name = member.name == held.replace(".", "_") and held != "string"
             text = held if is_own_name else f"{member.name}: {held}"
             number = "" if member.tag == previous + 1 else f" = {member.tag}"
-            yield text + number, recorded_attributes(member), self._annotations(member)
+            yield text + number, recorded_attributes(member), self._metadata(member)
             previous = member.tag
 
-    def _annotations(
+    def _metadata(
         self, item: layout.Field | layout.StructField | layout.UnionMember
-    ) -> layout.Annotations:
+    ) -> layout.Metadata:
         # A field's docstring is slow to find, as that parses its module's source.
-        return annotations_with_meaning(item) if self._has_comments else layout.Annotations()
+        return metadata_with_meaning(item) if self._has_comments else layout.Metadata()
 
     def _type(self, held: layout.Type) -> str:
         match held := layout.wire_type(held):
@@ -198,12 +198,12 @@ class _Writer:
         return "\n".join([*self._lines(head, " {"), *body, "}"])
 
     def _lines(self, item: _Item, end: str) -> list[str]:
-        text, attributes, annotations = item
+        text, attributes, metadata = item
         attributes = {name: v for name, v in attributes.items() if name not in self._left_out}
         self._attribute_names.update(attributes)
         if attributes:
             text += f" ({', '.join(_attribute(*pair) for pair in attributes.items())})"
-        comments = doc_lines(annotations) if self._has_comments else []
+        comments = doc_lines(metadata) if self._has_comments else []
         return [*(f"///{_as_comment(line)}" for line in comments), text + end]
 
 
@@ -222,11 +222,11 @@ def _enum_members(enum: layout.Enum) -> Iterator[_Item]:
         # flatc refuses a second name for the smallest value, and no buffer holds a name.
         if member is enum.members[0] or member.value != enum.members[0].value:
             number = member.value.bit_length() - 1 if enum.flags else member.value
-            yield _item(f"{member.name} = {number}", member.annotations)
+            yield _item(f"{member.name} = {number}", member.metadata)
 
 
-def _item(text: str, annotations: layout.Annotations) -> _Item:
-    return text, dict(annotations.attributes), annotations
+def _item(text: str, metadata: layout.Metadata) -> _Item:
+    return text, dict(metadata.attributes), metadata
 
 
 def _attribute(name: str, value: str) -> str:

@@ -59,14 +59,14 @@ class Describer:
             assert isinstance(definition, layout.Table | layout.Struct)
             body = self._record(definition)
         body = {keyword: value for keyword, value in body.items() if value != []}
-        return {"title": definition.name, **_description(definition.annotations), **body}
+        return {"title": definition.name, **_description(definition.metadata), **body}
 
     def _record(self, record: layout.Table | layout.Struct) -> Keywords:
         properties: dict[str, Keywords] = {}
         required, rules = [], []
         for field in record.fields:
             constraints = plain_constraints(field)
-            notes = _description(field.annotations)
+            notes = _description(field.metadata)
             if isinstance(field, layout.StructField):
                 properties[field.name] = self._value(field.type, constraints) | notes
                 required.append(field.name)
@@ -211,6 +211,6 @@ def _default(field: layout.Field) -> Keywords:
     return {"default": default}
 
 
-def _description(annotations: layout.Annotations) -> Keywords:
-    text = docstring(annotations)
+def _description(metadata: layout.Metadata) -> Keywords:
+    text = docstring(metadata)
     return {"description": text} if text else {}

@@ -89,8 +89,8 @@ class _ClassWriter:
                 body = list(self._union_members(definition))
         lines = []
         for statement, item in zip(body, items_of(definition), strict=True):
-            lines += [statement, *_docstring(item.annotations)]
-        parts = ["\n".join(part) for part in (_docstring(definition.annotations), lines) if part]
+            lines += [statement, *_docstring(item.metadata)]
+        parts = ["\n".join(part) for part in (_docstring(definition.metadata), lines) if part]
         return "\n".join([*heads, textwrap.indent("\n\n".join(parts) or "pass", _INDENT)])
 
     def _enum_heads(self, definition: layout.Enum, options: _Options) -> list[str]:
@@ -184,8 +184,8 @@ def _renamed(name: str, in_python: str) -> str | None:
     return None if name == in_python else literal(name)
 
 
-def _docstring(annotations: layout.Annotations) -> list[str]:
-    text = textwrap.dedent("\n".join(line.rstrip() for line in doc_lines(annotations))).strip()
+def _docstring(metadata: layout.Metadata) -> list[str]:
+    text = textwrap.dedent("\n".join(line.rstrip() for line in doc_lines(metadata))).strip()
     if not text:
         return []
     text = text.replace("\\", "\\\\")

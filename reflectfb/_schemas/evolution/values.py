@@ -10,7 +10,7 @@ from ... import _layout as layout
 from ..._layout.constraints import OF_PARTS, Constraint, Constraints
 from ..._runtime.checks import passes, tests_of
 from ..default_text import spell_default
-from ..forms import annotations_with_meaning, without_user_adapters
+from ..forms import metadata_with_meaning, without_user_adapters
 from ..recorded_constraints import plain_constraints, recorded_constraints
 from ..recorded_types import recorded_type
 from .python_types import python_type_changes
@@ -69,8 +69,8 @@ def _states_its_type_in_comments(old: _Item, new: _Item) -> bool:
     """Exports of release 0.2.0 have no attribute for a Python type, only the comment on it."""
     if recorded_type(old) or not recorded_type(new):
         return False
-    comments = annotations_with_meaning(new._replace(annotations=layout.Annotations())).doc
-    return bool(comments) and tuple(old.annotations.doc[-len(comments) :]) == comments
+    comments = metadata_with_meaning(new._replace(metadata=layout.Metadata())).doc
+    return bool(comments) and tuple(old.metadata.doc[-len(comments) :]) == comments
 
 
 def _constraint_changes(old: _Item, new: _Item) -> Iterator[str]:

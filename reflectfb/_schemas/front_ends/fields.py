@@ -15,12 +15,12 @@ from ..recording import with_recorded
 _FLAGS = ("deprecated", "required", "shared", "flexbuffer", "offset64", "vector64")
 
 
-def annotations_of(
+def metadata_of(
     doc: tuple[str, ...], attributes: Mapping[str, str], *modelled: str
-) -> layout.Annotations:
+) -> layout.Metadata:
     """`modelled` names the attributes that the layout holds in a form of its own."""
     kept = tuple(item for item in attributes.items() if item[0] not in modelled)
-    return layout.Annotations(doc, kept)
+    return layout.Metadata(doc, kept)
 
 
 def integer_attribute(attributes: Mapping[str, str], name: str) -> int | None:
@@ -71,7 +71,7 @@ def with_attributes(
         hashed=hashed,
         offset64="offset64" in attributes and "vector64" not in attributes,
         vector64="vector64" in attributes,
-        annotations=annotations_of(doc, attributes, *modelled),
+        metadata=metadata_of(doc, attributes, *modelled),
     )
     return with_recorded(field)
 
@@ -83,9 +83,9 @@ def struct_field(
         if attribute in attributes:
             raise SchemaError(f"{attribute} applies to a table's fields only; remove it")
     hashed = _hash(declared, attributes)
-    annotations = annotations_of(doc, attributes, "key", STATED_KEY, *(["hash"] if hashed else []))
+    metadata = metadata_of(doc, attributes, "key", STATED_KEY, *(["hash"] if hashed else []))
     is_key = "key" in attributes or STATED_KEY in attributes
-    return with_recorded(layout.StructField(name, name, declared, is_key, hashed, annotations))
+    return with_recorded(layout.StructField(name, name, declared, is_key, hashed, metadata))
 
 
 def finished_members(members: Iterable[layout.UnionMember]) -> Iterable[layout.UnionMember]:

@@ -45,7 +45,7 @@ def _definition(definition: Any) -> tuple[Any, ...]:
 def _item(item: Any) -> list[Any]:
     """Every part of a field or a member counts, unless it is named here."""
     parts = item._asdict()
-    for name in ("attr", "annotations", "constraints"):
+    for name in ("attr", "metadata", "constraints"):
         parts.pop(name, None)
     if "type" in parts:
         parts["type"] = str(item.type), recorded_attributes(item)

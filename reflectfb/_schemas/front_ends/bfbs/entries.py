@@ -11,7 +11,7 @@ from ...._layout.names import gap_name
 from ...._lexing import is_name
 from ... import reflection
 from ...reflection import BaseType
-from ..fields import annotations_of
+from ..fields import metadata_of
 
 _T = TypeVar("_T")
 SCALARS = {code: scalar for scalar, code in reflection.BASE_TYPES.items()}
@@ -91,5 +91,5 @@ def doc_of(described: reflection.Described) -> tuple[str, ...]:
     return tuple(described.documentation or ())
 
 
-def annotations_on(described: reflection.Described, *modelled: str) -> layout.Annotations:
-    return annotations_of(doc_of(described), attributes_of(described), *modelled)
+def metadata_on(described: reflection.Described, *modelled: str) -> layout.Metadata:
+    return metadata_of(doc_of(described), attributes_of(described), *modelled)

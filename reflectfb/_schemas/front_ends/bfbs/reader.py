@@ -24,7 +24,6 @@ from ..fields import finished_members, struct_field, with_attributes
 from .entries import (
     SCALARS,
     VECTORS,
-    annotations_on,
     attributes_of,
     check_ids,
     check_names,
@@ -36,6 +35,7 @@ from .entries import (
     integer_in,
     item_at,
     malformed,
+    metadata_on,
 )
 
 _RECORD = (layout.Table, layout.Struct)
@@ -106,26 +106,24 @@ class _Reader:
         base = layout.UINT8 if code is BaseType.UTYPE else SCALARS.get(code)
         if base is None or not base.is_integer:
             raise SchemaError("it is not stored as an integer type", described.name)
-        annotations = annotations_on(described, "bit_flags")
+        metadata = metadata_on(described, "bit_flags")
         if described.is_union:
             return layout.Union(
                 name,
                 lambda: finished_members(self._union_members(described, base)),
                 namespace=namespace,
                 tag_type=base,
-                annotations=annotations,
+                metadata=metadata,
             )
         listed = (
-            layout.EnumMember(v.name, v.name, integer_in(v.value, base), annotations_on(v))
+            layout.EnumMember(v.name, v.name, integer_in(v.value, base), metadata_on(v))
             for v in described.values
         )
         if not (members := with_python_names(listed, "enum member")):
             raise SchemaError("an enum needs at least one member", described.name)
         # Without --bfbs-builtins, only a default that is no member shows that these are flags.
         flags = "bit_flags" in attributes_of(described) or index in self._surely_flags
-        return layout.Enum(
-            name, base, members, namespace=namespace, flags=flags, annotations=annotations
-        )
+        return layout.Enum(name, base, members, namespace=namespace, flags=flags, metadata=metadata)
 
     def _union_members(
         self, union: reflection.Enum, base: layout.Scalar
@@ -134,17 +132,17 @@ class _Reader:
             with _attributed_to(union.name, value.name):
                 held = self._type(value.union_type or reflection.Type())
             tag = integer_in(value.value, base)
-            yield layout.UnionMember(value.name, value.name, tag, held, annotations_on(value))
+            yield layout.UnionMember(value.name, value.name, tag, held, metadata_on(value))
 
     def _object(self, described: reflection.Object) -> layout.Table | layout.Struct:
         namespace, _, name = described.name.rpartition(".")
-        annotations = annotations_on(described, "force_align")
+        metadata = metadata_on(described, "force_align")
         if not described.is_struct:
             return layout.Table(
                 name,
                 lambda: without_fillers(with_python_names(self._table_fields(described), "field")),
                 namespace=namespace,
-                annotations=annotations,
+                metadata=metadata,
             )
         with _attributed_to(described.name, None):
             natural = max((self._alignment(field.type) for field in described.fields), default=1)
@@ -154,7 +152,7 @@ class _Reader:
             lambda: with_python_names(self._struct_fields(described), "field"),
             namespace=namespace,
             force_align=described.minalign if is_forced else None,
-            annotations=annotations,
+            metadata=metadata,
         )
 
     def _alignment(self, described: reflection.Type) -> int:
@@ -258,11 +256,11 @@ class _Reader:
                 c.name,
                 self._listed(c.request, _RECORD),
                 self._listed(c.response, _RECORD),
-                annotations_on(c),
+                metadata_on(c),
             )
             for c in service.calls or ()
         )
-        return ServiceLayout(name, namespace, methods, annotations_on(service))
+        return ServiceLayout(name, namespace, methods, metadata_on(service))
 
 
 @contextmanager

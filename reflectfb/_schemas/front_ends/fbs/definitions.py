@@ -12,9 +12,9 @@ from ...._lexing import parse_integer
 from ...contents import BUILT_IN_TYPES, MethodLayout, ServiceLayout
 from ...fillers import without_fillers
 from ..fields import (
-    annotations_of,
     finished_members,
     integer_attribute,
+    metadata_of,
     struct_field,
     with_attributes,
 )
@@ -26,7 +26,7 @@ from .tree import Declaration, Item, TypeName
 def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
     """A type's layout. Fields and union members are read later, when every name is known."""
     name, namespace, attributes = declared.name, declared.namespace, declared.attributes
-    annotations = annotations_of(declared.doc, attributes, "bit_flags", "force_align")
+    metadata = metadata_of(declared.doc, attributes, "bit_flags", "force_align")
     match declared.keyword:
         case "table":
             return layout.Table(
@@ -35,7 +35,7 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
                     with_python_names(_table_fields(declared, lookup), "field")
                 ),
                 namespace=namespace,
-                annotations=annotations,
+                metadata=metadata,
             )
         case "struct":
             return layout.Struct(
@@ -43,7 +43,7 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
                 lambda: with_python_names(_struct_fields(declared, lookup), "field"),
                 namespace=namespace,
                 force_align=integer_attribute(attributes, "force_align"),
-                annotations=annotations,
+                metadata=metadata,
             )
     if "force_align" in attributes:
         raise SchemaError("force_align applies to structs and vectors; remove it")
@@ -54,13 +54,11 @@ def define(declared: Declaration, lookup: TypeLookup) -> layout.Definition:
             lambda: finished_members(_union_members(declared, base, lookup)),
             namespace=namespace,
             tag_type=base,
-            annotations=annotations,
+            metadata=metadata,
         )
     members = with_python_names(_enum_members(declared, base), "enum member")
     flags = "bit_flags" in attributes
-    return layout.Enum(
-        name, base, members, namespace=namespace, flags=flags, annotations=annotations
-    )
+    return layout.Enum(name, base, members, namespace=namespace, flags=flags, metadata=metadata)
 
 
 def define_service(declared: Declaration, lookup: TypeLookup) -> ServiceLayout:
@@ -71,9 +69,9 @@ def define_service(declared: Declaration, lookup: TypeLookup) -> ServiceLayout:
         if item.name in methods:
             raise declared.error("this name is used twice; rename one", item, code="bad_name")
         request, response = (_message(written, declared, item, lookup) for written in item.types)
-        methods[item.name] = MethodLayout(item.name, request, response, _annotations(item))
+        methods[item.name] = MethodLayout(item.name, request, response, _metadata(item))
     return ServiceLayout(
-        declared.name, declared.namespace, (*methods.values(),), _annotations(declared)
+        declared.name, declared.namespace, (*methods.values(),), _metadata(declared)
     )
 
 
@@ -140,7 +138,7 @@ def _union_members(
             # A member without a name of its own never means a built-in type.
             with declared.blaming(item):
                 held = lookup.find(written.name, declared, written.at)
-        yield layout.UnionMember(item.name, item.name, tag, held, _annotations(item))
+        yield layout.UnionMember(item.name, item.name, tag, held, _metadata(item))
 
 
 def _enum_members(declared: Declaration, base: layout.Scalar) -> Iterator[layout.EnumMember]:
@@ -148,7 +146,7 @@ def _enum_members(declared: Declaration, base: layout.Scalar) -> Iterator[layout
         number = 1 if "bit_flags" in declared.attributes else 0
         yield layout.EnumMember(layout.NO_MEMBER, layout.NO_MEMBER, number)
     for item, number in zip(declared.items, _numbers(declared, base, 0), strict=True):
-        yield layout.EnumMember(item.name, item.name, number, _annotations(item))
+        yield layout.EnumMember(item.name, item.name, number, _metadata(item))
 
 
 def _numbers(declared: Declaration, base: layout.Scalar, number: int) -> Iterator[int]:
@@ -178,5 +176,5 @@ def _base_of(declared: Declaration, lookup: TypeLookup) -> layout.Scalar:
     return base
 
 
-def _annotations(written: Item | Declaration) -> layout.Annotations:
-    return annotations_of(written.doc, written.attributes)
+def _metadata(written: Item | Declaration) -> layout.Metadata:
+    return metadata_of(written.doc, written.attributes)
