@@ -12,7 +12,8 @@ from .graph import Model
 from .operators import BuiltinOperator
 
 
-def reverse_classes(model: Model) -> None:
+def reverse_classes(document: fb.Document[Model]) -> None:
+    model = document.root
     graph = model.subgraphs[0]
     codes = [max(code.builtin_code, code.deprecated_builtin_code) for code in model.operator_codes]
     dense = [
@@ -24,11 +25,15 @@ def reverse_classes(model: Model) -> None:
     # The weights and the bias, which is -1 if there is none, both have a row for each class.
     for tensor in (graph.tensors[index] for index in dense[-1].inputs[1:] if index >= 0):
         buffer = model.buffers[tensor.buffer]
-        if not (buffer.data and tensor.shape):
+        weights = document.outside.get(buffer) or buffer.data
+        if not (weights and tensor.shape):
             raise SystemExit(f"{tensor.name} is not a constant")
-        size = len(buffer.data) // tensor.shape[0]
-        rows = [buffer.data[start : start + size] for start in range(0, len(buffer.data), size)]
-        buffer.data = b"".join(reversed(rows))
+        size = len(weights) // tensor.shape[0]
+        rows = [weights[start : start + size] for start in range(0, len(weights), size)]
+        if buffer in document.outside:
+            document.outside[buffer] = b"".join(reversed(rows))
+        else:
+            buffer.data = b"".join(reversed(rows))
         # Each row may have its own scale.
         if quantization := tensor.quantization:
             for per_row in (quantization.scale, quantization.zero_point):
@@ -42,7 +47,7 @@ def main() -> None:
     args = parser.parse_args()
 
     document = fb.Document(Model, args.model)
-    reverse_classes(document.root)
+    reverse_classes(document)
     document.save(args.output)
 
 

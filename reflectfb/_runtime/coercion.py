@@ -218,6 +218,16 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
         ) from error
 
 
+def check_one_byte_each(value: object) -> None:
+    """For a `bytes` field, an array of wider elements could mean its memory or its values."""
+    if (size := getattr(value, "itemsize", 1)) != 1:
+        raise EncodeError(
+            f"expected bytes, got an array whose elements have {size} bytes; store its memory with "
+            '.tobytes(), or each value as one byte with numpy\'s .astype("uint8")',
+            code="wrong_type",
+        )
+
+
 def _is_stored_as(data: memoryview, element: layout.Type) -> bool:
     scalar = layout.scalar_of(element) if element.inline else None
     kind = _FORMAT_KINDS.get(data.format.lstrip(_LITTLE_ENDIAN_MARKS))

@@ -64,7 +64,8 @@ def in_style(
     cls: type, value: object, style: bytes, size_prefixed: bool, unknown_fields: bool = True
 ) -> bytes:
     # Decoding refuses a value of another class, or one that a validator refuses.
-    usual = encode(decode(cls, encode(value)), force_defaults=True)
+    decoded: object = decode(cls, encode(value, allow_positions=True))
+    usual = encode(decoded, force_defaults=True, allow_positions=True)
     root = root_object(_root(cls, usual, False))
     return lay_out(root, style, size_prefixed=size_prefixed, unknown_fields=unknown_fields)
 

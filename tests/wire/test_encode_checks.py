@@ -87,8 +87,10 @@ def test_numbers_and_strings_of_other_classes_are_taken_by_value():
     ],
 )
 def test_vectors_keep_their_values_whatever_holds_them(given):
-    back = fb.decode(Vectors, fb.encode(Vectors(floats=given, ints=given, raw=given)))
-    assert back == Vectors(floats=[1.0, 2.0, 3.0], ints=[1, 2, 3], raw=b"\1\2\3")
+    back = fb.decode(Vectors, fb.encode(Vectors(floats=given, ints=given)))
+    assert back == Vectors(floats=[1.0, 2.0, 3.0], ints=[1, 2, 3])
+    if getattr(given, "itemsize", 1) == 1:
+        assert fb.decode(Vectors, fb.encode(Vectors(raw=given))).raw == b"\1\2\3"
 
 
 @pytest.mark.parametrize(
@@ -179,3 +181,20 @@ def test_to_wire_may_reuse_its_buffer(size):
         b: repeated
 
     assert fb.decode(Pair, fb.encode(Pair(a=1, b=2))) == Pair(a=1, b=2)
+
+
+@pytest.mark.parametrize(
+    "wide", [numpy.int32([1, 2]), array.array("h", [1, 2]), memoryview(b"\1\0\2\0").cast("H")]
+)
+def test_a_bytes_field_refuses_an_array_of_wider_elements(wide):
+    cls = fb.parse_schema("table T { data: [ubyte]; } root_type T;").root
+    document = fb.Document(cls, fb.encode(cls(data=b"\1\2")))
+    document.root.data = wide
+    for write in (fb.encode, fb.to_json, lambda _: bytes(document)):
+        with pytest.raises(fb.EncodeError, match=r"\$\.data: .*\.tobytes\(\).*\.astype"):
+            write(cls(data=wide))
+    for given, stored in (
+        (wide.tobytes(), bytes(wide)),
+        (numpy.asarray(wide).astype("u1"), b"\1\2"),
+    ):
+        assert fb.decode(cls, fb.encode(cls(data=given))).data == stored

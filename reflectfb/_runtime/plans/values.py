@@ -128,6 +128,8 @@ class VectorPlan(Plan):
         """Whether `copy=False` makes it a slice of the buffer."""
 
     def coerce(self, value: object) -> tuple[Any, ...] | memoryview:
+        if self.gathers is bytes:
+            coercion.check_one_byte_each(value)
         elements = coercion.to_elements(value, self.element.type)
         count = len(elements) if isinstance(elements, tuple) else len(elements) // self.element.size
         if self.length and count != self.length:
