@@ -7,7 +7,8 @@ it is shown, because Python and the command line spell options differently.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, Self
 
 from . import _paths
@@ -213,3 +214,24 @@ class DecodeError(PathError):
     def _message(self, spell: Spelling) -> str:
         message = super()._message(spell)
         return message if self.offset is None else f"{message} (at offset {self.offset})"
+
+
+@contextmanager
+def within(*steps: Step) -> Iterator[None]:
+    """Put `steps` before the path of an error. A hot loop calls `_within` from its own `except`."""
+    try:
+        yield
+    except PathError as error:
+        error._within(*steps)
+        raise
+
+
+@contextmanager
+def in_declaration(owner: str, field: str | None = None) -> Iterator[None]:
+    """Name the type and the field in a `SchemaError` that does not name any yet."""
+    try:
+        yield
+    except SchemaError as error:
+        if error.owner is None:
+            error.owner, error.field = owner, field
+        raise

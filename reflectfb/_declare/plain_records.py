@@ -12,13 +12,12 @@ from typing import Any, get_args, get_origin
 import attrs
 
 from .. import _layout as layout
-from .._errors import SchemaError
+from .._errors import SchemaError, in_declaration
 from .annotations import AnnotationReader
 from .attributes import Attribute
 from .defaults import presence_of
 from .docstrings import documentation
 from .markers import FieldOptions
-from .records import blaming
 from .scope import own_annotations
 
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly")
@@ -37,7 +36,7 @@ def plain_fields(cls: Any, table: layout.Table, reader: AnnotationReader) -> Ite
     table.check_names(names)
     omittable, next_id = set(), 0
     for name, attr in zip(names, layout.python_names(names, "field"), strict=True):
-        with blaming(cls, name):
+        with in_declaration(cls.__name__, name):
             if name not in hints:
                 raise SchemaError("it has no annotation; declare the class with typing.NamedTuple")
             hint, qualifiers = _unqualified(hints[name], reader)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, ForwardRef, TypeVar
 
 import attrs
 
 from .. import _layout as layout
-from .._errors import SchemaError
+from .._errors import SchemaError, in_declaration
 from .._layout.base import NO_VALUE
 from .._layout.fields import FROM_FACTORY
 from .._runtime.validators import constraints_of
@@ -29,17 +28,6 @@ from .scope import UnresolvedName, has_forward_reference, own_annotations
 
 _Field = TypeVar("_Field", layout.Field, layout.StructField)
 _STRUCT_OPTIONS = ("schema_name", "key", "hashed")
-
-
-@contextmanager
-def blaming(cls: type, attribute: str) -> Iterator[None]:
-    """Add the class and the field to errors that do not yet name any."""
-    try:
-        yield
-    except SchemaError as error:
-        if error.owner is None:
-            error.owner, error.field = cls.__name__, attribute
-        raise
 
 
 def base_with_fields(cls: type) -> type | None:
@@ -107,7 +95,7 @@ def _read_each(
                 raise SchemaError(reason, cls.__name__, attribute.name)
             continue
         try:
-            with blaming(cls, attribute.name):
+            with in_declaration(cls.__name__, attribute.name):
                 hint = hints.get(attribute.name, attribute.hint)
                 if hint is None:
                     raise SchemaError("it has no annotation, which hides other fields; add one")

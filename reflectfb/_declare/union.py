@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 import attrs
 
 from .. import _layout as layout
-from .._errors import SchemaError
+from .._errors import SchemaError, in_declaration
 from .._runtime.coercion import could_hold
 from .aliases import uint8
 from .annotations import AnnotationReader
 from .derive import check_now, deferred, layout_of, scalar_named
 from .docstrings import documentation
 from .markers import MemberOptions
-from .records import blaming
 from .scope import own_annotations
 
 if TYPE_CHECKING:
@@ -93,7 +92,7 @@ def _declare(cls: type, name: str, namespace: str, tag_type: Any) -> list[str]:
         members, tag = [], 0
         for attr, given in options.items():
             tag = tag + 1 if given.tag is None else given.tag
-            with blaming(cls, attr):
+            with in_declaration(cls.__name__, attr):
                 held = reader.read_present(
                     annotations[attr], "a union's member", given.schema_name or attr
                 )

@@ -10,7 +10,7 @@ from typing import Any
 from .. import flexbuffers
 from .._codec.copies import drop_unknown
 from .._documents.originals import carry_identity
-from .._errors import DecodeError, PathError
+from .._errors import DecodeError, within
 from .._json import reader
 from .._json.flexbuffers import from_plain
 from .._json.names import TAG_KEY, VALUE_KEY
@@ -72,11 +72,11 @@ class PathEditor:
             for key in [part.key for part in found] if value.is_map else [step]:
                 del whole[slice(None) if key is EVERY else key]
         elif isinstance(step, slice):
-            with _blamed_on(value):
+            with within(*value.steps):
                 whole[step] = self._converted(value, value.plan, self._data(value))
         else:
             refuse_dead_ends([self._put(whole, part, rest) for part in found])
-        with _blamed_on(value):
+        with within(*value.steps):
             if value.is_record and value.plan.finish:
                 value.plan.finish(whole, None)
             elif value.element_plan and value.plan is not FLEXIBLE:
@@ -104,14 +104,14 @@ class PathEditor:
             return mapping.held
         if mapping.plan is FLEXIBLE:
             return mapping.held | {str(step): None}
-        with _blamed_on(mapping):
+        with within(*mapping.steps):
             key = self._converted(mapping, mapping.plan.element.element.slots[0].plan, str(step))
         return mapping.held | {key: None}
 
     def _replacement(self, value: Value, is_named_inside: bool) -> Any:
         layers = list(value.layers())
         whole, slot = layers[-1], value.declared and value.key.slot
-        with _blamed_on(value):
+        with within(*value.steps):
             data = None if self._text is None else self._data(value)
             if self._text is None or (data is None and slot and slot.optional):
                 if not slot or slot.required or not whole.parent or whole.parent.plan.is_struct:
@@ -213,14 +213,6 @@ def _with_tags(data: Any, vector: Value) -> Any:
         item if _has_tag(item, old.outer or old) else {TAG_KEY: old.tag, VALUE_KEY: item}
         for item, old in zip(data, vector.items(), strict=True)
     ]
-
-
-@contextlib.contextmanager
-def _blamed_on(value: Value) -> Iterator[None]:
-    try:
-        yield
-    except PathError as error:
-        raise error._within(*value.steps) from None
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .._errors import DecodeError, Step
 from .._layout.wire import LARGEST_OFFSET, OFFSET_SIZE, SMALLEST_BUFFER, VTABLE_HEADER_SIZE
 from . import messages
 from .options import ReadOptions
@@ -230,14 +231,20 @@ class Region:
 
 
 @contextmanager
-def opened(place: Place) -> Iterator[Region]:
-    """The region of `place`. The buffer is held only meanwhile, so its owner can close it."""
+def opened(place: Place, path: tuple[Step, ...] = ()) -> Iterator[Region]:
+    """The region of `place`. The buffer is held only meanwhile, so its owner can close it.
+
+    `path` leads to what is read there, and is given to errors.
+    """
     try:
         whole = memoryview(place.source)
     except ValueError:
-        raise messages.buffer_closed(place.position) from None
+        raise messages.buffer_closed(place.position)._within(*path) from None
     with whole, whole.cast("B") as data:
         try:
             yield Region(data, place.base, place.end, place.options)
         except RecursionError:
-            raise messages.stack_exhausted(place.position) from None
+            raise messages.stack_exhausted(place.position)._within(*path) from None
+        except DecodeError as error:
+            error._within(*path)
+            raise

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .. import _layout as layout
-from .._errors import DecodeError, EncodeError
+from .._errors import DecodeError, EncodeError, within
 from .._lexing.errors import name_and_nearest
 from .._runtime.columns import Column
 from ._conforming_values import (
@@ -251,11 +251,8 @@ def _fields(array: Any) -> dict[str, Any]:
 
 
 def _field(column: Column, array: Any) -> Any:
-    try:
+    with within(column.slot.name):
         return conform(column, array)
-    except EncodeError as error:
-        error._within(column.slot.name)
-        raise
 
 
 def _struct(column: Column, array: Any, children: list[Any]) -> Any:

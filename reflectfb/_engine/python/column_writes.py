@@ -5,11 +5,9 @@ from __future__ import annotations
 import struct
 import sys
 from array import array
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from ..._errors import EncodeError, Step
+from ..._errors import EncodeError, within
 from ..._runtime import messages
 from ..._runtime.coercion import wrong_type
 from ..._runtime.columns import Buffers, Column, Target, Tree
@@ -47,15 +45,6 @@ def write_records(
     return buffers[0].length, 0
 
 
-@contextmanager
-def _within(step: Step) -> Iterator[None]:
-    try:
-        yield
-    except EncodeError as error:
-        error._within(step)
-        raise
-
-
 class _Writer:
     def __init__(self, tree: Tree, buffers: list[Buffers]) -> None:
         self._buffers = dict(zip(tree.columns, buffers, strict=True))
@@ -83,7 +72,7 @@ class _Writer:
             return out.vector(plan, self._pack_all(element, rows), len(rows))
         positions = []
         for index, item in enumerate(rows):
-            with _within(index):
+            with within(index):
                 if element.kind != "union":
                     positions.append(self.value(out, element, item))
                 elif self._is_null(element, item):
@@ -101,7 +90,7 @@ class _Writer:
         tags, *members = column.children
         tag = self._number(tags, row)
         member = next(member for member in members if member.slot.offset == tag)
-        with _within(member.slot.name):
+        with within(member.slot.name):
             if not self._is_null(member, row):
                 return self.value(out, member, row)
             if not may_be_empty:
@@ -114,7 +103,7 @@ class _Writer:
             if field.slot.optional and self._is_null(field, row):
                 continue
             bit = 1 << column.plan.by_name[field.slot.name]
-            with _within(field.slot.name):
+            with within(field.slot.name):
                 self._require(field, row)
                 if field.tag_slot:
                     present |= bit >> 1
@@ -153,7 +142,7 @@ class _Writer:
             return self._pack_all(column.children[0], range(row * length, (row + 1) * length))
         packed = bytearray(column.plan.size)
         for field in column.children:
-            with _within(field.slot.name):
+            with within(field.slot.name):
                 start = field.slot.offset
                 packed[start : start + field.plan.size] = self._pack(field, row)
         return bytes(packed)
@@ -163,7 +152,7 @@ class _Writer:
             return self._scalars(column, rows)
         packed = []
         for index, row in enumerate(rows):
-            with _within(index):
+            with within(index):
                 packed.append(self._pack(column, row))
         return b"".join(packed)
 

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from ..._errors import DecodeError, Step
+from ..._errors import DecodeError, Step, within
 from ..._layout.wire import OFFSET_SIZE
 from ..._runtime.place import Place
 from ..._runtime.plans import (
@@ -37,9 +37,9 @@ def view(place: Place) -> Any:
 
 
 class _Cursor:
-    __slots__ = ("_fb_at", "_fb_route")
+    __slots__ = ("_fb_at", "_fb_path")
     _fb_at: Place
-    _fb_route: tuple[Step, ...]
+    _fb_path: tuple[Step, ...]
 
     @property
     def _fb_plan(self) -> Any:
@@ -50,14 +50,11 @@ class _Cursor:
 
     def _fb_steps(self) -> tuple[Step, ...]:
         """The path from the root to this view."""
-        return self._fb_route
+        return self._fb_path
 
     def _fb_materialize(self) -> Any:
-        try:
+        with within(*self._fb_path):
             return decode(self._fb_at)
-        except DecodeError as error:
-            error._within(*self._fb_route)
-            raise
 
 
 class RecordCursor(_Cursor):
@@ -72,37 +69,29 @@ class RecordCursor(_Cursor):
     def _fb_has(self, name: str) -> bool:
         plan, table = self._fb_plan, self._fb_at.position
         slot = self._fb_slot(name)
-        try:
-            with opened(self._fb_at) as region:
-                if isinstance(plan, StructPlan):
-                    region.require("struct", table, plan.size)
-                    return True
-                # A union is stored if its tag is, and is not NONE.
-                is_union = isinstance(slot.plan, UnionPlan)
-                sought = plan.slots[plan.by_name[name] - 1] if is_union else slot
-                found = region.field(sought._replace(required=False), table, *region.vtable(table))
-                return bool(region.tag(slot.plan, found) if is_union else found)
-        except DecodeError as error:
-            error._within(*self._fb_route, name)
-            raise
+        with opened(self._fb_at, (*self._fb_path, name)) as region:
+            if isinstance(plan, StructPlan):
+                region.require("struct", table, plan.size)
+                return True
+            # A union is stored if its tag is, and is not NONE.
+            is_union = isinstance(slot.plan, UnionPlan)
+            sought = plan.slots[plan.by_name[name] - 1] if is_union else slot
+            found = region.field(sought._replace(required=False), table, *region.vtable(table))
+            return bool(region.tag(slot.plan, found) if is_union else found)
 
     def __getattr__(self, name: str) -> Any:
         plan = self._fb_plan
         if name not in plan.by_name:
             return self._fb_not_a_field(name)
         index, place = plan.by_name[name], self._fb_at
-        route = (*self._fb_route, name)
-        try:
-            with opened(place) as region:
-                if isinstance(plan, TablePlan):
-                    return _Access(region, place, place.depth + 1, route).field(plan, index)
-                slot = plan.slots[index]
-                region.require("struct", place.position, plan.size)
-                access = _Access(region, place, place.depth, route)
-                return access.value(slot.plan, place.position + slot.offset)
-        except DecodeError as error:
-            error._within(*route)
-            raise
+        path = (*self._fb_path, name)
+        with opened(place, path) as region:
+            if isinstance(plan, TablePlan):
+                return _Access(region, place, place.depth + 1, path).field(plan, index)
+            slot = plan.slots[index]
+            region.require("struct", place.position, plan.size)
+            access = _Access(region, place, place.depth, path)
+            return access.value(slot.plan, place.position + slot.offset)
 
 
 class VectorCursor(_Cursor):
@@ -111,12 +100,8 @@ class VectorCursor(_Cursor):
     def _fb_extent(self) -> tuple[Any, int, int]:
         """The buffer, where the elements start in it, and their number, after a check."""
         place = self._fb_at
-        try:
-            with opened(place) as region:
-                region.require("vector", place.position, place.length * self._fb_plan.element.size)
-        except DecodeError as error:
-            error._within(*self._fb_route)
-            raise
+        with opened(place, self._fb_path) as region:
+            region.require("vector", place.position, place.length * self._fb_plan.element.size)
         return place.source, place.position, place.length
 
     def __len__(self) -> int:
@@ -132,29 +117,25 @@ class VectorCursor(_Cursor):
         if not -place.length <= index < place.length:
             raise IndexError("vector index out of range")
         index %= place.length
-        element, route = place.plan.element, (*self._fb_route, index)
+        element, path = place.plan.element, (*self._fb_path, index)
         position = place.position + index * element.size
-        try:
-            with opened(place) as region:
-                region.require("vector", position, element.size)
-                access = _Access(region, place, place.depth, route)
-                if not isinstance(element, UnionPlan):
-                    return access.value(element, position)
-                tag_at = place.tags + index * element.element.size
-                region.require("vector", tag_at, element.element.size)
-                return access.union(element, tag_at, position)
-        except DecodeError as error:
-            error._within(*route)
-            raise
+        with opened(place, path) as region:
+            region.require("vector", position, element.size)
+            access = _Access(region, place, place.depth, path)
+            if not isinstance(element, UnionPlan):
+                return access.value(element, position)
+            tag_at = place.tags + index * element.element.size
+            region.require("vector", tag_at, element.element.size)
+            return access.union(element, tag_at, position)
 
 
 class _Access:
     """One read of a field or an element."""
 
-    def __init__(self, region: Region, parent: Place, depth: int, route: tuple[Step, ...]) -> None:
+    def __init__(self, region: Region, parent: Place, depth: int, path: tuple[Step, ...]) -> None:
         self._region = region
         self._place = parent._replace(depth=depth, length=0, tags=0)
-        self._route = route
+        self._path = path
 
     def field(self, plan: TablePlan, index: int) -> Any:
         region, table, slot = self._region, self._place.position, plan.slots[index]
@@ -172,7 +153,8 @@ class _Access:
             return wrap(self.value(plan.element, position))
         if plan.kind not in _LAZY_KINDS:
             return reader(plan)(self._region, position, self._place.depth)
-        return self._content(plan, position if plan.type.inline else self._follow(plan, position))
+        target = position if plan.type.inline else self._region.follow(position, plan.far)
+        return self._content(plan, target)
 
     def union(self, plan: UnionPlan, tag_at: int, position: int) -> Any:
         tag = self._region.tag(plan, tag_at)
@@ -181,16 +163,13 @@ class _Access:
         member = plan.by_tag.get(tag)
         if member is None:
             return plan.unknown(tag)
-        self._route += (member.name,)
+        self._path += (member.name,)
         try:
             target = self._region.member(member, position)
             return plan.wrap(member, self._content(member.plan, target) if target else None)
         except DecodeError as error:
             error._within(member.name)
             raise
-
-    def _follow(self, plan: Plan, position: int) -> int:
-        return self._region.follow(position, plan.far)
 
     def _union_field(self, slot: Slot, tag_at: int, position: int) -> Any:
         plan: Any = slot.plan
@@ -223,14 +202,14 @@ class _Access:
         return region.string(position)
 
     def _child(self, **changes: Any) -> Any:
-        return _make(self._place._replace(**changes), self._route)
+        return _make(self._place._replace(**changes), self._path)
 
 
 _LAZY_KINDS = frozenset({"struct", "array", "vector", "nested", "table"})
 
 
-def _make(place: Place, route: tuple[Step, ...]) -> Any:
+def _make(place: Place, path: tuple[Step, ...]) -> Any:
     cursor = object.__new__(_VIEW_CLASSES[isinstance(place.plan, VectorPlan)])
     object.__setattr__(cursor, "_fb_at", place)
-    object.__setattr__(cursor, "_fb_route", route)
+    object.__setattr__(cursor, "_fb_path", path)
     return cursor

@@ -35,35 +35,31 @@ _FEW_ELEMENTS = 8
 
 
 def decode(place: Place) -> Any:
-    plan, source, options, base, end, position, depth, _, _ = place
-    if type(source) is not bytes or type(plan) is not TablePlan:
-        with opened(place) as region:
-            return _decode_located(region, place)
-    try:
-        return content_reader(plan)(Region(source, base, end, options), position, depth)
-    except RecursionError:
-        raise messages.stack_exhausted(position) from None
+    return _decode(place, None)[0]
 
 
 def decode_root(place: Place, keep: KeepSource) -> Any:
-    plan, source, options, base, end, position, _, _, _ = place
     trail = Trail()
     # Under an inexact layout, even a known number may be an offset.
-    trail.is_lossy = not cast("TablePlan", plan).is_exact
-    if type(source) is not bytes:
-        with opened(place) as region:
-            region.trail = trail
-            root = content_reader(plan)(region, position, 0)
-    else:
-        region = Region(source, base, end, options)
-        region.trail = trail
-        try:
-            root = content_reader(plan)(region, position, 0)
-        except RecursionError:
-            raise messages.stack_exhausted(position) from None
-    if kept := keep(place, trail.is_lossy, min(region.nearest, position), region.farthest):
+    trail.is_lossy = not cast("TablePlan", place.plan).is_exact
+    root, region = _decode(place, trail)
+    if kept := keep(place, trail.is_lossy, min(region.nearest, place.position), region.farthest):
         set_origins(kept, trail.instances)
     return root
+
+
+def _decode(place: Place, trail: Trail | None) -> tuple[Any, Region]:
+    plan, source, options, base, end, position, depth, _, _ = place
+    if type(source) is not bytes or type(plan) is not TablePlan:
+        with opened(place) as region:
+            region.trail = trail
+            return _decode_located(region, place), region
+    region = Region(source, base, end, options)
+    region.trail = trail
+    try:
+        return content_reader(plan)(region, position, depth), region
+    except RecursionError:
+        raise messages.stack_exhausted(position) from None
 
 
 def _decode_located(region: Region, place: Place) -> Any:

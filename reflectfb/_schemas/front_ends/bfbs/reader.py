@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from .... import _layout as layout
 from ...._codec import decode
-from ...._errors import DecodeError, SchemaError
+from ...._errors import DecodeError, SchemaError, in_declaration
 from ...._layout import Presence, with_python_names
 from ...._layout.base import NO_VALUE
 from ...._layout.names import candidates
@@ -129,7 +128,7 @@ class _Reader:
         self, union: reflection.Enum, base: layout.Scalar
     ) -> Iterator[layout.UnionMember]:
         for value in (value for value in union.values if value.name != layout.NO_MEMBER):
-            with _attributed_to(union.name, value.name):
+            with in_declaration(union.name, value.name):
                 held = self._type(value.union_type or reflection.Type())
             tag = integer_in(value.value, base)
             yield layout.UnionMember(value.name, value.name, tag, held, metadata_on(value))
@@ -144,7 +143,7 @@ class _Reader:
                 namespace=namespace,
                 metadata=metadata,
             )
-        with _attributed_to(described.name, None):
+        with in_declaration(described.name):
             natural = max((self._alignment(field.type) for field in described.fields), default=1)
         is_forced = described.minalign > natural or "force_align" in attributes_of(described)
         return layout.Struct(
@@ -164,7 +163,7 @@ class _Reader:
     def _struct_fields(self, struct: reflection.Object) -> Iterator[layout.StructField]:
         for field in fields_by_id(struct):
             attributes = attributes_of(field) | ({"key": NO_VALUE} if field.key else {})
-            with _attributed_to(struct.name, field.name):
+            with in_declaration(struct.name, field.name):
                 held = self._type(field.type)
                 made = struct_field(field.name, held, doc_of(field), attributes)
             yield made
@@ -172,7 +171,7 @@ class _Reader:
     def _table_fields(self, table: reflection.Object) -> Iterator[layout.Field]:
         # A union's tag is listed as a field, but is part of the union's field in the layout.
         for field in (f for f in fields_by_id(table) if innermost(f.type) is not BaseType.UTYPE):
-            with _attributed_to(table.name, field.name):
+            with in_declaration(table.name, field.name):
                 made = self._table_field(field, table)
             yield made
 
@@ -261,13 +260,3 @@ class _Reader:
             for c in service.calls or ()
         )
         return ServiceLayout(name, namespace, methods, metadata_on(service))
-
-
-@contextmanager
-def _attributed_to(owner: str, field: str | None) -> Iterator[None]:
-    try:
-        yield
-    except SchemaError as error:
-        if error.owner is None:
-            error.owner, error.field = owner, field
-        raise
