@@ -43,14 +43,7 @@ def decode(
     Raises:
         DecodeError: The buffer is damaged or past a limit, or a validator refuses a value.
     """
-    root = find_root(
-        root_plan(cls),
-        contiguous(buffer),
-        size_prefixed=size_prefixed,
-        identifier=identifier,
-        limits=limits,
-        errors=errors,
-    )
+    root = find_root(root_plan(cls), contiguous(buffer), size_prefixed, identifier, limits, errors)
     if strict:
         _refuse_losses(root)
     if not copy:
@@ -74,23 +67,16 @@ def verify(
     Raises:
         DecodeError: The buffer is damaged or past a limit.
     """
-    root = find_root(
-        root_plan(cls),
-        contiguous(buffer),
-        size_prefixed=size_prefixed,
-        identifier=identifier,
-        limits=limits,
-        errors=errors,
-    )
+    root = find_root(root_plan(cls), contiguous(buffer), size_prefixed, identifier, limits, errors)
     return report_on(root)
 
 
 def report_on(root: Place) -> Report:
-    header, tail, unknown = _survey(root)
+    header, tail, unknown = _undescribed(root)
     return Report(tail.start, [f"{error.path}: {error.reason}" for error in unknown], header)
 
 
-def _survey(root: Place) -> tuple[range, range, list[DecodeError]]:
+def _undescribed(root: Place) -> tuple[range, range, list[DecodeError]]:
     """Where the header and the tail lie, and what the schema lacks."""
     root_offset = prefix_size_of(root)
     with memoryview(root.source) as whole, whole.cast("B") as data:
@@ -101,17 +87,10 @@ def _survey(root: Place) -> tuple[range, range, list[DecodeError]]:
 
 
 def _refuse_losses(root: Place) -> None:
-    header, tail, unknown = _survey(root)
+    header, tail, unknown = _undescribed(root)
     if unknown:
         raise unknown[0]
-    advice = "and the schema does not describe them"
-    if header:
-        raise DecodeError(
-            f"a header of {len(header)} bytes precedes the data, {advice}",
-            header.start,
-            code="unknown_content",
-        )
-    if tail:
-        raise DecodeError(
-            f"{len(tail)} bytes follow the data, {advice}", tail.start, code="unknown_content"
-        )
+    if found := header or tail:
+        where = "a header of {} bytes precedes" if header else "{} bytes follow"
+        reason = f"{where.format(len(found))} the data, and the schema does not describe them"
+        raise DecodeError(reason, found.start, code="unknown_content")

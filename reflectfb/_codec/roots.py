@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 import types
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -16,9 +15,10 @@ from .._layout.wire import (
     WIDE_OFFSET_SIZE,
     round_up,
 )
-from .._runtime.options import DECLARED, Identifier, Limits, settings
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
 from .._runtime.place import WHOLE_BUFFER, Place
 from .._runtime.plans import TablePlan, table_plan
+from .._runtime.region import read_u32
 from .._runtime.size_prefixes import first_words, has_prefix, prefix_width
 from .._runtime.unknown_fields import is_padding, only_zeros
 
@@ -30,18 +30,7 @@ if TYPE_CHECKING:
 else:
     Buffer = Any
 
-__all__ = [
-    "DECLARED",
-    "Buffer",
-    "Identifier",
-    "contiguous",
-    "find_root",
-    "padded_end",
-    "root_plan",
-]
-
 _IDENTIFIER_END = OFFSET_SIZE + IDENTIFIER_SIZE
-_read_offset = struct.Struct("<I").unpack_from
 _ROOT_PLAN = "__reflectfb_root__"
 
 
@@ -74,11 +63,10 @@ def contiguous(buffer: Buffer) -> Any:
 def find_root(
     plan: TablePlan,
     source: Any,
-    *,
-    size_prefixed: bool,
-    identifier: Identifier,
-    limits: Limits,
-    errors: str,
+    size_prefixed: bool = False,
+    identifier: Identifier = DECLARED,
+    limits: Limits = DEFAULT_LIMITS,
+    errors: str = "strict",
 ) -> Place:
     """Check a contiguous buffer's size prefix, root offset and identifier, and locate its root."""
     options, given = settings(identifier, limits, errors)
@@ -86,7 +74,7 @@ def find_root(
     size, front = (len(source), source) if type(source) is bytes else _size_and_front(source)
     start = prefix_width(front, plan.prefix_size) if size_prefixed else 0
     end = _stated_end(front[:start], start, size) if size_prefixed else size
-    offset = _read_offset(front, start)[0] if end - start >= SMALLEST_BUFFER else size
+    offset = read_u32(front, start)[0] if end - start >= SMALLEST_BUFFER else size
     if offset >= end - start or offset > LARGEST_OFFSET:
         raise DecodeError(
             f"the root offset is outside the buffer, which has {end - start} bytes; "

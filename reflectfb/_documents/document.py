@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Generic, TypeVar
 
 from .. import _engine
 from .._codec.position_fields import involves_positions
-from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
+from .._codec.roots import Buffer, contiguous, find_root, root_plan
 from .._codec.sources import decode_with_origins
 from .._codec.targets import write_pieces
 from .._errors import EncodeError
 from .._files import replacing
-from .._runtime.options import DEFAULT_LIMITS, Limits, WriteOptions
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions
 from .._runtime.origins import DROPPED, stored_origin
 from .._tuples import NamedTuple
 from .converted_values import hides_tables
@@ -91,10 +91,10 @@ class Document(Generic[T]):
         place = find_root(
             root_plan(cls),
             content if type(content) is bytes else memoryview(content).toreadonly(),
-            size_prefixed=size_prefixed,
-            identifier=identifier,
-            limits=limits,
-            errors=errors,
+            size_prefixed,
+            identifier,
+            limits,
+            errors,
         )
         if not copy:
             place = place._replace(options=place.options._replace(smallest_borrowed=0))

@@ -71,14 +71,7 @@ def check_root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place:
 
 def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None:
     try:
-        place = find_root(
-            table_plan(_ANY_TABLE),
-            data,
-            size_prefixed=size_prefixed,
-            identifier=None,
-            limits=limits,
-            errors="strict",
-        )
+        place = find_root(table_plan(_ANY_TABLE), data, size_prefixed, limits=limits)
     except DecodeError:
         return None
     buffers = Buffers([data[: place.end]], limits)

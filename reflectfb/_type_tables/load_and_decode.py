@@ -59,10 +59,10 @@ def decode_dynamic(
     root = find_root(
         table_plan(_root_layout(type_table)),
         contiguous(buffer),
-        size_prefixed=size_prefixed,
-        identifier=identifier,
-        limits=limits,
-        errors=errors,
+        size_prefixed,
+        identifier,
+        limits,
+        errors,
     )
     try:
         fields: dict[str, Any] = _engine.active.decode(root)

@@ -6,10 +6,10 @@ import functools
 from typing import Any, TypeVar
 
 from .. import _engine
-from .._codec.roots import DECLARED, Buffer, Identifier, contiguous, find_root, root_plan
+from .._codec.roots import Buffer, contiguous, find_root, root_plan
 from .._declare import Union
 from .._engine.protocol import Engine
-from .._runtime.options import DEFAULT_LIMITS, Limits
+from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._runtime.place import Place
 from .mappings import wrapper_for
 from .records import RecordMethods, View
@@ -36,14 +36,7 @@ def view(
     source = contiguous(buffer)
     if source is not buffer and source:
         raise ValueError("a view needs a contiguous buffer")
-    root = find_root(
-        root_plan(cls),
-        source,
-        size_prefixed=size_prefixed,
-        identifier=identifier,
-        limits=limits,
-        errors=errors,
-    )
+    root = find_root(root_plan(cls), source, size_prefixed, identifier, limits, errors)
     result: T = _with_views(_engine.active).view(root)
     return result
 

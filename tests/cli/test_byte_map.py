@@ -7,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 import reflectfb as fb
-from reflectfb._codec.roots import DECLARED, find_root, root_plan
+from reflectfb._codec.roots import find_root, root_plan
 from reflectfb._inspect.byte_map import ByteMap
 from reflectfb._inspect.hex_lines import annotate, caption
 
@@ -18,8 +18,7 @@ from .samples import NODE, OLD, doubling_buffer, newer_buffer
 
 def mapped(cls, buffer, size_prefixed=False):
     """The map, after checking that its sizes add up and that its lines cover every byte."""
-    options = {"identifier": DECLARED, "limits": fb.Limits(), "errors": "surrogateescape"}
-    root = find_root(root_plan(cls), buffer, size_prefixed=size_prefixed, **options)
+    root = find_root(root_plan(cls), buffer, size_prefixed, errors="surrogateescape")
     byte_map, data = ByteMap(root), memoryview(buffer)
     assert byte_map.root.size == sum(dict(byte_map.kinds()).values()) == len(buffer)
     covered = set()
@@ -144,6 +143,5 @@ def test_the_overhead_is_offsets_vtables_and_padding():
 
 def test_a_block_of_several_megabytes_keeps_its_size():
     buffer = fb.encode(sample.Animal(name="x", photo=bytes(3 * 2**20 + 5)))
-    options = {"identifier": DECLARED, "limits": fb.Limits(), "errors": "strict"}
-    byte_map = ByteMap(find_root(root_plan(sample.Animal), buffer, size_prefixed=False, **options))
+    byte_map = ByteMap(find_root(root_plan(sample.Animal), buffer, size_prefixed=False))
     assert dict(byte_map.kinds())["vector"] == 4 + 3 * 2**20 + 5

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import reflectfb as fb
-from reflectfb._codec.roots import DECLARED, find_root, root_plan
+from reflectfb._codec.roots import find_root, root_plan
 from reflectfb._walker import root_object, walk
 
 from ..support import flatc, handmade, sample
@@ -16,8 +16,7 @@ NODE = "table T { left: T; right: T; } root_type T;"
 
 
 def root_of(cls, buffer):
-    options = {"identifier": DECLARED, "limits": fb.Limits(), "errors": "strict"}
-    return root_object(find_root(root_plan(cls), buffer, size_prefixed=False, **options))
+    return root_object(find_root(root_plan(cls), buffer, size_prefixed=False))
 
 
 def test_each_object_has_its_path_and_its_bytes():
