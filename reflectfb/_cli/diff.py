@@ -17,7 +17,7 @@ from .._inspect.differences import OUTSIDE, Change, Comparison, Difference, Unpa
 from .._inspect.excerpts import Excerpts
 from .._inspect.outside import OutsideBytes
 from .._inspect.values import Value
-from .._json import format_json
+from .._json.writer import format_json
 from .._paths import spell_briefly
 from . import options, reading, streams
 from .files import display_name

@@ -13,7 +13,8 @@ from .._inspect.excerpts import Excerpts, verify_within
 from .._inspect.selection import DeadEndError, ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
-from .._json import noting_losses, write_json
+from .._json.settings import noting_losses
+from .._json.writer import write_json
 from .._paths import EVERY, spell_briefly
 from . import flexbuffer, options, reading, streams
 from .files import display_name, is_watched, map_bytes, output, refuse_terminal

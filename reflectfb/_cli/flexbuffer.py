@@ -41,7 +41,8 @@ def check_flags(args: argparse.Namespace) -> None:
 
 def read(data: Any, args: argparse.Namespace) -> tuple[Any, list[str]]:
     """A FlexBuffer as plain data, and notes on what JSON cannot show of it."""
-    from .._json import flexbuffers, noting_losses
+    from .._json import flexbuffers
+    from .._json.settings import noting_losses
 
     if not data:
         raise DecodeError("this is empty, and so is not a FlexBuffer", code="malformed")

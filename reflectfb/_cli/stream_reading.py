@@ -12,7 +12,8 @@ import reflectfb as fb
 
 from .._errors import DecodeError
 from .._inspect.wording import counted
-from .._json import noting_losses, write_json
+from .._json.settings import noting_losses
+from .._json.writer import write_json
 from .._layout import Struct, Table, reachable
 from . import reading
 from .files import is_watched, output

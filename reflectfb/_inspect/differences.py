@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._codec.position_fields import flexbuffer_sites
 from .._errors import EncodeError
-from .._json import flexbuffers, noting_losses
+from .._json import flexbuffers
+from .._json.settings import noting_losses
 from .._paths import Step
 from .._runtime.file_formats import Address
 from .._runtime.options import DEFAULT_LIMITS

@@ -9,9 +9,9 @@ from typing import Any
 from .. import _engine, flexbuffers
 from .. import _layout as layout
 from .._errors import EncodeError
-from .._json import plain_data
 from .._json.flexbuffers import to_plain
 from .._json.floats import plain_float
+from .._json.running import plain_data
 from .._runtime.options import Limits
 from .._runtime.unknown_fields import UnknownFields
 from .._views import materialize

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from .. import _layout as layout
 from .. import flexbuffers
-from .._json import plain_data
 from .._json.python_types import has_text_keys, key_text
+from .._json.running import plain_data
 from .._paths import Step
 from .._previews import scalars_at
 from .._runtime.compiling import per_plan

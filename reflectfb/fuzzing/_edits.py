@@ -11,8 +11,8 @@ from .._errors import Error
 from .._inspect.excerpts import Excerpts
 from .._inspect.selection import follow
 from .._inspect.values import Field, Value
-from .._json import format_json
 from .._json.names import TAG_KEY, VALUE_KEY
+from .._json.writer import format_json
 from .._paths import Step, spell_briefly
 from .._previews import scalars_at
 from .._runtime.options import DEFAULT_LIMITS

@@ -16,7 +16,7 @@ import attrs
 import pytest
 
 import reflectfb as fb
-from reflectfb._json import format_json
+from reflectfb._json.writer import format_json
 
 from ..declare.orders import Order, order
 from ..engine.test_agreement import ODD_VALUES

@@ -8,7 +8,8 @@ import pytest
 
 import reflectfb as fb
 from reflectfb._declare import layout_of
-from reflectfb._json import format_json, plain_data, write_json
+from reflectfb._json.running import plain_data
+from reflectfb._json.writer import format_json, write_json
 
 from ..declare.orders import Order, order
 from ..support import flatc

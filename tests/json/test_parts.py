@@ -4,7 +4,9 @@ import math
 
 import reflectfb as fb
 from reflectfb._declare import layout_of
-from reflectfb._json import format_json, noting_losses, plain_data
+from reflectfb._json.running import plain_data
+from reflectfb._json.settings import noting_losses
+from reflectfb._json.writer import format_json
 
 from ..support.sample import OTTER, Animal, Toy, otter
 from .helpers import standard
