@@ -23,9 +23,8 @@ def presence_of(
     is_literal = default is not attrs.NOTHING
     if optional:
         if is_literal and default is not None:
-            raise SchemaError(
-                "an absent optional field reads as None; default it to None, or remove `| None`",
-                code="bad_default",
+            raise _bad_default(
+                "an absent optional field reads as None; default it to None, or remove `| None`"
             )
         return Presence.OPTIONAL, None
     if is_literal:
@@ -56,10 +55,9 @@ def check_converted_default(attribute: Attribute, field: layout.Field | layout.S
     except Exception:
         return  # The constructor raises this itself.
     if not _is_same_default(default, converted):
-        raise SchemaError(
+        raise _bad_default(
             f"its converter turns the default, {default!r}, into {converted!r}, but a buffer "
-            f"without the field reads as {default!r}; give a default that it leaves as it is",
-            code="bad_default",
+            f"without the field reads as {default!r}; give a default that it leaves as it is"
         )
 
 
@@ -77,9 +75,13 @@ def refuse_mutable(default: Any) -> None:
         raise _shared_default(list)
 
 
+def _bad_default(reason: str) -> SchemaError:
+    return SchemaError(reason, code="bad_default")
+
+
 def _shared_default(factory: type) -> SchemaError:
     fix = f"use `fb.field(factory={factory.__name__})`"
-    return SchemaError(f"all instances would share this mutable default; {fix}", code="bad_default")
+    return _bad_default(f"all instances would share this mutable default; {fix}")
 
 
 def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
@@ -91,45 +93,30 @@ def _empty_factories(declared: layout.Type) -> tuple[type, ...]:
 
 def _wire_default(default: Any, declared: layout.Type) -> Any:
     if default is None:
-        raise SchemaError(
-            "its default is None, so add `| None` to its annotation", code="bad_default"
-        )
+        raise _bad_default("its default is None, so add `| None` to its annotation")
     refuse_mutable(default)
     if (declared.is_map or declared.is_set) and isinstance(default, dict | set):
         raise _shared_default(dict if declared.is_map else set)
     if declared.form and declared.form.factories and not (declared.is_map or declared.is_set):
-        raise SchemaError(
-            "a FlexBuffer's default is None, or the factory dict or list", code="bad_default"
-        )
+        raise _bad_default("a FlexBuffer's default is None, or the factory dict or list")
     try:
         default, declared = layout.wire_value(declared, default), layout.wire_type(declared)
     except EncodeError as error:
-        raise SchemaError(
-            f"its default cannot be stored: {error.reason}", code="bad_default"
-        ) from error
+        raise _bad_default(f"its default cannot be stored: {error.reason}") from error
     except Exception as error:
-        raise SchemaError(
-            f"fb.As cannot convert its default: {error!r}", code="bad_default"
-        ) from error
+        raise _bad_default(f"fb.As cannot convert its default: {error!r}") from error
     if isinstance(declared, layout.Vector):
         if not isinstance(default, list | tuple | bytes) or default:
-            raise SchemaError(
-                "a vector's only default is empty; for other content use a factory",
-                code="bad_default",
-            )
+            raise _bad_default("a vector's only default is empty; for other content use a factory")
         return None
     is_member = isinstance(declared, layout.Enum) and isinstance(default, enum.Enum)
     if is_member and layout.attached_layout(type(default)) is not declared:
-        raise SchemaError(
-            f"its default, {default!r}, is not a member of {declared}", code="bad_default"
-        )
+        raise _bad_default(f"its default, {default!r}, is not a member of {declared}")
     if scalar := layout.scalar_of(declared):
         kind = numbers.Real if scalar.is_float else numbers.Integral
         is_bool = scalar is layout.BOOL
         if isinstance(default, bool) != is_bool or not isinstance(default, kind):
-            raise SchemaError(
-                f"its default, {default!r}, is not of type {scalar}", code="bad_default"
-            )
+            raise _bad_default(f"its default, {default!r}, is not of type {scalar}")
         number: Any = default
         return scalar.python_type(number) if scalar.holds(number) else number
     return default

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .. import _layout as layout
 from .._errors import EncodeError, Step
 from .._layout.wire import round_up
-from .._runtime.messages import depth_limit
+from .._runtime import messages
 from . import types
 from .types import TypedVector
 
@@ -79,7 +79,9 @@ class _Writer:
             return self.item(_built_in(value), depth)
         if depth >= self._max_depth:
             problem = "the FlexBuffer nests too deep, or it contains itself"
-            raise EncodeError(problem, code="too_deep", advice=depth_limit(self._max_depth))
+            raise EncodeError(
+                problem, code="too_deep", advice=messages.depth_limit(self._max_depth)
+            )
         if isinstance(value, TypedVector):
             return self._typed_vector(value)
         if isinstance(value, Mapping):
@@ -107,9 +109,7 @@ class _Writer:
 
     def _key(self, key: object) -> _Item:
         if not isinstance(key, str):
-            raise EncodeError(
-                f"a key in a FlexBuffer must be a str, not {type(key).__name__}", code="wrong_type"
-            )
+            raise _wrong_type(f"a key in a FlexBuffer must be a str, not {type(key).__name__}")
         if key not in self._keys:
             if "\0" in key:
                 raise EncodeError("a key in a FlexBuffer cannot hold a zero byte", code="invalid")
@@ -199,10 +199,9 @@ def _as_element(element: int, value: object) -> _Item:
             item = _unsigned(item.content)
         if item.kind == element:
             return item
-    raise EncodeError(
+    raise _wrong_type(
         f"a typed vector of {_ELEMENT_NAMES[element]} cannot hold {value!r:.40}; "
-        "replace the vector by list(vector), which holds anything",
-        code="wrong_type",
+        "replace the vector by list(vector), which holds anything"
     )
 
 
@@ -211,17 +210,14 @@ def _built_in(value: Any) -> object:
     try:
         array = memoryview(value)
     except (TypeError, ValueError):
-        raise EncodeError(
-            f"a FlexBuffer cannot hold a {type(value).__name__}", code="wrong_type"
-        ) from None
+        raise _wrong_type(f"a FlexBuffer cannot hold a {type(value).__name__}") from None
     with array:
         if isinstance(value, memoryview) and array.format == "B":
             return array.tobytes()
         if array.format not in _BUFFER_ELEMENTS or array.ndim > 1:
-            raise EncodeError(
+            raise _wrong_type(
                 "an array in a FlexBuffer must have one dimension and native integers, float32 "
-                "or float64; convert this one with tolist()",
-                code="wrong_type",
+                "or float64; convert this one with tolist()"
             )
         if not array.ndim:
             return array.tolist()
@@ -232,5 +228,8 @@ def _encoded(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError as error:
-        reason = f"character {error.start} cannot be written as UTF-8 ({error.reason})"
-        raise EncodeError(reason, code="not_utf8") from None
+        raise messages.not_encodable(error)._without_advice("errors") from None
+
+
+def _wrong_type(reason: str) -> EncodeError:
+    return EncodeError(reason, code="wrong_type")

@@ -44,15 +44,11 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
             if position and packed is not None:
                 region.data[position : position + len(packed)] = packed
             elif position:
-                raise EncodeError(
-                    "a stored field cannot be removed in place; use fb.Document",
-                    code="not_editable",
-                )
+                raise not_editable("a stored field cannot be removed in place; use fb.Document")
             elif packed != slot.omitted:
-                raise EncodeError(
+                raise not_editable(
                     "the buffer does not store this field, so there are no bytes to change; "
-                    "use fb.Document, or encode it with a value or with force_defaults=True",
-                    code="not_editable",
+                    "use fb.Document, or encode it with a value or with force_defaults=True"
                 )
 
 
@@ -72,12 +68,15 @@ def set_elements(view: Any, indexes: range, packed: bytes) -> None:
             ]
 
 
+def not_editable(reason: str) -> EncodeError:
+    return EncodeError(reason, code="not_editable")
+
+
 def check_editable(plan: Plan) -> None:
     if not plan.inline:
-        raise EncodeError(
+        raise not_editable(
             f"only scalars, enums and structs can be assigned in place, not {plan.type}; "
-            "assign to its own fields or elements, or use fb.Document",
-            code="not_editable",
+            "assign to its own fields or elements, or use fb.Document"
         )
 
 
@@ -85,7 +84,5 @@ def check_editable(plan: Plan) -> None:
 def _writable(place: Place) -> Iterator[Region]:
     with opened(place) as region:
         if region.data.readonly:
-            raise EncodeError(
-                "the buffer is read-only; view a bytearray or a writable mmap", code="not_editable"
-            )
+            raise not_editable("the buffer is read-only; view a bytearray or a writable mmap")
         yield region

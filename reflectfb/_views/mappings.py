@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 from .._errors import DecodeError
 from .editing import blamed_on
-from .records import View, summary
+from .records import View, collection_repr, summary
 from .search import find
-
-_MOST_SHOWN_ENTRIES = 8
 
 
 def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
@@ -71,14 +68,8 @@ class MapView(View, Mapping[Any, Any]):
         return _Values(self)
 
     def __repr__(self) -> str:
-        try:
-            first = itertools.islice(self.items(), _MOST_SHOWN_ENTRIES)
-            shown = [f"{summary(key)}: {summary(value)}" for key, value in first]
-        except DecodeError:
-            shown = ["<damaged>"]
-        if len(self) > _MOST_SHOWN_ENTRIES:
-            shown.append("...")
-        return f"<view of {self._fb_summary()}: {{{', '.join(shown)}}}>"
+        entries = (f"{summary(key)}: {summary(value)}" for key, value in self.items())
+        return collection_repr(self, "{}", entries)
 
     def _fb_summary(self) -> str:
         return f"dict[{len(self)}]"

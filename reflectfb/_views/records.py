@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import reprlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._errors import DecodeError
@@ -11,6 +13,7 @@ from .._runtime.coercion import Lazy
 from .editing import set_field
 
 _MOST_SHOWN_FIELDS = 12
+_MOST_SHOWN_ITEMS = 8
 
 
 class View(Lazy):
@@ -100,3 +103,14 @@ def summary(value: Any) -> str:
     if hasattr(value, "_fb_is_union"):
         return f"{type(value).__name__}({summary(value.value)}, tag={value.tag!r})"
     return reprlib.repr(value)
+
+
+def collection_repr(view: Any, brackets: str, items: Iterator[str]) -> str:
+    """The `repr` of a vector's or a dict's view. Only the items that it shows are read."""
+    try:
+        shown = list(itertools.islice(items, _MOST_SHOWN_ITEMS))
+    except DecodeError:
+        shown = ["<damaged>"]
+    if len(view) > _MOST_SHOWN_ITEMS:
+        shown.append("...")
+    return f"<view of {view._fb_summary()}: {brackets[0]}{', '.join(shown)}{brackets[1]}>"

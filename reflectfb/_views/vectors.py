@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import _engine
-from .._errors import DecodeError, EncodeError
-from .._runtime.coercion import numpy_dtype, to_elements
+from .._errors import DecodeError
+from .._runtime.coercion import to_elements
 from .._runtime.compiling import per_plan
+from .._runtime.numpy_arrays import numpy_dtype
 from .._runtime.packing import elements_packer, pack
 from .._runtime.plans import Plan, ScalarPlan, VectorPlan
-from .editing import blamed_on, check_editable, set_elements
-from .records import View, summary
-
-_MOST_SHOWN_ELEMENTS = 8
+from .editing import blamed_on, check_editable, not_editable, set_elements
+from .records import View, collection_repr, summary
 
 
 class VectorMethods(View):
@@ -52,10 +51,9 @@ class VectorMethods(View):
             # A copy, because the new elements may be a view of the old ones.
             packed = bytes(elements_packer(element)(to_elements(value, element.type)))
             if (count := len(packed) // element.size) != len(indexes[key]):
-                raise EncodeError(
+                raise not_editable(
                     f"expected {len(indexes[key])} elements, got {count}; "
-                    "a vector keeps its length in place",
-                    code="not_editable",
+                    "a vector keeps its length in place"
                 )
         set_elements(whole, indexes[key], packed)
 
@@ -96,13 +94,7 @@ class VectorMethods(View):
         return item in (bytes(self) if is_bytes else iter(self))
 
     def __repr__(self: Any) -> str:
-        try:
-            shown = [summary(item) for item in self[:_MOST_SHOWN_ELEMENTS]]
-        except DecodeError:
-            shown = ["<damaged>"]
-        if len(self) > _MOST_SHOWN_ELEMENTS:
-            shown.append("...")
-        return f"<view of {self._fb_summary()}: [{', '.join(shown)}]>"
+        return collection_repr(self, "[]", map(summary, self))
 
     def _fb_summary(self) -> str:
         whole, indexes = self._fb_span()
