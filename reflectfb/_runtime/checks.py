@@ -23,6 +23,9 @@ class Test(NamedTuple):
     operands: tuple[object, ...] = ()
 
 
+_SMALL = 2**30 - 1
+"""The largest int that the C engine reads without a call."""
+
 _FUNCTIONS: dict[str, Callable[[Any, Any], object]] = {
     **{kind: getattr(operator, kind) for kind in ("gt", "ge", "lt", "le")},
     "multiple_of": lambda value, step: value % step == 0,
@@ -83,6 +86,19 @@ def passes(tests: tuple[Test, ...], value: Any) -> bool:
         elif not function(len(value) if of_length else value, *operands):
             return False
     return True
+
+
+def passing_range(test: Test) -> tuple[int, int]:
+    """The first and the last of some small ints or lengths that all pass. There may be none."""
+    low, high = -_SMALL, _SMALL
+    bound = test.operands[0] if test.operands else None
+    if type(bound) is not int or abs(bound) >= _SMALL:
+        return high, low
+    if test.function in (operator.gt, operator.ge):
+        return bound + (test.function is operator.gt), high
+    if test.function in (operator.lt, operator.le):
+        return low, bound - (test.function is operator.lt)
+    return high, low
 
 
 def _complaint(constraints: Constraints, name: str, value: Any) -> str:

@@ -13,12 +13,12 @@ from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._layout.constraints import OF_PARTS, PATTERNS, Constraint, Constraints
 from .._tuples import NamedTuple
-from .checks import Test, tests_of, validator_for
+from .checks import Test, passing_range, tests_of, validator_for
 from .rounding import holds_float32, rounded, survive_rounding
 from .validators import constraints_of, needs_instance
 
-Check: TypeAlias = tuple[int, Test]
-"""The index of a field's slot, and a test of its value."""
+Check: TypeAlias = tuple[int, Test, int, int]
+"""The index of a field's slot, a test of its value, and that test's `passing_range`."""
 
 _HASH_CACHE = "_attrs_cached_hash"
 
@@ -123,7 +123,8 @@ def quick_checks(
         constraints = constraints_of(attribute.validator)
         if needs_instance(constraints) or attribute.name not in slots:
             return None
-        checks += [(slots[attribute.name], test) for test in tests_of(constraints)]
+        index = slots[attribute.name]
+        checks += [(index, test, *passing_range(test)) for test in tests_of(constraints)]
     return tuple(checks)
 
 

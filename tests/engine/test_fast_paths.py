@@ -7,6 +7,7 @@ import functools
 import gc
 import itertools
 import mmap
+import operator
 import random
 import struct
 import sys
@@ -21,7 +22,7 @@ from attrs import validators
 
 import reflectfb as fb
 
-from ..support.engines import agreed, using
+from ..support.engines import agreed, outcome, using
 from ..support.handmade import field_position, patched
 from ..support.sample import Animal, Tag, otter
 from ..wire.test_64_bits import around
@@ -299,3 +300,19 @@ def test_a_frozen_instance_with_a_cached_property_can_be_collected():
     del node
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("bound", [-(2**30), 1 - 2**30, -1, 0, 2**30 - 2, 2**30 - 1, 2**40])
+@pytest.mark.parametrize("relation", ["gt", "ge", "lt", "le"])
+def test_bounds_hold_exactly_at_their_edges(relation, bound):
+    @fb.table
+    class Bounded:
+        number: int = fb.field(validator=getattr(attrs.validators, relation)(bound))
+
+    for number in (bound - 1, bound, bound + 1):
+        with attrs.validators.disabled():
+            value = Bounded(number=number)
+            data = fb.encode(value)
+        expected = getattr(operator, relation)(number, bound)
+        assert (outcome(lambda value=value: fb.encode(value))[0] == "value") is expected
+        assert (outcome(lambda data=data: fb.decode(Bounded, data))[0] == "value") is expected

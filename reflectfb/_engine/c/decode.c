@@ -27,6 +27,19 @@ PyObject *look_up_member(Node *node, int64_t number) {
     return member;
 }
 
+/* Two copies of a fixed size, which may overlap, serve a short text without a call. */
+INLINE void copy_text(uint8_t *target, const uint8_t *text, size_t size) {
+    if (size < 4 || size > 16) {
+        memcpy(target, text, size);
+    } else if (size < 8) {
+        memcpy(target, text, 4);
+        memcpy(target + size - 4, text + size - 4, 4);
+    } else {
+        memcpy(target, text, 8);
+        memcpy(target + size - 8, text + size - 8, 8);
+    }
+}
+
 PyObject *decode_string(Region *region, Pos position) {
     Span text;
     if (find_string(region, position, &text) < 0
@@ -35,7 +48,7 @@ PyObject *decode_string(Region *region, Pos position) {
     const uint8_t *start = region->data + text.start;
     if (text.count < 2 || !is_ascii(start, text.count)) return region_decode_text(region, text);
     PyObject *result = PyUnicode_New((Py_ssize_t)text.count, 127);
-    if (result) memcpy(PyUnicode_1BYTE_DATA(result), start, (size_t)text.count);
+    if (result) copy_text(PyUnicode_1BYTE_DATA(result), start, (size_t)text.count);
     return result;
 }
 
@@ -87,9 +100,25 @@ INLINE PyObject *decode_elements(Region *region, Node *node, Span span, int dept
     return finish_vector(node, list);
 }
 
+/* A quick test on the decoded keys, unless a hook could have changed them. Only true is certain. */
+static bool has_rising_keys(const Region *region, const Node *element, PyObject *items) {
+    const Slot *key = element->ready && !element->finish ? element->key : NULL;
+    if (!key || !key->storage || !keeps_order(region, key)) return false;
+    PyObject *before = NULL, **item = PySequence_Fast_ITEMS(items);
+    bool is_rising = true;
+    for (PyObject **end = item + Py_SIZE(items); is_rising && item < end; item++) {
+        PyObject *value = Py_IS_TYPE(*item, element->cls) ? STORAGE(*item, key->storage) : NULL;
+        is_rising = value && (!before || are_in_order(before, value));
+        before = value;
+    }
+    return is_rising;
+}
+
 static Py_NO_INLINE PyObject *decode_keyed(Region *region, Node *node, Span span, int depth) {
     PyObject *items = decode_elements(region, node, span, depth);
-    if (items && note_key_order(region, node, span) < 0) Py_CLEAR(items);
+    if (!items || (PyList_CheckExact(items) && has_rising_keys(region, node->element, items)))
+        return items;
+    if (note_key_order(region, node, span) < 0) Py_CLEAR(items);
     return items;
 }
 
@@ -310,7 +339,7 @@ PyObject *decode_value(Region *region, Node *node, Pos position, int depth) {
     return decode_content(region, node, position, depth);
 }
 
-static PyObject *decode_located(Region *region, const Place *place) {
+PyObject *decode_located(Region *region, const Place *place) {
     Node *node = place->node, *element = node->element;
     if (node->kind == KIND_TABLE) return decode_table(region, node, place->position, place->depth);
     if (node->kind == KIND_STRUCT) {
@@ -325,15 +354,6 @@ static PyObject *decode_located(Region *region, const Place *place) {
     return decode_unions(region, node, place->tags, span, place->depth);
 }
 
-/* `region` is open on `source`. */
 PyObject *decode_place(Region *region, PyObject *source, const Place *place) {
-    Lender lender = {source, NULL};
-    region->lender = &lender;
-    pause_collector();
-    PyObject *result = decode_located(region, place);
-    resume_collector();
-    region->lender = NULL;
-    Py_XDECREF(lender.bytes);
-    if (!result) region_explain_recursion(place->position);
-    return result;
+    return decode_from(region, source, place, false);
 }

@@ -8,6 +8,7 @@
 /* decode.c */
 PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
 PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
+PyObject *decode_located(Region *region, const Place *place);
 
 /* decode_containers.c */
 PyObject *decode_container(Region *region, Node *node, Pos position, int depth);
@@ -47,6 +48,23 @@ INLINE int open_vector(Region *region, const Node *node, Pos position, Span *spa
     return reach_over(region, span->start, span->count * size);
 }
 
+/* Whether the key decodes to an int or a string that sorts as the stored one does. */
+INLINE bool keeps_order(const Region *region, const Slot *key) {
+    if (key->kind == KIND_STRING)
+        return key->required && strcmp(region->options->errors, "strict") == 0;
+    return key->usual == USUAL_INTEGER && (key->required || key->has_omitted);
+}
+
+/* Whether two decoded keys are surely in rising order. */
+INLINE bool are_in_order(PyObject *before, PyObject *key) {
+    int64_t low, high;
+    if (PyLong_CheckExact(before) && PyLong_CheckExact(key))
+        return small_integer(before, &low) && small_integer(key, &high) && low < high;
+    if (!is_ascii_text(before) || !is_ascii_text(key)) return false;
+    /* A NUL within them can only make this answer false. */
+    return strcmp(PyUnicode_DATA(before), PyUnicode_DATA(key)) < 0;
+}
+
 /* A fresh encoding would lose the order of a keyed vector that is not sorted. */
 INLINE int note_key_order(Region *region, Node *vector, Span span) {
     if (!region->trail || region->trail->is_lossy) return 0;
@@ -59,6 +77,20 @@ INLINE int note_key_order(Region *region, Node *vector, Span span) {
 INLINE PyObject *from_wire(const Node *node, PyObject *stored, Pos position) {
     if (stored) Py_SETREF(stored, call_function(node->finish, "(OL)", stored, position));
     return stored;
+}
+
+/* `region` is open on `source`. */
+INLINE PyObject *decode_from(Region *region, PyObject *source, const Place *place, bool is_table) {
+    Lender lender = {source, NULL};
+    region->lender = &lender;
+    pause_collector();
+    PyObject *result = is_table ? decode_table(region, place->node, place->position, place->depth)
+                                : decode_located(region, place);
+    resume_collector();
+    region->lender = NULL;
+    Py_XDECREF(lender.bytes);
+    if (!result) region_explain_recursion(place->position);
+    return result;
 }
 
 #endif

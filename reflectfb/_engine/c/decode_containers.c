@@ -32,18 +32,6 @@ INLINE int decode_bare(Region *region, Node *node, int count, Pos offset_at, int
     return -1;
 }
 
-/* Whether two decoded keys are surely in their stored order. */
-INLINE bool are_in_order(PyObject *before, PyObject *key) {
-    int64_t low, high;
-    if (PyLong_CheckExact(before) && PyLong_CheckExact(key))
-        return small_integer(before, &low) && small_integer(key, &high) && low < high;
-    if (!is_ascii_text(before) || !is_ascii_text(key)) return false;
-    /* Both end in a NUL. Mostly their first characters differ. */
-    const uint8_t *first = PyUnicode_1BYTE_DATA(before), *second = PyUnicode_1BYTE_DATA(key);
-    while (*first && *first == *second) first++, second++;
-    return *first < *second;
-}
-
 static PyObject *decode_dict(Region *region, Node *vector, Pos position, int depth) {
     Span span;
     PyObject *dict = open_vector(region, vector, position, &span) < 0 ? NULL : PyDict_New();
@@ -51,7 +39,7 @@ static PyObject *decode_dict(Region *region, Node *vector, Pos position, int dep
     /* A repeated key is reported last, because damage in a later entry comes first. */
     PyObject *before = NULL, *repeated = NULL, *pair[2];
     Pos repeated_index = 0;
-    bool is_sorted = true;
+    bool is_sorted = keeps_order(region, vector->element->key);
     int status = 0;
     for (Pos index = 0; status == 0 && index < span.count; index++) {
         status =

@@ -220,8 +220,13 @@ PyObject *take_exception(void);
 int forget_error(void);
 COLD void within_name(PyObject *error_type, PyObject *name);
 COLD void within_index(PyObject *error_type, Pos index);
+#if PY_VERSION_HEX < 0x030C0000
 void pause_collector(void);
 void resume_collector(void);
+#else
+INLINE void pause_collector(void) {}
+INLINE void resume_collector(void) {}
+#endif
 
 /* Other threads may run during a copy of this size or more, as they do in `bytes.join`. For less,
  * getting the GIL back could take longer than the copy. */

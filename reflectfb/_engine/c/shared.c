@@ -43,9 +43,6 @@ void resume_collector(void) {
     if (collector_paused) PyGC_Enable();
     collector_paused = false;
 }
-#else
-void pause_collector(void) {}
-void resume_collector(void) {}
 #endif
 
 /* `format` builds a tuple. This takes over `callable`, which may be NULL after a failure. */

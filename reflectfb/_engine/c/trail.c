@@ -1,8 +1,6 @@
 /* Decodes a root, and gives its instances their origins if it must keep its source. */
-#include "trail.h"
-
+#include "decode.h"
 #include "origins.h"
-#include "scalars.h"
 
 #define ZIP_END_SIZE 22
 
@@ -21,7 +19,12 @@ int trail_grow(Trail *trail) {
     return 0;
 }
 
-int note_large(Trail *trail, Pos start) { return positions_add(&trail->large, start); }
+int note_large(Trail *trail, Pos start) {
+    if (start == trail->first_large) trail->is_lossy = true;
+    if (trail->first_large) return positions_add(&trail->large, start);
+    trail->first_large = start;
+    return 0;
+}
 
 static bool has_repeats(Growable *positions) {
     size_t count = positions_sort(positions);
@@ -147,12 +150,13 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     Trail trail;
     trail.next = trail.visits = trail.few_visits;
     trail.limit = trail.visits + FEW_VISITS;
+    trail.first_large = 0;
     trail.large = (Growable){0};
     /* Under an inexact layout, even a known number may be an offset. */
     trail.is_lossy = !place->node->is_exact;
     region->trail = &trail;
     region->nearest = place->position;
-    PyObject *root = decode_place(region, reading->source, place);
+    PyObject *root = decode_from(region, reading->source, place, true);
     if (UNLIKELY(trail.large.start)) {
         trail.is_lossy = trail.is_lossy || has_repeats(&trail.large);
         PyMem_Free(trail.large.start);

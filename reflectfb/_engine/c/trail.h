@@ -18,7 +18,9 @@ typedef struct {
 /* A `region.Trail`. */
 struct Trail {
     Visit *visits, *next, *limit, few_visits[FEW_VISITS];
-    Growable large; /* The positions of large strings and vectors. */
+    /* The positions of large strings and vectors. A single one needs no memory. */
+    Pos first_large;
+    Growable large;
     bool is_lossy;
 };
 
