@@ -13,7 +13,7 @@ from .report import duration, size, table, versus
 from .timing import call, race
 
 MODELS = ("audio_preprocessor_int8", "trained_lstm_int8", "face_landmark_with_attention")
-BATCH = 200
+BATCH = 2000
 """Enough mutants that each timing has its share of the few slow ones."""
 
 
@@ -37,7 +37,7 @@ def measure(cls, data, rounds):
             chance=chance,
         ),
     }
-    copy, batch, structural = race(calls, rounds).values()
+    copy, batch, structural = race(calls, min(rounds, 7)).values()
     each = batch / BATCH
     return size(len(data)), f"{1 / each:,.0f}", versus(each, copy), duration(structural)
 
