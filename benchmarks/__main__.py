@@ -24,6 +24,7 @@ PARTS = (
     "loading",
     "commands",
     "processes",
+    "threads",
 )
 """Modules of this package, each with a function `run(options)`."""
 
@@ -36,6 +37,9 @@ def main():
     )
     parser.add_argument("--rounds", type=int, default=45)
     parser.add_argument("--chart", metavar="FILE.svg", help="also draw the README's chart")
+    parser.add_argument(
+        "--free-threaded", metavar="PYTHON", help="a Python without the GIL that has reflectfb"
+    )
     options = parser.parse_args()
     peers = ", ".join(f"{name} {version(name)}" for name in ("flatbuffers", "msgspec", "protobuf"))
     print(f"Python {platform.python_version()} on {platform.machine()}; {peers}.")

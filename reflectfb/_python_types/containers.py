@@ -52,7 +52,7 @@ def set_in(element: layout.Type, kind: type[Any]) -> Adapted:
     def to_wire(value: object) -> list[Any]:
         if not isinstance(value, Set):
             raise wrong_type("a set", value)
-        return _in_stored_order(element, value, "element")
+        return _in_stored_order(element, list(value), "element")
 
     def from_wire(items: list[Any]) -> Any:
         return _without_repeats(kind(items), lambda: items, len(items), "element")
@@ -92,6 +92,8 @@ def map_in(entry: Any, kind: type[Any]) -> Adapted:
             mapping = mapping._fb_for_encoding()
         if not isinstance(mapping, Mapping):
             raise wrong_type("a dict", mapping)
+        if type(mapping) is dict:
+            mapping = mapping.copy()  # Another thread may change it meanwhile.
         make = entry.cls
         return [make(each, mapping[each]) for each in _in_stored_order(key, mapping, "key")]
 

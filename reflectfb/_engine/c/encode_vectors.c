@@ -134,7 +134,7 @@ static Pos write_array(Output *out, Node *node, PyObject *value) {
         /* Bytes that are still needed after this call must be locked in place by a memoryview. */
         bool is_kept = buffer.len >= SMALLEST_REFERENCED_PAYLOAD || out->options.share;
         Payload payload = {value, buffer.buf, buffer.len};
-        position = is_kept ? write_held(out, node, PyMemoryView_FromObject(value))
+        position = is_kept ? write_held(out, node, own_view(value))
                            : output_payload(out, node, payload, buffer.shape[0], 1);
     }
     PyBuffer_Release(&buffer);

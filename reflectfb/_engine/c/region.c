@@ -43,7 +43,7 @@ PyObject *region_decode_text(const Region *region, Span text) {
 }
 
 static PyObject *flat_view(PyObject *source) {
-    PyObject *view = PyMemoryView_FromObject(source);
+    PyObject *view = own_view(source);
     if (!view) return NULL;
     const Py_buffer *buffer = PyMemoryView_GET_BUFFER(view);
     if (buffer->ndim != 1 || strcmp(buffer->format, "B") != 0)

@@ -125,6 +125,28 @@ INLINE PyObject *value_under(PyObject *dict, PyObject *key) {
 #endif
 }
 
+/* A new memoryview of a buffer's bytes, in any format. CPython counts the memoryviews that stem
+ * from one without a lock, and lets go of the bytes when that count goes wrong. So a view of a view
+ * is made from the object under it. */
+static inline PyObject *own_view(PyObject *source) {
+#ifdef Py_GIL_DISABLED
+    Py_buffer part;
+    if (PyMemoryView_Check(source) && PyObject_GetBuffer(source, &part, PyBUF_SIMPLE) == 0) {
+        PyObject *base = PyMemoryView_GET_BASE(source), *view = base ? own_view(base) : NULL;
+        if (view) Py_SETREF(view, PyObject_CallMethod(view, "cast", "s", "B"));
+        const Py_buffer *whole = view ? PyMemoryView_GET_BUFFER(view) : NULL;
+        Py_ssize_t start = view ? (char *)part.buf - (char *)whole->buf : 0;
+        if (view && (start < 0 || start > whole->len - part.len)) Py_CLEAR(view);
+        if (view) Py_SETREF(view, PySequence_GetSlice(view, start, start + part.len));
+        if (view && part.readonly) Py_SETREF(view, PyObject_CallMethod(view, "toreadonly", NULL));
+        PyBuffer_Release(&part);
+        if (view) return view;
+    }
+    PyErr_Clear();
+#endif
+    return PyMemoryView_FromObject(source);
+}
+
 /* Reference counts. Threads that all change one count wait for each other at every change. */
 
 /* For a new object that all threads will use and that is never freed. It stops the counting. */
