@@ -79,6 +79,13 @@ def unexplained_tail(*, is_removal: bool) -> EncodeError:
     )
 
 
+def unreadable_positions() -> EncodeError:
+    return _refusal(
+        "after this edit, the tables that address the file's outside bytes cannot be found; "
+        "check that the schema is this format's own"
+    )
+
+
 def position_does_not_fit() -> EncodeError:
     return EncodeError("a new position does not fit the field that stores it", code="out_of_range")
 

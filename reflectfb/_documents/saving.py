@@ -64,13 +64,12 @@ class Revision:
 
     def numbers(self) -> dict[str, list[int]]:
         """All that a move of the tail changes."""
-        image, archive = self.built.image, self._tail.archive
+        image, tail = self.built.image, self._tail
+        in_archive = tail.archive.sites if tail.archive else []
         return {
             "header": [image.number(*site) for site in self._saved.header_sites()],
             "positions": [each.numbers[0] for each in self._saved.all],
-            "archive": [self._tail.image.number(*site) for site in archive.sites]
-            if archive
-            else [],
+            "archive": [tail.image.number(*site) for site in in_archive],
         }
 
     @functools.cached_property
@@ -94,7 +93,11 @@ class Revision:
         return self._laid_out_anew() if self.has_other_parts else self._moved_whole()
 
     def _positions_in(self, built: Built) -> Positions:
-        return Positions(built.image, self._frame.prefix_size, self._stored.format)
+        found = Positions(built.image, self._frame.prefix_size, self._stored.format)
+        # To go on would take all outside bytes for removed.
+        if self._stored.spans and not found.format:
+            raise refusals.unreadable_positions()
+        return found
 
     @functools.cached_property
     def _uses(self) -> list[_Use]:

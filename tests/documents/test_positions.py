@@ -271,6 +271,17 @@ def test_a_position_that_is_set_by_hand_is_refused(parts):
             save()
 
 
+def test_weights_are_not_dropped_if_a_wrong_schema_hides_their_tables():
+    @fb.table
+    class Mistaken:
+        buffers: list[fb.uint32] = fb.field(id=4)
+
+    document = fb.Document(Mistaken, tflite(TWO))
+    document.root.buffers[0] = 2**30
+    with pytest.raises(fb.EncodeError, match="cannot be found"):
+        bytes(document)
+
+
 def test_new_data_beside_a_position_is_refused():
     document = fb.Document(Model, tflite(TWO))
     document.root.buffers[1].data = b"new"
