@@ -139,9 +139,7 @@ def add_advice(error: EncodeError, root: Table) -> EncodeError:
     if error.code != "out_of_reach":
         return error
     if root.identifier == "TFL3":
-        advice = (
-            "write the weights after the model, and set Buffer.offset and Buffer.size, not data"
-        )
+        advice = "save the model with an fb.Document, and set document.outside[buffer], not data"
     elif root in SIBLINGS:
         advice = (
             "if the schema is yours, give large vectors the attribute (vector64); "

@@ -77,4 +77,4 @@ def _assert_as_small(pairs):
         # flatc saves the bytes of a -0.0 by losing it, so compare on the values that it kept.
         kept = fb.decode(type(value), theirs)
         assert repr(kept).replace("-0.0", "0.0") == repr(value).replace("-0.0", "0.0")
-        assert len(fb.encode(kept)) <= 1.02 * len(theirs)
+        assert len(fb.encode(kept, allow_positions=True)) <= 1.02 * len(theirs)

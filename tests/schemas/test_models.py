@@ -63,7 +63,8 @@ def test_flatc_reads_the_same_values_after_a_rewrite(name):
 @pytest.mark.parametrize("name", FILES)
 def test_a_rewrite_keeps_the_digits_that_flatc_does_not_print(name):
     root = corpus_schema(schema_for(name)).root
-    original, rewritten = original_and_rewritten(name)
+    original = corpus(name).read_bytes()
+    rewritten = fb.encode(fb.drop_unknown(fb.decode(root, original)), allow_positions=True)
     same = repr(fb.decode(root, rewritten, strict=True)) == repr(fb.decode(root, original))
     assert same
 

@@ -1,5 +1,6 @@
 """Errors whose advice is followed."""
 
+import itertools
 import types
 from pathlib import Path
 
@@ -70,11 +71,18 @@ def test_a_size_prefix_that_was_cut_off():
 def test_a_tflite_model_past_2_gib(weights):
     schema = fb.load_schema(corpus("tflite/schema.fbs"))
     model = schema.root(buffers=[schema["Buffer"](data=data) for data in weights])
-    with pytest.raises(fb.EncodeError, match=r"set Buffer\.offset and Buffer\.size") as caught:
+    with pytest.raises(fb.EncodeError, match=r"set document\.outside\[buffer\]") as caught:
         fb.encode(model)
     assert "vector64" not in str(caught.value)
-    model.buffers = [schema["Buffer"](offset=4096 + n * GIGABYTE, size=GIGABYTE) for n in range(2)]
-    assert fb.decode(schema.root, fb.encode(model).ljust(4096, b"\0")) == model
+    document = fb.Document(schema.root, fb.encode(schema.root()))
+    document.root, pieces = model, []
+    for buffer in model.buffers:
+        document.outside[buffer] = buffer.data
+    document.save(types.SimpleNamespace(write=pieces.append))
+    front = b"".join(itertools.takewhile(lambda piece: len(piece) < GIGABYTE, pieces))
+    first, second = fb.decode(schema.root, front).buffers
+    assert (first.offset, first.size, second.size) == (len(front), *map(len, weights))
+    assert second.offset + second.size == sum(map(len, pieces)) > 2**31
 
 
 def test_a_loaded_schema_past_2_gib(weights):
