@@ -13,6 +13,8 @@ import reflectfb as fb
 from .._declare import root_layout
 from .._lexing import to_text
 from .._lexing.errors import name_and_nearest
+from .._schemas.front_ends.fbs import SchemaFile, gather
+from .._schemas.loading import is_binary_schema
 from .files import STANDARD, display_name, read_bytes
 from .overwriting import check_inputs
 from .status import CommandError
@@ -90,12 +92,10 @@ def load_type_table(sources: Sequence[str], root: str | None) -> fb.TypeTable:
 
 
 def _text_or_binary(data: bytes) -> str | bytes:
-    return data if b"BFBS" in (data[4:8], data[8:12]) else to_text(data, display_name(STANDARD))
+    return data if is_binary_schema(data) else to_text(data, display_name(STANDARD))
 
 
 def _included_files(data: bytes, source: str, include: Sequence[str]) -> Iterator[str]:
-    from .._schemas.front_ends.fbs import SchemaFile, gather
-
     if isinstance(text := _text_or_binary(data), str):
         top = SchemaFile(text, None if source == STANDARD else source)
         yield from (included.path for included in gather(top, include) if included.path)

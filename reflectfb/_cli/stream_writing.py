@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import codecs
-import functools
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -51,15 +50,13 @@ def encode(args: argparse.Namespace) -> Status:
 def _records_of_lines(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[bytes]:
     chosen, position = options.encode_options(args), 0
     size = 0 if args.file == STANDARD else os.path.getsize(args.file)
-    from_json = functools.partial(
-        fb.from_json, skip_unknown=args.skip_unknown, **options.json_options(args)
-    )
+    reading = {"skip_unknown": args.skip_unknown, **options.json_options(args)}
 
     def parse(line: bytes, number: int) -> object:
         with suppress(fb.DecodeError):
-            return from_json(cls, line)
+            return fb.from_json(cls, line, **reading)
         # With blank lines before it, the error counts lines as the file does.
-        return from_json(cls, b"\n" * (number - 1) + line)
+        return fb.from_json(cls, b"\n" * (number - 1) + line, **reading)
 
     with opened(args.file) as file:
         for number, line in enumerate(file, 1):

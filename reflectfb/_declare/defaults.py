@@ -38,7 +38,7 @@ def presence_of(
     return Presence.REQUIRED, None
 
 
-def check_converted_default(attribute: Attribute, field: layout.Field | layout.StructField) -> None:
+def check_converted_default(attribute: Attribute, field: layout.AnyField) -> None:
     """Decoding runs no converter, so one must not make a default differ from an absent field."""
     convert, default = attribute.converter, attribute.default
     if hasattr(convert, "takes_self"):

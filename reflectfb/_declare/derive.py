@@ -121,11 +121,11 @@ def derive_table(
     table = layout.Table(
         name or cls.__name__,
         deferred(cls, lambda reader: table_fields(cls, reader, _inherited(cls, reader)), referrer),
-        namespace=_namespace(namespace, base),
-        identifier=base.identifier if base and identifier is None else identifier,
+        namespace=_setting("namespace", namespace, base, ""),
+        identifier=_setting("identifier", identifier, base),
         metadata=documentation(cls),
     )
-    table.gc, table.implicit = _gc(gc, base), implicit
+    table.gc, table.implicit = bool(_setting("gc", gc, base, True)), implicit
     layout.attach(cls, table)
     return table
 
@@ -144,11 +144,11 @@ def derive_struct(
     struct = layout.Struct(
         name or cls.__name__,
         deferred(cls, lambda reader: struct_fields(cls, reader, _inherited(cls, reader)), referrer),
-        namespace=_namespace(namespace, base),
-        force_align=base.force_align if base and force_align is None else force_align,
+        namespace=_setting("namespace", namespace, base, ""),
+        force_align=_setting("force_align", force_align, base),
         metadata=documentation(cls),
     )
-    struct.gc, struct.implicit = _gc(gc, base), implicit
+    struct.gc, struct.implicit = bool(_setting("gc", gc, base, True)), implicit
     layout.attach(cls, struct)
     return struct
 
@@ -255,13 +255,6 @@ def _base_layout(cls: type, kind: type[_T], referrer: Scope | None) -> _T | None
     return inherited
 
 
-def _gc(stated: bool | None, base: layout.Definition | None) -> bool:
-    if stated is not None:
-        return bool(stated)
-    return base.gc if base else True
-
-
-def _namespace(stated: str | None, base: layout.Definition | None) -> str:
-    if stated is not None:
-        return stated
-    return base.namespace if base else ""
+def _setting(name: str, stated: Any, base: layout.Definition | None, default: Any = None) -> Any:
+    """What the decorator states, or else what the base class has."""
+    return getattr(base, name, default) if stated is None else stated

@@ -130,7 +130,7 @@ def _read_each(
     return results
 
 
-def _hides_factory(attribute: Attribute, field: layout.Field | layout.StructField) -> bool:
+def _hides_factory(attribute: Attribute, field: layout.AnyField) -> bool:
     """Whether an absent field reads as 0, where the constructor would call a factory."""
     has_default = isinstance(field, layout.Field) and field.presence is layout.Presence.DEFAULT
     is_scalar = has_default and layout.scalar_of(field.type) is not None

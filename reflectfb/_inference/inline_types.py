@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from .. import _layout as layout
+from .._layout.scalars import LARGEST_FLOAT32
 from .._layout.wire import FORCED_ALIGNMENTS, OFFSET_SIZE
 from .buffers import Buffers
 from .findings import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects, all_fields
@@ -19,7 +20,6 @@ _LARGEST_STRUCT = 256
 _MOST_PADDING = 2 * max(FORCED_ALIGNMENTS) - 1
 _MOST_SAMPLES = 256
 _USUAL_FLOATS = (1e-15, 1e15)
-_LARGEST_FLOAT32 = 3.4028234663852886e38
 
 
 def assign_types(footprints: Footprints, root: Objects) -> None:
@@ -141,7 +141,7 @@ def _scalar(buffers: Buffers, sites: Iterable[int], size: int) -> layout.Scalar:
     low, high = _USUAL_FLOATS
     read = _FLOATS[size].packer.unpack_from
     values = [value for site in sites if (value := abs(read(buffers.data, site)[0]))]
-    usual = sum(low < value < high or value in (math.inf, _LARGEST_FLOAT32) for value in values)
+    usual = sum(low < value < high or value in (math.inf, LARGEST_FLOAT32) for value in values)
     return _FLOATS[size] if 2 * usual > len(values) else _INTEGERS[size]
 
 

@@ -37,5 +37,4 @@ def _is_keyed_vector(declared: layout.Type) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _leads_to_keyed_vector(declared: layout.Type) -> bool:
-    tables = (found for found in layout.reachable(declared) if isinstance(found, layout.Table))
-    return any(_is_keyed_vector(field.type) for table in tables for field in table.fields)
+    return any(_is_keyed_vector(field.type) for field in layout.fields_within(declared))

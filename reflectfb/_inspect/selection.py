@@ -158,7 +158,7 @@ def _item(value: Value, step: Selector) -> Value:
 
 def _named(record: Value, name: str) -> Value:
     fields = fields_of(record.plan)
-    tags = {field.declared.tag_name: field for field in fields if field.is_union}
+    tags = {field.declared.tag_name: field for field in fields if field.slot.is_union}
     by_name: dict[str, Field] = {field.declared.name: field for field in fields}
     if name in tags:
         return record.field(tags[name]).tags(name)

@@ -35,14 +35,13 @@ FLEXIBLE = StringPlan(layout.STRING)
 class Field(NamedTuple):
     declared: Any
     slot: Slot
-    is_union: bool
 
 
 @per_plan
 def fields_of(plan: RecordPlan) -> list[Field]:
     record: Any = plan.type
     slots = (plan.slots[plan.by_name[declared.attr]] for declared in record.fields)
-    return [Field(f, slot, slot.is_union) for f, slot in zip(record.fields, slots, strict=True)]
+    return list(map(Field, record.fields, slots))
 
 
 def key_step(key: Any, entry: RecordPlan) -> str:
@@ -100,7 +99,7 @@ class Value(NamedTuple):
         return self.plan.element if is_vector else None
 
     def field(self, field: Field) -> Value:
-        declared, slot, _ = field
+        declared, slot = field
         value = Value(getattr(self.held, slot.name), slot.plan, self, declared.name, field)
         return value.shown(has_tag_beside=True)
 
@@ -108,7 +107,7 @@ class Value(NamedTuple):
         """The values that these fields have in JSON, where a union's tag comes before it."""
         for field in fields:
             value = self.field(field)
-            if field.is_union:
+            if field.slot.is_union:
                 yield value.tags(field.declared.tag_name)
             yield value
 

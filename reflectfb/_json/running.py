@@ -125,7 +125,7 @@ def configure_converter(
 
 def plain_data(
     value: object,
-    described: layout.Type | layout.Field | layout.StructField,
+    described: layout.Type | layout.AnyField,
     *,
     force_defaults: bool = False,
     limits: Limits = DEFAULT_LIMITS,

@@ -71,8 +71,7 @@ def _may_hold_flexbuffers(root: layout.Definition) -> bool:
     """They share one budget for the call, which only `Unstructuring.run` sets up."""
 
     def search(_: object) -> bool:
-        tables = (one for one in layout.reachable(root) if isinstance(one, layout.Table))
-        return any(field.flexbuffer for table in tables for field in table.fields)
+        return any(field.flexbuffer for field in layout.fields_within(root))
 
     try:
         return _HOLDS_FLEXBUFFERS.cached(root, search)

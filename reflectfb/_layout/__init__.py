@@ -17,7 +17,7 @@ from .base import (
 from .comparing import same_layout
 from .containers import STRING, Adapted, Array, Container, String, Vector, wire_type, wire_value
 from .enums import Enum, EnumMember
-from .fields import Field, Nested, Presence, scalar_of
+from .fields import AnyField, Field, Nested, Presence, scalar_of
 from .forms import Form, Text
 from .hashes import HASHES, hash_text
 from .names import python_names, with_python_names
@@ -37,7 +37,7 @@ from .scalars import (
     Scalar,
 )
 from .structs import Struct, StructField, Unresolved
-from .tables import Table, VtableSlot, as_root
+from .tables import Table, VtableSlot, as_root, fields_within
 from .unions import NO_MEMBER, Union, UnionMember, UnknownMember
 
 __all__ = [
@@ -59,6 +59,7 @@ __all__ = [
     "UINT32",
     "UINT64",
     "Adapted",
+    "AnyField",
     "Array",
     "Container",
     "Definition",
@@ -86,6 +87,7 @@ __all__ = [
     "as_root",
     "attach",
     "attached_layout",
+    "fields_within",
     "hash_text",
     "python_names",
     "reachable",

@@ -13,7 +13,7 @@ from .containers import Array, String, Vector, wire_type
 from .enums import Enum
 from .hashes import check_hash
 from .scalars import UINT8, Scalar
-from .structs import Struct
+from .structs import Struct, StructField
 from .unions import Union
 from .wire import (
     FLEXBUFFER_ALIGNMENT,
@@ -109,6 +109,9 @@ class Field(NamedTuple):
         """What a writer aligns a vector's first element to, if it has one."""
         floor = FLEXBUFFER_ALIGNMENT if self.flexbuffer else 1
         return max(floor, self.force_align or 1, self.element.alignment)
+
+
+AnyField = Field | StructField
 
 
 def scalar_of(declared: Type) -> Scalar | None:

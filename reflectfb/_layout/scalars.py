@@ -67,3 +67,7 @@ FLOAT64: Final = Scalar("float64", "double", "d", float)
 
 SCALARS: Final = (BOOL, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64, FLOAT32, FLOAT64)
 """In the order of the format's own type numbers."""
+
+
+LARGEST_FLOAT32: Final = (2 - 2**-23) * 2.0**127
+SMALLEST_NORMAL_FLOAT32: Final = 2.0**-126

@@ -104,7 +104,7 @@ class Table(Definition):
     @once
     def prefix_size(self) -> int:
         """The least width of a stored size prefix: 8 if this root leads to a 64-bit field."""
-        is_wide = any(field.far for field in self._fields_within())
+        is_wide = any(field.far for field in fields_within(self))
         return WIDE_OFFSET_SIZE if is_wide else OFFSET_SIZE
 
     @once
@@ -117,20 +117,22 @@ class Table(Definition):
     @once
     def largest_alignment(self) -> int:
         """The largest alignment that anything in a buffer with this root can need."""
-        needs = [max(field.alignment, field.content_alignment) for field in self._fields_within()]
+        needs = [max(field.alignment, field.content_alignment) for field in fields_within(self)]
         return max(needs + [part.alignment for part in reachable(self)])
 
     def parts(self) -> Iterable[Type]:
         return (field.type for field in self.fields)
 
-    def _fields_within(self) -> Iterator[Field]:
-        for definition in reachable(self):
-            if isinstance(definition, Table):
-                yield from definition.fields
-
 
 FIRST_USE_CHECKS: list[Callable[[Table], None]] = []
 """Through these, higher layers may refuse a table before any value of it is read or written."""
+
+
+def fields_within(root: Type) -> Iterator[Field]:
+    """The fields of every table that `root` is or leads to."""
+    for definition in reachable(root):
+        if isinstance(definition, Table):
+            yield from definition.fields
 
 
 def as_root(declared: Definition) -> Table:

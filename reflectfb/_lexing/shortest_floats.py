@@ -6,9 +6,9 @@ import functools
 import math
 
 from .._layout import FLOAT32, Scalar
+from .._layout.scalars import SMALLEST_NORMAL_FLOAT32
 from .numbers import parse_float
 
-_SMALLEST_NORMAL_FLOAT32 = 2.0**-126
 _POWER_OF_TWO_RATIO = 2.0**24
 _MOST_DIGITS = 9
 
@@ -24,7 +24,7 @@ def shortest_float(number: float, scalar: Scalar) -> float:
         return number
     # Any decimal that is nearer than this reads back as `number`.
     reach = half_float32_gap(number)
-    if size < _SMALLEST_NORMAL_FLOAT32 or size == reach * _POWER_OF_TWO_RATIO:
+    if size < SMALLEST_NORMAL_FLOAT32 or size == reach * _POWER_OF_TWO_RATIO:
         return _search(number)
     # A decimal of up to six digits comes back unchanged from a float32, so `.6g` finds those too.
     for spec in (".6g", ".7g", ".8g"):

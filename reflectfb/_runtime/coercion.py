@@ -18,7 +18,6 @@ from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .hooks import explain, unchecked_instance
 from .numpy_arrays import as_bytes, check_one_dimension, from_numpy
-from .numpy_arrays import numpy_dtype as numpy_dtype
 
 MISSING: Final = object()
 """Stands for an attribute that an object lacks."""
@@ -40,7 +39,7 @@ class Lazy:
 def wrong_type(expected: object, value: object) -> EncodeError:
     if value is MISSING:
         return EncodeError("the attribute is not set", code="missing")
-    return EncodeError(f"expected {expected}, got {_describe(value)}", code="wrong_type")
+    return _mistyped(f"expected {expected}, got {_describe(value)}")
 
 
 def to_scalar(
@@ -117,22 +116,18 @@ def to_instance(value: object, definition: layout.Definition) -> Any:
     if cls and _is_alike(value, definition):
         return _as_own_instance(value, definition)
     if cls and isinstance(value, cls):
-        raise EncodeError(
+        raise _mistyped(
             f"expected {cls.__name__}, got its subclass {type(value).__name__}, "
-            "which would not come back; use an fb.Union of both",
-            code="wrong_type",
+            "which would not come back; use an fb.Union of both"
         )
     if type(value).__name__ == definition.name:
-        raise EncodeError(
+        raise _mistyped(
             f"expected {definition.full_name}, got another class of that name whose namespace or "
-            "layout differs; make the value anew with this schema's class",
-            code="wrong_type",
+            "layout differs; make the value anew with this schema's class"
         )
     if isinstance(definition, layout.Union) and value is not MISSING and value is not None:
-        raise EncodeError(
-            f"expected {definition.name}, got {_describe(value)}; "
-            f"wrap it: {definition.name}(value)",
-            code="wrong_type",
+        raise _mistyped(
+            f"expected {definition.name}, got {_describe(value)}; wrap it: {definition.name}(value)"
         )
     raise wrong_type(definition.name, value)
 
@@ -205,26 +200,22 @@ def to_elements(value: Any, element: layout.Type) -> tuple[Any, ...] | memoryvie
     if _is_stored_as(data, element):
         return as_bytes(data)
     if data.itemsize == 1 and element.size > 1 and not is_typed:
-        raise EncodeError(
+        raise _mistyped(
             f"expected {element} elements, got raw bytes; "
-            "say what they hold with memoryview.cast or numpy.frombuffer",
-            code="wrong_type",
+            "say what they hold with memoryview.cast or numpy.frombuffer"
         )
     try:
         return tuple(data.tolist())
     except NotImplementedError as error:
-        raise EncodeError(
-            f"expected {element} elements, got format {data.format!r}", code="wrong_type"
-        ) from error
+        raise _mistyped(f"expected {element} elements, got format {data.format!r}") from error
 
 
 def check_one_byte_each(value: object) -> None:
     """For a `bytes` field, an array of wider elements could mean its memory or its values."""
     if (size := getattr(value, "itemsize", 1)) != 1:
-        raise EncodeError(
+        raise _mistyped(
             f"expected bytes, got an array whose elements have {size} bytes; store its memory with "
-            '.tobytes(), or each value as one byte with numpy\'s .astype("uint8")',
-            code="wrong_type",
+            '.tobytes(), or each value as one byte with numpy\'s .astype("uint8")'
         )
 
 
@@ -239,6 +230,10 @@ def _is_stored_as(data: memoryview, element: layout.Type) -> bool:
 def _is_numpy(value: object, type_name: str) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and isinstance(value, getattr(numpy, type_name))
+
+
+def _mistyped(reason: str) -> EncodeError:
+    return EncodeError(reason, code="wrong_type")
 
 
 def _describe(value: object) -> str:

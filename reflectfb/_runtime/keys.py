@@ -15,7 +15,7 @@ class _Unsortable(EncodeError):
     """A key that could be written, but not compared."""
 
 
-def key_field(element: layout.Type) -> layout.Field | layout.StructField | None:
+def key_field(element: layout.Type) -> layout.AnyField | None:
     stored = layout.wire_type(element)
     return stored.key if isinstance(stored, layout.Table | layout.Struct) else None
 
@@ -41,7 +41,7 @@ def element_rank(element: layout.Type, item: Any, errors: str) -> Any:
     return key_rank(field, getattr(item, field.attr, coercion.MISSING), errors)
 
 
-def key_rank(field: layout.Field | layout.StructField, key: Any, errors: str) -> tuple[Any, ...]:
+def key_rank(field: layout.AnyField, key: Any, errors: str) -> tuple[Any, ...]:
     """Something that compares as the stored key does. An absent key comes first."""
     return () if key is None else (value_rank(field.type, key, field.hashed, errors),)
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from .._errors import DecodeError, EncodeError
+from .._layout.scalars import LARGEST_FLOAT32
 from .coercion import MISSING
 from .compiling import per_plan
 from .plans import AdaptedPlan, Plan, RecordPlan, ScalarPlan, StructPlan, VectorPlan
 
-_LARGEST_FLOAT32 = 3.4028234663852886e38
 _LARGEST_FLATTENED_STRUCT = 256
 _COMPARED_AT_ONCE = 4096
 _FLOAT32_MAGNITUDE, _FLOAT32_INFINITY, _FLOAT32_QUIET = 0x7FFFFFFF, 0x7F800000, 0x00400000
@@ -82,7 +82,7 @@ def checker(plan: Plan) -> Callable[[Any], Any]:
 def exact_range(plan: ScalarPlan) -> tuple[Any, float, float]:
     """The type and the range of the values that need no coercion."""
     if plan.scalar.is_float:
-        return float, -_LARGEST_FLOAT32, _LARGEST_FLOAT32
+        return float, -LARGEST_FLOAT32, LARGEST_FLOAT32
     return plan.cls or plan.scalar.python_type, plan.scalar.minimum, plan.scalar.maximum
 
 

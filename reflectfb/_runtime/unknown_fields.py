@@ -72,7 +72,7 @@ class UnknownFields:
         if (plan, vtable) in self._scanned:
             return 0
         self._scanned.add((plan, vtable))
-        known = {slot.offset for slot in plan.slots}
+        known = plan.vtable_offsets
         entries = bytes(self._data[vtable : vtable + size])
         for offset in range(plan.known_size, size, 2):
             if (entries[offset] or entries[offset + 1]) and offset not in known:

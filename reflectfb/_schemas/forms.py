@@ -42,7 +42,7 @@ def hashed_types(definitions: Iterable[layout.Definition]) -> set[layout.Definit
 
 
 def metadata_with_meaning(
-    item: layout.Field | layout.StructField | layout.UnionMember,
+    item: layout.AnyField | layout.UnionMember,
 ) -> layout.Metadata:
     """The item's metadata, with comments that tell other languages what its value means."""
     notes = [f" {meaning}" for meaning in _meanings(item.type)]

@@ -20,10 +20,15 @@ _Content = tuple[str, ...] | bytes | TypeTable
 _IN_USE: weakref.WeakValueDictionary[tuple[_Content, bool], Schema] = weakref.WeakValueDictionary()
 
 
+def is_binary_schema(data: bytes) -> bool:
+    """Whether it has the identifier, with or without a size prefix. No text has the zero."""
+    return b"\0BFBS" in (data[3:8], data[7:12])
+
+
 def load_file(path: str, folders: list[str], numpy: bool) -> Schema:
     with open(path, "rb") as file:
         data = file.read()
-    if path.lower().endswith(".bfbs") or data[3:8] == b"\0BFBS":
+    if path.lower().endswith(".bfbs") or is_binary_schema(data):
         return load_binary(data, path, numpy)
     return _load_sources(gather(read_text(data, path), folders), numpy)
 

@@ -14,7 +14,7 @@ RECORDING_ATTRIBUTES = (TYPE_ATTRIBUTE, _CONSTRAINTS_ATTRIBUTE, FROM_FACTORY)
 
 
 def recorded_attributes(
-    item: layout.Field | layout.StructField | layout.UnionMember,
+    item: layout.AnyField | layout.UnionMember,
 ) -> dict[str, str]:
     """The item's own attributes, after those that record its Python type and its constraints."""
     from .recorded_constraints import recorded_constraints

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from .by_name import ByName
 from .services import Service
 
 if TYPE_CHECKING:
-    from .._layout import Definition
     from .contents import Contents
 
 
-class Schema(Mapping[str, type[Any]]):
+class Schema(ByName[type[Any]]):
     """The classes of a schema, by name. `load_schema`, `parse_schema` and `schema_of` make one.
 
     Iteration gives full names, such as `game.Monster`. A lookup also takes a name without its
@@ -23,7 +22,6 @@ class Schema(Mapping[str, type[Any]]):
     if TYPE_CHECKING:
         _contents: Contents
         _recipe: tuple[Callable[..., Schema], tuple[Any, ...]]
-        _definitions: ByName[Definition]
 
     # Schemas compare by identity. Mapping's comparison would create every class just to compare it.
     __eq__ = object.__eq__
@@ -99,16 +97,9 @@ class Schema(Mapping[str, type[Any]]):
         return write_json_schema(self._contents)
 
     def __getitem__(self, name: str) -> type[Any]:
-        return cast("type[Any]", self._definitions[name].hint)
-
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name in self._definitions
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._definitions)
-
-    def __len__(self) -> int:
-        return len(self._definitions)
+        # The items are definitions, whose classes are made only when they are asked for.
+        definition: Any = super().__getitem__(name)
+        return cast("type[Any]", definition.hint)
 
     def __repr__(self) -> str:
         root = f", root {self._contents.root}" if self._contents.root else ""
@@ -117,9 +108,6 @@ class Schema(Mapping[str, type[Any]]):
     def __reduce__(self) -> tuple[Callable[..., Schema], tuple[Any, ...]]:
         return self._recipe
 
-    def _ipython_key_completions_(self) -> list[str]:
-        return self._definitions._ipython_key_completions_()
-
     @classmethod
     def _holding(
         cls, contents: Contents, recipe: tuple[Callable[..., Schema], tuple[Any, ...]]
@@ -127,5 +115,6 @@ class Schema(Mapping[str, type[Any]]):
         """The real constructor. `recipe` is the call that gives this schema in another process."""
         schema = object.__new__(cls)
         schema._contents, schema._recipe = contents, recipe
-        schema._definitions = ByName({d.full_name: d for d in contents.definitions})
+        definitions: dict[str, Any] = {d.full_name: d for d in contents.definitions}
+        ByName.__init__(schema, definitions)
         return schema

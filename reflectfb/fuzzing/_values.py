@@ -9,8 +9,8 @@ from typing import Any
 
 from .. import _layout as layout
 from .._json.names import TAG_KEY, VALUE_KEY
+from .._layout.scalars import LARGEST_FLOAT32
 
-_LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127
 _FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan)
 _TEXTS = ("", "%s%n", "../x", "\0", "\N{SNOWMAN}", "A" * 300)
 _DEEPEST = 8
@@ -26,9 +26,7 @@ def changed_number(declared: Any, old: Any, chance: Random) -> Any:
         return not old
     if scalar.is_float:
         is_narrow = scalar is layout.FLOAT32
-        largest, least = (
-            (_LARGEST_FLOAT32, 2.0**-149) if is_narrow else (sys.float_info.max, 5e-324)
-        )
+        largest, least = (LARGEST_FLOAT32, 2.0**-149) if is_narrow else (sys.float_info.max, 5e-324)
         near = (-old, old * 2, old / 2, old + 1, old - 1)
         return chance.choice((*_FLOAT_EDGES, largest, -largest, least, *near))
     kind = chance.random()

@@ -6,16 +6,15 @@ import functools
 import math
 import operator
 import re
-import struct
 from typing import Any
 
 from hypothesis import strategies as st
 
 from .. import _layout as layout
+from ..flexbuffers import dumps
 from ._constraints import Bound, Wanted
 
 _LONGEST_BY_DEFAULT = 24
-_FLEX_INT, _FLEX_STRING = 1 << 2, 5 << 2
 _CACHED_STRATEGIES = 256
 
 
@@ -59,13 +58,7 @@ def byte_strings(wanted: Wanted) -> st.SearchStrategy[bytes]:
 @functools.cache
 def flexbuffers() -> st.SearchStrategy[bytes]:
     """FlexBuffers whose root is a small integer or a short string."""
-
-    def of_text(text: str) -> bytes:
-        data = text.encode()
-        return bytes([len(data), *data, 0, len(data) + 1, _FLEX_STRING, 1])
-
-    numbers = scalars(layout.INT8).map(lambda number: struct.pack("bBB", number, _FLEX_INT, 1))
-    return numbers | _strings(0, None, None, False).map(of_text)
+    return (scalars(layout.INT8) | _strings(0, None, None, False)).map(dumps)
 
 
 @functools.lru_cache(_CACHED_STRATEGIES)

@@ -16,7 +16,7 @@ from .. import _layout as layout
 from ._constraints import FREE, Wanted, narrowed
 
 Record = layout.Table | layout.Struct
-AnyField = layout.Field | layout.StructField
+AnyField = layout.AnyField
 
 
 class TypeFacts:

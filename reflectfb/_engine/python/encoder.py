@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..._errors import EncodeError
+from ..._layout.scalars import SMALLEST_NORMAL_FLOAT32
 from ..._layout.wire import OFFSET_SIZE
 from ..._runtime import messages
 from ..._runtime.compiling import per_plan
@@ -33,7 +34,6 @@ Writer = Callable[[Output, Any, int], Any]
 """Takes the output, a value and the number of enclosing tables. Gives the value's position."""
 
 _NEVER = object()
-_SMALLEST_NORMAL_FLOAT32 = 2.0**-126
 
 
 class _FieldStep(NamedTuple):
@@ -295,7 +295,7 @@ def _field_steps(plan: TablePlan) -> dict[bool, list[tuple[Any, ...]]]:
             exact = exact_range(slot.plan)
             if slot.plan.scalar.is_float:
                 # Only a float that is well above the default is sure not to be stored as it.
-                floor = 2 * abs(slot.default or 0.0) + _SMALLEST_NORMAL_FLOAT32
+                floor = 2 * abs(slot.default or 0.0) + SMALLEST_NORMAL_FLOAT32
                 exact = (float, floor, exact[2])
         for force_defaults, listed in steps.items():
             skipped: object = None if slot.optional else _NEVER

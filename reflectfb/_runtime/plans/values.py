@@ -15,6 +15,7 @@ from ..._layout.base import once
 from ..._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
 from ..._tuples import NamedTuple
 from .. import coercion, keys
+from ..numpy_arrays import numpy_dtype
 
 if TYPE_CHECKING:
     from .records import TablePlan
@@ -158,7 +159,7 @@ class VectorPlan(Plan):
 
     @once
     def _dtype(self) -> Any:
-        return coercion.numpy_dtype(self.element.type)
+        return numpy_dtype(self.element.type)
 
 
 class NestedPlan(Plan):

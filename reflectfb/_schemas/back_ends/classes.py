@@ -93,15 +93,13 @@ class ClassMaker:
         _declare.compare_arrays_by_value(cls, arrays)
         return cls
 
-    def _attribute(
-        self, record: layout.Definition, field: layout.Field | layout.StructField
-    ) -> Any:
+    def _attribute(self, record: layout.Definition, field: layout.AnyField) -> Any:
         constraints = field.constraints and enforced(record, field)
         validator = validator_for(constraints) if constraints else None
         # The alias keeps attrs from stripping a name's leading underscore.
         return attrs.field(default=self._default(field), validator=validator, alias=field.attr)
 
-    def _default(self, field: layout.Field | layout.StructField) -> Any:
+    def _default(self, field: layout.AnyField) -> Any:
         if isinstance(field, layout.StructField) or field.presence is Presence.REQUIRED:
             return attrs.NOTHING
         if field.presence is Presence.OPTIONAL:
@@ -122,7 +120,7 @@ class ClassMaker:
         cls.__init__.__annotations__ = {**hints, "return": None}
         attrs.resolve_types(cls)
 
-    def _field_hint(self, field: layout.Field | layout.StructField) -> Any:
+    def _field_hint(self, field: layout.AnyField) -> Any:
         hint = self._hint(field.type)
         is_optional = isinstance(field, layout.Field) and field.presence is Presence.OPTIONAL
         return hint | None if is_optional else hint

@@ -55,7 +55,7 @@ def definition_attributes(definition: layout.Definition) -> Attributes:
     return attributes | dict(definition.metadata.attributes)
 
 
-def field_attributes(field: layout.Field | layout.StructField) -> Attributes:
+def field_attributes(field: layout.AnyField) -> Attributes:
     """The attributes that a schema gives this field, except its id."""
     flags = {"key": field.key}
     values = {"hash": field.hashed}
@@ -84,7 +84,7 @@ def has_offset_default(field: layout.Field) -> bool:
     return field.presence is layout.Presence.DEFAULT and not layout.scalar_of(field.type)
 
 
-def is_unordered_key(field: layout.Field | layout.StructField) -> bool:
+def is_unordered_key(field: layout.AnyField) -> bool:
     """Whether it is a key that generated code would compare with `<`, which its type lacks."""
     stored = layout.wire_type(field.type)
     return field.key and (stored is layout.BOOL or isinstance(stored, layout.Struct))
@@ -92,7 +92,7 @@ def is_unordered_key(field: layout.Field | layout.StructField) -> bool:
 
 def items_of(
     definition: layout.Definition,
-) -> tuple[layout.Field | layout.StructField | layout.EnumMember | layout.UnionMember, ...]:
+) -> tuple[layout.AnyField | layout.EnumMember | layout.UnionMember, ...]:
     """A type's fields or members."""
     if isinstance(definition, layout.Table | layout.Struct):
         return definition.fields

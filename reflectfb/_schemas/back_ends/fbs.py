@@ -124,7 +124,7 @@ class _Writer:
         ]
         return self._block(_item(f"rpc_service {service.name}", service.metadata), methods, ";")
 
-    def _field(self, field: layout.Field | layout.StructField) -> _Item:
+    def _field(self, field: layout.AnyField) -> _Item:
         attributes = field_attributes(field)
         if self._portable and is_unordered_key(field):
             attributes[STATED_KEY] = attributes.pop("key")
@@ -156,9 +156,7 @@ class _Writer:
             yield text + number, recorded_attributes(member), self._metadata(member)
             previous = member.tag
 
-    def _metadata(
-        self, item: layout.Field | layout.StructField | layout.UnionMember
-    ) -> layout.Metadata:
+    def _metadata(self, item: layout.AnyField | layout.UnionMember) -> layout.Metadata:
         # A field's docstring is slow to find, as that parses its module's source.
         return metadata_with_meaning(item) if self._has_comments else layout.Metadata()
 

@@ -145,9 +145,7 @@ class _ClassWriter:
                 options["factory"] = self._body.factory(field.type)
             yield self._field(field, default, options)
 
-    def _field(
-        self, field: layout.Field | layout.StructField, default: str | None, options: _Options
-    ) -> str:
+    def _field(self, field: layout.AnyField, default: str | None, options: _Options) -> str:
         options |= {name: literal(getattr(field, name, None) or None) for name in _FIELD_OPTIONS}
         options["schema_name"] = _renamed(field.name, field.attr)
         # attrs would strip the underscore from the argument's name.

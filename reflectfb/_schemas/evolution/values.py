@@ -15,7 +15,7 @@ from ..recorded_constraints import plain_constraints, recorded_constraints
 from ..recorded_types import recorded_type
 from .python_types import python_type_changes
 
-_Item = layout.Field | layout.StructField | layout.UnionMember
+_Item = layout.AnyField | layout.UnionMember
 
 # For two kinds of constraint, the test of their operands under which the first implies the second.
 _IMPLIES: dict[tuple[str, str], Callable[[Any, Any], object]] = {

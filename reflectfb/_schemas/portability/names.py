@@ -200,7 +200,7 @@ def _imports(definitions: Sequence[layout.Definition]) -> Iterator[Obstacle]:
         yield Obstacle(uses[importer][imported], None, Trouble(effect, ("Go",), "join them"))
 
 
-def _fields_in_code(definition: layout.Definition) -> list[layout.Field | layout.StructField]:
+def _fields_in_code(definition: layout.Definition) -> list[layout.AnyField]:
     fields = getattr(definition, "fields", ())
     return [field for field in fields if not getattr(field, "deprecated", False)]
 
