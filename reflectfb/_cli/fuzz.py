@@ -13,7 +13,7 @@ from pathlib import Path
 
 from . import files, options, terminal
 from .fuzz_campaign import FAILURE, Campaign, Limit, digest, edit_command
-from .fuzz_sources import Mutants, RandomBuffers, Sample, Source
+from .fuzz_supplies import Mutants, RandomBuffers, Sample, Supply
 from .status import CommandError, Status
 
 EXAMPLE = """\
@@ -96,11 +96,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Status:
     if bool(args.corpus) == bool(args.reader):
         raise CommandError("give either --corpus DIR, or the command to test after --")
-    source = Mutants(args) if args.files else RandomBuffers(args)
-    return _write_corpus(args, source) if args.corpus else _test_reader(args, source)
+    supply = Mutants(args) if args.files else RandomBuffers(args)
+    return _write_corpus(args, supply) if args.corpus else _test_reader(args, supply)
 
 
-def _write_corpus(args: argparse.Namespace, source: Source) -> Status:
+def _write_corpus(args: argparse.Namespace, supply: Supply) -> Status:
     folder, count = Path(args.corpus), args.count or _CORPUS_SIZE
     folder.mkdir(parents=True, exist_ok=True)
     limit, lines = Limit(count, args.time_limit), []
@@ -111,12 +111,12 @@ def _write_corpus(args: argparse.Namespace, source: Source) -> Status:
             path = str(folder / f"{sample.kind}-{digest(sample).hex()}.bin")
             with files.output(path) as file:
                 file.write(sample.data)
-            origin = edit_command(args, sample, path) if sample.edits else sample.damage
-            lines.append(f"{path}: {origin}" if origin else path)
+            history = edit_command(args, sample, path) if sample.edits else sample.damage
+            lines.append(f"{path}: {history}" if history else path)
             progress.advance(limit.share_used, 1)
 
     with terminal.Progress("Making buffers") as progress:
-        source.generate(save, limit.is_reached)
+        supply.generate(save, limit.is_reached)
     for line in lines:
         terminal.say(line)
     if len(lines) < count:
@@ -125,10 +125,10 @@ def _write_corpus(args: argparse.Namespace, source: Source) -> Status:
     return Status.OK
 
 
-def _test_reader(args: argparse.Namespace, source: Source) -> Status:
+def _test_reader(args: argparse.Namespace, supply: Supply) -> Status:
     if args.output and (args.output == files.STANDARD or not Path(args.output).parent.is_dir()):
         raise CommandError(f"cannot save a failure as {args.output}; name a file in a folder")
-    campaign = Campaign(args, source)
+    campaign = Campaign(args, supply)
     try:
         campaign.run()
     finally:

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from .._inspect.wording import counted
 from . import files, terminal
-from .fuzz_reader import Outcome, Reader
-from .fuzz_sources import Sample, Source
+from .fuzz_reader import Outcome, ReaderProgram
+from .fuzz_supplies import Sample, Supply
 
 FAILURE = "failure.bin"
 _WAITING_PER_JOB = 8
@@ -68,9 +68,9 @@ class _Group:
 class Campaign:
     """Outcomes are taken in the order of their buffers, so `--jobs` does not change the result."""
 
-    def __init__(self, args: argparse.Namespace, source: Source) -> None:
-        self._args, self._source = args, source
-        self._reader = Reader(args.reader, args.timeout, args.jobs)
+    def __init__(self, args: argparse.Namespace, supply: Supply) -> None:
+        self._args, self._supply = args, supply
+        self._reader = ReaderProgram(args.reader, args.timeout, args.jobs)
         self._limit = Limit(args.count, args.time_limit)
         self._progress = terminal.Progress("Testing")
         self._waiting: deque[tuple[Sample, Future[Outcome]]] = deque()
@@ -83,7 +83,7 @@ class Campaign:
     def run(self) -> None:
         try:
             with self._reader, self._progress:
-                self._source.generate(self._start, self._is_over)
+                self._supply.generate(self._start, self._is_over)
                 while self._waiting and not self._to_shrink:
                     is_late = self._limit.elapsed > self._args.time_limit
                     if is_late and self._waiting[-1][1].cancel():
@@ -115,7 +115,7 @@ class Campaign:
         self._accepted[sample.kind] += outcome.status == 0
         if self._is_failure(outcome):
             self._to_shrink = sample, outcome
-            if not self._source.stops_at_failure:
+            if not self._supply.stops_at_failure:
                 self._shrink()
                 self._keep()
         tried, failures = self.tried.total(), sum(group.count for group in self.groups.values())
@@ -146,7 +146,7 @@ class Campaign:
         assert self._to_shrink
         # Random buffers are drawn again up to the failure, which takes no longer than it did.
         limit = Limit(None, self._limit.elapsed + self._args.time_limit)
-        self._source.shrink(self._to_shrink[0], fails, limit.is_reached)
+        self._supply.shrink(self._to_shrink[0], fails, limit.is_reached)
 
     def _keep(self) -> None:
         """Count the failure that was shrunk, and save it if it is the first of its group."""

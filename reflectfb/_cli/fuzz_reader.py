@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
         return self.status is not None and 0 <= self.status < _FIRST_WINDOWS_EXCEPTION
 
 
-class Reader:
+class ReaderProgram:
     """A command to test. Leaving its `with` block ends all runs that are still going."""
 
     def __init__(self, command: list[str], timeout: float, jobs: int) -> None:

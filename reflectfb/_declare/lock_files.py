@@ -1,4 +1,4 @@
-"""Where the lock file of a class lies. `_schemas/locks.py` compares the two."""
+"""Where the lock file of a class lies. `_schemas/locks` compares the two."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .._tuples import NamedTuple
 class LockFile(NamedTuple):
     path: str
     reader: Callable[[str], bytes] | None
-    """That of the module's loader, which also finds a file in a zip archive."""
+    """The `get_data` of the module's loader, which also finds a file in a zip archive."""
 
     def read(self) -> bytes:
         if self.reader:

@@ -32,7 +32,7 @@ class FoundVtable:
     used: int
     """How many bytes its tables take at least."""
     table_size: int
-    """How many it says they take. Some writers count in padding that only one of them has."""
+    """The size that it states. Some writers include padding that only one of its tables has."""
 
 
 class Buffers:

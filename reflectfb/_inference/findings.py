@@ -39,9 +39,9 @@ class Objects:
     kind: ObjectKind
     positions: list[int]
     fields: dict[int, FoundField] = attrs.Factory(dict)
-    """Those of the tables, by id."""
+    """If they are tables, their fields by id."""
     inline: Inline | None = None
-    """The type of the structs."""
+    """If they are structs, their type."""
 
 
 @attrs.define(eq=False)

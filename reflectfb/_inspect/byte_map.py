@@ -14,9 +14,9 @@ from .._codec.decoding import report_on
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from .._runtime.place import Place, prefix_size_of
 from .._walker import Stored, root_object
+from .object_sections import object_sections
 from .outside import OutsideBytes
 from .sections import Branch, Kind, Section, SectionStore
-from .survey import survey
 
 _NOT_ZERO = re.compile(rb"[^\0]")
 _MOST_LARGEST = 400
@@ -46,7 +46,7 @@ class ByteMap:
         if custom := self.report.header:
             branch = self.root.child("(custom header)")
             self._store.add(Section(custom.start, custom.stop, Kind.CUSTOM, branch))
-        for section in self._with_outside(survey(root_object(root), self.root), root):
+        for section in self._with_outside(object_sections(root_object(root), self.root), root):
             self._add(section)
             on_section(section)
         self._charge()

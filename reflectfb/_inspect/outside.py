@@ -14,7 +14,7 @@ from .values import Field, Value, fields_of
 
 
 class OutsideBytes:
-    """Those of one buffer. Most have none."""
+    """The outside bytes of one buffer. Most buffers have none."""
 
     def __init__(self, root: Place) -> None:
         self._plan: Any = root.plan

@@ -150,15 +150,15 @@ class Definition(Type):
 
     def __getstate__(self) -> dict[str, Any]:
         """For cloudpickle, which copies a local class with its layout: leave the caches behind."""
-        source = None
+        read_items = None
         try:
             tuple(self.parts())
         except SchemaError as error:
             # A generic class has no fields without its arguments, and neither will its copy.
             if not getattr(self.cls, "__parameters__", ()):
                 raise
-            source = functools.partial(_fail, error)
-        return {**vars(self), "_derived": {}, "_source": source}
+            read_items = functools.partial(_fail, error)
+        return {**vars(self), "_derived": {}, "_read_items": read_items}
 
     def __str__(self) -> str:
         return self.full_name

@@ -23,7 +23,7 @@ class Text(NamedTuple):
 
 
 class Form(NamedTuple):
-    """Where a field is left at its default, back ends treat the value as its stored type."""
+    """One Python type's traits. For each that it leaves out, back ends go by the stored type."""
 
     name: str
     """As in `datetime.date` or `dict`. Exported schemas record it, so it must never change.

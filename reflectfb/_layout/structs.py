@@ -34,7 +34,7 @@ class _Body(NamedTuple):
 
 
 class Struct(Definition):
-    """A struct. `source` gives its fields on first use.
+    """A struct. `read_items` gives its fields on first use.
 
     `placement` lists the offset of each field, and then the size. Type tables give this in place
     of `force_align`.
@@ -46,7 +46,7 @@ class Struct(Definition):
     def __init__(
         self,
         name: str,
-        source: Callable[[], Iterable[StructField]],
+        read_items: Callable[[], Iterable[StructField]],
         *,
         namespace: str = "",
         force_align: int | None = None,
@@ -55,7 +55,7 @@ class Struct(Definition):
     ) -> None:
         super().__init__(name, namespace, metadata)
         self.force_align = force_align
-        self._source = source
+        self._read_items = read_items
         self._placement = placement
         self._being_measured = False
 
@@ -88,7 +88,7 @@ class Struct(Definition):
             raise self.error("a struct cannot contain itself; make it a table")
         self._being_measured = True
         try:
-            fields = tuple(self._source())
+            fields = tuple(self._read_items())
             self._check(fields)
             return self._measure(fields)
         finally:

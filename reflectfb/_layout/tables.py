@@ -34,14 +34,14 @@ class VtableSlot(NamedTuple):
 
 
 class Table(Definition):
-    """A table. `source` gives its fields on first use, so that tables can refer to each other."""
+    """A table. `read_items` gives its fields on first use, so tables can refer to each other."""
 
     joins_unions = True
 
     def __init__(
         self,
         name: str,
-        source: Callable[[], Iterable[Field]],
+        read_items: Callable[[], Iterable[Field]],
         *,
         namespace: str = "",
         identifier: str | None = None,
@@ -51,12 +51,12 @@ class Table(Definition):
         if identifier is not None and len(identifier.encode()) != IDENTIFIER_SIZE:
             raise self.error(f"an identifier has exactly 4 bytes, unlike {identifier!r}")
         self.identifier = identifier
-        self._source = source
+        self._read_items = read_items
 
     @once
     def fields(self) -> tuple[Field, ...]:
         """In the order of their ids, which may have gaps."""
-        fields = tuple(sorted(self._source(), key=lambda field: field.id))
+        fields = tuple(sorted(self._read_items(), key=lambda field: field.id))
         for field in fields:
             check_field(self, field)
             if isinstance(field.element, Nested) and not isinstance(field.element.table, Table):

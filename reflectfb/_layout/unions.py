@@ -35,12 +35,12 @@ class UnknownMember(HasOriginSlot):
 
 
 class Union(Definition):
-    """A union. `source` gives its members, without NONE, on first use."""
+    """A union. `read_items` gives its members, without NONE, on first use."""
 
     def __init__(
         self,
         name: str,
-        source: Callable[[], Iterable[UnionMember]],
+        read_items: Callable[[], Iterable[UnionMember]],
         *,
         namespace: str = "",
         tag_type: Scalar = UINT8,
@@ -50,12 +50,12 @@ class Union(Definition):
         if not tag_type.is_integer:
             raise self.error(f"a union's tag is an integer type, not {tag_type}")
         self.tag_type = tag_type
-        self._source = source
+        self._read_items = read_items
 
     @once
     def members(self) -> tuple[UnionMember, ...]:
         """In the order of their tags."""
-        members = tuple(sorted(self._source(), key=lambda member: member.tag))
+        members = tuple(sorted(self._read_items(), key=lambda member: member.tag))
         self.check_names([NO_MEMBER, *(member.name for member in members)])
         owners = {0: NO_MEMBER}
         for member in members:

@@ -59,7 +59,7 @@ class Run(NamedTuple):
     start: int
     """Where `data` starts in the log."""
     number: int
-    """That of the first record."""
+    """The number of the first record in the log."""
     file: str | None = None
     """The name for errors to give, if the log has several files."""
     is_borrowed: bool = False

@@ -1,4 +1,4 @@
-"""`LogWriter`."""
+"""`LogWriter`, which checks and buffers records. `log_file.py` writes them out."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ class Address(NamedTuple):
     inline: int | None = None
     """The byte vector that holds the content when it is not outside."""
     keys: tuple[str, str] | None = None
-    """That vector may instead be a FlexBuffer map with an offset and a size under these keys."""
+    """`inline` may instead be a FlexBuffer map with an offset and a size under these keys."""
 
 
 class Header(NamedTuple):

@@ -32,7 +32,7 @@ class Trail:
 
     def __init__(self) -> None:
         self.instances: list[tuple[object, int, int]] = []
-        """Each with its position and its region's base."""
+        """Each decoded instance, with its position and its region's base."""
         self.is_lossy = False
         """Whether the data holds something that a fresh encoding would lose."""
         self.large: set[int] = set()

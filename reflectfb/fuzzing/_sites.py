@@ -85,7 +85,7 @@ def _in_other(stored: Stored) -> Iterator[Site]:
 
 
 def _role_of(held: layout.Type) -> Role | None:
-    """That of a scalar which cannot have every value."""
+    """The role of a scalar that cannot have every value: a tag, an enum or a bool."""
     if isinstance(held, layout.Union):
         return Role.TAG
     return Role.ENUM if isinstance(held, layout.Enum) or held is layout.BOOL else None

@@ -1,4 +1,4 @@
-"""`Writer`."""
+"""`Writer`, which records objects in a new MCAP file, with their schemas."""
 
 from __future__ import annotations
 

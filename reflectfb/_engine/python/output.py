@@ -35,7 +35,7 @@ class Output:
         self.alignment = OFFSET_SIZE
         self.vtables: dict[bytes, int] = {}
         self.objects: dict[tuple[int, Plan], tuple[int, int, int, Any]] = {}
-        """With `share`: an object's position, depth of tables and cost, and itself for its id."""
+        """With `share`: each object's position, height and cost. It is held to keep its id."""
         self.deepest = 0
         self._far_chunks: list[Chunk] = []
         self._far_size = 0

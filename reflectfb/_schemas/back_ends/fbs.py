@@ -55,12 +55,12 @@ class _Writer:
         self._attribute_names: set[str] = set()
 
     def text(self) -> str:
-        blocks = list(self._blocks())
+        paragraphs = list(self._paragraphs())
         own_attributes = sorted(self._attribute_names - BUILT_IN)
         header = "\n".join(f"attribute {quote(name)};" for name in own_attributes)
-        return ("\n\n".join(filter(None, [header, *blocks])) or "namespace;") + "\n"
+        return ("\n\n".join(filter(None, [header, *paragraphs])) or "namespace;") + "\n"
 
-    def _blocks(self) -> Iterator[str]:
+    def _paragraphs(self) -> Iterator[str]:
         contents = self._contents
         for definition in self._arranged():
             yield from self._enter(definition.namespace)
@@ -113,7 +113,7 @@ class _Writer:
                     f"union {name} : {definition.tag_type.keyword}" if is_wide else f"union {name}"
                 )
                 items, end = list(self._union_members(definition)), ","
-        return self._block(
+        return self._declaration(
             (head, definition_attributes(definition), definition.metadata), items, end
         )
 
@@ -122,7 +122,9 @@ class _Writer:
             _item(f"{m.name}({self._type(m.request)}): {self._type(m.response)}", m.metadata)
             for m in service.methods
         ]
-        return self._block(_item(f"rpc_service {service.name}", service.metadata), methods, ";")
+        return self._declaration(
+            _item(f"rpc_service {service.name}", service.metadata), methods, ";"
+        )
 
     def _field(self, field: layout.AnyField) -> _Item:
         attributes = field_attributes(field)
@@ -189,7 +191,7 @@ class _Writer:
                 return name
         return used.full_name
 
-    def _block(self, head: _Item, items: list[_Item], end: str) -> str:
+    def _declaration(self, head: _Item, items: list[_Item], end: str) -> str:
         if not items:
             return "\n".join(self._lines(head, " {}"))
         body = [f"  {line}" for item in items for line in self._lines(item, end)]

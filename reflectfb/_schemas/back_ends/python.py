@@ -40,15 +40,15 @@ def write_python(contents: Contents) -> str:
     frozen = hashed_types(contents.definitions)
     ordered = [d for d in in_definition_order(declared) if not d.is_synthetic]
     classes = [_ClassWriter(d, names, is_frozen=d in frozen).text() for d in ordered]
-    blocks = []
+    paragraphs = []
     for definition, text in zip(ordered, classes, strict=True):
-        blocks.append(text)
+        paragraphs.append(text)
         name = names.classes[definition]
         if alias := names.alias_of(name):
-            blocks.append(f"{alias} = {name}  # For classes with an attribute of that name.")
+            paragraphs.append(f"{alias} = {name}  # For classes with an attribute of that name.")
     docstring = '"""FlatBuffers types, exported by reflectfb."""'
     header = "\n\n".join([docstring, "from __future__ import annotations", *names.imports()])
-    return "\n\n\n".join([header, *blocks]) + "\n"
+    return "\n\n\n".join([header, *paragraphs]) + "\n"
 
 
 class _ClassWriter:

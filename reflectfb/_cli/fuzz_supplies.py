@@ -135,4 +135,4 @@ class RandomBuffers:
             raise CommandError(f"cannot make values of {cls.__name__}: {error}") from error
 
 
-Source = Mutants | RandomBuffers
+Supply = Mutants | RandomBuffers

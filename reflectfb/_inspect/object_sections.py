@@ -13,7 +13,7 @@ from .wording import short_name
 _KINDS = {"string": Kind.STRING, "vector": Kind.VECTOR, "struct": Kind.STRUCT}
 
 
-def survey(root: Stored, top: Branch) -> Iterator[Section]:
+def object_sections(root: Stored, top: Branch) -> Iterator[Section]:
     """Each object and each vtable once, in the order of paths. This grows the branches of `top`."""
     vtables, parts_of, last_vtable = PositionSet(), functools.cache(_parts), -1
     for stored in walk(root):
