@@ -16,6 +16,8 @@ from .image import Image
 from .spans import ALWAYS_KEPT_ALIGNMENT, LARGEST_KEPT_ALIGNMENT, Span
 from .tracing import LARGEST_STRUCT, Extent, Reading, Trace
 
+_SCALAR_SIZES = (1, 2, 4, 8)
+
 
 class Bounds(NamedTuple):
     """Where the parts of a buffer lie.
@@ -127,39 +129,59 @@ def _data_end(
     the tail starts as early as it can, so that none of it is left behind when it moves, and the
     data ends as late as it can. With `expects_tail`, only sure bytes count as explained.
     """
-    found = [
-        (extent, isinstance(owner, Reading) and owner.is_doubtful)
-        for owner, extent in trace.all_extents()
-        if extent.most > known_end
-    ]
-    vtables = [span for span in map(trace.buffer.vtable_span, trace.vtables) if span[1] > known_end]
-    found += [(Extent(start, end, end, end), False) for start, end in vtables]
-    extents = [extent for extent, _ in found]
-    sure = [extent for extent, is_doubtful in found if not is_doubtful]
+    found = extents_after(trace, known_end)
+    extents = [extent for _, extent in found]
     reach = chained(data, known_end, [(each.start, each.likely) for each in extents])
-    for each in sure if expects_tail else extents:
-        most = each.least if expects_tail else each.likely
-        if each.start <= reach and _fills(data, each, most, limit):
-            return limit, limit
-    tail_start = chained(data, known_end, [(each.start, each.least) for each in sure])
+    reached = [(owner, extent) for owner, extent in found if extent.start <= reach]
+    plausible = [(each, extent) for each, extent in found if not (each and each.is_doubtful)]
+    if expects_tail:
+        ends = [extent.least for _, extent in plausible if extent.start <= reach]
+    else:
+        ends = [end for each in reached for end in possible_ends(*each)]
+    if only_zeros(data, max([known_end, *ends]), limit):
+        return limit, limit
+    # A vector of unknown size may lie between sure objects. No tail starts within it.
+    last_sure = max([known_end, *(each.position for each, _ in reached if each and each.is_sure)])
+    tail_start = chained(data, last_sure, [(each.start, each.least) for _, each in plausible])
     aligned = min(round_up(tail_start, OFFSET_SIZE), limit)
     tail_start = max(aligned if is_padding(data, tail_start, aligned) else tail_start, padded)
 
     def kept(each: Extent) -> int:
-        # What was taken for a tail may be the rest of a vector of large structs after all.
-        if _fills(data, each, min(each.most, each.start + each.count * LARGEST_TABLE), limit):
+        # What was taken for a tail may be the rest of a vector of structs after all.
+        end = min(each.most, each.start + each.count * LARGEST_TABLE)
+        if each.count and only_zeros(data, max(_whole_elements(each, end), each.least), limit):
             return limit
         return min(each.most, each.least + max(each.count, 1) * LARGEST_STRUCT)
 
     return tail_start, max([tail_start, *map(kept, extents)])
 
 
-def _fills(data: memoryview, extent: Extent, most: int, limit: int) -> bool:
-    """Whether an extent that ends by `most` can leave nothing but zeros before `limit`."""
-    end = min(most, limit)
-    if extent.count and end > extent.least:
-        end = max(end - (end - extent.start) % extent.count, extent.least)
-    return only_zeros(data, end, limit)
+def extents_after(trace: Trace, end: int) -> list[tuple[Reading | None, Extent]]:
+    """The unknown bytes that may lie past `end`, each with its object unless that is known."""
+    found = [(each if isinstance(each, Reading) else None, e) for each, e in trace.all_extents()]
+    for start, stop in map(trace.buffer.vtable_span, trace.vtables):
+        found.append((None, Extent(start, stop, stop, stop)))
+    return [(each, extent) for each, extent in found if extent.most > end]
+
+
+def possible_ends(owner: Reading | None, extent: Extent) -> list[int]:
+    """Where unknown bytes may be taken to end if no other object follows them.
+
+    Any bytes after a vector pass for more of it, if its elements are large enough. So they count
+    only as scalars, unless the same field of another table limits their size.
+    """
+    if not (owner and extent.count):
+        return [extent.likely]
+    if owner.is_text:
+        return [extent.least]
+    ends = [extent.start + extent.count * size for size in _SCALAR_SIZES]
+    if any(each is not owner and each.extents[-1].count for each in owner.siblings):
+        ends.append(_whole_elements(extent, extent.likely))
+    return [extent.least, *(end for end in ends if end <= extent.likely)]
+
+
+def _whole_elements(extent: Extent, end: int) -> int:
+    return end - (end - extent.start) % extent.count
 
 
 def chained(data: memoryview, end: int, spans: list[Span]) -> int:

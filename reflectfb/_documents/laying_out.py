@@ -117,7 +117,7 @@ class _Layout:
         self._data = data = old and OldData(placing, old, self._vtables.values(), frame.may_shrink)
         if old and data:
             added = sum(each.end - each.start for each in self._footprints.values())
-            data.settle(added, keep_removed=self._rules.keep_removed)
+            data.settle(added, keep_removed=self._rules.keep_removed, keeps_tail=bool(frame.tail))
         if old and data and data.is_used:
             start, end = data.start, data.end
             self._positions |= {

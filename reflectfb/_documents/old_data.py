@@ -19,6 +19,7 @@ from .image import Image, Piece
 from .nodes import Blob, Offsets, Table, changes_only_scalars
 from .placing import Old, Placing
 from .spans import ALWAYS_KEPT_ALIGNMENT, Span, Spans, kept_alignment
+from .survey import has_unknown_fields
 from .tracing import Object, Reading
 
 _LEAST_WORTH_CUTTING, _ALWAYS_WORTH_CUTTING = 256, 64 * 1024
@@ -76,11 +77,11 @@ class OldData:
         cut = self._cut_sizes[bisect.bisect_right(self._cut_ends, position)]
         return position - cut - self._buffer.base
 
-    def settle(self, added: int, *, keep_removed: bool) -> None:
+    def settle(self, added: int, *, keep_removed: bool, keeps_tail: bool) -> None:
         """Decide what to clear and to cut. `added` is the size of the front and the back."""
         placing = self._placing
         if not (keep_removed or changes_only_scalars(placing.root, self._buffer.root)):
-            self._check_removed()
+            self._check_removed(keeps_tail)
         if self._is_guess:
             self._check_guess()
             return
@@ -105,7 +106,7 @@ class OldData:
         kept = [(self.moved(at), data[at:stop]) for at, stop in hidden.gaps(first, last)]
         return Image(end, kept).patched(self._corrections()).pieces if self.cuts else kept
 
-    def _check_removed(self) -> None:
+    def _check_removed(self, keeps_tail: bool) -> None:
         placing, trace = self._placing, self._trace
         if not (trace.leads or trace.open_fields or self._is_guess):
             return
@@ -118,8 +119,8 @@ class OldData:
         for each in sorted(staying, key=lambda each: each.position):
             if isinstance(each, Stored) and removal.has_content(each):
                 raise refusals.not_gone(each, reason)
-        if self.is_used or self._bounds.tail_start < self._bounds.size:
-            removal.Remains(trace, self._bounds, placing.free, revised).check()
+        if self.is_used or keeps_tail:
+            removal.Remains(trace, self._bounds, placing.free, revised).check(keeps_tail=keeps_tail)
 
     def _check_guess(self) -> None:
         """Any number may really be an offset, so nothing old can move or be copied."""
@@ -222,7 +223,7 @@ class OldData:
 
 
 def _has_unknown(stored: Stored) -> bool:
-    return stored.kind == "union" or (stored.kind == "table" and bool(stored.shape.unknown))
+    return stored.kind == "union" or has_unknown_fields(stored)
 
 
 def _is_table(found: Object) -> bool:

@@ -16,7 +16,7 @@ from .._runtime.plans import AdaptedPlan, TablePlan
 from .._runtime.sources import Source
 from .._walker import Stored
 from .bounds import Bounds, find_bounds
-from .converted_values import converted_values, table_plan_of
+from .converted_values import converted_values
 from .file_positions import Positions, positions_in
 from .stored_values import place_of
 from .survey import Buffer, Survey, buffer_of
@@ -133,11 +133,8 @@ class Originals:
 
     def converted_from(self, plan: AdaptedPlan, value: object) -> Stored | None:
         key = id(value), plan.stored.kind
-        for original in self._with_converted:
-            stored = original.converted.get(key, (None, None))[1]
-            if stored and table_plan_of(stored.plan).type is table_plan_of(plan.stored).type:
-                return stored
-        return None
+        entries = (each.converted[key] for each in self._with_converted if key in each.converted)
+        return next((stored for _, stored in entries if stored), None)
 
     def holding(self, stored: Stored) -> Original:
         buffer = buffer_of(stored)

@@ -43,6 +43,14 @@ def replaced(table: Stored, *, is_instance: bool) -> EncodeError:
     return _refusal(f"{problem}; {way}")._within(*table.steps)
 
 
+def moved(table: Stored) -> EncodeError:
+    return _refusal(
+        "the value that was here is in another place now, without the fields that the schema "
+        "lacks; move it to the same field of another table, in an fb.Document, to keep them, or "
+        "call fb.drop_unknown on the table that now holds it to lose them"
+    )._within(*table.steps)
+
+
 def too_far(old: Stored) -> EncodeError:
     what = "this union member is not in the schema, and may lead"
     if old.kind == "table":

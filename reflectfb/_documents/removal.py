@@ -105,7 +105,7 @@ class Remains:
         for owner, extent in self._dead:
             yield from self.live.gaps(extent.start, self._last_own_byte(owner, extent))
 
-    def check(self) -> None:
+    def check(self, *, keeps_tail: bool) -> None:
         """Refuse if bytes of a removed table's unknown fields have to stay."""
         vtables = map(self._trace.buffer.vtable_span, self._trace.vtables) if self._dead else ()
         cleared = Spans(itertools.chain(self.cleared(), vtables))
@@ -118,7 +118,10 @@ class Remains:
                 raise refusals.not_gone(
                     owner, "other fields that the schema lacks may lead to the same bytes"
                 )
-            if self._any_content(explained.gaps(extent.start, extent.likely)):
+            # The tail is written whole, with any bytes that may also be data.
+            in_tail = max(extent.start, self._bounds.tail_start), extent.likely
+            stays = [*explained.gaps(extent.start, extent.likely), *[in_tail] * keeps_tail]
+            if self._any_content(stays):
                 raise refusals.not_gone(owner, "its last bytes cannot be told from a tail")
 
     def _any_content(self, spans: Iterable[Span]) -> bool:

@@ -37,6 +37,7 @@ from .._runtime.plans import (
 )
 from .._walker import Stored
 from . import pairing, stored_values
+from .converted_values import table_plan_of
 from .image import Bytes, Piece
 from .nodes import Blob, Node, Offsets, Table, content_of, copied, inline_fields
 from .originals import Originals
@@ -79,6 +80,10 @@ class Reviser:
     ) -> None:
         self.replaced: dict[Stored, bool] = {}
         """Each stored object that a new value stands in for, and whether that is an instance."""
+        self.retyped: list[Stored] = []
+        """The source of each converted value that is now stored as tables of another type."""
+        self._arrivals: list[tuple[TablePlan, Any, Stored | None]] = []
+        """The new and the changed tables that no instance stands for, and what they revise."""
         self._originals = originals
         self._options = options
         self._write_nested = write_nested
@@ -130,6 +135,8 @@ class Reviser:
             old = place.old
         elif place.old and place.tie:
             self._note_replaced(plan, place)
+        is_hidden = self._is_converted or not plan.has_identity
+        may_have_moved = is_hidden and place.tie and self._originals
         place = (
             OldPlace(old, Tie.SAME_FIELD) if old else OldPlace(place.old, min(place.tie, Tie.NONE))
         )
@@ -147,7 +154,34 @@ class Reviser:
                 raise
         if plan.validate:
             plan.validate(instance)
-        return old if old and table.inline == inline and table.children == children else table
+        if old and table.inline == inline and table.children == children:
+            return old
+        if may_have_moved:
+            self._arrivals.append((plan, instance, old))
+        return table
+
+    def moved(self, written: Callable[[], set[Stored]]) -> list[Stored]:
+        """The tables with unknown fields that are not `written`, but whose values seem to be.
+
+        A dict's entry or an inner list has no instance that could take those fields to another
+        place. Outside a document, only an equal key or an equal value shows that it went there.
+        """
+        assert self._originals
+        kinds = {_kind_of(plan) for plan, _, _ in self._arrivals}
+        buffers = self._originals.own.survey.buffers.values() if kinds else ()
+        stored = {each for b in buffers for each in b.with_unknown if _kind_of(each.plan) in kinds}
+        if not (stored and (gone := stored - written())):
+            return []
+        arrived = {
+            (_kind_of(plan), (self._content if old else self._key)(plan, instance))
+            for plan, instance, old in self._arrivals
+        }
+        return [
+            each
+            for each in gone
+            for identify in (self._key, self._content)
+            if (_kind_of(each.plan), identify(each.plan, read(each.plan, each))) in arrived
+        ]
 
     def _read_from(self, instance: object) -> Stored | None:
         found = self._originals and self._originals.find(instance)
@@ -184,7 +218,7 @@ class Reviser:
 
     def _adapted(self, plan: AdaptedPlan, value: Any, place: OldPlace, depth: int) -> Node:
         is_users, originals = plan.type.form is None, self._originals
-        if originals and place.tie and (known := originals.converted_from(plan, value)):
+        if place.tie and (known := self._converted_from(plan, value)):
             place = OldPlace(known, Tie.SAME_VALUE)
         elif originals and place.tie is Tie.SAME_FIELD and not originals.own.survey.has_unknown:
             place = OldPlace(place.old, Tie.SAME_VALUE)
@@ -206,6 +240,13 @@ class Reviser:
             return node
         is_same = self._content(plan, value) == self._content(plan, read(plan, old))
         return old if is_same and not self._options.force_defaults else node
+
+    def _converted_from(self, plan: AdaptedPlan, value: Any) -> Stored | None:
+        stored = self._originals.converted_from(plan, value) if self._originals else None
+        if stored and table_plan_of(stored.plan).type is not table_plan_of(plan.stored).type:
+            self.retyped.append(stored)
+            return None
+        return stored
 
     def _content(self, plan: Plan, value: Any) -> Hashable:
         """Equal for two values that `encode` writes alike."""
@@ -372,7 +413,7 @@ class Reviser:
         for index, (plan, item) in elements.items():
             if type(changes.get(index)) is dict:
                 paired[index] = old.note[index]
-            elif found := self._element_read_from(plan, item):
+            elif found := self._element_read_from(plan, item, tie):
                 paired[index] = found
         places |= {index: OldPlace(paired[index], tie) for index in elements if index in paired}
         if tie is Tie.SAME_FIELD:
@@ -403,9 +444,9 @@ class Reviser:
             self._note_replaced(suspects[stored], OldPlace(stored, tie))
         return places
 
-    def _element_read_from(self, plan: Plan, item: Any) -> Stored | None:
+    def _element_read_from(self, plan: Plan, item: Any, tie: Tie) -> Stored | None:
         if isinstance(plan, AdaptedPlan):
-            return self._originals.converted_from(plan, item) if self._originals else None
+            return self._converted_from(plan, item) if tie else None
         if isinstance(plan, UnionPlan):
             return self._unknown_member(item)[1]
         return self._read_from(item) if isinstance(plan, TablePlan) else None
@@ -504,6 +545,11 @@ class Reviser:
             error._within(*[member.name] if member else [])
             raise
         return node
+
+
+def _kind_of(plan: TablePlan) -> Hashable:
+    """Equal for tables that can hold the same value. Each field has synthetic tables of its own."""
+    return tuple(slot.plan.kind for slot in plan.slots) if plan.type.is_synthetic else plan.type
 
 
 def _offsets(plan: VectorPlan, children: dict[int, Node], count: int, place: OldPlace) -> Node:

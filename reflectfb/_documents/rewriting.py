@@ -6,8 +6,9 @@ and `refuse_positions`.
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .. import _engine
@@ -31,7 +32,7 @@ from .placing import Old
 from .saving import Revision
 from .spans import Span
 from .spare_room import message_end
-from .survey import Buffer
+from .survey import Buffer, has_unknown_fields
 from .tails import Tail
 
 _LARGEST_CHECKED = 1 << 24
@@ -193,7 +194,7 @@ class Writer:
         reviser = revising.Reviser(originals, self._options, write_nested)
         place = revising.OldPlace(whole.root, revising.Tie.SAME_FIELD)
         node = reviser.node(self.original.plan, root, place, 0)
-        self._check_replaced(reviser.replaced, node, originals)
+        self._check_lost(reviser, node, originals)
         is_fixed = (frame.header or frame.tail) and not (
             self._moves_freely or self._is_tail_known(frame)
         )
@@ -230,22 +231,27 @@ class Writer:
         bounds, data = self.original.bounds, self.original.data
         return bounds.is_tail_stated or not only_zeros(data, bounds.tail_start, bounds.size)
 
-    def _check_replaced(
-        self, replaced: dict[Stored, bool], root: Node, originals: Originals
-    ) -> None:
+    def _check_lost(self, reviser: revising.Reviser, root: Node, originals: Originals) -> None:
         """Refuse if a new value stands in for a table whose unknown fields are nowhere now."""
+        written = functools.cache(lambda: set(_everything(root, originals)))
         suspects = {
             table: is_instance
-            for stored, is_instance in replaced.items()
+            for stored, is_instance in reviser.replaced.items()
             if self._is_document or not is_instance
             for table in ([stored] if is_instance else _hidden_tables(stored))
-            if table.kind == "table" and table.shape.unknown
+            if has_unknown_fields(table) and table not in written()
         }
-        for each in _everything(root, originals) if suspects else ():
-            suspects.pop(each, None)
         if suspects:
-            first = min(suspects, key=lambda table: list(map(str, table.steps)))
+            first = _first(suspects)
             raise refusals.replaced(first, is_instance=suspects[first])
+        retyped = (table for stored in reviser.retyped for table in _hidden_tables(stored))
+        moved = [each for each in retyped if has_unknown_fields(each) and each not in written()]
+        if moved := moved or reviser.moved(written):
+            raise refusals.moved(_first(moved))
+
+
+def _first(tables: Iterable[Stored]) -> Stored:
+    return min(tables, key=lambda table: list(map(str, table.steps)))
 
 
 def _old(buffer: Buffer, originals: Originals) -> Old:

@@ -72,7 +72,7 @@ class Buffer(Region):
 
     def unknown_spans(self, stored: Stored) -> list[Span]:
         """The bytes that surely belong to an object's own unknown fields."""
-        if stored.kind != "table" or not stored.shape.unknown:
+        if not has_unknown_fields(stored):
             return []
         at = stored.position
         return [(at + start, at + end) for start, end in self.outline(stored).unknown.values()]
@@ -197,6 +197,10 @@ class Survey:
 
 def buffer_of(stored: Stored) -> Buffer:
     return stored.region  # type: ignore[return-value]
+
+
+def has_unknown_fields(stored: Stored) -> bool:
+    return stored.kind == "table" and bool(stored.shape.unknown)
 
 
 def steps_in_buffer(stored: Stored) -> list[Step]:

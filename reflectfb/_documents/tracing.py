@@ -73,6 +73,9 @@ class Reading:
     vtable: int = 0
     is_doubtful: bool = False
     """Whether the same bytes read well as another kind of object."""
+    is_text: bool = False
+    is_sure: bool = False
+    """Whether its field is surely an offset to objects of this kind."""
 
 
 Object: TypeAlias = Stored | Reading
@@ -212,7 +215,10 @@ class Trace:
                     self._read_members([link])
         while self._pending:
             self._read_fields(self._pending.popleft())
-        sure = Spans((at, at + 1) for at in self._sure_starts())
+        self._mark_sure()
+        starts = [each.position for each in self.readings if each.is_sure]
+        starts += [member.position for member in buffer.members.values()]
+        sure = Spans((at, at + 1) for at in starts)
         for _, extent in self.all_extents():
             extent.most = sure.free_until(extent.least, extent.most)
             extent.likely = min(extent.likely, extent.most)
@@ -221,16 +227,14 @@ class Trace:
                 if extent.most == self._limit:
                     extent.most = min(extent.most, extent.likely + LARGEST_STRUCT)
 
-    def _sure_starts(self) -> Iterator[int]:
-        """Where objects surely start: unknown members, sure fields, and all that leads to those."""
-        yield from (member.position for member in self.buffer.members.values())
-        pending, seen = self._sure, set()
+    def _mark_sure(self) -> None:
+        """What leads to a sure object is sure too, in all its tables."""
+        pending = self._sure
         while pending:
-            if id(siblings := pending.pop()) not in seen:
-                seen.add(id(siblings))
-                yield from (each.position for each in siblings)
-                owners = (each.owner for each in siblings)
-                pending += [each.siblings for each in owners if isinstance(each, Reading)]
+            if (siblings := pending.pop()) and not siblings[0].is_sure:
+                for each in siblings:
+                    each.is_sure = True
+                    pending += [each.owner.siblings] if isinstance(each.owner, Reading) else []
 
     def _charge(self, steps: int, position: int) -> None:
         self._allowance -= steps
@@ -422,6 +426,8 @@ class Trace:
             return [Extent(at, at + OFFSET_SIZE, at + OFFSET_SIZE, at + OFFSET_SIZE), *found]
 
         vectors = self._add("vector", links, extents, is_doubtful=is_doubtful)
+        for vector in vectors:
+            vector.is_text = length >= _SHORTEST_TEXT
         if vectors and size >= OFFSET_SIZE:
             self._pending += filter(None, [self._elements(vectors)])
             self._read_union_vectors(vectors, links)

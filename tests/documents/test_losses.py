@@ -10,20 +10,7 @@ import pytest
 import reflectfb as fb
 
 from ..support import flatc, handmade
-from .small_schemas import root_of, stored
-
-
-class Plain:
-    """`decode` and `encode` in the shape of a document."""
-
-    def __init__(self, cls, data, **options):
-        self.root, self._options = fb.decode(cls, data), options
-
-    def __bytes__(self):
-        return fb.encode(self.root, **self._options)
-
-
-either_way = pytest.mark.parametrize("opened", [fb.Document, Plain])
+from .small_schemas import Plain, either_way, root_of, stored
 
 
 def read(text, saved, *flags):
@@ -106,7 +93,33 @@ def test_a_tail_after_an_unknown_vector_is_kept_or_the_save_is_refused(opened, i
             kept += 1
         except fb.EncodeError as error:
             assert "on_move" in str(error)
-    assert kept
+    # Four more bytes may be the other half of a `long`.
+    assert kept == 1
+
+
+@either_way
+@pytest.mark.parametrize("footer", [b"FOOTER", b"THE PAYLOAD", b"PAYLOAD " * 20])
+@pytest.mark.parametrize(("kind", "last"), [("[int]", [7]), ("string", "ada")])
+def test_a_tail_does_not_pass_for_the_rest_of_an_unknown_object(opened, kind, last, footer):
+    front = stored(f"table T {{ name: string; last: {kind}; }}", {"last": last, "name": "a"})
+    editing = opened(root_of("table T { name: string; }"), front + footer)
+    editing.root.name *= 20
+    with pytest.raises(fb.EncodeError, match="on_move"):
+        bytes(editing)
+
+
+def test_a_tail_that_moves_takes_no_removed_unknown_object_along():
+    text = "table I {{ n: int; {} }} table T {{ items: [I]; name: string; }}"
+    newer, tail = text.format("token: string; marks: [long];"), b"A TAIL" * 99
+    # flatc writes what comes first last, so the vector lies between the known data and the token.
+    items = [{"token": "THE REMOVED TOKEN", "marks": [-1, -1], "n": 1}, {"marks": [-2]}]
+    data = stored(newer, {"items": items, "name": "a"}) + tail
+    document = fb.Document(root_of(text.format("")), data, on_move=lambda *_: None)
+    assert document.tail.lstrip(b"\0") == tail
+    del document.root.items[0]
+    document.root.name *= 99
+    assert read(newer, saved := bytes(document))["items"] == items[1:]
+    assert (b"TOKEN" in saved, saved.endswith(tail)) == (False, True)
 
 
 @either_way

@@ -11,6 +11,7 @@ import reflectfb as fb
 from ..declare import orders
 from ..declare.orders import Line, Order, Page, Payment
 from ..support import flatc
+from .small_schemas import either_way
 
 EDITS = {
     "uuid": lambda order: setattr(order, "id", UUID(int=7)),
@@ -104,3 +105,67 @@ def test_a_dict_brings_its_entries_to_another_document_and_they_go_by_key():
     expected = [entry("bb"), {"key": "dd", "value": entry("cc")["value"]}]
     for document in (first, second):
         assert flatc.to_data(NEWER, bytes(document))["entries"] == expected
+
+
+@fb.table
+class Shelves:
+    old: dict[str, int]
+    new: dict[str, int]
+    rows: list[list[int]]
+    more_rows: list[list[int]]
+
+
+SHELVES = """
+table Entry { key: string (key); value: long; about: string; }
+table Row { items: [long]; label: string; }
+table T { old: [Entry]; new: [Entry]; rows: [Row]; more_rows: [Row]; }
+root_type T;
+"""
+STOCKED = {
+    "old": [{"key": "k", "value": 1, "about": "about the old k"}],
+    "new": [{"key": "k", "value": 2, "about": "about the new k"}],
+    "rows": [{"items": [1], "label": "a label"}],
+    "more_rows": [],
+}
+
+
+def move_a_dict(root):
+    root.new, root.old = root.old, {}
+
+
+def move_an_entry(root):
+    root.new["k"] = root.old.pop("k")
+
+
+def move_a_row(root):
+    root.more_rows.append(root.rows.pop())
+
+
+@either_way
+@pytest.mark.parametrize("move", [move_a_dict, move_an_entry, move_a_row])
+def test_a_value_is_not_moved_to_a_field_that_cannot_hold_its_unknown_fields(opened, move):
+    editing = opened(Shelves, flatc.to_binary(SHELVES, STOCKED))
+    move(editing.root)
+    with pytest.raises(
+        fb.EncodeError, match=r"^\$\.(old|rows)\[0\]: .*another place.*drop_unknown"
+    ):
+        bytes(editing)
+    fb.drop_unknown(editing.root)
+    assert fb.decode(Shelves, bytes(editing), strict=True) == editing.root
+
+
+@either_way
+def test_an_entry_may_go_while_its_key_changes_in_another_dict(opened):
+    editing = opened(Shelves, flatc.to_binary(SHELVES, STOCKED))
+    del editing.root.old["k"]
+    editing.root.new["k"] = 3
+    expected = STOCKED | {"old": [], "new": [STOCKED["new"][0] | {"value": 3}]}
+    assert flatc.to_data(SHELVES, bytes(editing)) == expected
+
+
+def test_a_document_knows_a_row_that_was_moved_and_changed():
+    document = fb.Document(Shelves, flatc.to_binary(SHELVES, STOCKED))
+    move_a_row(document.root)
+    document.root.more_rows[0].append(2)
+    with pytest.raises(fb.EncodeError, match=r"^\$\.rows\[0\]: .*another place"):
+        bytes(document)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 import reflectfb as fb
 
+from ..support import flatc
 from ..support.handmade import field_position, first_element, follow, patched
 from ..support.sample import Animal, otter
 from ..support.versions import Job, Member, NewJob, NewLead, NewMember, Point, kept_source, new_job
@@ -108,21 +109,60 @@ def test_an_earlier_message_in_the_same_memory_is_not_relayed():
             assert fb.encode(member) == message
 
 
-@pytest.mark.parametrize("rest", [b"", bytes(900), b"\xff" * 900])
-def test_an_unknown_string_that_ends_the_data_is_no_spare_room(rest):
-    @fb.table
-    class Reordered:
-        token: str = fb.field(id=0)
-        name: str = fb.field(id=1)
+@fb.table
+class Hops:
+    hops: fb.int32 = 0
 
-    @fb.table
-    class Partial:
-        name: str = fb.field(id=1)
 
-    sent = Reordered(token="a rather long token", name="ann")
-    written = fb.encode(fb.decode(Partial, bytearray(fb.encode(sent) + rest)))
-    assert written.rstrip(b"\0") == fb.encode(sent).rstrip(b"\0")
-    assert fb.decode(Reordered, written) == sent
+def with_last(kind, value):
+    @fb.table
+    class Newer(Hops):
+        last: kind = fb.field(default=None)
+
+    return fb.encode(Newer(hops=1, last=value))
+
+
+LAST_OBJECTS = [
+    with_last(str | None, "a rather long token"),
+    with_last(list[fb.int32] | None, [7, 7]),
+    with_last(Member | None, Member(name="ann")),
+]
+
+
+@pytest.mark.parametrize("message", LAST_OBJECTS)
+@pytest.mark.parametrize("rest", [bytes(200), b"STALE" * 9 + bytes(200), b"\xff" * 900])
+def test_unknown_objects_that_end_a_message_are_kept_only_if_its_size_is_given(message, rest):
+    buffer = bytearray(message + rest)
+    for exact in (bytearray(message), memoryview(buffer)[: len(message)]):
+        assert fb.encode(fb.decode(Hops, exact)) == message
+    with pytest.raises(fb.EncodeError, match="just the message"):
+        fb.encode(fb.decode(Hops, buffer))
+
+
+def test_a_number_that_points_at_a_stale_string_does_not_relay_it():
+    buffer = bytearray(with_last(fb.uint32 | None, 4) + b"\x0c\0\0\0STALE SECRET" + bytes(200))
+    with pytest.raises(fb.EncodeError, match="just the message"):
+        fb.encode(fb.decode(Hops, buffer))
+
+
+def test_a_slice_may_end_with_unknown_structs():
+    @fb.struct
+    class Vec3:
+        x: float
+        y: float
+        z: float
+
+    message = with_last(list[Vec3] | None, [Vec3(x=1.0, y=2.0, z=0.0)] * 2)
+    received = memoryview(bytearray(message + b"STALE" * 99))[: len(message)]
+    assert fb.encode(fb.decode(Hops, received)) == message
+
+
+def test_a_field_that_holds_text_within_the_message_may_also_end_it():
+    text = "table M {{ n: int; {} }} table T {{ members: [M]; }} root_type T;"
+    members = [{"token": f"token number {n}", "n": n} for n in (1, 2)]
+    message = flatc.to_binary(text.format("token: string;"), {"members": members})
+    root = fb.decode(fb.parse_schema(text.format("")).root, bytearray(message + b"STALE" * 99))
+    assert fb.encode(root) == message
 
 
 def test_zeros_are_no_tail():
