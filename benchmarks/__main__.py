@@ -27,6 +27,7 @@ PARTS = (
     "threads",
 )
 """Modules of this package, each with a function `run(options)`."""
+PEERS = ("flatbuffers", "msgspec", "protobuf", "protobuf-py", "pyfory")
 
 
 def main():
@@ -41,7 +42,7 @@ def main():
         "--free-threaded", metavar="PYTHON", help="a Python without the GIL that has reflectfb"
     )
     options = parser.parse_args()
-    peers = ", ".join(f"{name} {version(name)}" for name in ("flatbuffers", "msgspec", "protobuf"))
+    peers = ", ".join(f"{name} {version(name)}" for name in PEERS)
     print(f"Python {platform.python_version()} on {platform.machine()}; {peers}.")
     for part in options.parts:
         importlib.import_module(f".{part}", __package__).run(options)

@@ -17,6 +17,7 @@ MSGSPEC_OPTIONS = {
     STRUCT: {"omit_defaults": True},
     TUNED: {"array_like": True, "omit_defaults": True, "gc": False},
 }
+_UNTRACED = ("protobuf", "pyfory")
 _KEPT_BYTES = 4_000_000
 
 
@@ -56,7 +57,7 @@ def peers(value):
     )
     for name, options in MSGSPEC_OPTIONS.items():
         found[name] = msgspec_peer(value, data, options)
-    return found | _protobuf_peers(value, data)
+    return found | _protobuf_peers(value, data) | {"pyfory": _fory_peer(value, data)}
 
 
 def msgspec_peer(value, data, options):
@@ -79,6 +80,10 @@ def _protobuf_peers(value, data):
     theirs, parse, read = cls(**data), cls.FromString, mirrors.protobuf_reader(cls.DESCRIPTOR)
     packed = theirs.SerializeToString()
 
+    generated = mirrors.protobuf_py_class(value)
+    native = generated.from_binary(packed)
+    assert parse(native.to_binary()) == theirs
+
     def parse_and_read():
         read(message := parse(packed))
         return message
@@ -90,7 +95,24 @@ def _protobuf_peers(value, data):
             len(packed),
         ),
         "protobuf, read every field": Peer(call("f()", f=parse_and_read), None, len(packed)),
+        "protobuf-py": Peer(
+            call("cls.from_binary(packed)", cls=generated, packed=packed),
+            call("value.to_binary()", value=native),
+            len(packed),
+        ),
     }
+
+
+def _fory_peer(value, data):
+    fory, cls = mirrors.fory_and_class(value)
+    theirs = msgspec.convert(data, cls)
+    packed = fory.serialize(theirs)
+    assert fory.deserialize(packed) == theirs
+    return Peer(
+        call("fory.deserialize(packed)", fory=fory, packed=packed),
+        call("fory.serialize(value)", fory=fory, value=theirs),
+        len(packed),
+    )
 
 
 def measure(value, rounds):
@@ -106,8 +128,8 @@ def measure(value, rounds):
             kept[name],
             encoded.get(name),
             decoded_memory(peer.decode, copies),
-            # Protobuf's C library allocates where tracemalloc does not see.
-            traced_peak(peer.encode) if peer.encode and "protobuf" not in name else None,
+            # Protobuf's and Fory's own libraries allocate where tracemalloc does not see.
+            traced_peak(peer.encode) if peer.encode and not name.startswith(_UNTRACED) else None,
             peer.size,
         )
         for name, peer in rivals.items()

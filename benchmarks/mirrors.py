@@ -1,14 +1,20 @@
-"""Builds msgspec's and protobuf's equivalents of our classes and values, from the layout.
+"""Builds the peers' equivalents of our classes and values, from the layout.
 
 A union becomes a record with one optional field for each member that the data uses.
 """
 
+import dataclasses
 import enum
 import functools
+import subprocess
+import sys
+import types
 
 import attrs
 import msgspec
+import pyfory
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.compiler import plugin_pb2
 
 import reflectfb as fb
 from reflectfb import _layout as layout
@@ -94,7 +100,59 @@ def msgspec_class(value, **struct_options):
     return classes[layout_of(type(value))]
 
 
+def fory_and_class(value):
+    """A `Fory` with its defaults, and the root as a dataclass that is registered with it."""
+    fory, classes = pyfory.Fory(), {}
+
+    def register(declared, cls):
+        fory.register(cls, type_id=100 + len(classes))
+        classes[declared] = cls
+
+    def annotation(declared):
+        if _is_bytes(declared):
+            return bytes
+        if isinstance(declared, layout.Vector):
+            return list[annotation(declared.element)]
+        if isinstance(declared, layout.Enum) and declared not in classes:
+            register(declared, declared.cls)
+        if isinstance(declared, layout.Scalar) and declared is not layout.BOOL:
+            return getattr(pyfory, declared.name.capitalize().replace("Uint", "UInt"))
+        return classes.get(declared) or getattr(declared, "python_type", str)
+
+    for record, fields in records(value).items():
+        made = [
+            (name, annotation(declared) | None, None)
+            if default is None
+            else (name, annotation(declared))
+            for name, declared, default in fields
+        ]
+        register(record, dataclasses.make_dataclass(record.name, made, kw_only=True, slots=True))
+    return fory, classes[layout_of(type(value))]
+
+
 def protobuf_class(value):
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(_proto_file(value))
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(type(value).__name__))
+
+
+def protobuf_py_class(value):
+    """The root as protobuf-py's own generator writes it."""
+    file = _proto_file(value)
+    request = plugin_pb2.CodeGeneratorRequest(
+        file_to_generate=[file.name], proto_file=[file], source_file_descriptors=[file]
+    )
+    command = [sys.executable, "-c", "import protoc_gen_py; protoc_gen_py.main()"]
+    response = plugin_pb2.CodeGeneratorResponse.FromString(
+        subprocess.check_output(command, input=request.SerializeToString())
+    )
+    (source,) = (each.content for each in response.file if each.name == "bench_pb.py")
+    module = sys.modules["bench_pb"] = types.ModuleType("bench_pb")
+    exec(source, vars(module))
+    return getattr(module, type(value).__name__)
+
+
+def _proto_file(value):
     described = descriptor_pb2.FileDescriptorProto(name="bench.proto", syntax="proto3")
     field_type = descriptor_pb2.FieldDescriptorProto
     for record, fields in records(value).items():
@@ -107,9 +165,7 @@ def protobuf_class(value):
             field.type = getattr(field_type, f"TYPE_{kind}")
             if kind == "MESSAGE":
                 field.type_name = f".{declared.name}"
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(described)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(type(value).__name__))
+    return described
 
 
 def _protobuf_kind(declared):
