@@ -53,12 +53,10 @@ def plain_fields(cls: Any, table: layout.Table, reader: AnnotationReader) -> Ite
             default = getattr(cls, "_field_defaults", {}).get(name, attrs.NOTHING)
             attribute = Attribute(name, hint, default, None, FieldOptions())
             presence, stored = presence_of(attribute, declared, optional or name in omittable)
-        field = layout.Field(name, attr, declared, next_id, presence, stored)
-        next_id += 2 if field.union else 1
+        field = layout.Field(name, attr, declared, 0, presence, stored).at_id(next_id)
+        next_id = field.id + 1
         yield field._replace(
-            id=next_id - 1,
-            metadata=documentation(cls, name),
-            constraints=reader.constraints(hint),
+            metadata=documentation(cls, name), constraints=reader.constraints(hint)
         )
     from .._python_types.records import OMITTABLE_KEYS
 

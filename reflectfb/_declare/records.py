@@ -61,7 +61,7 @@ def table_fields(
                 raise SchemaError(reason, cls.__name__, field.attr)
             stated = overridden.id
         elif stated is None:
-            stated = next_id + 1 if field.union else next_id
+            stated = field.at_id(next_id).id
             next_id = stated + 1
         fields[field.attr] = field._replace(id=stated)
     return list(fields.values())

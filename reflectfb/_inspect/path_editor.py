@@ -117,7 +117,7 @@ class PathEditor:
                 if not slot or slot.required or not whole.parent or whole.parent.plan.is_struct:
                     problem = "this is required, so it can be set but not deleted"
                     raise DecodeError(problem, code="not_editable")
-                return slot.make_default(0) if slot.make_default else slot.default
+                return slot.absent_value()
             if data is None and whole.parent and whole.parent.has_optional_items:
                 return None
             if value.plan in (TAG, TAGS):

@@ -40,7 +40,7 @@ class Field(NamedTuple):
 @per_plan
 def fields_of(plan: RecordPlan) -> list[Field]:
     record: Any = plan.type
-    slots = (plan.slots[plan.by_name[declared.attr]] for declared in record.fields)
+    slots = (plan.slot_named(declared.attr) for declared in record.fields)
     return list(map(Field, record.fields, slots))
 
 

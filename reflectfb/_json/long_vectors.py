@@ -8,6 +8,7 @@ from typing import Any, Final
 from .. import _engine
 from .. import _layout as layout
 from .._runtime import plans
+from .._runtime.hooks import unchecked_instance
 from .._runtime.unknown_fields import UnknownFields
 from .._views.editing import blamed_on
 from .._views.records import View
@@ -82,7 +83,7 @@ def _decoded(value: Any, plan: plans.Plan) -> Any:
     if value is None:
         return None
     if isinstance(plan, plans.UnionPlan) and value.tag in plan.by_name:
-        member = plan.slots[plan.by_name[value.tag]]
+        member = plan.slot_named(value.tag)
         return plan.wrap(member, _decoded(value.value, member.plan))
     if not isinstance(value, View):
         return value
@@ -96,11 +97,9 @@ def _decoded(value: Any, plan: plans.Plan) -> Any:
             return [_decoded(item, plan.element) for item in items]
     # A class's validators must see what `decode` gives.
     elif isinstance(plan, plans.TablePlan) and _leads_to_numbers(plan.type) and not plan.finish:
-        instance = object.__new__(plan.cls)
-        for name, index in plan.by_name.items():
-            item = _decoded(getattr(value, name), plan.slots[index].plan)
-            object.__setattr__(instance, name, item)
-        return instance
+        slots = map(plan.slot_named, plan.by_name)
+        fields = [(slot.name, _decoded(getattr(value, slot.name), slot.plan)) for slot in slots]
+        return unchecked_instance(plan.type, fields)
     return value._fb_materialize()
 
 

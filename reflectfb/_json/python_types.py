@@ -167,7 +167,7 @@ def _is_stored_map(data: Any) -> bool:
 
 def _map_writer(plan: Any, of: Of, max_depth: int) -> Convert:
     write_key, write_value = _entry_functions(plan, of)
-    value = _slot(plan.element.element, "value")
+    value = plan.element.element.slot_named("value")
 
     def write_map(mapping: Any, depth: int) -> dict[str, Any]:
         data = {}
@@ -207,19 +207,15 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
 
 
 def _entry_functions(plan: Any, of: Of) -> tuple[Convert, Convert]:
-    key, value = (_slot(plan.element.element, name) for name in ("key", "value"))
+    key, value = (plan.element.element.slot_named(name) for name in ("key", "value"))
     convert_value = of(value.plan)
     return of(key.plan), or_none(convert_value) if value.optional else convert_value
 
 
 def has_text_keys(plan: Any) -> bool:
     """An object's keys are strings, and a struct has no such form."""
-    key = _slot(plan.element.element, "key").plan
+    key = plan.element.element.slot_named("key").plan
     return not key.is_struct or text_adapter(key) is not None
-
-
-def _slot(record: plans.RecordPlan, name: str) -> Any:
-    return record.slots[record.by_name[name]]
 
 
 def _deeper(depth: int, max_depth: int) -> int:

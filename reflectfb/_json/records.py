@@ -55,7 +55,7 @@ class RecordReader:
         return {key: field for field in self._fields for key in (field.tag_key, field.key) if key}
 
     def _field(self, field: Any) -> FieldConversion:
-        slot, of = self._plan.slots[self._plan.by_name[field.attr]], self._reader_of
+        slot, of = self._plan.slot_named(field.attr), self._reader_of
         tag_key = field.tag_name if slot.is_union else None
         if tag_key:
             convert = UnionReader(slot, (tag_key, field.name), of, self._settings).reader()

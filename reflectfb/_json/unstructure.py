@@ -152,7 +152,7 @@ class Unstructuring(Direction):
         return convert
 
     def _field(self, plan: plans.RecordPlan, field: Any) -> FieldConversion:
-        slot = plan.slots[plan.by_name[field.attr]]
+        slot = plan.slot_named(field.attr)
         usual = None if slot.optional else _NEVER
         if slot.is_union:
             split = self._union_field(slot)

@@ -54,7 +54,7 @@ class Field(NamedTuple):
     """The field's name in Python."""
     type: Type
     id: int
-    """A union field takes two ids. This is its value's, and its tag has the one before."""
+    """For a union field, the id of its value. Its tag has the one before."""
     presence: Presence
     default: float | str | None = None
     """The default of a scalar or a string, as stored. A vector's default is always empty."""
@@ -82,6 +82,10 @@ class Field(NamedTuple):
         """The stored type of a vector's elements, or else of the field itself."""
         stored = wire_type(self.type)
         return wire_type(stored.element) if isinstance(stored, Vector) else stored
+
+    def at_id(self, first_free: int) -> Field:
+        """This field in the next free place. A union takes two ids, and has the second."""
+        return self._replace(id=first_free + bool(self.union))
 
     @property
     def has_factory(self) -> bool:

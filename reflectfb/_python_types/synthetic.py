@@ -49,9 +49,7 @@ def field_of(
     name: str, first_id: int, declared: layout.Type, optional: bool = False
 ) -> layout.Field:
     """A field of a synthetic table."""
-    field = layout.Field(name, name, declared, first_id, Presence.REQUIRED)
-    if field.union:
-        field = field._replace(id=first_id + 1)
+    field = layout.Field(name, name, declared, 0, Presence.REQUIRED).at_id(first_id)
     if optional:
         return field._replace(presence=Presence.OPTIONAL)
     stored, scalar = layout.wire_type(declared), layout.scalar_of(declared)

@@ -86,7 +86,7 @@ class RecordMethods(View):
         plan = self._fb_plan
         if name not in plan.by_name:
             raise AttributeError(f"{plan.type.name} has no field {name!r}", name=name, obj=self)
-        return plan.slots[plan.by_name[name]]
+        return plan.slot_named(name)
 
     def _fb_not_a_field(self: Any, name: str) -> Any:
         """The class's methods, properties and constants serve its views too."""

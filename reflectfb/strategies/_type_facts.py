@@ -16,7 +16,6 @@ from .. import _layout as layout
 from ._constraints import FREE, Wanted, narrowed
 
 Record = layout.Table | layout.Struct
-AnyField = layout.AnyField
 
 
 class TypeFacts:
@@ -35,7 +34,7 @@ class TypeFacts:
                 "or to a union without members"
             )
 
-    def wanted(self, record: Record, field: AnyField) -> Wanted:
+    def wanted(self, record: Record, field: layout.AnyField) -> Wanted:
         if (place := (record, field.attr)) not in self._wanted:
             self._wanted[place] = narrowed(Wanted(is_key=field.key), field.constraints)
         return self._wanted[place]

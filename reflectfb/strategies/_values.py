@@ -19,11 +19,11 @@ from .._runtime import keys
 from .._runtime.checks import passes
 from .._runtime.hooks import unchecked_instance
 from .._runtime.packing import pack
-from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for
+from .._runtime.plans import RecordPlan, ScalarPlan, VectorPlan, plan_for, table_plan
 from . import _scalars_and_text as basic
 from ._choices import Choices
 from ._constraints import FREE, Bound, Wanted
-from ._type_facts import AnyField, Record, TypeFacts
+from ._type_facts import Record, TypeFacts
 
 _ROOM = 24
 """About how many small tables one value may hold, beyond those that it must."""
@@ -107,7 +107,7 @@ class _Drawer:
     def _record(self, record: Record, is_key: bool, wishes: tuple[Wanted, ...] = ()) -> Any:
         given = dict(zip((field.attr for field in record.fields), wishes, strict=False))
 
-        def draw_field(field: AnyField) -> Any:
+        def draw_field(field: layout.AnyField) -> Any:
             wanted = given.get(field.attr) or self._facts.wanted(record, field)
             wanted = wanted._replace(is_key=True) if is_key or field.key else wanted
             return self._choices.unit(self._field, record, field, wanted)
@@ -124,7 +124,7 @@ class _Drawer:
             drawn.update((field.attr, draw_field(field)) for field in refused)
         return reject()
 
-    def _field(self, record: Record, field: AnyField, wanted: Wanted) -> Any:
+    def _field(self, record: Record, field: layout.AnyField, wanted: Wanted) -> Any:
         if (override := self._facts.overrides.get((record, field.attr))) is not None:
             return self._draw(override)
         if isinstance(record, layout.Table) and isinstance(field, layout.Field):
@@ -244,19 +244,17 @@ def _nearby_multiple(value: Any, wanted: Wanted) -> Any:
 def _absent_value(table: layout.Table, field: layout.Field) -> Any:
     if table.cls is None:
         return None
-    plan = cast("RecordPlan", plan_for(table))
-    slot = plan.slots[plan.by_name[field.attr]]
-    return slot.make_default(0) if slot.make_default else slot.default
+    return table_plan(table).slot_named(field.attr).absent_value()
 
 
-def _refused_fields(record: Record, instance: Any) -> list[AnyField]:
+def _refused_fields(record: Record, instance: Any) -> list[layout.AnyField]:
     """What to draw again: the field that a validator blames, or else all of them."""
     finish = cast("RecordPlan", plan_for(record)).finish
     try:
         if finish:
             finish(instance, None)
     except DecodeError as error:
-        blamed: list[AnyField] = [f for f in record.fields if error.path == f"$.{f.attr}"]
+        blamed: list[layout.AnyField] = [f for f in record.fields if error.path == f"$.{f.attr}"]
         return blamed or list(record.fields)
     return []
 

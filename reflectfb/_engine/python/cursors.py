@@ -143,7 +143,7 @@ class _Access:
         tag_at = region.field(plan.slots[index - 1], table, *vtable) if slot.is_union else 0
         position = region.field(slot, table, *vtable)
         if not (position or tag_at):
-            return slot.make_default(table) if slot.make_default else slot.default
+            return slot.absent_value(table)
         if slot.is_union:
             return self._union_field(slot, tag_at, position)
         return self.value(slot.plan, position)

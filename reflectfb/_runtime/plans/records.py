@@ -55,6 +55,10 @@ class Slot(NamedTuple):
     forced: bool = False
     """Whether `force_defaults` writes the default."""
 
+    def absent_value(self, table: int = 0) -> Any:
+        """What it reads as if it is not stored. `table` is the position for errors."""
+        return self.make_default(table) if self.make_default else self.default
+
 
 class RecordPlan(Plan):
     """A struct, a table or a union. Its class and slots are worked out when it is first met."""
@@ -107,6 +111,9 @@ class RecordPlan(Plan):
     def is_hidden(self) -> bool:
         """Whether decoded instances are hidden from the cyclic collector."""
         return collector.is_hidden(self.type)
+
+    def slot_named(self, name: str) -> Slot:
+        return self.slots[self.by_name[name]]
 
     def coerce(self, value: object) -> Any:
         return coercion.to_instance(value, self.type)

@@ -100,7 +100,7 @@ def _table_fields(declared: Declaration, lookup: TypeLookup) -> Iterator[layout.
             if numbered and stated is None:
                 raise SchemaError("give an id to every field or to none")
             if stated is not None or field.union:
-                field = field._replace(id=next_id + 1 if stated is None else stated)
+                field = field.at_id(next_id) if stated is None else field._replace(id=stated)
             find_type = partial(lookup.find, user=declared, at=item.at)
             field = with_attributes(field, item.doc, item.attributes, find_type)
         next_id = field.id + 1
