@@ -94,6 +94,6 @@ def _features(definition: layout.Definition) -> Iterator[tuple[str | None, Troub
         case layout.Union():
             if definition.tag_type is not layout.UINT8:
                 yield None, _UNION_TAG_TYPE
-            for member in definition.members:
-                if not isinstance(layout.wire_type(member.type), layout.Table):
-                    yield member.name, _UNION_OF_OTHERS
+            for union_member in definition.members:
+                if not isinstance(layout.wire_type(union_member.type), layout.Table):
+                    yield union_member.name, _UNION_OF_OTHERS

@@ -70,9 +70,9 @@ TYPES: Final = _by_word(
     python=f"{_PYTHON_KEYWORDS} Start End flatbuffers np object",
 )
 
-FIELDS: Final = _by_word(cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} _fbb fbb_ builder_")
+FIELDS: Final = _by_word(cpp=f"{_CPP} {_CPP_TABLE_MEMBERS} _fbb fbb_ builder_ strcmp")
 
-KEY_FIELDS: Final = _by_word(cpp="o strcmp StringType")
+KEY_FIELDS: Final = _by_word(cpp="o StringType")
 
 UNION_FIELDS: Final = _by_word(cpp=_CPP_KEYWORDS)
 """flatc escapes these, but then misspells the accessor of the union's tag."""
