@@ -22,8 +22,9 @@ except ModuleNotFoundError as error:
 from .._codec.roots import root_plan
 from .._logs.records import Format, Gap, Run
 from .._runtime.options import settings
+from ..arrow._log_rows import BLOCK_SIZE, rows_of_pieces
 from ..arrow._reading import ColumnReader
-from ..arrow._sources import BLOCK_SIZE, RecordOptions, rows_of_pieces
+from ..arrow._sources import RecordOptions
 from ..arrow._tree import NoSuchColumn
 from ..arrow._writing import written
 from .files import output

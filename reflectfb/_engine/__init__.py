@@ -60,9 +60,12 @@ def _choose() -> Engine:
         return engine
 
 
+_imported = functools.cache(importlib.import_module)
+
+
 def loops(part: str, engine: str | None = None) -> Any:
     """The module for one further job, such as `columns`, by default of the active engine."""
-    return importlib.import_module(_PARTS[engine or active.NAME] + part, __name__)
+    return _imported(_PARTS[engine or active.NAME] + part, __name__)
 
 
 def accelerated(function: _F) -> _F:

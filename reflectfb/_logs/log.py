@@ -204,12 +204,12 @@ class Log(Generic[T]):
             count = span.count(format)
             first, last = max(first - count, 0), None if last is None else last - count
 
-    def _pieces(self, picks: range | None, block_size: int | None = None) -> Iterator[Run | Gap]:
+    def _pieces(self, picks: range | None) -> Iterator[Run | Gap]:
         format = self._format()
         spans: Iterable[Span] = self._spans
         if picks is not None:
             spans = (span for index in picks for span in self._between(format, index, index + 1))
-        return (piece for span in spans for piece in span.pieces(format, block_size))
+        return (piece for span in spans for piece in span.pieces(format))
 
     def _read(self, pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[T]:
         from .records import runs_among

@@ -27,7 +27,7 @@ class Source:
     """The path or URL by which another process can read it too."""
     size: int | None = None
     """As it was on opening. None if it shows only by reading to the end."""
-    block_size = 1 << 18
+    block_size = 1 << 19
     """Small enough to stay in the processor's cache while its records are decoded."""
     is_live = False
     """Whether a record should be given out before it is known what follows it."""

@@ -36,7 +36,10 @@ class Span:
         """The name for errors to give, if the log has several files."""
         self._lock = threading.Lock()
         self._marks = array("q")
-        """The index, as far as it was needed: where every eighth record starts."""
+        """The index, as far as it was needed: where every eighth record starts in its piece."""
+        self._piece_starts = array("q")
+        self._first_marks = array("q")
+        """For each piece, the index of its first mark."""
         self._gap_ends: dict[int, int] = {}
         self._indexed = 0
         self._indexed_end = start
@@ -115,7 +118,9 @@ class Span:
         with self._lock:
             if index >= self._indexed:
                 return self._indexed_end if index == self._indexed else None
-            position = self._marks[index // _RECORDS_PER_MARK]
+            mark = index // _RECORDS_PER_MARK
+            piece = bisect.bisect_right(self._first_marks, mark) - 1
+            position = self._piece_starts[piece] + self._marks[mark]
         for _ in range(index % _RECORDS_PER_MARK):
             size = claimed_size(self.source.read(position, FRONT_SIZE), format.prefix_size)
             position = self._gap_ends.get(position, position + size)
@@ -131,12 +136,13 @@ class Span:
             rest = self._part(self._indexed_end, self.end, self.first + self._indexed)
             for piece in map(_readable, rest.pieces(format)):
                 unmarked = -self._indexed % _RECORDS_PER_MARK
+                self._piece_starts.append(piece.start)
+                self._first_marks.append(len(self._marks))
                 if isinstance(piece, Gap):
                     self._gap_ends[piece.start] = piece.end
-                    self._marks.extend([] if unmarked else [piece.start])
+                    self._marks.extend([] if unmarked else [0])
                 else:
-                    starts = piece.bounds[unmarked:-1:_RECORDS_PER_MARK]
-                    self._marks.fromlist([piece.start + start for start in starts])
+                    self._marks.frombytes(piece.bounds[unmarked:-1:_RECORDS_PER_MARK].tobytes())
                 self._indexed, self._indexed_end = self._indexed + piece.records, piece.end
                 if self._indexed >= enough:
                     return

@@ -68,7 +68,7 @@ def split(
 
 def _trusted(window: Window, format: Format, start: int, most: int) -> memoryview:
     """The bounds of up to `most` records from `start` on, whose prefixes need no closer look."""
-    prefix_size, data = format.prefix_size, window.at(start)
+    prefix_size, data = format.prefix_size, window.plenty_at(start)
     while True:
         bounds = _usual_records(data, format, most)
         count, end = len(bounds) - 1, bounds[-1]
@@ -88,12 +88,11 @@ def _trusted(window: Window, format: Format, start: int, most: int) -> memoryvie
 
 def _usual_records(data: memoryview, format: Format, most: int) -> memoryview:
     """The bounds of the first records in `data` that look as usual, or else verify."""
-    most = min(most, len(data) // FRONT_SIZE)
-    bounds, doubts = memoryview(array("q", [0]) * (most + 1)), bytearray(most)
     find_records = _engine.loops("logs").find_records
-    count = find_records(data, format.prefix_size, format.identifier, bounds, doubts)
+    ends, doubts = find_records(data, format.prefix_size, format.identifier, most)
+    bounds = memoryview(ends).cast("q")
     is_any_doubted = UNUSUAL in doubts or MAY_BE_SPLICED in doubts
-    for row in itertools.compress(range(count if is_any_doubted else 0), doubts):
+    for row in itertools.compress(itertools.count(), doubts if is_any_doubted else b""):
         record = data[bounds[row] : bounds[row + 1]]
         try:
             if has_tail(format.verify(record), len(record)) or (
@@ -102,4 +101,4 @@ def _usual_records(data: memoryview, format: Format, most: int) -> memoryview:
                 return bounds[: row + 1]
         except DecodeError:
             return bounds[: row + 1]
-    return bounds[: count + 1]
+    return bounds

@@ -33,6 +33,10 @@ class Window:
             self._fetch(position + least)
         return self._data[position - self._start :]
 
+    def plenty_at(self, position: int) -> memoryview:
+        """Like `at`, but if little is left of the block, the next is fetched now."""
+        return self.at(position, 1 if self._source.is_live else self._block_size // 16 + 1)
+
     def peek(self, position: int, size: int) -> memoryview:
         """A few bytes that may lie far ahead. If it can be helped, those between are not read."""
         if self._source.size is None or position + size <= self._start + len(self._data):

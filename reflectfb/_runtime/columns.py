@@ -110,11 +110,11 @@ class Buffers(NamedTuple):
 
 
 class Records(NamedTuple):
-    """Rows that are whole buffers, side by side in `data`."""
+    """Rows that are whole buffers."""
 
-    data: Any
-    bounds: memoryview
-    """Where each starts, and then where the last one ends."""
+    blocks: Iterator[tuple[Any, memoryview]]
+    """Bytes with rows side by side, and where each row starts and the last one ends in them."""
+    expected_rows: int
     prefix_size: int
     identifier: bytes
     options: ReadOptions

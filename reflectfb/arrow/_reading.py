@@ -12,7 +12,9 @@ from .._codec.roots import root_plan
 from .._declare import layout_of
 from .._errors import Advice, DecodeError, SchemaError
 from .._layout import Struct
+from .._logs import Log
 from .._runtime.plans import Plan, plan_for
+from ._log_rows import rows_of_log
 from ._presenting import picked, present_children
 from ._sources import Rows, is_vector_view, rows_of, rows_of_view
 from ._stored import empty, from_buffers
@@ -60,6 +62,8 @@ class ColumnReader:
     def batches(self, cls: type, records: Any, **options: Any) -> Iterator[Any]:
         if is_vector_view(records):
             runs = rows_of_view(self._plan, records)
+        elif isinstance(records, Log):
+            runs = rows_of_log(root_plan(cls), records)
         else:
             runs = rows_of(root_plan(cls), records, **options)
         return self.read(runs)

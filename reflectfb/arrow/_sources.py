@@ -14,8 +14,7 @@ import pyarrow as pa
 from .. import _engine
 from .._codec.roots import contiguous, find_root
 from .._errors import DecodeError, EncodeError
-from .._logs import Log
-from .._logs.records import Gap, OnError, Run, locate, report, runs_among
+from .._logs.records import locate
 from .._runtime.columns import Elements, Outcome, Records, Tree
 from .._runtime.options import WriteOptions, settings
 from .._runtime.plans import Plan, TablePlan
@@ -23,9 +22,7 @@ from .._runtime.region import opened
 from .._views.editing import blamed_on
 
 MOST_ROWS = 1 << 16
-_ENOUGH_BYTES = 16 << 20
-BLOCK_SIZE = 4 << 20
-"""How much of a log is read at once: enough for a batch, and little for the processor's cache."""
+ENOUGH_BYTES = 16 << 20
 _LARGEST_BUDGET = 2**62
 _KEEPING_BYTES = ("surrogateescape", "surrogatepass")
 _BINARY_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -61,6 +58,11 @@ class RecordOptions:
             find_root, plan, size_prefixed=size_prefixed, errors=errors, **options
         )
 
+    def read(self, loops: Any, tree: Tree, blocks: Iterator[Any], expected_rows: int) -> Outcome:
+        front = self.prefix_size, self.identifier, self.options, self.locate
+        records = Records(blocks, expected_rows, *front)
+        return Outcome(*loops.read_records(tree, records, pa.allocate_buffer))
+
 
 class RecordRows:
     """Whole buffers that lie side by side. `report` is the method of that name."""
@@ -73,26 +75,21 @@ class RecordRows:
         report: Callable[[DecodeError, int], None],
     ) -> None:
         self.count = len(bounds) - 1
-        self._records = Records(
-            memoryview(data).cast("B") if len(data) else memoryview(b""),
-            bounds,
-            reading.prefix_size,
-            reading.identifier,
-            reading.options,
-            reading.locate,
-        )
+        self._reading = reading
+        self._data = memoryview(data).cast("B") if len(data) else memoryview(b"")
+        self._bounds = bounds
         self._report = report
 
     def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome:
-        records = self._records._replace(bounds=self._records.bounds[first : first + count + 1])
-        return Outcome(*loops.read_records(tree, records, pa.allocate_buffer))
+        block = self._data, self._bounds[first : first + count + 1]
+        return self._reading.read(loops, tree, iter([block]), count)
 
     def accept(self, outcome: Outcome) -> None:
         pass
 
     def decode(self, row: int) -> None:
-        data, bounds, *_, locate = self._records
-        _engine.active.decode(locate(data[bounds[row] : bounds[row + 1]]))
+        record = self._data[self._bounds[row] : self._bounds[row + 1]]
+        _engine.active.decode(self._reading.locate(record))
 
     def report(self, error: DecodeError, row: int) -> None:
         self._report(error, row)
@@ -161,12 +158,6 @@ def rows_of_view(plan: Plan, vector: Any) -> Iterator[Rows]:
 
 
 def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
-    if isinstance(records, Log):
-        reading = RecordOptions(plan, size_prefixed=True, **records._options)
-        pieces = records._pieces(records._picks, BLOCK_SIZE)
-        if records._picks is None:
-            return rows_of_pieces(reading, pieces, records._on_error)
-        return _picked_rows(reading, runs_among(pieces, records._on_error), records._on_error)
     if isinstance(records, str | os.PathLike | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected many records, got {type(records).__name__}; "
@@ -176,24 +167,6 @@ def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
     if isinstance(records, pa.Array | pa.ChunkedArray):
         return _binary_rows(reading, records)
     return _buffer_rows(reading, _as_buffers(reading, records))
-
-
-def rows_of_pieces(
-    reading: RecordOptions, pieces: Iterable[Run | Gap], on_error: OnError
-) -> Iterator[Rows]:
-    for run in runs_among(pieces, on_error):
-        yield RecordRows(reading, run.data, run.bounds, functools.partial(run.report, on_error))
-
-
-def _picked_rows(reading: RecordOptions, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
-    """Joins runs of one record each, as a batch for each would be slow."""
-
-    def report_in(places: list[Any], error: DecodeError, row: int) -> None:
-        report(locate(error, *places[row]), on_error)
-
-    records = ((run.record(0), (run.number, run.start, run.file)) for run in runs)
-    for data, bounds, places in side_by_side(records):
-        yield RecordRows(reading, data, bounds, functools.partial(report_in, places))
 
 
 def _buffer_rows(reading: RecordOptions, buffers: Iterator[Any]) -> Iterator[Rows]:
@@ -255,7 +228,7 @@ def side_by_side(
             data += memoryview(contiguous(record))
             bounds.append(len(data))
             labels.append(label)
-            if len(labels) == MOST_ROWS or len(data) >= _ENOUGH_BYTES:
+            if len(labels) == MOST_ROWS or len(data) >= ENOUGH_BYTES:
                 break
         if not labels:
             return

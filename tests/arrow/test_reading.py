@@ -267,9 +267,9 @@ def test_a_log_is_a_stream_of_batches_that_can_be_read_again():
 
 @pytest.mark.one_engine
 def test_batches_are_bounded_in_rows_and_in_bytes():
-    many = arrow.to_table(Tick, fb.Log(Tick, RECORDS[3] * 70_000 + RECORDS[4]))
-    assert [len(chunk) for chunk in many["text"].chunks] == [65_534, 4467]
-    assert many.slice(69_999).to_pylist() == ROWS[3:5]
+    many = arrow.to_table(Tick, fb.Log(Tick, RECORDS[3] * 200_000 + RECORDS[4]))
+    assert len(many) == 200_001 and max(map(len, many["text"].chunks)) < 90_000
+    assert many.slice(199_999).to_pylist() == ROWS[3:5]
     large = arrow.to_table(Tick, [Tick(n, "y" * 2**20) for n in range(40)])
     assert large["text"].num_chunks > 1 and large["number"].to_pylist() == list(range(40))
 

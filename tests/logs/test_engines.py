@@ -1,7 +1,6 @@
 """Both engines find the same records, with the same doubts."""
 
 import random
-from array import array
 
 import pytest
 
@@ -14,13 +13,7 @@ pytestmark = pytest.mark.one_engine
 
 
 def found(data, prefix_size, identifier):
-    bounds, doubts = memoryview(array("q", [0] * 9)), bytearray(8)
-    find_records = _engine.loops("logs").find_records
-    return (
-        find_records(memoryview(data), prefix_size, identifier, bounds, doubts),
-        [*bounds],
-        doubts,
-    )
+    return _engine.loops("logs").find_records(memoryview(data), prefix_size, identifier, 8)
 
 
 @pytest.mark.parametrize("cls", [*MAKERS, None])

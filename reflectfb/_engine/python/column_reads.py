@@ -19,12 +19,15 @@ _MOST_VALUES = 1 << 22
 
 
 def read_records(tree: Tree, records: Records, _allocate: object) -> Outcome:
+    """Unlike its twin, this takes only the first block. It is too slow to gain from more."""
+    block, bounds = next(records.blocks)
+
     def read_row(batch: _Batch, row: int) -> None:
-        data = records.data[records.bounds[row] : records.bounds[row + 1]]
+        data = block[bounds[row] : bounds[row + 1]]
         root = records.locate(data)
         batch.content(Region(data, 0, root.end, records.options), tree.root, root.position, 0)
 
-    return Outcome(*_read(tree, len(records.bounds) - 1, read_row), 0)
+    return Outcome(*_read(tree, len(bounds) - 1, read_row), 0)
 
 
 def read_elements(tree: Tree, elements: Elements, _allocate: object) -> Outcome:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,21 +12,21 @@ from ..._runtime import record_fronts as fronts
 
 
 def find_records(
-    data: memoryview, prefix_size: int, identifier: bytes, bounds: memoryview, doubts: bytearray
-) -> int:
-    """Follow the prefixes from the start of `data`, and give the number of records that fit in it.
+    data: memoryview, prefix_size: int, identifier: bytes, most: int
+) -> tuple[bytes, bytes]:
+    """Follow the prefixes from the start of `data`, through up to `most` records that fit in it.
 
-    `bounds[1:]` gets their ends, and `doubts` gets 0 for each, or a doubt of `record_fronts`.
+    Gives 0 and their ends, as 64-bit numbers, and a byte for each: 0, or one of the doubts that
+    `record_fronts` lists.
     """
-    count = start = 0
-    while count < len(doubts):
-        end = start + fronts.claimed_size(rest := data[start:], prefix_size)
-        if end > len(data) or not fronts.has_possible_size(rest, prefix_size):
+    bounds, doubts = array("q", [0]), bytearray()
+    while len(doubts) < most:
+        size = fronts.claimed_size(rest := data[bounds[-1] :], prefix_size)
+        if size > len(rest) or not fronts.has_possible_size(rest, prefix_size):
             break
-        doubts[count] = _doubt(data[start:end], prefix_size, identifier)
-        count += 1
-        bounds[count] = start = end
-    return count
+        doubts.append(_doubt(rest[:size], prefix_size, identifier))
+        bounds.append(bounds[-1] + size)
+    return bounds.tobytes(), bytes(doubts)
 
 
 def _doubt(record: memoryview, prefix_size: int, identifier: bytes) -> int:

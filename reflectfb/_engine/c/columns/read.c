@@ -181,14 +181,14 @@ INLINE Pos find_root(Region *region, Pos prefix_size, const char *identifier) {
     return follow(region, prefix_size, false);
 }
 
-static int read_groups(Job *job, const Py_buffer *data, const uint8_t *bounds, Pos prefix_size,
-                       const char *identifier, const ReadOptions *options) {
+static int read_groups(Job *job, const Py_buffer *data, const uint8_t *bounds, Pos end_row,
+                       Pos prefix_size, const char *identifier, const ReadOptions *options) {
     Region regions[GROUP_SIZE];
     Table roots[GROUP_SIZE];
     Pos largest_charged_size = LLONG_MAX / options->max_expansion;
-    while (job->row < job->rows && job->allocated < LARGEST_BATCH) {
+    while (job->row < end_row && job->allocated < LARGEST_BATCH) {
         Pos first = job->row;
-        int wanted = (int)Py_MIN(job->rows - first, GROUP_SIZE), count = 0;
+        int wanted = (int)Py_MIN(end_row - first, GROUP_SIZE), count = 0;
         for (; count < wanted; count++, bounds += sizeof(Pos)) {
             uint64_t start = load_u64(bounds), end = load_u64(bounds + sizeof(Pos));
             if (start > end || end > (uint64_t)data->len) break;
@@ -210,27 +210,37 @@ static int read_groups(Job *job, const Py_buffer *data, const uint8_t *bounds, P
 }
 
 PyObject *read_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *tree, *allocate, *locate, *result = NULL;
-    Py_buffer data, bounds;
-    Pos prefix_size;
+    PyObject *tree, *blocks, *allocate, *locate, *block, *result = NULL;
+    Pos expected_rows, prefix_size;
     const char *identifier;
     Py_ssize_t identifier_size;
     ReadOptions options = {0};
     Job job;
-    if (!PyArg_ParseTuple(arguments, "O(y*y*Ly#O&O)O", &tree, &data, &bounds, &prefix_size,
+    if (!PyArg_ParseTuple(arguments, "O(OLLy#O&O)O", &tree, &blocks, &expected_rows, &prefix_size,
                           &identifier, &identifier_size, limits_from, &options, &locate, &allocate))
         return NULL;
-    if (job_open(&job, tree, allocate) == 0) {
-        job.rows = bounds.len / (Pos)sizeof(Pos) - 1;
+    if (!PyIter_Check(blocks)) return PyErr_Format(PyExc_TypeError, "expected an iterator");
+    int status = job_open(&job, tree, allocate);
+    while (status == 0 && job.allocated < LARGEST_BATCH && (block = PyIter_Next(blocks))) {
+        Py_buffer data, bounds;
+        status = PyArg_ParseTuple(block, "y*y*", &data, &bounds) ? 0 : -1;
+        Py_DECREF(block);
+        if (status < 0) break;
+        Pos end_row = job.row + bounds.len / (Pos)sizeof(Pos) - 1;
+        job.rows = Py_MAX(expected_rows, end_row);
         job.source_end = (const uint8_t *)data.buf + data.len;
         job.thread = PyEval_SaveThread();
-        int status = read_groups(&job, &data, bounds.buf, prefix_size,
-                                 identifier_size ? identifier : NULL, &options);
+        status = read_groups(&job, &data, bounds.buf, end_row, prefix_size,
+                             identifier_size ? identifier : NULL, &options);
+        PyEval_RestoreThread(job.thread);
+        PyBuffer_Release(&data);
+        PyBuffer_Release(&bounds);
+    }
+    if (!PyErr_Occurred()) {
+        job.thread = PyEval_SaveThread();
         result = outcome(&job, status, 0);
     }
     job_close(&job);
-    PyBuffer_Release(&data);
-    PyBuffer_Release(&bounds);
     return result;
 }
 

@@ -10,7 +10,8 @@ enum { UNUSUAL = 1, MAY_BE_SPLICED };
 /* `record_fronts.is_usual`, for a buffer of `size` bytes that are all there. */
 INLINE bool is_usual(const uint8_t *body, Pos size, const char *identifier) {
     Pos root = load_u32(body);
-    if (!root || root % OFFSET_SIZE || root > size - OFFSET_SIZE || root >= FARTHEST_USUAL_ROOT)
+    /* One mask tests both that it is aligned and that it is near. */
+    if (!root || root & ~(FARTHEST_USUAL_ROOT - OFFSET_SIZE) || root > size - OFFSET_SIZE)
         return false;
     if (identifier) return memcmp(body + OFFSET_SIZE, identifier, IDENTIFIER_SIZE) == 0;
     Pos vtable = root - (int32_t)load_u32(body + root);
@@ -37,12 +38,14 @@ INLINE Words sizes_within(const uint8_t *at, uint32_t left) {
 INLINE bool may_have_inner_start(const uint8_t *record, Pos size) {
     Pos last = size - SMALLEST_BUFFER + OFFSET_SIZE - BYTES_AT_ONCE;
     if (last < OFFSET_SIZE) return true;
-    for (uintptr_t ahead = 2048; ahead < 2048 + 256; ahead += 64)
+    for (uintptr_t ahead = 1024; ahead < 1024 + 192; ahead += 64)
         __builtin_prefetch((const void *)((uintptr_t)record + ahead));
     Words found = sizes_within(record + last, (uint32_t)(size - last));
     for (Pos at = OFFSET_SIZE; at < last; at += BYTES_AT_ONCE)
         found |= sizes_within(record + at, (uint32_t)(size - at));
-    return found[0] | found[1] | found[2] | found[3];
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return halves[0] | halves[1];
 }
 #else
 #define may_have_inner_start(record, size) true
@@ -74,31 +77,49 @@ INLINE uint8_t doubt(const uint8_t *record, Pos width, Pos size, const char *ide
     return is_usual(record + width, size, identifier) ? 0 : UNUSUAL;
 }
 
-PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Py_buffer data, bounds, doubts;
-    Pos prefix_size, position = 0, count = 0;
-    const char *identifier;
-    Py_ssize_t identifier_size;
-    if (!PyArg_ParseTuple(arguments, "y*Ly#w*w*", &data, &prefix_size, &identifier,
-                          &identifier_size, &bounds, &doubts))
-        return NULL;
-    if (identifier_size != IDENTIFIER_SIZE) identifier = NULL;
-    Pos *ends = bounds.buf, most = Py_MIN(doubts.len, bounds.len / (Pos)sizeof(Pos) - 1);
-    PyThreadState *thread = data.len >= SMALLEST_BULK_COPY ? PyEval_SaveThread() : NULL;
-    while (count < most && data.len - position >= prefix_size) {
-        const uint8_t *record = (const uint8_t *)data.buf + position;
-        Pos width = prefix_width(record, data.len - position, prefix_size);
-        bool is_narrow = width == OFFSET_SIZE;
-        uint64_t size = is_narrow ? load_u32(record) : load_u64(record);
+/* Fills `ends` from its second item on, and gives the number of records. */
+INLINE Pos follow_prefixes(const uint8_t *data, Pos length, Pos prefix_size, const char *identifier,
+                           Pos most, Pos *ends, uint8_t *doubts) {
+    Pos position = 0, count = 0;
+    while (count < most && length - position >= FRONT_SIZE) {
+        const uint8_t *record = data + position;
+        Pos width = prefix_size;
+        uint64_t size = width == OFFSET_SIZE ? load_u32(record) : load_u64(record);
+        if (UNLIKELY(!load_u32(record + OFFSET_SIZE)))
+            width = prefix_width(record, FRONT_SIZE, width);
         if (size < SMALLEST_BUFFER || (prefix_size == OFFSET_SIZE && size > LARGEST_OFFSET)
-            || size > (uint64_t)(data.len - position - width))
+            || size > (uint64_t)(length - position - width))
             break;
-        ((uint8_t *)doubts.buf)[count] = doubt(record, width, (Pos)size, identifier);
+        doubts[count] = doubt(record, width, (Pos)size, identifier);
         ends[++count] = position += width + (Pos)size;
     }
-    if (thread) PyEval_RestoreThread(thread);
+    return count;
+}
+
+PyObject *find_records(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer data;
+    Py_ssize_t prefix_size, identifier_size, most, count;
+    const char *identifier;
+    if (!PyArg_ParseTuple(arguments, "y*ny#n", &data, &prefix_size, &identifier, &identifier_size,
+                          &most))
+        return NULL;
+    if (identifier_size != IDENTIFIER_SIZE) identifier = NULL;
+    most = Py_MIN(Py_MAX(most, 0), data.len / FRONT_SIZE);
+    PyObject *result = NULL;
+    Pos *ends = PyMem_Malloc((most + 1) * sizeof(Pos) + most);
+    if (ends) {
+        uint8_t *doubts = (uint8_t *)(ends + most + 1);
+        PyThreadState *thread = data.len >= SMALLEST_BULK_COPY ? PyEval_SaveThread() : NULL;
+        ends[0] = 0;
+        /* With a constant for the usual prefix, the compiler makes a quicker loop. */
+        count = prefix_size == OFFSET_SIZE ? follow_prefixes(data.buf, data.len, OFFSET_SIZE,
+                                                             identifier, most, ends, doubts)
+                                           : follow_prefixes(data.buf, data.len, 2 * OFFSET_SIZE,
+                                                             identifier, most, ends, doubts);
+        if (thread) PyEval_RestoreThread(thread);
+        result = Py_BuildValue("y#y#", ends, (count + 1) * (Py_ssize_t)sizeof(Pos), doubts, count);
+    }
+    PyMem_Free(ends);
     PyBuffer_Release(&data);
-    PyBuffer_Release(&bounds);
-    PyBuffer_Release(&doubts);
-    return PyLong_FromLongLong(count);
+    return ends ? result : PyErr_NoMemory();
 }
