@@ -14,8 +14,10 @@ from contextlib import suppress
 
 from .._codec.targets import write_pieces
 from .._errors import DecodeError
+from .._layout.wire import LARGEST_OFFSET
 from .._runtime.options import Limits
-from .._runtime.record_fronts import is_usual
+from .._runtime.record_fronts import FRONT_SIZE, claimed_size, is_usual
+from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
 from .records import Format, Gap, Run
 from .sources import OpenFile, Source, is_compressed, is_url
@@ -53,6 +55,11 @@ class LogFile:
         source, has_records, first_error = OpenFile(self._file), False, None
         last: Run | Gap | None = None
         for last in split(source, format):
+            if isinstance(last, Gap) and _claims_the_rest(source, format, last):
+                # What look like later records may be content of this one.
+                last = last._replace(end=source.size)
+                first_error = first_error or last.error
+                break
             try:
                 if isinstance(last, Gap):
                     raise last.error
@@ -154,6 +161,24 @@ class LogFile:
             raise BlockingIOError(errno.EAGAIN, "Another program is writing this log", self._path)
         self._file.truncate(gap.start)
         return name
+
+
+def _claims_the_rest(source: OpenFile, format: Format, gap: Gap) -> bool:
+    """Whether a gap is the front of a cut record that claims the records after it."""
+    size, front = gap.end - gap.start, source.read(gap.start, FRONT_SIZE)
+    claimed_end = gap.start + claimed_size(front, format.prefix_size)
+    if not FRONT_SIZE <= size <= LARGEST_OFFSET or not gap.end < source.size < claimed_end:
+        return False
+    if not _is_unfinished(source, format, gap):
+        return False
+    # If the bytes verify with their true size, only the prefix is damaged.
+    width = prefix_width(front, format.prefix_size)
+    record = (size - width).to_bytes(width, "little") + source.read(gap.start + width, size - width)
+    try:
+        format.verify(record)
+    except DecodeError:
+        return True
+    return False
 
 
 def _is_unfinished(source: Source, format: Format, gap: Gap) -> bool:

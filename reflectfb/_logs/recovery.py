@@ -11,6 +11,7 @@ where it ends. An undamaged log therefore always reads as it was written.
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from .._runtime.record_fronts import FRONT_SIZE
 from .._runtime.region import read_i32, read_u16
 from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
+from .cut_fronts import cut_fronts, root_offset
 from .records import Format, Gap, cut_short
 from .stray_bytes import has_tail, overlies_another
 from .window import TO_THE_END, Window
@@ -89,15 +91,13 @@ class Recovery:
             resume = cut = self._search_from(start + 1)
         elif inner := self._search_within(claim):
             resume = cut = inner
-        elif next_is_usual:
+        elif not error and (inner := self._cut_record_within(claim)):
+            resume, cut = self._search_from(end), inner
+        elif next_is_usual or not error:
             # The prefix is true. If the record is damaged within, decoding it will say so.
             return None
-        elif error:
-            resume = cut = self._search_from(end)
-        elif inner := self._cut_record_within(claim):
-            resume, cut = self._search_from(end), inner
         else:
-            return None
+            resume = cut = self._search_from(end)
         if not error or (cut < end and (is_possible or not self._window.reaches(cut + 1))):
             error = cut_short(cut - start, end - start, self._prefix_size)
         return Gap(start, resume, error)
@@ -174,21 +174,29 @@ class Recovery:
             vtable = table - read_i32(data, table)[0]
             if (
                 0 < vtable < len(data) - OFFSET_SIZE
-                and table + read_u16(data, vtable + 2)[0] == end
+                # The size of a table may include some padding.
+                and 0 <= table + read_u16(data, vtable + 2)[0] - end < OFFSET_SIZE
             ):
                 return True
         return False
 
     def _cut_record_within(self, claim: _Claim) -> int | None:
-        """Where a second cut record starts that reaches past a claim which verifies."""
-        identifier, data = self._format.identifier, self._window.at(claim.start)
-        own = slice(self._prefix_size, self._prefix_size + fronts.ROOT_AND_IDENTIFIER)
-        for start in self._usual_fronts(claim.start + 1, claim.end, keeps=True):
-            # With no identifier, only a front like the claim's own is evidence enough.
-            is_alike = identifier or self._window.at(start)[own] == data[own]
-            reaches_past = is_alike and self._claimed_end(start) > claim.end
-            if reaches_past and not self._ends_table(claim, start):
-                return start
+        """Where a second cut record starts, within a claim that verifies, and reaches past it."""
+        if not self._window.at(claim.end) or not self._check(claim.end).error:
+            return None
+        # The second record's front can be judged only as far as the next whole record.
+        near, size = claim.end + _PEEKED_SIZE, claim.end - claim.start
+        stop = next(filter(self._is_record, self._usual_fronts(claim.end, near, keeps=True)), near)
+        data = self._window.at(claim.start, stop - claim.start)[: stop - claim.start]
+        late = max(claim.start + 1, claim.start + len(data) - _PEEKED_SIZE)
+        early = self._usual_fronts(claim.start + 1, late, keeps=True)
+        starts = itertools.chain(early, range(late, claim.end))
+        distances = (start - claim.start for start in starts)
+        for distance in cut_fronts(self._format, data, size, distances):
+            # An inner table's offset, and a number before it, look like a front too.
+            root = distance + self._prefix_size + root_offset(data[distance:], self._prefix_size)
+            if root >= size or not self._ends_table(claim, claim.start + distance):
+                return claim.start + distance
         return None
 
     def _may_end_at(self, end: int) -> bool:

@@ -9,6 +9,9 @@ from .._runtime.unknown_fields import Report, only_zeros
 from .._walker import root_object, walk
 from .records import Format
 
+_LONGEST_CHAIN = 8
+"""How many records are followed back from the end. Each takes a search through the bytes."""
+
 
 def has_tail(report: Report, size: int) -> bool:
     """Whether a record ends with bytes that no field, not even an unknown one, can lead to."""
@@ -20,11 +23,15 @@ def overlies_another(format: Format, record: memoryview) -> bool:
 
     That is what a cut record looks like when later ones fill it exactly.
     """
-    inner = next(inner_starts(record, format.prefix_size, format.identifier), None)
-    if inner is None:
+    starts, front = [len(record)], (format.prefix_size, format.identifier)
+    for _ in range(_LONGEST_CHAIN):
+        if not (start := next(inner_starts(record[: starts[-1]], *front), 0)):
+            break
+        starts.append(start)
+    if len(starts) == 1:
         return False
-    root = root_object(find_root(format.plan, record, **format.keywords))
-    if inner <= root.position:
+    root, inner = root_object(find_root(format.plan, record, **format.keywords)), starts[1]
+    if starts[-1] <= root.position:
         return True
     unused = memoryview(bytearray(record))
     for stored in walk(root):

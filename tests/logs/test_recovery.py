@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import pickle
 import struct
 
@@ -134,6 +135,28 @@ def test_two_cut_records_in_a_row(identifier, content):
     record = encoded([Long(data=content)])
     got, errors = read(Long, record + record[:80] + record[:90] + record * 2)
     assert got == [Long(data=content)] * 3 and len(errors) in (1, 2)
+
+
+@pytest.mark.one_engine
+@pytest.mark.parametrize("cls", [Tick, Reading, Frame])
+def test_two_cuts_in_a_row_of_records_of_one_size(cls):
+    value = made(cls, 1, 2)[0]
+    record = encoded([value])
+    for first, second in itertools.product(range(1, len(record), 5), range(1, len(record), 7)):
+        # Two parts that add up to a whole record leave the next where the prefix says.
+        if first + second != len(record):
+            got, errors = read(cls, record + record[:first] + record[:second] + record * 2)
+            # The second may restore the very bytes that the first has lost.
+            is_restored = (record[:first] + record[:second]).startswith(record)
+            assert got == [value] * (3 + is_restored) and errors, (first, second)
+
+
+@pytest.mark.parametrize("cls", MAKERS)
+@pytest.mark.parametrize("junk", [b"\n", b"\r\n", b"\0", b"a note that somebody added"])
+def test_a_whole_record_before_junk_is_kept(cls, junk):
+    values = made(cls, 12, 0)
+    data = b"".join(encoded(values[at : at + 2]) + junk for at in range(0, 12, 2))
+    assert read(cls, data)[0] == values
 
 
 HELD = [Frame(number=number, source="held") for number in (71, 72, 73)]

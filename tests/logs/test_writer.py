@@ -113,6 +113,20 @@ def test_a_log_cut_at_every_byte_keeps_its_whole_records_and_the_rest_is_set_asi
         assert all(str(aside[0]) in str(warning.message) for warning in caught)
 
 
+@pytest.mark.one_engine
+@pytest.mark.parametrize("head", [b"", b"head!"])
+def test_records_within_a_cut_record_are_set_aside_with_it(tmp_path, head, monkeypatch):
+    monkeypatch.setattr(os, "fsync", id)
+    first, later = Frame(number=1), Frame(number=2)
+    cut = encoded([Frame(payload=head + encoded([Frame(number=n) for n in (71, 72, 73)]))])
+    for kept in range(1, len(cut)):
+        (path := tmp_path / f"{kept}.bin").write_bytes(encoded([first]) + cut[:kept])
+        with pytest.warns(UserWarning, match="moved to"), fb.LogWriter(Frame, path) as writer:
+            writer.append(later)
+        assert path.read_bytes() == encoded([first, later])
+        assert [each.read_bytes() for each in tmp_path.glob(f"{kept}.bin.*")] == [cut[:kept]]
+
+
 def test_unwritten_space_is_set_aside(path):
     path.write_bytes(encoded(VALUES) + bytes(5000))
     with pytest.warns(UserWarning, match="moved to"), fb.LogWriter(Tick, path) as writer:
@@ -147,7 +161,14 @@ def test_other_flatbuffers_are_no_log_of_the_class(path, content):
 
 
 @pytest.mark.parametrize(
-    "damage", [b"\xff" * 9, encoded([Tick(1, "x" * 5000)])[:40], bytes(100)], ids=len
+    "damage",
+    [
+        b"\xff" * 9,
+        encoded([Tick(1, "x" * 50)])[:40],
+        b"\x24\0\x10" + encoded([Tick(1, "x")])[3:],
+        bytes(100),
+    ],
+    ids=["junk", "cut", "prefix", "zeros"],
 )
 def test_damage_in_the_middle_stays_with_all_that_follows(path, damage):
     path.write_bytes(before := encoded(VALUES) + damage + encoded(VALUES))
