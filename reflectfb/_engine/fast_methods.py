@@ -5,6 +5,7 @@ Only what attrs wrote is replaced, and only if it does nothing but store and com
 
 from __future__ import annotations
 
+import enum
 import inspect
 import itertools
 import sys
@@ -45,6 +46,8 @@ class Description(NamedTuple):
 
 
 def speed_up(cls: Any, _: layout.Definition) -> None:
+    if isinstance(cls, enum.EnumType):
+        _share_members(cast("type[enum.Enum]", cls))
     if not hasattr(cls, "__attrs_attrs__") or cls.__getattribute__ is not object.__getattribute__:
         return
     fields = attrs.fields(cls)
@@ -65,6 +68,15 @@ def speed_up(cls: Any, _: layout.Definition) -> None:
         compares=written_by_attrs(cls, "__eq__") and not any(field.eq_key for field in fields),
     )
     loops("classes").install(cls, description)
+
+
+def _share_members(cls: type[enum.Enum]) -> None:
+    """Decoding gives out the same members in all threads. Shared members are never freed, so this
+    is only for an enum that a `class` statement of a module has made."""
+    is_stated = "__firstlineno__" in vars(cls) and "<locals>" not in cls.__qualname__
+    if is_stated and cls.__module__ in sys.modules:
+        for member in cls.__members__.values():
+            loops("classes").for_all_threads(member)
 
 
 def _parameter(field: attrs.Attribute[Any], descriptor: object) -> Parameter:

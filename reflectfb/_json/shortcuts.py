@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from .. import _engine
 from .. import _layout as layout
 from .._declare import layout_of
 from .._errors import SchemaError
@@ -26,6 +27,7 @@ class Calls:
     """The functions of `running`, as the active engine serves them."""
 
     def __init__(self) -> None:
+        _engine.loops("classes").for_all_threads(self)
         self.to_json: Callable[..., str] = _shortcut(
             running.to_json, partial(_writer_of, for_text=True), Unstructuring.explained, QUOTES
         )
@@ -51,7 +53,8 @@ def _shortcut(call: Callable[..., Any], prepare: object, explain: object, helper
         explain: Gives what to raise, for an exception, the value and the limits.
         helper: What else this one call needs from Python.
     """
-    return loops().shortcut(call.__name__, call, prepare, explain, helper, *_PATH_TO_CACHE)
+    fast = loops().shortcut(call.__name__, call, prepare, explain, helper, *_PATH_TO_CACHE)
+    return _engine.loops("classes").for_all_threads(fast)
 
 
 def _writer_of(cls: type, *options: Any, for_text: bool) -> Convert | None:

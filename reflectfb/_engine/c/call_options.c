@@ -76,18 +76,12 @@ static bool is_node_of(PyObject *found, const PyTypeObject *cls) {
 
 PyObject *look_up_root(PyTypeObject *cls) {
     if (!PyType_HasFeature(cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
-    unsigned int version = version_of(cls);
-    PyObject *node = value_under(cls->tp_dict, root_node_name), *handle = NULL;
-    if (!is_node_of(node, cls)) {
-        attach_root_node(cls);
-        version = 0;
-        Py_XSETREF(node, value_under(cls->tp_dict, root_node_name));
-    }
-    if (is_node_of(node, cls)) {
-        /* Looking an attribute up gives the class a version. */
-        if (!version) PyObject_HasAttr((PyObject *)cls, root_node_name);
-        handle = note_handle(recent_roots, version, handle_on(node, ((Node *)node)->handles));
-    }
+    PyObject *node = value_under(cls->tp_dict, root_node_name);
+    if (!is_node_of(node, cls)) attach_root_node(cls);
+    unsigned int version = fresh_version_of(cls, root_node_name);
+    Py_XSETREF(node, value_under(cls->tp_dict, root_node_name));
+    PyObject *handle = is_node_of(node, cls) ? handle_on(node, ((Node *)node)->handles) : NULL;
+    handle = note_handle(recent_roots, version, handle);
     Py_XDECREF(node);
     return handle;
 }

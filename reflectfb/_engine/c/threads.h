@@ -58,8 +58,8 @@ INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
     PyObject *value = ATOMIC_STORAGE(instance, storage);
 #ifndef REFLECTFB_PUBLIC_API_ONLY
     /* No other thread can free an object that this one made. */
-    if (value && (_Py_IsImmortal(value) || _Py_IsOwnedByCurrentThread(value)))
-        return Py_NewRef(value);
+    if (value && _Py_IsImmortal(value)) return value;
+    if (value && _Py_IsOwnedByCurrentThread(value)) return Py_NewRef(value);
 #endif
     return value ? hold_foreign(instance, storage, value) : NULL;
 }
@@ -86,10 +86,15 @@ INLINE PyObject *slot_value(PyObject *instance, Py_ssize_t storage) {
 
 /* A new reference to an item, or NULL past the end. */
 INLINE PyObject *item_at(PyObject *items, Py_ssize_t index) {
-    PyObject *item;
-    LOCKED(items, item = index < Py_SIZE(items) ? Py_NewRef(PySequence_Fast_GET_ITEM(items, index))
-                                                : NULL);
-    return item;
+#ifdef Py_GIL_DISABLED
+    if (PyList_Check(items)) {
+        if (index >= PyList_GET_SIZE(items)) return NULL;
+        PyObject *item = PyList_GetItemRef(items, index);
+        if (!item) PyErr_Clear();
+        return item;
+    }
+#endif
+    return index < Py_SIZE(items) ? Py_NewRef(PySequence_Fast_GET_ITEM(items, index)) : NULL;
 }
 
 INLINE Py_ssize_t length_of(PyObject *items) {
@@ -152,7 +157,7 @@ static inline PyObject *own_view(PyObject *source) {
 /* For a new object that all threads will use and that is never freed. It stops the counting. */
 INLINE PyObject *for_all_threads(PyObject *object) {
 #ifdef Py_GIL_DISABLED
-    if (object) Py_SET_REFCNT(object, PY_SSIZE_T_MAX);
+    if (object && _Py_IsOwnedByCurrentThread(object)) Py_SET_REFCNT(object, PY_SSIZE_T_MAX);
 #endif
     return object;
 }
@@ -169,8 +174,10 @@ INLINE void for_all_callers(PyObject *object) {
 /* A handle keeps an object alive, and has a count that only one thread changes. With the GIL, an
  * object is its own handle. `handles` is a dict in the object, and owns the result. */
 #ifdef Py_GIL_DISABLED
+INLINE PyObject *thread_key(void) { return PyLong_FromUnsignedLong(PyThread_get_thread_ident()); }
+
 static inline PyObject *handle_on(PyObject *object, PyObject *handles) {
-    PyObject *thread = PyLong_FromUnsignedLong(PyThread_get_thread_ident());
+    PyObject *thread = thread_key();
     PyObject *fresh = thread ? PyTuple_Pack(1, object) : NULL;
     PyObject *handle = fresh ? PyDict_SetDefault(handles, thread, fresh) : NULL;
     Py_XDECREF(thread);
@@ -179,6 +186,7 @@ static inline PyObject *handle_on(PyObject *object, PyObject *handles) {
 }
 INLINE void *handled(PyObject *handle) { return PyTuple_GET_ITEM(handle, 0); }
 #else
+INLINE PyObject *thread_key(void) { return Py_NewRef(Py_None); }
 INLINE PyObject *handle_on(PyObject *object, PyObject *Py_UNUSED(handles)) { return object; }
 INLINE void *handled(PyObject *handle) { return handle; }
 #endif
@@ -193,6 +201,13 @@ typedef struct {
 
 INLINE unsigned int version_of(PyTypeObject *cls) {
     return *(ATOMIC(unsigned int) *)&cls->tp_version_tag;
+}
+
+/* Looking up any attribute gives a version to a class that has none. */
+static inline unsigned int fresh_version_of(PyTypeObject *cls, PyObject *name) {
+    if (!version_of(cls)) Py_XDECREF(PyType_Type.tp_getattro((PyObject *)cls, name));
+    PyErr_Clear();
+    return version_of(cls);
 }
 
 /* A new reference, or NULL. `recent` is PER_THREAD. */

@@ -246,9 +246,10 @@ static PyObject *install(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!methods) return NULL;
     methods->described = Py_NewRef(described);
     bool is_read =
-        (methods->handles = PyDict_New()) && PyArg_ParseTuple(described, "OO!nO!OOpp", &parameters, &PyDict_Type, &methods->indexes,
-                         &methods->positional, &PyDict_Type, &methods->expected, &methods->tags,
-                         &methods->nothing, &constructs, &compares);
+        (methods->handles = PyDict_New())
+        && PyArg_ParseTuple(described, "OO!nO!OOpp", &parameters, &PyDict_Type, &methods->indexes,
+                            &methods->positional, &PyDict_Type, &methods->expected, &methods->tags,
+                            &methods->nothing, &constructs, &compares);
     for (Py_ssize_t i = 0; is_read && i < count; i++)
         is_read =
             read_parameter(PyTuple_GET_ITEM(parameters, i), cls, &methods->parameters[i]) == 0;
@@ -297,7 +298,15 @@ static PyTypeObject FastMethodsType = {
     .tp_methods = pickling,
 };
 
-static PyMethodDef functions[] = {{"install", install, METH_VARARGS, NULL}, {0}};
+static PyObject *keep_for_all_threads(PyObject *Py_UNUSED(module), PyObject *object) {
+    return Py_NewRef(for_all_threads(object));
+}
+
+static PyMethodDef functions[] = {
+    {"install", install, METH_VARARGS, NULL},
+    {"for_all_threads", keep_for_all_threads, METH_O, NULL},
+    {0},
+};
 
 static int execute(PyObject *Py_UNUSED(module)) {
     memset(recent, 0, sizeof recent);

@@ -1,7 +1,8 @@
 /* Shortcuts past `to_json`, `to_dict`, `from_json` and `from_dict` of _json/running.py.
  *
  * Finding a class's converter in Python takes longer than converting a small message. So the
- * converter that was used last is kept on the class's layout, with the options that it is for. */
+ * converter that was used last is kept on the class's layout, with the options that it is for.
+ * Without the GIL, each thread keeps its own, which serves as its handle on the converter. */
 #include "json.h"
 
 /* The arguments of `shortcut`, and two names. They make the tuple that a shortcut is bound to. */
@@ -10,40 +11,57 @@ enum { NAME, OTHERWISE, PREPARE, EXPLAIN, HELPER, LAYOUT_NAME, CACHE_NAME };
 
 /* The arguments of a shortcut. Writing has no class, and only `to_json` has its last two. */
 enum { VALUE, FLAG, LIMITS, ERRORS, CLASS, INDENT = CLASS, ENSURE_ASCII };
-/* What is kept has the three options at those same places, and this before them. */
-enum { CONVERTER };
+/* What is kept has the three options at those same places, and these around them. */
+enum { CONVERTER, PREPARED_BY = ERRORS + 1 };
 
 /* The dict in which the layout of exactly this class keeps what is derived from it, or NULL. */
 static PyObject *cache_of(PyObject *state, PyObject *cls) {
-    if (!PyType_Check(cls) || !PyType_HasFeature((PyTypeObject *)cls, Py_TPFLAGS_HEAPTYPE))
-        return NULL;
+    if (!PyType_HasFeature((PyTypeObject *)cls, Py_TPFLAGS_HEAPTYPE)) return NULL;
     PyObject *cache = value_under(((PyTypeObject *)cls)->tp_dict, GET(state, LAYOUT_NAME));
     if (cache) Py_SETREF(cache, PyObject_GetAttr(cache, GET(state, CACHE_NAME)));
     if (cache && !PyDict_CheckExact(cache)) Py_CLEAR(cache);
     return cache;
 }
 
-static COLD PyObject *prepare(PyObject *state, PyObject *cache, PyObject *cls,
-                              PyObject *const *given) {
+INLINE bool serves(PyObject *kept, PyObject *state, PyObject *const *given) {
+    return kept && GET(kept, FLAG) == given[FLAG] && GET(kept, LIMITS) == given[LIMITS]
+           && GET(kept, ERRORS) == given[ERRORS] && GET(kept, PREPARED_BY) == GET(state, PREPARE);
+}
+
+static PyObject *prepare(PyObject *state, PyObject *cls, PyObject *const *given) {
     PyObject *flag = given[FLAG], *limits = given[LIMITS], *errors = given[ERRORS];
     PyObject *converter =
         PyObject_CallFunctionObjArgs(GET(state, PREPARE), cls, flag, limits, errors, NULL);
-    PyObject *kept = Py_BuildValue("(NOOO)", converter, flag, limits, errors);
-    if (kept && PyDict_SetItem(cache, GET(state, PREPARE), kept) < 0) Py_CLEAR(kept);
+    return Py_BuildValue("(NOOOO)", converter, flag, limits, errors, GET(state, PREPARE));
+}
+
+/* What is kept for this call. NULL with no exception set if the Python function must serve it. */
+static COLD PyObject *look_up(RecentClass *recent, PyObject *state, PyTypeObject *cls,
+                              PyObject *const *given) {
+    unsigned int version = fresh_version_of(cls, GET(state, LAYOUT_NAME));
+    PyObject *cache = PyBool_Check(given[FLAG]) ? cache_of(state, (PyObject *)cls) : NULL;
+    if (!cache) return NULL;
+    PyObject *key =
+        Py_BuildValue("(ONN)", GET(state, PREPARE), PyLong_FromVoidPtr(cls), thread_key());
+    PyObject *kept = key ? value_under(cache, key) : NULL;
+    if (serves(kept, state, given)) {
+        Py_SETREF(kept, note_handle(recent, version, kept));
+    } else if (key) {
+        Py_XSETREF(kept, prepare(state, (PyObject *)cls, given));
+        recent[version_of(cls) % RECENT_CLASSES].version = 0;
+        if (kept && PyDict_SetItem(cache, key, kept) < 0) Py_CLEAR(kept);
+    }
+    Py_XDECREF(key);
+    Py_DECREF(cache);
     return kept;
 }
 
-/* NULL with no exception set if the Python function must serve the call. */
-INLINE PyObject *find_converter(PyObject *state, PyObject *cls, PyObject *const *given) {
-    PyObject *cache = PyBool_Check(given[FLAG]) ? cache_of(state, cls) : NULL;
-    if (!cache) return NULL;
-    PyObject *kept = value_under(cache, GET(state, PREPARE));
-    if (!kept || GET(kept, FLAG) != given[FLAG] || GET(kept, LIMITS) != given[LIMITS]
-        || GET(kept, ERRORS) != given[ERRORS])
-        Py_XSETREF(kept, prepare(state, cache, cls, given));
-    Py_DECREF(cache);
-    if (kept)
-        Py_SETREF(kept, GET(kept, CONVERTER) == Py_None ? NULL : Py_NewRef(GET(kept, CONVERTER)));
+INLINE PyObject *find_kept(RecentClass *recent, PyObject *state, PyObject *cls,
+                           PyObject *const *given) {
+    if (!PyType_Check(cls)) return NULL;
+    PyObject *kept = recall_handle(recent, (PyTypeObject *)cls);
+    if (UNLIKELY(!serves(kept, state, given)))
+        Py_XSETREF(kept, look_up(recent, state, (PyTypeObject *)cls, given));
     return kept;
 }
 
@@ -66,13 +84,14 @@ static COLD PyObject *explain(PyObject *state, PyObject *const *given) {
 /* A job gives NULL with no exception set to leave the call to the Python function. */
 typedef PyObject *Job(PyObject *converter, PyObject *const *given, PyObject *helper);
 
-INLINE PyObject *run(Job *job, bool has_class, Py_ssize_t expected, PyObject *state,
-                     PyObject *const *given, Py_ssize_t count) {
+INLINE PyObject *run(Job *job, RecentClass *recent, bool has_class, Py_ssize_t expected,
+                     PyObject *state, PyObject *const *given, Py_ssize_t count) {
     if (count == expected) {
         PyObject *cls = has_class ? given[CLASS] : (PyObject *)Py_TYPE(given[VALUE]);
-        PyObject *converter = find_converter(state, cls, given);
+        PyObject *kept = find_kept(recent, state, cls, given);
+        PyObject *converter = kept && GET(kept, CONVERTER) != Py_None ? GET(kept, CONVERTER) : NULL;
         PyObject *result = converter ? job(converter, given, GET(state, HELPER)) : NULL;
-        Py_XDECREF(converter);
+        Py_XDECREF(kept);
         if (result) return result;
         if (PyErr_Occurred()) return converter ? explain(state, given) : NULL;
     }
@@ -108,7 +127,8 @@ static PyObject *from_dict_job(PyObject *converter, PyObject *const *given, PyOb
 
 #define SHORTCUT(name, has_class, expected)                                                        \
     static PyObject *name(PyObject *state, PyObject *const *given, Py_ssize_t count) {             \
-        return run(name##_job, has_class, expected, state, given, count);                          \
+        static PER_THREAD RecentClass recent[RECENT_CLASSES];                                      \
+        return run(name##_job, recent, has_class, expected, state, given, count);                  \
     }
 SHORTCUT(to_json, false, ENSURE_ASCII + 1)
 SHORTCUT(to_dict, false, ERRORS + 1)
