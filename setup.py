@@ -2,11 +2,19 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
 
 ROOT = Path("reflectfb/_engine/c")
+
+if sys.platform != "win32":
+    FLAGS = ["-O3", "-fvisibility=hidden"]
+elif sysconfig.get_config_var("Py_GIL_DISABLED"):
+    FLAGS = ["/std:c11", "/experimental:c11atomics", "/DPy_GIL_DISABLED=1"]
+else:
+    FLAGS = []
 
 
 def extension(folder: Path) -> Extension:
@@ -15,7 +23,7 @@ def extension(folder: Path) -> Extension:
         "reflectfb._engine._native" + ("" if folder == ROOT else f"_{folder.name}"),
         sources=sorted(path.as_posix() for path in folder.glob("*.c")),
         depends=sorted(path.as_posix() for path in ROOT.rglob("*.h")),
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-fvisibility=hidden"],
+        extra_compile_args=FLAGS,
         # Without a compiler the install goes on, unless the C engine was asked for.
         optional=os.environ.get("REFLECTFB_ENGINE") != "c",
     )

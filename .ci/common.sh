@@ -8,6 +8,7 @@ export PIP_ROOT_USER_ACTION=ignore PIP_DISABLE_PIP_VERSION_CHECK=1
 # Many tests start Python, which would otherwise compile the project each time.
 unset PYTHONDONTWRITEBYTECODE
 supported=(3.11 3.12 3.13 3.14)
+free_threaded=3.14t
 # A seeded test draws other cases under another Hypothesis.
 pinned=(hypothesis==6.177.3 mypy==2.5.0)
 
@@ -15,6 +16,13 @@ step() { printf '\n=== %s (at %d s)\n' "$*" "$SECONDS"; }
 
 # conda_env NAME ARGUMENT...: makes .ci/tools/NAME, unless it is there.
 conda_env() { [ -d "$tools/$1" ] || micromamba create -q -y -p "$tools/$1" -c conda-forge "${@:2}"; }
+
+# conda_python VERSION: makes .ci/tools/pythonVERSION. One that ends in "t" is free-threaded.
+conda_python() {
+    local package=python
+    [[ $1 != *t ]] || package=python-freethreading
+    conda_env "python$1" "$package=${1%t}" pip
+}
 
 apt_install() {
     dpkg -s "$@" >/dev/null 2>&1 && return

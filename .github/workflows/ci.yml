@@ -39,6 +39,23 @@ jobs:
       - run: REFLECTFB_ENGINE=c pip install -e '.[test]'
       - run: pytest -n auto
 
+  free-threaded:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    env:
+      REFLECTFB_ENGINE: c
+      REFLECTFB_THREAD_SECONDS: "2"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14t"
+      - run: pip install -e . pytest hypothesis
+      - run: pytest tests/engine/test_threads.py
+
   wheels:
     strategy:
       fail-fast: false

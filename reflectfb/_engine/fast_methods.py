@@ -47,7 +47,7 @@ class Description(NamedTuple):
 
 def speed_up(cls: Any, _: layout.Definition) -> None:
     if isinstance(cls, enum.EnumType):
-        _share_members(cast("type[enum.Enum]", cls))
+        _share_members(cls)
     if not hasattr(cls, "__attrs_attrs__") or cls.__getattribute__ is not object.__getattribute__:
         return
     fields = attrs.fields(cls)
@@ -70,7 +70,7 @@ def speed_up(cls: Any, _: layout.Definition) -> None:
     loops("classes").install(cls, description)
 
 
-def _share_members(cls: type[enum.Enum]) -> None:
+def _share_members(cls: Any) -> None:
     """Decoding gives out the same members in all threads. Shared members are never freed, so this
     is only for an enum that a `class` statement of a module has made."""
     is_stated = "__firstlineno__" in vars(cls) and "<locals>" not in cls.__qualname__

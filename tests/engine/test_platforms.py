@@ -79,27 +79,6 @@ def test_where_the_c_engine_cannot_run(pretence, needed):
     assert needed in imported("c", pretence)[1][-1]
 
 
-THREADS = """
-import sys, threading, reflectfb as fb
-from tests.support.sample import Animal, otter
-results = []
-def work():
-    animal = otter()
-    results.append(all(fb.decode(Animal, fb.encode(animal)) == animal for _ in range(300)))
-threads = [threading.Thread(target=work) for _ in range(4)]
-for thread in threads: thread.start()
-for thread in threads: thread.join()
-print(fb.ENGINE, sys._is_gil_enabled(), results.count(True))
-"""
-
-
-@pytest.mark.large
-@pytest.mark.parametrize("setting", ["", "0"])
-def test_threads_on_a_free_threaded_python(setting):
-    done = run(THREADS, python=program("python3.14t"), PYTHON_GIL=setting)
-    assert (done.stdout, done.stderr) == ("python False 4\n", "")
-
-
 IN_EACH_INTERPRETER = """
 import sys; sys.path.insert(0, "")
 import reflectfb as fb
