@@ -56,7 +56,11 @@ int call_options_load(void) {
                   && (root_node_name = PyUnicode_InternFromString("__reflectfb_node__"))
                   && (default_arguments = PyObject_GetAttrString(shared.settings, "__defaults__"));
     if (!loaded) return -1;
-    return resolve_settings(PySequence_Fast_ITEMS(default_arguments), &default_settings);
+    if (resolve_settings(PySequence_Fast_ITEMS(default_arguments), &default_settings) < 0)
+        return -1;
+    for_all_threads(default_settings.options.tuple);
+    for_all_threads(PyTuple_GET_ITEM(default_arguments, KEYWORD_LIMITS));
+    return 0;
 }
 
 /* Gives a class that has a root plan its node. */

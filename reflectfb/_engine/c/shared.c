@@ -18,7 +18,7 @@ int shared_load(void) {
                   && (shared.missing = import_from("reflectfb._runtime.coercion", "MISSING"))
                   && (shared.place_type = import_from("reflectfb._runtime.place", "Place"))
                   && (shared.report_type = import_from(unknown_fields, "Report"))
-                  && (shared.no_header = import_from(unknown_fields, "NO_HEADER"))
+                  && (shared.no_header = for_all_threads(import_from(unknown_fields, "NO_HEADER")))
                   && (shared.decode_error = import_from("reflectfb._errors", "DecodeError"))
                   && (shared.encode_error = import_from("reflectfb._errors", "EncodeError"))
                   && (shared.source_type = import_from(sources, "Source"))
