@@ -19,7 +19,7 @@ from .containers import STRING, Adapted, Array, Container, String, Vector, wire_
 from .enums import Enum, EnumMember
 from .fields import AnyField, Field, Nested, Presence, scalar_of
 from .forms import Form, Text
-from .hashes import HASHES, hash_text
+from .hashes import hash_text
 from .names import python_names, with_python_names
 from .scalars import (
     BOOL,
@@ -45,7 +45,6 @@ __all__ = [
     "CLASS_LISTENERS",
     "FLOAT32",
     "FLOAT64",
-    "HASHES",
     "INT8",
     "INT16",
     "INT32",

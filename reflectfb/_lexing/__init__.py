@@ -3,7 +3,7 @@
 A bad token or literal is a `LexingError`, which the caller turns into its own kind of error.
 """
 
-from .errors import LexingError, Location, locate
+from .errors import LexingError, locate
 from .numbers import is_number, parse_float, parse_integer, parse_scalar
 from .shortest_floats import half_float32_gap, shortest_float
 from .strings import is_string, quote, unquote
@@ -13,7 +13,6 @@ from .utf8 import to_text
 __all__ = [
     "END",
     "LexingError",
-    "Location",
     "Tokens",
     "describe",
     "half_float32_gap",

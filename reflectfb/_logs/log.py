@@ -1,4 +1,4 @@
-"""`Log`."""
+"""`Log`: the records of one or more spans, as a sequence that reads them only when asked."""
 
 from __future__ import annotations
 

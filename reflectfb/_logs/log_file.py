@@ -20,7 +20,7 @@ from .._runtime.record_fronts import FRONT_SIZE, claimed_size, is_usual
 from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
 from .records import Format, Gap, Run
-from .sources import OpenFile, Source, is_compressed, is_url
+from .sources import LogSource, OpenFile, is_compressed, is_url
 from .splitting import split
 
 _LOCKED_BYTE = 2**62
@@ -141,7 +141,7 @@ class LogFile:
         except (BlockingIOError, PermissionError):
             raise BlockingIOError(errno.EAGAIN, "Another writer has this log", self._path) from None
 
-    def _set_aside(self, source: Source, gap: Gap) -> str:
+    def _set_aside(self, source: LogSource, gap: Gap) -> str:
         """Move the end of the log to a new file. The log loses it only once the disk has that."""
         mode = stat.S_IMODE(os.fstat(self._file.fileno()).st_mode)
         name = f"{self._path}.cut-{gap.start}-{os.urandom(4).hex()}"
@@ -181,7 +181,7 @@ def _claims_the_rest(source: OpenFile, format: Format, gap: Gap) -> bool:
     return False
 
 
-def _is_unfinished(source: Source, format: Format, gap: Gap) -> bool:
+def _is_unfinished(source: LogSource, format: Format, gap: Gap) -> bool:
     """Whether a gap is what a writer's death leaves: a cut record, or space without content."""
     front = source.read(gap.start, source.block_size)
     if gap.error.code == "truncated" and is_usual(front, format.prefix_size, format.identifier):

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._errors import Advice, DecodeError
-from .._layout import Nested, Table, Vector, reachable, wire_type
+from .._layout import Nested, Vector, fields_within, wire_type
 from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import record_fronts as fronts
 from .._runtime.options import SMALLEST_CHARGED_SIZE
@@ -270,11 +270,9 @@ class Recovery:
     @functools.cached_property
     def _holds_bytes(self) -> bool:
         """Whether the schema has a vector of bytes, which is where programs put buffers."""
-        tables = (each for each in reachable(self._format.plan.type) if isinstance(each, Table))
         return any(
             isinstance(stored, Nested) or (isinstance(stored, Vector) and field.element.size == 1)
-            for table in tables
-            for field in table.fields
+            for field in fields_within(self._format.plan.type)
             for stored in [wire_type(field.type)]
         )
 

@@ -20,7 +20,7 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".lzma", ".zst", ".lz4", ".zip")
 _HEAD_SIZE = 256
 
 
-class Source:
+class LogSource:
     """Bytes that are read by their position. Threads may share one."""
 
     name: str | None = None
@@ -43,12 +43,12 @@ class Source:
         reason = f"{self.name or 'the log'} was replaced or shortened after it was opened"
         return DecodeError(reason, 0, code="source_changed")
 
-    def for_long_read(self) -> Source:
+    def for_long_read(self) -> LogSource:
         """A source that others do not disturb while it is read from front to back."""
         return self
 
 
-class Memory(Source):
+class Memory(LogSource):
     """A buffer, or the part of one that starts at `origin`. It is read without copying."""
 
     size: int
@@ -63,7 +63,7 @@ class Memory(Source):
         return memoryview(self._buffer).cast("B")[position - self._origin :][:size]
 
 
-class OpenFile(Source):
+class OpenFile(LogSource):
     """A caller's seekable file, from `origin` on. Its position is left as it is."""
 
     size: int
@@ -87,7 +87,7 @@ class OpenFile(Source):
                 self._file.seek(own)
 
 
-class _NamedFile(Source):
+class _NamedFile(LogSource):
     """A file that is opened by its name for each read, so it may have become another one."""
 
     name: str
@@ -194,7 +194,7 @@ class RemoteFile(_NamedFile):
         return self._system.size(self._path), self._system.ukey(self._path)
 
 
-class Stream(Source):
+class Stream(LogSource):
     """A file that is read only forwards. What came before the last position read may be dropped."""
 
     def __init__(self, file: Any, *, is_live: bool = False) -> None:
@@ -239,7 +239,7 @@ class CompressedFile(Stream):
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self.name,)
 
-    def for_long_read(self) -> Source:
+    def for_long_read(self) -> LogSource:
         return CompressedFile(self.name)
 
     def read(self, position: int, size: int) -> memoryview:
@@ -266,7 +266,7 @@ class CompressedFile(Stream):
             return b""
 
 
-def source_of(given: Any, *, is_held: bool = True) -> Source:
+def source_of(given: Any, *, is_held: bool = True) -> LogSource:
     """The source for what a user gives to `Log`. Without `is_held`, no file stays open."""
     if isinstance(given, str | os.PathLike):
         return _named(os.fsdecode(given), is_held)
@@ -282,7 +282,7 @@ def source_of(given: Any, *, is_held: bool = True) -> Source:
     return Memory(contiguous(given))
 
 
-def _named(name: str, is_held: bool) -> Source:
+def _named(name: str, is_held: bool) -> LogSource:
     path = name if is_url(name) else os.path.abspath(name)
     if is_compressed(name):
         with open_by_name(path) as file:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._runtime.record_fronts import FRONT_SIZE, claimed_size
 from .records import Format, Gap, Run
-from .sources import Memory, Source
+from .sources import LogSource, Memory
 from .splitting import split
 from .window import TO_THE_END
 
@@ -22,7 +22,7 @@ class Span:
 
     def __init__(
         self,
-        source: Source,
+        source: LogSource,
         start: int = 0,
         end: int = TO_THE_END,
         first: int = 0,

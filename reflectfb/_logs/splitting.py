@@ -17,7 +17,7 @@ from .._errors import DecodeError
 from .._runtime.record_fronts import FRONT_SIZE, MAY_BE_SPLICED, UNUSUAL, claimed_size, is_possible
 from .records import Format, Gap, Run, locate
 from .recovery import Recovery
-from .sources import Memory, Source
+from .sources import LogSource, Memory
 from .stray_bytes import has_tail, overlies_another
 from .window import TO_THE_END, Window
 
@@ -27,7 +27,7 @@ _RECORDS_AFTER_DAMAGE = 8
 
 
 def split(
-    source: Source,
+    source: LogSource,
     format: Format,
     start: int = 0,
     end: int = TO_THE_END,

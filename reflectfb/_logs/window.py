@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from .._errors import DecodeError
-from .sources import Source
+from .sources import LogSource
 
 TO_THE_END = sys.maxsize
 _FIRST_BLOCK_SIZE = 1 << 12
@@ -17,7 +17,7 @@ class Window:
     Blocks start small and double, so that reading one record does not cost a large block.
     """
 
-    def __init__(self, source: Source, start: int, block_size: int | None = None) -> None:
+    def __init__(self, source: LogSource, start: int, block_size: int | None = None) -> None:
         self._source = source
         self._data = memoryview(b"")
         self._start = self._released = start

@@ -11,7 +11,7 @@ from typing import Any
 from .._errors import DecodeError
 from .._logs import Log
 from .._logs.records import Gap, OnError, Run, locate, report, runs_among
-from .._logs.sources import Source
+from .._logs.sources import LogSource
 from .._logs.spans import Span
 from .._runtime.columns import Outcome, Tree
 from .._runtime.plans import TablePlan
@@ -70,7 +70,7 @@ class _JoinedRows:
     def __init__(
         self,
         reading: RecordOptions,
-        source: Source,
+        source: LogSource,
         first: Run,
         later: Iterator[Run],
         size: int,

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from .._codec import decode, encode
 from .._codec.roots import find_root, root_plan
 from .._json import from_dict
-from .._runtime.options import DEFAULT_LIMITS
 from .._runtime.place import Place
 from .._walker import root_object
 from ..fuzzing._damage import KINDS, Damaged, Sound, damage
@@ -85,5 +84,4 @@ def _with_schema_names(value: Any) -> Any:
 
 
 def _root(cls: type, data: bytes, size_prefixed: bool) -> Place:
-    options: Any = {"identifier": None, "limits": DEFAULT_LIMITS, "errors": "strict"}
-    return find_root(root_plan(cls), data, size_prefixed=size_prefixed, **options)
+    return find_root(root_plan(cls), data, size_prefixed, identifier=None)

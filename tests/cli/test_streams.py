@@ -139,7 +139,7 @@ def test_a_log_goes_to_parquet_and_back(run, write, parquet):
 def test_parquet_in_many_groups(run, parquet, monkeypatch):
     monkeypatch.setattr("reflectfb._cli.stream_parquet._GROUP_SIZE", 1)
     monkeypatch.setattr("reflectfb._cli.stream_parquet.BLOCK_SIZE", 200)
-    monkeypatch.setattr("reflectfb._logs.sources.Source.block_size", 200)
+    monkeypatch.setattr("reflectfb._logs.sources.LogSource.block_size", 200)
     for source in ("log.bin", "-"):
         assert run("dump", source, "-o", "out.parquet", stdin=DATA).status == 0
         assert parquet.read_metadata("out.parquet").num_row_groups > 2

@@ -50,7 +50,7 @@ def ends(source, cls):
 )
 def test_random_damage(cls, seeds, monkeypatch):
     monkeypatch.setattr("reflectfb._logs.window._FIRST_BLOCK_SIZE", 5)
-    monkeypatch.setattr("reflectfb._logs.sources.Source.block_size", 30)
+    monkeypatch.setattr("reflectfb._logs.sources.LogSource.block_size", 30)
     for seed in seeds:
         rng = random.Random(seed)
         data = damaged(encoded(made(cls, 8, seed)), rng)

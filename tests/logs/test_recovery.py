@@ -207,7 +207,7 @@ def test_records_of_a_newer_schema_are_recovered():
 
 def test_blocks_and_parts_do_not_change_what_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr("reflectfb._logs.window._FIRST_BLOCK_SIZE", 7)
-    monkeypatch.setattr("reflectfb._logs.sources.Source.block_size", 50)
+    monkeypatch.setattr("reflectfb._logs.sources.LogSource.block_size", 50)
     some = list(crashes(Frame, 1))[::9]
     (path := tmp_path / "log.bin").write_bytes(b"".join(data for data, _, _ in some))
     whole = [value for _, values, _ in some for value in values]

@@ -33,7 +33,7 @@ COMPRESSORS = {
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("reflectfb._logs.sources.Source.block_size", 5000)
+    monkeypatch.setattr("reflectfb._logs.sources.LogSource.block_size", 5000)
 
 
 @pytest.fixture

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-from ..._errors import Advice, DecodeError, Step
+from ..._errors import Advice, DecodeError, within
 from ..._layout.wire import OFFSET_SIZE
 from ..._runtime.columns import Column, Elements, Outcome, Records, Tree
 from ..._runtime.messages import expansion_limit
@@ -54,15 +53,6 @@ def _read(tree: Tree, rows: int, read_row: Callable[[_Batch, int], None]) -> tup
             return row, None
         row += 1
     return row, [batch.buffers(column) for column in tree.columns]
-
-
-@contextmanager
-def _within(step: Step) -> Iterator[None]:
-    try:
-        yield
-    except DecodeError as error:
-        error._within(step)
-        raise
 
 
 def _charge_for_null(region: Region, column: Column, position: int) -> None:
@@ -131,7 +121,7 @@ class _Batch:
             self._add_scalars(element, region.data[start : start + count * size])
             return
         for index in range(count):
-            with _within(index):
+            with within(index):
                 self.value(region, element, start + index * size, depth)
 
     def _table(self, region: Region, column: Column, table: int, depth: int) -> None:
@@ -141,10 +131,10 @@ class _Batch:
         for field in column.children:
             tag_at = 0
             if tag := field.tag_slot:
-                with _within(tag.name):
+                with within(tag.name):
                     tag_at = region.field(tag, table, *vtable)
                 cost += tag.plan.size if tag_at else 0
-            with _within(field.slot.name):
+            with within(field.slot.name):
                 position = region.field(field.slot, table, *vtable)
                 cost += field.plan.size if position else 0
                 if not (position or tag_at):
@@ -169,7 +159,7 @@ class _Batch:
         self._add_scalars(tags, tags.plan.scalar.packer.pack(tag))
         for member in members:
             if member.slot.offset == tag:
-                with _within(member.slot.name):
+                with within(member.slot.name):
                     if target := region.member(member.slot, at):
                         self.content(region, member, target, depth)
                         continue
@@ -181,7 +171,7 @@ class _Batch:
         tags, values, count = region.union_vectors(union.plan, tags_at, at)
         region.charge(count * OFFSET_SIZE, at)
         for index in range(count):
-            with _within(index):
+            with within(index):
                 tag_at = tags + index * union.plan.element.size
                 self._union(region, union, tag_at, values + index * OFFSET_SIZE, depth)
         self._end_row(column)
