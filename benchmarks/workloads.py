@@ -216,7 +216,8 @@ def structs():
 def model():
     schema = fb.load_schema(corpus("tflite/schema.fbs"))
     file = corpus("tflite/models/face_landmark_with_attention.tflite")
-    return fb.decode(schema.root, file.read_bytes())
+    # No peer carries the zip archive that follows the model.
+    return fb.drop_unknown(fb.decode(schema.root, file.read_bytes()))
 
 
 def distinct_vtables(rows=5000):

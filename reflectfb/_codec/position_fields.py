@@ -52,7 +52,9 @@ class PositionFields:
     def tables(self, root: object) -> list[Any]:
         found: list[Any] = [root] if self.table else []
         for name in self.route:
-            found = [table for parent in found for table in getattr(parent, name) or ()]
+            parents, found = found, []
+            for parent in parents:
+                found += getattr(parent, name) or ()
         return found
 
     def nearest(self, root: object, indexes: Sequence[int]) -> Any:
@@ -68,9 +70,11 @@ class PositionFields:
         held = [each for each in map(attrgetter(self.inline), tables) if each is not None]
         return [each for each in map(bytes, held) if keys[0].encode() in each]
 
-    def may_hold_any(self, root: object) -> bool:
+    def may_hold_any(self, root: object, known: Format) -> bool:
         tables = self.tables(root)
-        has_number = any(any(map(attrgetter(name), tables)) for name in self.numbers or ())
+        # Where an offset of 0 addresses nothing, the sizes need no look.
+        names = (self.numbers or ())[: 1 if known.least_offset else 2]
+        has_number = any(any(map(attrgetter(name), tables)) for name in names)
         return self.is_unusual or has_number or bool(self.options(tables))
 
 
@@ -88,7 +92,9 @@ def position_fields(root: TablePlan) -> dict[Address, PositionFields]:
 def may_hold_position(plan: TablePlan, root: object, known: Format) -> bool:
     """A quick test, which spares most roots a search of their bytes. Only False is certain."""
     try:
-        return any(position_fields(plan)[each].may_hold_any(root) for each in known.addresses)
+        return any(
+            position_fields(plan)[each].may_hold_any(root, known) for each in known.addresses
+        )
     except (AttributeError, TypeError, ValueError):
         # The writer reports a wrong value, with its path.
         return True

@@ -318,7 +318,7 @@ PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
     }
 }
 
-static PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth) {
+PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth) {
     if (IS_CONTAINER(node->form)) return decode_container(region, node, position, depth);
     PyObject *value =
         node->form && node->is_inline ? read_standard(node, region->data + position) : NULL;

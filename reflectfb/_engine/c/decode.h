@@ -8,6 +8,7 @@
 /* decode.c */
 PyObject *decode_table(Region *region, Node *node, Pos table, int depth);
 PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
+PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth);
 PyObject *decode_located(Region *region, const Place *place);
 
 /* decode_containers.c */
@@ -35,6 +36,7 @@ INLINE PyObject *decode_field(Region *region, Node *node, Kind kind, Pos positio
     case KIND_TABLE:
         position = follow(region, position, false);
         return position < 0 ? NULL : decode_table(region, node, position, depth);
+    case KIND_ADAPTED: return decode_adapted(region, node, position, depth);
     default: return decode_value(region, node, position, depth);
     }
 }

@@ -32,13 +32,31 @@ INLINE int decode_bare(Region *region, Node *node, int count, Pos offset_at, int
     return -1;
 }
 
+/* The first key or element that is repeated. It is reported last, as later damage comes first. */
+typedef struct {
+    PyObject *value;
+    Pos index;
+} Repeat;
+
+/* `size` is the container's, once the value at this index has been added. */
+INLINE void note_repeat(Repeat *repeat, PyObject *value, Pos index, Py_ssize_t size) {
+    if (UNLIKELY(size <= index) && !repeat->value) *repeat = (Repeat){Py_NewRef(value), index};
+}
+
+/* Gives `status`, unless that is 0 and there is a repeat. */
+INLINE int report_repeat(Repeat *repeat, const char *noun, Pos position, int status) {
+    if (UNLIKELY(repeat->value) && status == 0)
+        status = raise_message("repeated", "(sOLL)", noun, repeat->value, repeat->index, position);
+    Py_XDECREF(repeat->value);
+    return status;
+}
+
 static PyObject *decode_dict(Region *region, Node *vector, Pos position, int depth) {
     Span span;
     PyObject *dict = open_vector(region, vector, position, &span) < 0 ? NULL : PyDict_New();
     if (!dict) return NULL;
-    /* A repeated key is reported last, because damage in a later entry comes first. */
-    PyObject *before = NULL, *repeated = NULL, *pair[2];
-    Pos repeated_index = 0;
+    PyObject *before = NULL, *pair[2];
+    Repeat repeat = {NULL, 0};
     bool is_sorted = keeps_order(region, vector->element->key);
     int status = 0;
     for (Pos index = 0; status == 0 && index < span.count; index++) {
@@ -49,33 +67,35 @@ static PyObject *decode_dict(Region *region, Node *vector, Pos position, int dep
             break;
         }
         status = PyDict_SetDefault(dict, pair[0], pair[1]) ? 0 : -1;
-        if (UNLIKELY(PyDict_GET_SIZE(dict) <= index) && !repeated) {
-            repeated = Py_NewRef(pair[0]);
-            repeated_index = index;
-        }
-        if (UNLIKELY(repeated)) resume_collector();
+        note_repeat(&repeat, pair[0], index, PyDict_GET_SIZE(dict));
+        /* The value of a repeated key is freed, and may have a `__del__`. */
+        if (UNLIKELY(repeat.value)) resume_collector();
         is_sorted = is_sorted && (!before || are_in_order(before, pair[0]));
         Py_XSETREF(before, pair[0]);
         Py_DECREF(pair[1]);
     }
     if (status == 0 && !is_sorted) status = note_key_order(region, vector, span);
-    if (status == 0 && repeated)
-        status = raise_message("repeated", "(sOLL)", "key", repeated, repeated_index, position);
     Py_XDECREF(before);
-    Py_XDECREF(repeated);
-    if (status < 0) Py_CLEAR(dict);
+    if (report_repeat(&repeat, "key", position, status) < 0) Py_CLEAR(dict);
     return dict;
 }
 
 static PyObject *decode_set(Region *region, Node *node, Pos position, int depth) {
-    PyObject *items = decode_vector(region, node->element, position, depth);
-    if (!items) return NULL;
-    PyObject *set = (PyFrozenSet_CheckExact(node->zero) ? PyFrozenSet_New : PySet_New)(items);
-    if (set && UNLIKELY(PySet_GET_SIZE(set) != PyList_GET_SIZE(items))) {
-        Py_DECREF(set);
-        return from_wire(node, items, position);
+    Node *element = node->element->element;
+    Span span;
+    if (open_vector(region, node->element, position, &span) < 0) return NULL;
+    PyObject *set = (PyFrozenSet_CheckExact(node->zero) ? PyFrozenSet_New : PySet_New)(NULL);
+    Repeat repeat = {NULL, 0};
+    int status = set ? 0 : -1;
+    for (Pos index = 0; status == 0 && index < span.count; index++) {
+        Pos at = span.start + index * element->size;
+        PyObject *item = decode_field(region, element, element->kind, at, depth);
+        if (UNLIKELY(!item)) within_index(shared.decode_error, index);
+        if ((status = item ? PySet_Add(set, item) : -1) == 0)
+            note_repeat(&repeat, item, index, PySet_GET_SIZE(set));
+        Py_XDECREF(item);
     }
-    Py_DECREF(items);
+    if (report_repeat(&repeat, "element", position, status) < 0) Py_CLEAR(set);
     return set;
 }
 
