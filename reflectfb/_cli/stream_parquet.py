@@ -19,9 +19,7 @@ try:
 except ModuleNotFoundError as error:
     raise CommandError("Parquet needs pyarrow; install reflectfb[arrow]") from error
 
-from .._codec.roots import root_plan
 from .._logs.records import Format, Gap, Run
-from .._runtime.options import settings
 from ..arrow._log_rows import BLOCK_SIZE, rows_of_pieces
 from ..arrow._reading import ColumnReader
 from ..arrow._sources import RecordOptions
@@ -121,15 +119,19 @@ def _has_unknown(format: Format, run: Run) -> bool:
 def records_of_parquet(cls: type, args: argparse.Namespace, progress: Progress) -> Iterator[Any]:
     """The bytes of a log, in pieces."""
     refuse(args, _NOT_FOR_PARQUET, "skip_unknown", "force_defaults", "share", "no_sort_vectors")
-    plan = root_plan(cls)
-    identifier = settings(args.identifier)[1]
-    marker, done = plan.identifier if identifier is None else identifier, 0
+    done = 0
     try:
         with open(args.file, "rb") as source, pq.ParquetFile(source) as file:
             # pyarrow cannot join nested dictionaries from several groups in one batch.
             groups = (file.iter_batches(row_groups=[n]) for n in range(file.num_row_groups))
             for batch in itertools.chain.from_iterable(groups):
-                records = written(plan, pa.table(batch), plan.written_prefix_size, marker, done)
+                records = written(
+                    cls,
+                    pa.table(batch),
+                    size_prefixed=True,
+                    identifier=args.identifier,
+                    number=done,
+                )
                 yield records.buffers()[2]
                 progress.advance(done := done + len(batch), file.metadata.num_rows)
     except pa.ArrowException as error:

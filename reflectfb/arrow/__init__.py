@@ -15,7 +15,6 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("columns need pyarrow; install reflectfb[arrow]") from error
 
-from .._codec.roots import root_plan
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from ._reading import ColumnReader, batch_reader, record_plan
@@ -78,13 +77,11 @@ def to_buffers(
         size_prefixed: Put each buffer's size before it, which makes `LogWriter.extend` quicker.
 
     Raises:
-        EncodeError: A value is of the wrong type, out of range or null where it may not be, or
-            the class has no field for a column.
+        EncodeError: A value is of the wrong type, out of range or null where it may not be, or a
+            validator refuses it, or the class has no field for a column.
     """
-    plan = root_plan(cls)
-    prefix_size = plan.written_prefix_size if size_prefixed else 0
     rows = pyarrow.RecordBatchReader.from_stream(table).read_all()
-    return written(plan, rows, prefix_size, plan.identifier)
+    return written(cls, rows, size_prefixed=size_prefixed)
 
 
 def to_dask(

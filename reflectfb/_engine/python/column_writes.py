@@ -16,9 +16,6 @@ from .encoder import write_offsets
 from .output import Output
 from .write_maps import body_writer
 
-_ALWAYS_SHARING = DEFAULT_WRITE_OPTIONS._replace(max_expansion=2**30)
-"""The twin in C writes a shared string once, however often a record uses it."""
-
 
 def write_records(
     tree: Tree, buffers: list[Buffers], first: int, target: Target, _allocate: object
@@ -30,7 +27,7 @@ def write_records(
     """
     writer, (data, bounds, prefix_size, identifier) = _Writer(tree, buffers), target
     for row in range(first, buffers[0].length):
-        out = Output(_ALWAYS_SHARING)
+        out = Output(DEFAULT_WRITE_OPTIONS)
         try:
             record = out.finish(writer.value(out, tree.root, row), identifier, prefix_size)
         except EncodeError:
@@ -64,8 +61,9 @@ class _Writer:
                 out.align(plan.alignment)
                 return out.push(packed)
             case "nested":
-                inner = Output(out.options)
+                inner = Output(out.options, out)
                 buffer = inner.finish(self.value(inner, column.children[0], row), b"", 0)
+                out.work = inner.work
                 return out.vector(plan, buffer, len(buffer), inner.alignment)
         (element,), rows = column.children, self._items(column, row)
         if element.plan.inline:
@@ -111,6 +109,7 @@ class _Writer:
                 if (value := self._field(out, field, row)) is not None:
                     present |= bit
                     stored.append(value)
+        out.work += min(column.plan.weight, out.heaviest)
         return self._bodies[column](out, present, stored)
 
     def _tags(self, out: Output, field: Column, row: int) -> Any:

@@ -1,6 +1,10 @@
 /* Grows a buffer under construction, and finds the vtables and shared strings that it has. */
 #include "builder.h"
 
+/* Well within what the default limits allow for each byte of a buffer, and for a small buffer. */
+#define SAFE_EXPANSION 16
+#define SAFE_REPEATS (1 << 16)
+
 int enlarge(Writer *writer, Builder *out, Pos size) {
     Pos old_size = out->memory->len, wanted = Py_MIN(2 * (out->size + size) + 256, LARGEST_PAYLOAD);
     if (size >= LARGEST_PAYLOAD - out->size || job_resize(&writer->job, out->memory, wanted) < 0)
@@ -52,6 +56,8 @@ Pos share_last(Writer *writer, Builder *out, Pos size, Pos before, bool is_strin
     Written *entry = find_written(writer, out, bytes, key);
     if (entry->builder == out->number) {
         pop(out, before);
+        if (is_string) out->repeated += OFFSET_SIZE + (size >> TEXT_PER_UNIT_BITS);
+        if (out->repeated > SAFE_EXPANSION * out->size + SAFE_REPEATS) return -1;
     } else {
         *entry = key;
         writer->pooled++;

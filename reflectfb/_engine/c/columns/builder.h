@@ -9,6 +9,7 @@
 typedef struct {
     Py_buffer *memory;
     Pos size, alignment, number;
+    Pos repeated; /* What a reader is charged for repeated uses of shared strings. */
     bool has_pooled;
     /* About the table that is being written, or was written last. */
     uint8_t *end;
@@ -31,7 +32,8 @@ typedef struct {
 COLD int enlarge(Writer *writer, Builder *out, Pos size);
 
 /* Gives the position of the `size` bytes that were pushed last. If equal ones were written before,
- * it gives theirs, and takes the builder back to the size `before`. */
+ * it gives theirs, and takes the builder back to the size `before`. It fails if strings are
+ * repeated so often that a reader's limit comes near, as the twin in Python weighs that. */
 Pos share_last(Writer *writer, Builder *out, Pos size, Pos before, bool is_string);
 
 INLINE uint8_t *address(const Builder *out, Pos position) {

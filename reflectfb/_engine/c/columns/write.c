@@ -93,7 +93,7 @@ INLINE int add_header(Writer *writer, Builder *out, Pos prefix_size, const char 
 
 INLINE void start_buffer(Writer *writer, Builder *out, Py_buffer *memory) {
     out->memory = memory;
-    out->size = 0;
+    out->size = out->repeated = 0;
     out->alignment = OFFSET_SIZE;
     out->number = ++writer->builders;
     out->has_pooled = false;
