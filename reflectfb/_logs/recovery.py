@@ -16,13 +16,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._codec.roots import find_root
 from .._errors import Advice, DecodeError
 from .._layout import Nested, Vector, fields_within, wire_type
 from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
 from .._runtime import record_fronts as fronts
 from .._runtime.options import SMALLEST_CHARGED_SIZE
 from .._runtime.record_fronts import FRONT_SIZE
-from .._runtime.region import read_i32, read_u16
+from .._runtime.region import Region, read_i32, read_u16
 from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
 from .cut_fronts import cut_fronts, root_offset
@@ -236,8 +237,11 @@ class Recovery:
                 raise DecodeError(reason, 0, code="malformed")
             if not self._can_fetch(start, end):
                 raise DecodeError("no record starts here", 0, code="bad_root")
-            self._charge(start, end)
             record = window.at(start, size)[:size]
+            # Most false prefixes fail here, which is quick however much they claim.
+            root = find_root(self._format.plan, record, **self._format.keywords)
+            Region(record, 0, root.end, root.options).vtable(root.position)
+            self._charge(start, end)
             report = self._format.verify(record)
             is_stray = has_tail(report, size) or overlies_another(self._format, record)
         except DecodeError as error:

@@ -85,11 +85,11 @@ class LogWriter(Generic[T]):
             records = (row for at in starts for row in rows[at : at + _ROWS_AT_ONCE].to_pylist())
         check = _engine.active.fast_call(verify)
         for number, record in enumerate(records):
-            if not isinstance(record, bytes):
+            if not isinstance(record, bytes | bytearray | memoryview):
                 self.append(record)
                 continue
             try:
-                self._add(self._with_prefix(record, check))
+                self._add(self._with_prefix(bytes(record), check))
             except DecodeError as error:
                 raise error._prefixed(f"in buffer {number}, ") from None
 

@@ -7,6 +7,9 @@ import reflectfb as fb
 from reflectfb import _layout as layout
 from reflectfb import arrow, flexbuffers, fuzzing
 from reflectfb._declare import root_layout
+from reflectfb._logs.records import Format
+from reflectfb._logs.sources import Memory
+from reflectfb._logs.splitting import split
 
 from ..documents.trials import tables_in
 
@@ -60,6 +63,16 @@ def read_log(cls, data, is_sound, size_prefixed):
     else:
         assert records or errors or not len(data)
         assert records or not (is_sound and size_prefixed)
+    _search_past_a_cut(cls, bytes(data))
+
+
+def _search_past_a_cut(cls, data):
+    """Whatever the search finds, records and gaps must cover the bytes without overlapping."""
+    log, position = data[: random.Random(data).randrange(len(data) + 1)] + data * 2, 0
+    for piece in split(Memory(log), Format(cls)):
+        assert piece.start == position < piece.end
+        position = piece.end
+    assert position == len(log)
 
 
 def read_columns(cls, data, is_sound, size_prefixed):

@@ -159,6 +159,16 @@ def test_a_whole_record_before_junk_is_kept(cls, junk):
     assert read(cls, data)[0] == values
 
 
+@pytest.mark.one_engine
+@pytest.mark.parametrize("cls", [Tick, Reading])
+def test_many_crashes_do_not_use_up_the_search(cls):
+    values = made(cls, 600, 0)
+    pairs = [encoded(values[at : at + 2]) for at in range(0, 600, 2)]
+    # One byte and the next prefix read as a size of many kilobytes, which gets checked.
+    got, errors = read(cls, b"".join(pair + pair[:1] for pair in pairs))
+    assert (got, len(errors)) == (values, 300)
+
+
 HELD = [Frame(number=number, source="held") for number in (71, 72, 73)]
 
 

@@ -185,6 +185,13 @@ def test_other_damage_at_the_end_stays_too(path):
     assert list(fb.Log(Tick, path, on_error=id)) == VALUES * 2
 
 
+def test_extend_takes_any_kind_of_buffer(path):
+    record = encoded(VALUES[:1])
+    with fb.LogWriter(Tick, path) as writer:
+        writer.extend([bytearray(record), memoryview(record), memoryview(fb.encode(VALUES[0]))])
+    assert path.read_bytes() == record * 3
+
+
 def test_opening_decodes_nothing(path):
     @fb.table(identifier="TICK")
     class Touchy:
