@@ -59,8 +59,6 @@ class Form(NamedTuple):
     """Whether it refuses some stored values or gives them a meaning of its own."""
     has_arbitrary_zero: bool = False
     """Whether a stored 0 is a value that nobody would choose as a default, as 1970 is."""
-    has_one_spelling: bool = True
-    """Whether equal values are always stored alike, unlike the decimals 1.0 and 1.00."""
     sorts_as_stored: bool = False
     """Whether Python orders the values as their stored forms are ordered."""
     in_c: tuple[str, Any] | None = None

@@ -41,7 +41,6 @@ FLOAT16: Final = Adapted(
         dtype="<f2",
         arrow=lambda pa: pa.float16(),
         strategy=lambda st, *_: st.floats(width=16, allow_nan=False),
-        has_one_spelling=False,
     ),
 )
 

@@ -39,7 +39,6 @@ _FORM = Form(
     surely_valid=r"^-?[0-9]+(\.[0-9]+)?(E[-+][0-9]{1,4})?$",
     # Without NaN, because comparing a signalling NaN raises an error.
     strategy=lambda st, low, high: st.decimals(low, high, allow_nan=False),
-    has_one_spelling=False,
     in_c=("DECIMAL", Decimal(0)),
 )
 _DECIMAL = Adapted(STRING, _to_wire, _from_wire, Decimal, _FORM)

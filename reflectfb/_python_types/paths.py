@@ -23,8 +23,6 @@ def _entry(cls: type[pathlib.PurePath]) -> Adapted:
         "A path, with forward slashes.",
         surely_valid="^",
         strategy=strategy,
-        # Windows ignores the case of letters.
-        has_one_spelling=cls("a") != cls("A"),
     )
     return Adapted(STRING, to_wire, cls, cls, form)
 

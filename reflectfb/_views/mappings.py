@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 from .._errors import DecodeError
+from .._layout import STRING, Scalar
 from .editing import blamed_on
 from .records import View, collection_repr, summary
-from .search import find
+from .search import search
 
 
 def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
@@ -31,13 +33,17 @@ def _unwrapped(attr: str, holder: Any) -> Any:
 
 
 class MapView(View, Mapping[Any, Any]):
-    """A dict that is still in the buffer. A lookup reads only the keys that its search meets."""
+    """A dict that is still in the buffer. A lookup is a search by halves.
 
-    __slots__ = ("_entries", "_plan")
+    Before it says that a key is missing, it makes sure that the writer sorted the entries.
+    """
+
+    __slots__ = ("_entries", "_is_sorted", "_plan")
 
     def __init__(self, plan: Any, entries: Any) -> None:
         self._plan = plan
         self._entries = entries
+        self._is_sorted: bool | None = None
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -47,19 +53,25 @@ class MapView(View, Mapping[Any, Any]):
 
     def __getitem__(self, key: object) -> Any:
         try:
-            entry = find(self._entries, key) or self._spelled_otherwise(key)
+            entry = search(self._entries, key, is_sorted=True) or self._out_of_order(key)
         except TypeError:
             entry = None  # As in a dict, a key of another type is simply not there.
         if entry is None:
             raise KeyError(key)
         return entry.value
 
-    def _spelled_otherwise(self, key: object) -> Any:
-        """Decimals are sorted by their text, so a search for 1.0 misses a stored 1.00."""
-        form = self._plan.type.record.key.type.form
-        if not form or form.has_one_spelling:
+    def _out_of_order(self, key: object) -> Any:
+        """The entry that a search by halves missed, if there is one."""
+        if self._is_sorted is None:
+            # Other types are not ordered as in Python. Decimals are sorted by their text, so a
+            # search for 1.0 misses a stored 1.00.
+            held = self._plan.type.record.key.type
+            self._is_sorted = (held is STRING or isinstance(held, Scalar)) and all(
+                before < after for before, after in itertools.pairwise(self)
+            )
+        if self._is_sorted:
             return None
-        return next((entry for entry in self._entries if entry.key == key), None)
+        return next((entry for entry in self._entries if _key(entry) == key), None)
 
     def items(self) -> ItemsView[Any, Any]:
         return _Items(self)

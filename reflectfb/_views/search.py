@@ -17,9 +17,14 @@ T = TypeVar("T")
 def find(vector: Sequence[T] | None, key: object) -> T | None:
     """The element with this key, or None.
 
-    `vector` holds keyed tables or structs. A list may be in any order. A view is searched by
-    halves, as with C++'s `LookupByKey`, which relies on the order that the format prescribes.
+    `vector` is a list or a view of keyed tables or structs. It is searched by halves, as with
+    C++'s `LookupByKey`. Not every writer sorts, so if that finds nothing, every key is read.
     """
+    return search(vector, key, is_sorted=False)
+
+
+def search(vector: Sequence[T] | None, key: object, *, is_sorted: bool) -> T | None:
+    """`find`, which with `is_sorted` trusts the search by halves."""
     if not vector:
         return None
     errors = "surrogateescape"
@@ -48,9 +53,9 @@ def find(vector: Sequence[T] | None, key: object) -> T | None:
         if rank == wanted:
             return candidate
         low, high = (low, middle) if wanted < rank else (middle + 1, high)
-    if isinstance(vector, VectorMethods):
+    if is_sorted:
         return None
-    # The list may be out of order. Integers and ASCII texts need no conversion to be compared.
+    # Integers and ASCII texts need no conversion to be compared.
     is_plain = type(key) is int if scalar and scalar.is_integer else field.type is STRING
     is_plain = is_plain and str(key).isascii()
     for candidate in vector:

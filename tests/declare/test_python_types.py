@@ -289,6 +289,13 @@ def test_an_unsorted_map_from_another_writer_is_read():
     assert read_as(dict[str, int], list[Pair], [Pair(key="b"), Pair(key="a")]) == {"a": 0, "b": 0}
 
 
+@pytest.mark.parametrize("keys", ["abcde", "edcba", "cebad"])
+def test_a_view_finds_every_key_of_a_map_in_any_order(keys):
+    data = fb.encode(holder(list[Pair])(x=[Pair(key=key, value=ord(key)) for key in keys]))
+    mapping = fb.view(holder(dict[str, int]), data).x
+    assert [mapping.get(key) for key in "zabcde"] == [None, *b"abcde"]
+
+
 def test_a_map_is_sorted_even_where_other_vectors_are_not():
     pairs = read_as(list[Pair], dict[str, int], {"b": 1, "a": 2}, sort_vectors=False)
     assert [pair.key for pair in pairs] == ["a", "b"]

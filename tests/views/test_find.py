@@ -117,3 +117,11 @@ def test_a_key_that_is_not_utf8_is_found_by_its_bytes():
     assert b"caf\xe9\0" in buffer
     view = fb.view(Animal, buffer, errors="surrogateescape")
     assert fb.find(view.tags, "caf\udce9").weight == 1
+
+
+def test_a_view_of_an_unsorted_vector_is_searched_too():
+    schema = fb.parse_schema("table N { name: string (key); } table R { all: [N]; } root_type R;")
+    root = schema.root(all=[schema["N"](name=name) for name in "zyxab"])
+    view = fb.view(schema.root, fb.encode(root, sort_vectors=False))
+    assert [fb.find(view.all, name).name for name in "abxyz"] == list("abxyz")
+    assert fb.find(view.all, "m") is None
