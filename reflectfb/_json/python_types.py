@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeAlias
 
 from .._errors import DecodeError, EncodeError
-from .._layout import FLOAT32, FLOAT64, STRING
+from .._layout import FLOAT32, FLOAT64, STRING, UINT16
 from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
@@ -112,11 +112,19 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
 
 
 def _float_reader(plan: Any, read_float: Convert) -> Convert:
-    """A number is always the float. As flatc writes it, the bits, it could not be told apart."""
+    """Refuses an integer that could be the float's bits, since those are what flatc writes."""
 
     def read_rounded(data: Any, depth: int) -> Any:
+        number = read_float(data, depth)
+        is_integer = type(data) is int or (isinstance(data, str) and data.strip(" +").isdigit())
+        if is_integer and number and UINT16.holds(int(number)):
+            raise DecodeError(
+                f"{number:.0f} could be a float16 or its bits; write {number} for that number, or "
+                "read flatc's JSON with the schema from to_fbs(python_types=False)",
+                code="invalid",
+            )
         try:
-            return plan.finish(plan.coerce(read_float(data, depth)), None)
+            return plan.finish(plan.coerce(number), None)
         except EncodeError as error:
             raise DecodeError._like(error) from None
 

@@ -61,6 +61,14 @@ def test_json_takes_optional_elements_as_flatc_writes_them():
     assert fb.from_json(cls, "{x: [{value: 1}, {}, null, 2]}").x == [1, None, None, 2]
 
 
+@pytest.mark.parametrize("bits", ["15360", '"15360"'])
+def test_json_refuses_what_could_be_the_bits_of_a_16_bit_float(bits):
+    cls = holder(NDArray[numpy.float16])
+    with pytest.raises(fb.DecodeError, match=r"x\[1\]: .*15360 could be a float16 or its bits"):
+        fb.from_json(cls, f'{{"x": [0, {bits}]}}')
+    assert fb.from_json(cls, '{"x": [0, -2, 15360.0, 1e1]}').x.tolist() == [0, -2, 15360, 10]
+
+
 def test_a_view_borrows_16_bit_floats():
     view = fb.view(Parcel, fb.encode(parcel()))
     assert (view.half[1], numpy.asarray(view.half).dtype) == (-2.0, numpy.float16)
