@@ -10,9 +10,8 @@ from .. import _flexbuffers
 from .. import _layout as layout
 from .._errors import DecodeError, EncodeError
 from .._flexbuffers import Budget
-from .._lexing import LexingError, parse_integer
+from .._lexing import LexingError, parse_float, parse_integer
 from .._runtime.options import Limits, budget_under
-from .floats import read_float
 from .long_vectors import unpacked
 from .reader import Bare
 from .scalars import read_string, wrong_kind
@@ -103,7 +102,7 @@ def _bare_number(text: str) -> float:
     try:
         if _INTEGER.fullmatch(text):
             return parse_integer(text)
-        return float(text) if text in _INFINITIES else read_float(text, layout.FLOAT64)
+        return float(text) if text in _INFINITIES else parse_float(text)
     except LexingError as fault:
         is_too_large = fault.code == "out_of_range"
         raise (

@@ -6,8 +6,7 @@ import math
 import re
 
 from .._layout import FLOAT32, FLOAT64, Scalar
-from .._lexing import LexingError, half_float32_gap, parse_float, shortest_float
-from .._lexing.errors import shorten
+from .._lexing import LexingError, half_float32_gap, shortest_float
 
 _NAN = re.compile(r"(-?)nan(?::0x([0-9a-fA-F]{1,16}))?")
 _FRACTION_BITS = {FLOAT32: 23, FLOAT64: 52}
@@ -31,15 +30,6 @@ def rounds_alike(number: float) -> bool:
     except OverflowError:
         return False
     return math.isfinite(number) and (rounded == number or number % half_float32_gap(number) != 0)
-
-
-def read_float(text: str, scalar: Scalar) -> float:
-    """flatc reads a number that is too large as infinity. We refuse it, as `encode` does."""
-    number = parse_float(text, scalar)
-    if math.isinf(number) and "inf" not in text.lower():
-        reason = f"{shorten(text)} is out of range for {scalar}"
-        raise LexingError(reason, code="out_of_range")
-    return number
 
 
 def named_nan(text: str, scalar: Scalar) -> float | None:

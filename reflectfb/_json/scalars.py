@@ -15,7 +15,7 @@ from .._lexing.errors import shorten
 from .._runtime import coercion, messages, plans
 from .._runtime.packing import exact_range
 from .direction import Convert, common_case
-from .floats import named_nan, read_float
+from .floats import named_nan
 from .names import named_number
 from .reader import Bare
 from .settings import Settings
@@ -95,7 +95,7 @@ def number_reader(
         text = data.strip()
         if scalar.is_integer and _STARTS_WITH_NAME.match(text):
             return plan.coerce(named_number(text, named, settings.root))
-        return read_float(text, scalar) if scalar.is_float else parse_scalar(text, scalar)
+        return parse_scalar(text, scalar)
 
     return read_number
 

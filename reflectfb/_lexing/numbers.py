@@ -63,28 +63,39 @@ def parse_integer(text: str, scalar: Scalar | None = None) -> int:
 
 
 def parse_float(text: str, scalar: Scalar = FLOAT64) -> float:
-    """The nearest value of `scalar`. One too large is infinite, and NaN has no sign."""
+    """The nearest value of `scalar`. NaN has no sign.
+
+    flatc reads a number that is too large as infinity. We refuse it, as `encode` does.
+    """
     if re.fullmatch(_DECIMAL_FLOAT, text):
         number = float(text)
     elif re.fullmatch(_HEX_FLOAT, text):
         try:
             number = float.fromhex(text)
         except OverflowError:
-            number = -math.inf if text.startswith("-") else math.inf
+            number = math.inf
     else:
         hint = "; a hexadecimal float needs an exponent, such as p0" if "0x" in text.lower() else ""
         raise LexingError(f"expected a number, not {shorten(text)!r}{hint}")
     if math.isnan(number):
         return math.nan
-    return _round_to_float32(number, text) if scalar is FLOAT32 else number
+    if scalar is FLOAT32:
+        number = _round_to_float32(number, text)
+    if math.isinf(number) and "inf" not in text.lower():
+        raise LexingError(f"{shorten(text)} is out of range for {scalar}", code="out_of_range")
+    return number
 
 
 def call(function: str, argument: float) -> str:
     """The result as text, since flatc keeps only twelve decimals of it."""
     try:
-        return f"{FUNCTIONS[function](argument):.12f}"
+        result = FUNCTIONS[function](argument)
     except ValueError:
         return "nan"
+    if math.isinf(result) and math.isfinite(argument):
+        reason = f"{function}({argument}) is out of range for {FLOAT64}"
+        raise LexingError(reason, code="out_of_range")
+    return f"{result:.12f}"
 
 
 def _round_to_float32(number: float, text: str) -> float:

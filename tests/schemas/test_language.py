@@ -1,6 +1,7 @@
 """The schema language: what loads and what is refused, with flatc as the judge of both."""
 
 import math
+import struct
 
 import pytest
 
@@ -219,12 +220,24 @@ def test_defaults_that_flatc_loses_are_kept():
         ("1.00000017881393432617187499999", 1 + 2**-23),
         ("0x1.000001000000000001p0", 1 + 2**-23),
         ("1.000000059604644775390625", 1.0),
-        ("1e39", math.inf),
         ("3.4028235e38", (2 - 2**-23) * 2**127),
     ],
 )
 def test_a_float32_is_rounded_once(text, expected):
     assert fb.parse_schema(f"table T {{ a: float = {text}; }}")["T"]().a == expected
+
+
+@pytest.mark.parametrize("default", ["float = 1e39", "double = -1e309", "double = deg(1e308)"])
+def test_a_default_too_large_for_its_float_is_refused(default):
+    with pytest.raises(fb.SchemaError, match="is out of range for float") as caught:
+        fb.parse_schema(f"table T {{\n a: {default}; }}")
+    assert caught.value.line == 2
+
+
+def test_a_default_too_large_for_its_float_is_refused_in_a_binary_schema():
+    binary = fb.parse_schema("table T { a: float = 1.5; }").to_bfbs()
+    with pytest.raises(fb.SchemaError, match="is out of range for float32"):
+        fb.parse_schema(binary.replace(struct.pack("<d", 1.5), struct.pack("<d", 1e39)))
 
 
 def test_an_early_name_prefers_its_own_namespace():

@@ -13,7 +13,7 @@ from ...._layout import Presence, with_python_names
 from ...._layout.base import NO_VALUE
 from ...._layout.names import candidates
 from ...._layout.wire import DEEPEST_STRUCT, IDENTIFIER_SIZE, vtable_offset
-from ...._lexing import parse_float
+from ...._lexing import LexingError, parse_float
 from ... import reflection
 from ...attributes import DISTANT_NESTED_ROOT
 from ...contents import Contents, MethodLayout, ServiceLayout
@@ -199,7 +199,11 @@ class _Reader:
             return Presence.OPTIONAL, None
         if scalar := layout.scalar_of(held):
             if scalar.is_float:
-                return Presence.DEFAULT, parse_float(repr(field.default_real), scalar)
+                try:
+                    return Presence.DEFAULT, parse_float(repr(field.default_real), scalar)
+                except LexingError as fault:
+                    reason = f"the default of {field.name}: {fault.reason}"
+                    raise SchemaError(reason, code=fault.code) from None
             return Presence.DEFAULT, scalar.python_type(integer_in(field.default_integer, scalar))
         # Older files mark no field as optional, so the flag's absence alone does not mean `= []`.
         has_defaults = (
