@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
+from .._runtime.size_prefixes import prefix_width
 from .files import display_name, map_bytes
 from .status import CommandError
 
@@ -43,7 +44,7 @@ _PUBLISHED = {
 
 
 def wanted_schema(path: str, data: Any, size_prefixed: bool) -> str | None:
-    start = OFFSET_SIZE * (2 if size_prefixed else 1)
+    start = OFFSET_SIZE + (prefix_width(data, OFFSET_SIZE) if size_prefixed else 0)
     if not (found := _PUBLISHED.get(bytes(data[start : start + IDENTIFIER_SIZE]))):
         return None
     what, repository, schema = found

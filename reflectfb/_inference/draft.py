@@ -10,6 +10,7 @@ from .. import _layout as layout
 from .._layout.tables import GUESS
 from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, SMALLEST_BUFFER
 from .._previews import scalars_text, string_text
+from .._runtime.size_prefixes import prefix_width
 from .._type_tables import layout_of_table
 from .buffers import Buffers
 from .findings import NO_TAG, FoundField, FoundStruct, Inline, ObjectKind, Objects
@@ -44,8 +45,13 @@ def write_draft(guess: Guess, size_prefixed: bool) -> str:
 
 
 def _identifier(guess: Guess, size_prefixed: bool) -> str:
-    buffers, offset = guess.buffers, OFFSET_SIZE * (1 + size_prefixed)
-    sites = [start + offset for start in buffers.starts]
+    buffers = guess.buffers
+    sites = [
+        start
+        + OFFSET_SIZE
+        + (prefix_width(buffers.data, OFFSET_SIZE, start) if size_prefixed else 0)
+        for start in buffers.starts
+    ]
     found = {bytes(buffers.data[site : site + IDENTIFIER_SIZE]) for site in sites}
     if len(found) > 1 or not _IDENTIFIER.fullmatch(identifier := found.pop()):
         return ""

@@ -12,7 +12,7 @@ from .._codec.roots import Buffer, contiguous, find_root
 from .._errors import Advice, DecodeError
 from .._layout.wire import OFFSET_SIZE
 from .._runtime.options import Limits
-from .._runtime.place import Place
+from .._runtime.place import Place, prefix_size_of
 from .._runtime.plans import table_plan
 from .._type_tables import TypeTable, layout_of_table
 from .buffers import Buffers
@@ -75,7 +75,7 @@ def _root(data: memoryview, size_prefixed: bool, limits: Limits) -> Place | None
     except DecodeError:
         return None
     buffers = Buffers([data[: place.end]], limits)
-    return place if buffers.root(OFFSET_SIZE if size_prefixed else 0) else None
+    return place if buffers.root(prefix_size_of(place)) else None
 
 
 @contextlib.contextmanager

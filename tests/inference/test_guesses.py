@@ -3,6 +3,8 @@
 import pytest
 
 import reflectfb as fb
+from reflectfb._inference.draft import write_draft
+from reflectfb._inference.guessing import guess
 
 from ..support import flatc
 
@@ -140,6 +142,24 @@ def test_several_buffers_are_judged_together():
     table = fb.infer_type_table(letter + b"odd", bytearray(numbers))
     assert fb.decode_dynamic(table, letter) == {"field_0": [65]}
     assert fb.decode_dynamic(table, numbers) == {"field_0": [1, 2], "field_1": "text"}
+
+
+def test_a_size_prefix_of_eight_bytes_is_read():
+    text = """
+        table Other { data: [ubyte] (vector64); }
+        table R { name: string; }
+        root_type R;
+        file_identifier "WIDE";
+    """
+    root = fb.parse_schema(text).root
+    data = fb.encode(root(name="orc"), size_prefixed=True)
+    assert int.from_bytes(data[:8], "little") == len(data) - 8
+    with pytest.raises(fb.DecodeError, match="use size_prefixed=True"):
+        fb.infer_type_table(data)
+    table = fb.infer_type_table(data, size_prefixed=True)
+    assert fb.decode_dynamic(table, data, size_prefixed=True) == {"field_0": "orc"}
+    draft = write_draft(guess([data], True, fb.Limits()), True)
+    assert 'file_identifier "WIDE";' in draft
 
 
 def test_a_size_prefix_is_asked_for_and_counts_in_alignment():
