@@ -9,7 +9,7 @@ from .. import _engine
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._runtime.place import Place, prefix_size_of
-from .._runtime.sources import source_to_keep
+from .._runtime.sources import has_positions, source_to_keep, writer
 from .._runtime.unknown_fields import Report, UnknownFields, find_header
 from .roots import Buffer, contiguous, find_root, padded_end, root_plan
 
@@ -65,10 +65,15 @@ def verify(
     """Check a FlatBuffer as `decode` does, without building objects or running validators.
 
     Raises:
-        DecodeError: The buffer is damaged or past a limit.
+        DecodeError: The buffer is damaged or past a limit, or it is a TFLite or ExecuTorch file
+            that addresses bytes past its end.
     """
     root = find_root(root_plan(cls), contiguous(buffer), size_prefixed, identifier, limits, errors)
-    return report_on(root)
+    report = report_on(root)
+    with memoryview(root.source) as whole, whole.cast("B") as data:
+        if has_positions(data, prefix_size := prefix_size_of(root)):
+            writer().check_positions(data, prefix_size)
+    return report
 
 
 def report_on(root: Place) -> Report:

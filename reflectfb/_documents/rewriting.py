@@ -60,6 +60,12 @@ def has_outside_bytes(source: Source) -> bool:
     return bool(positions_in(source.data, source.prefix_size).spans)
 
 
+def check_positions(data: memoryview, prefix_size: int) -> None:
+    """Refuse a file that addresses bytes past its end, as one that was cut short does."""
+    for each in Positions(Image(len(data), [(0, data)]), prefix_size).all:
+        each.check_within(len(data))
+
+
 def refuse_positions(pieces: list[Any], prefix_size: int) -> None:
     """Refuse a fresh encoding that addresses outside bytes, since it has none."""
     starts = [0, *itertools.accumulate(map(len, pieces))]

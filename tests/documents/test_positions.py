@@ -301,6 +301,14 @@ def test_a_position_past_the_tail_is_refused(cls, cut):
         bytes(document)
 
 
+@any_class
+def test_verify_refuses_a_file_that_has_lost_its_weights(cls):
+    data = tflite(TWO)
+    for end in (fb.verify(Model, data).end, -1):
+        with pytest.raises(fb.DecodeError, match=r"\$\.buffers\[.\]: .* the file has only"):
+            fb.verify(cls, data[:end])
+
+
 def test_reading_past_the_end_of_a_cut_file_is_refused():
     document = fb.Document(Model, tflite(TWO)[:-1])
     with pytest.raises(fb.DecodeError, match=r"\$\.buffers\[1\]: .* the file has only"):

@@ -38,7 +38,7 @@ int fast_calls_load(void) {
     return loaded ? 0 : -1;
 }
 
-/* Whether files with this identifier store positions, which the Python `encode` checks. */
+/* Whether files with this identifier store positions, which only Python checks. */
 INLINE bool has_positions(const char *identifier) {
     const char *listed = PyBytes_AS_STRING(checked_identifiers);
     for (Pos at = 0; at < Py_SIZE(checked_identifiers); at += IDENTIFIER_SIZE) {
@@ -175,6 +175,8 @@ INLINE int is_wholly_known(const Reading *reading) {
 }
 
 INLINE PyObject *read_report(Reading *reading) {
+    const uint8_t *identifier = reading->region.data + reading->call.prefix_size + OFFSET_SIZE;
+    if (has_positions((const char *)identifier)) return DECLINED;
     int is_known = is_wholly_known(reading);
     if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
