@@ -31,6 +31,7 @@ def table(
     *,
     identifier: str | None = None,
     lock: str | os.PathLike[str] | None = None,
+    wide_prefix: bool | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
@@ -43,6 +44,7 @@ def table(
     *,
     identifier: str | None = None,
     lock: str | os.PathLike[str] | None = None,
+    wide_prefix: bool | None = None,
     namespace: str | None = None,
     schema_name: str | None = None,
     gc: bool | None = None,
@@ -54,6 +56,8 @@ def table(
         identifier: The 4 bytes that mark a buffer with this root.
         lock: The `.fbs` file, relative to the module, that `reflectfb lock` keeps for this class.
             First use raises `SchemaError` if the class, or any that it leads to, differs from it.
+        wide_prefix: A size prefix has 8 bytes. C++ expects that if any table of its schema has a
+            64-bit field; say it here if this class leads to none of those.
         namespace: The dotted namespace in exported schemas.
         schema_name: The name in schemas, where it differs from the class's.
         gc: False hides decoded instances from the cyclic collector. That speeds up large decodes,
@@ -63,7 +67,12 @@ def table(
 
     def derive(made: type) -> layout.Table:
         derived = derive_table(
-            made, name=schema_name, namespace=namespace, identifier=identifier, gc=gc
+            made,
+            name=schema_name,
+            namespace=namespace,
+            identifier=identifier,
+            wide_prefix=wide_prefix,
+            gc=gc,
         )
         if lock is not None:
             LOCK_FILES[derived] = lock_file(made, lock)

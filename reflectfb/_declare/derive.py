@@ -10,7 +10,8 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from .. import _layout as layout
 from .._errors import SchemaError
-from .._layout.base import FIRST_USE
+from .._layout.base import FIRST_USE, NO_VALUE
+from .._layout.tables import WIDE_PREFIX
 from .._python_types.synthetic import positional_class
 from .annotations import AnnotationReader
 from .attributes import has_attributes
@@ -111,6 +112,7 @@ def derive_table(
     name: str | None = None,
     namespace: str | None = None,
     identifier: str | None = None,
+    wide_prefix: bool | None = None,
     gc: bool | None = None,
     referrer: Scope | None = None,
     implicit: bool = False,
@@ -118,12 +120,15 @@ def derive_table(
     base = _base_layout(cls, layout.Table, referrer)
     if not isinstance(identifier, str | None):
         raise SchemaError(f"an identifier is a str of 4 bytes, not {identifier!r}", cls.__name__)
+    metadata = documentation(cls)
+    if _setting("wide_prefix", wide_prefix, base):
+        metadata = metadata._replace(attributes=((WIDE_PREFIX, NO_VALUE),))
     table = layout.Table(
         name or cls.__name__,
         deferred(cls, lambda reader: table_fields(cls, reader, _inherited(cls, reader)), referrer),
         namespace=_setting("namespace", namespace, base, ""),
         identifier=_setting("identifier", identifier, base),
-        metadata=documentation(cls),
+        metadata=metadata,
     )
     table.gc, table.implicit = bool(_setting("gc", gc, base, True)), implicit
     layout.attach(cls, table)

@@ -16,6 +16,8 @@ FROM_TYPE_TABLE: Final = "reflectfb_type_table"
 """The attribute that marks a table as described by a type table."""
 GUESS: Final = "reflectfb_guess"
 """The attribute that marks the root table of a draft from `infer`."""
+WIDE_PREFIX: Final = "reflectfb_wide_prefix"
+"""The attribute that marks a table as taken from a schema that has a 64-bit field elsewhere."""
 
 
 class VtableSlot(NamedTuple):
@@ -92,6 +94,10 @@ class Table(Definition):
         return GUESS in dict(self.metadata.attributes)
 
     @property
+    def wide_prefix(self) -> bool:
+        return WIDE_PREFIX in dict(self.metadata.attributes)
+
+    @property
     def write_order(self) -> list[VtableSlot]:
         """The slots from the table's last byte to its first, as flatc places them."""
 
@@ -111,7 +117,7 @@ class Table(Definition):
     def written_prefix_size(self) -> int:
         """The width that C++ writes and expects: 8 if any table of the schema has such a field."""
         tables = [each for each in SIBLINGS.get(self) or () if isinstance(each, Table)]
-        is_wide = any(field.far for table in tables for field in table.fields)
+        is_wide = self.wide_prefix or any(field.far for table in tables for field in table.fields)
         return WIDE_OFFSET_SIZE if is_wide else self.prefix_size
 
     @once

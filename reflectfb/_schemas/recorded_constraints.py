@@ -55,7 +55,7 @@ def restored_constraints(held: layout.Type, text: str) -> Constraints:
 
 
 def _calls(held: Any, constraints: Constraints) -> Iterator[str]:
-    held = _unwrapped(held)
+    held = unwrapped(held)
     # What a constraint says of a user's own type says nothing of what `fb.As` stores.
     if isinstance(held, layout.Adapted) and not held.form:
         return
@@ -75,7 +75,7 @@ def _arguments(held: Any, kind: str, operand: Any) -> list[str]:
         flags = int(operand.flags & ~re.UNICODE)
         return [ascii(operand.pattern), *([str(flags)] if flags else [])]
     if kind in OF_PARTS:
-        return [*_calls(_part(held, kind), operand)]
+        return [*_calls(part_of(held, kind), operand)]
     if kind == "one_of" and isinstance(operand, range):
         return [repr(operand)]
     if kind == "one_of":
@@ -107,7 +107,7 @@ def _is_converted(held: Any, value: Any) -> bool:
 
 
 def _constraints(held: Any, calls: list[Any]) -> Iterator[Constraint]:
-    held = _unwrapped(held)
+    held = unwrapped(held)
 
     def value(node: Any) -> Any:
         stored = ast.literal_eval(node)
@@ -127,7 +127,7 @@ def _constraints(held: Any, calls: list[Any]) -> Iterator[Constraint]:
         elif kind in PATTERNS:
             yield Constraint(kind, re.compile(*map(ast.literal_eval, arguments)))
         elif kind in OF_PARTS:
-            yield Constraint(kind, tuple(_constraints(_part(held, kind), arguments)))
+            yield Constraint(kind, tuple(_constraints(part_of(held, kind), arguments)))
         elif kind == "one_of" and isinstance(arguments[0], ast.Call):
             yield Constraint(kind, range(*map(ast.literal_eval, arguments[0].args)))
         elif kind == "one_of":
@@ -136,11 +136,11 @@ def _constraints(held: Any, calls: list[Any]) -> Iterator[Constraint]:
             yield Constraint(kind, tuple(tuple(_constraints(held, o.elts)) for o in arguments))
 
 
-def _unwrapped(held: Any) -> Any:
+def unwrapped(held: Any) -> Any:
     return held.record.fields[0].type if held.is_wrapper else held
 
 
-def _part(held: Any, kind: str) -> Any:
+def part_of(held: Any, kind: str) -> Any:
     if held.is_map:
         return held.record.fields[kind == "values"].type
     return (held.wire if held.is_set else held).element

@@ -51,9 +51,7 @@ def _through_python(schema):
 @given(case=cases())
 def test_an_exported_schema_means_the_same(export, case):
     exported = export(case.schema)
-    # Classes leave out the tables that the root does not lead to, which can widen a size prefix.
-    changes = fb.breaking_changes(exported, case.schema)
-    assert [change for change in changes if "size prefix" not in change] == []
+    assert fb.breaking_changes(exported, case.schema) == []
     assert fb.type_table(exported.root) == fb.type_table(case.root)
     for value in case.values:
         decoded = fb.decode(exported.root, fb.encode(value), strict=True)

@@ -21,6 +21,7 @@ from ..declare.orders import Order
 from ..support import flatc, sample
 from ..support.outside import PROJECT
 from .judging import accepts, as_flatc_reads, classes_in, compiled, corpus_schema, run_module, shape
+from .test_python_constraints import Demanding
 from .test_python_types import Defaults
 
 pytestmark = pytest.mark.one_engine
@@ -246,6 +247,7 @@ def test_exported_python_passes_mypy_and_catches_mistakes(tmp_path):
         "zoo": fb.schema_of(sample.Animal),
         "orders": fb.schema_of(Order),
         "defaults": fb.schema_of(Defaults),
+        "demanding": fb.schema_of(Demanding),
     }
     for name, schema in schemas.items():
         (tmp_path / f"{name}.py").write_text(schema.to_python(), encoding="utf-8")

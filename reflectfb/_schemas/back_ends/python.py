@@ -1,6 +1,6 @@
 """Writes layouts as a Python module of declarations.
 
-A schema's own text enters the module only through `literal` and `_docstring`. Its names are
+A schema's own text enters the module only through `literal`, `repr` and `_docstring`. Its names are
 identifiers, which the layout model has checked.
 """
 
@@ -13,7 +13,9 @@ from ... import _layout as layout
 from ..._layout import Presence
 from ..contents import Contents
 from ..forms import has_shaped_array, hashed_types, modules_of_forms
+from ..recorded_constraints import plain_constraints
 from .common import doc_lines, in_definition_order, items_of
+from .python_constraints import needs_mark, validator
 from .python_expressions import ENUM_ATTRIBUTES, Expressions, literal
 from .python_names import Names
 
@@ -75,6 +77,8 @@ class _ClassWriter:
         match definition:
             case layout.Table():
                 options = {"identifier": literal(definition.identifier), **options}
+                if definition.written_prefix_size != definition.prefix_size:
+                    options["wide_prefix"] = "True"
                 heads = [_decorator(f"@{fb}.table", options), head]
                 body = list(self._table_fields(definition))
             case layout.Struct():
@@ -150,9 +154,12 @@ class _ClassWriter:
         options["schema_name"] = _renamed(field.name, field.attr)
         # attrs would strip the underscore from the argument's name.
         options["alias"] = literal(field.attr) if field.attr.startswith("_") else None
-        text = (
-            f"{field.attr}: {self._body.hint(field.type)}{' | None' if default == 'None' else ''}"
-        )
+        constraints = plain_constraints(field)
+        marked = tuple(filter(needs_mark, constraints))
+        others = tuple(each for each in constraints if not needs_mark(each))
+        options["validator"] = validator(self._body, field, others)
+        hint = self._body.hint(field.type, marked)
+        text = f"{field.attr}: {hint}{' | None' if default == 'None' else ''}"
         if any(options.values()):
             opening = f"{text} = {self._body.use('fb')}.field"
             return _call(opening, [], {"default": default, **options}, _INDENT)

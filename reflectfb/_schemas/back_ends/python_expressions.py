@@ -9,9 +9,12 @@ from typing import Any, Final
 
 from ... import _layout as layout
 from ..._layout import Container
+from ..._layout.constraints import Constraints
 from ..._lexing import shortest_float
 from ..forms import without_user_adapters
+from ..recorded_constraints import plain_constraints
 from .common import has_instance
+from .python_constraints import marks
 from .python_names import Names
 
 ENUM_ATTRIBUTES: Final = {name for cls in enum.IntFlag.__mro__ for name in vars(cls)}
@@ -27,10 +30,26 @@ class Expressions:
     def use(self, name: str) -> str:
         return self._names.use(name, self.hidden)
 
-    def hint(self, held: layout.Type) -> str:
+    def hint(self, held: layout.Type, constraints: Constraints = ()) -> str:
+        """The annotation, with `constraints` as the marks of annotated-types."""
+        text = self._bare_hint(held, constraints)
+        found = [] if held.is_wrapper else marks(self, held, constraints)
+        return f"{self.use('Annotated')}[{', '.join([text, *found])}]" if found else text
+
+    def value(self, held: Any, value: Any) -> str:
+        """A constraint's operand, which is a plain literal or a value of the type `held`."""
+        if type(value) in (bool, int, float, str, bytes, range):
+            return repr(value)
+        stored = held.to_wire(value)
+        if isinstance(stored, str):
+            return f"{self.hint(held)}({literal(stored)})"
+        module = held.form.name.partition(".")[0]
+        return repr(value).replace(f"{module}.", f"{self.use(module)}.")
+
+    def _bare_hint(self, held: layout.Type, constraints: Constraints) -> str:
         match held := without_user_adapters(held):
             case layout.Adapted():
-                return self._form_hint(held)
+                return self._form_hint(held, constraints)
             case layout.Definition():
                 return self.use(self._names.classes[held])
             case layout.Nested():
@@ -38,10 +57,10 @@ class Expressions:
             case layout.Scalar():
                 return self.use("bool") if held is layout.BOOL else f"{self.use('fb')}.{held}"
             case layout.Vector():
-                return self._sequence(held)
+                return self._sequence(held, constraints)
             case layout.Array():
                 length = f"{self.use('fb')}.Length({held.length})"
-                return f"{self.use('Annotated')}[{self._sequence(held)}, {length}]"
+                return f"{self.use('Annotated')}[{self._sequence(held, constraints)}, {length}]"
         return self.use("str")
 
     def default(self, held: layout.Type, value: Any) -> str | None:
@@ -80,7 +99,8 @@ class Expressions:
                 return self.use("list")
         return None
 
-    def _sequence(self, held: layout.Vector | layout.Array) -> str:
+    def _sequence(self, held: layout.Vector | layout.Array, constraints: Constraints) -> str:
+        each = _of_part(constraints, "each")
         match held.container:
             case Container.BYTES:
                 return self.use("bytes")
@@ -89,21 +109,26 @@ class Expressions:
                 element = form.short_name if form else held.element
                 return f"{self.use('NDArray')}[{self.use('numpy')}.{element}]"
             case Container.TUPLE:
-                return f"{self.use('tuple')}[{self.hint(held.element)}, ...]"
-        return f"{self.use('list')}[{self.hint(held.element)}]"
+                return f"{self.use('tuple')}[{self.hint(held.element, each)}, ...]"
+        return f"{self.use('list')}[{self.hint(held.element, each)}]"
 
-    def _form_hint(self, held: layout.Adapted) -> str:
+    def _form_hint(self, held: layout.Adapted, constraints: Constraints) -> str:
         form: Any = held.form
         if held.is_wrapper:
-            return self._field_hint(held.record.fields[0])
+            return self._field_hint(held.record.fields[0], constraints)
         if not form.name:
             return self.hint(held.wire)
         module, dot, name = form.name.partition(".")
         arguments = [str(literal(choice)) for choice in held.choices]
-        if held.is_map or isinstance(held.wire, layout.Table):
-            arguments = [*map(self._field_hint, held.record.fields)]
+        if held.is_map:
+            parts = zip(held.record.fields, ("keys", "values"), strict=True)
+            arguments = [self._field_hint(f, _of_part(constraints, kind)) for f, kind in parts]
+        elif isinstance(held.wire, layout.Table):
+            arguments = [self._field_hint(f, plain_constraints(f)) for f in held.record.fields]
         elif held.is_set:
-            arguments = [*map(self.hint, held.wire.parts())]
+            arguments = [
+                self.hint(part, _of_part(constraints, "each")) for part in held.wire.parts()
+            ]
         if form.annotation:
             return re.sub(
                 r"{(\w+)}",
@@ -112,9 +137,9 @@ class Expressions:
             )
         return f"{self.use(module)}{dot}{name}" + (f"[{', '.join(arguments)}]" if arguments else "")
 
-    def _field_hint(self, field: layout.Field) -> str:
+    def _field_hint(self, field: layout.Field, constraints: Constraints) -> str:
         is_optional = field.presence is layout.Presence.OPTIONAL
-        return self.hint(field.type) + (" | None" if is_optional else "")
+        return self.hint(field.type, constraints) + (" | None" if is_optional else "")
 
     def _form_default(self, held: layout.Adapted, value: Any) -> str | None:
         form: Any = held.form
@@ -127,8 +152,11 @@ class Expressions:
             return f"{self.hint(held)}({literal(value)})"
         if form.dtype:
             return self.default(layout.FLOAT64, held.from_wire(value))
-        module = form.name.partition(".")[0]
-        return repr(held.from_wire(value)).replace(f"{module}.", f"{self.use(module)}.")
+        return self.value(held, held.from_wire(value))
+
+
+def _of_part(constraints: Constraints, wanted: str) -> Constraints:
+    return tuple(each for kind, operand in constraints if kind == wanted for each in operand)
 
 
 def literal(value: str | int | None) -> str | None:

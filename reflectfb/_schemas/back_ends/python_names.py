@@ -8,7 +8,10 @@ from collections.abc import Collection, Sequence
 from ... import _layout as layout
 from .common import items_of
 
-_MODULES = {"enum": "enum", "numpy": "numpy", "fb": "reflectfb"}
+_MODULES = {
+    "fb": "reflectfb",
+    **{name: name for name in ("annotated_types", "attrs", "enum", "numpy", "re")},
+}
 _IMPORTED_FROM = {
     "Annotated": "typing",
     "cast": "typing",
@@ -17,7 +20,7 @@ _IMPORTED_FROM = {
         ("bool", "bytes", "dict", "float", "frozenset", "list", "set", "str", "tuple"), "builtins"
     ),
 }
-_THIRD_PARTY = ("numpy", "reflectfb")
+_THIRD_PARTY = ("annotated_types", "attrs", "numpy", "reflectfb")
 
 
 class Names:

@@ -14,7 +14,7 @@ from ... import _layout as layout
 from ..._declare.lock_files import LOCK_FILES
 from ..recording import recorded_attributes
 
-_SETTINGS = ("identifier", "force_align", "base", "flags", "tag_type")
+_SETTINGS = ("identifier", "wide_prefix", "force_align", "base", "flags", "tag_type")
 
 
 def has_current_fingerprint(table: layout.Table) -> bool:
