@@ -17,6 +17,7 @@ from .._errors import DecodeError, EncodeError
 from .._logs.records import locate
 from .._runtime.columns import Elements, Outcome, Records, Tree
 from .._runtime.options import WriteOptions, settings
+from .._runtime.place import Place
 from .._runtime.plans import Plan, TablePlan
 from .._runtime.region import opened
 from .._views.editing import blamed_on
@@ -54,7 +55,7 @@ class RecordOptions:
         self.prefix_size = plan.prefix_size if size_prefixed else 0
         self.options, identifier = settings(errors=errors, **options)
         self.identifier = plan.identifier if identifier is None else identifier
-        self.locate = functools.partial(
+        self.locate: Callable[[Any], Place] = functools.partial(
             find_root, plan, size_prefixed=size_prefixed, errors=errors, **options
         )
 
