@@ -93,7 +93,7 @@ class OldData:
         # Small edits leave their gaps until the data doubles, which bounds the waste cheaply.
         is_worth_it |= (size + added).bit_length() > size.bit_length()
         is_worth_it |= bool(placing.front) and size < _SMALL
-        if is_worth_it and self._may_shrink and self.is_used:
+        if is_worth_it and self._may_shrink and self.is_used and not self._has_overlaps():
             self.cuts = list(self._find_cuts())
             self._cut_ends = [end for _, end in self.cuts]
             self._cut_sizes += itertools.accumulate(end - start for start, end in self.cuts)
@@ -151,6 +151,14 @@ class OldData:
             yield from needed.gaps(*span)
         needed = Spans(shared)
         yield from (part for span in remains.cleared() for part in needed.gaps(*span))
+
+    def _has_overlaps(self) -> bool:
+        """Whether a value may lie over an offset, so that a cut's corrections would change it.
+
+        An empty vector that stands for several types has no content to change.
+        """
+        overlapping = self._buffer.overlapping
+        return any(isinstance(each, int) or each.end > each.start for each in overlapping)
 
     def _has_users(self, vtable: int) -> bool:
         return bool(self._trace.vtables[vtable] + self._vtable_change[vtable])

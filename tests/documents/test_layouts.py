@@ -49,6 +49,16 @@ def test_an_edit_does_not_show_in_an_object_that_overlaps(field, name):
     assert read(text, document) == expected | ({"name": name} if name else {})
 
 
+def test_a_removal_does_not_show_in_a_vector_that_lies_over_an_offset():
+    text = "table C { text: string; } table T { words: [uint]; name: string; child: C; }"
+    # The elements of `words` are the whole of `child`, whose offset leads across `name`.
+    data = struct.pack("<I5H2x3H2x4I", 24, 10, 16, 4, 8, 12, 6, 8, 4, 20, 12, 20, 8)
+    data += struct.pack("<4I400sI4s", 2, 28, 408, 399, b"n" * 399, 1, b"t")
+    document = fb.Document(root_of(text), data)
+    document.root.name = "short"
+    assert read(text, document) == {"words": [28, 408], "name": "short", "child": {"text": "t"}}
+
+
 def test_a_vector_that_lies_between_unknown_objects_can_grow():
     newer = "table T { words: [string]; before: string; after: string; }"
     value = {"after": "unknown", "words": ["one"], "before": "unknown too"}
