@@ -2,6 +2,9 @@
 
     python -m tests.fuzz.million --count 1000000 --seed 1
 
+Each buffer goes through `verify`, `decode`, writing back, outside data, the search for a log's next
+record, and the mutator. The other readers take turns.
+
 A crash, a hang, a sanitizer's report, a foreign exception or a disagreement is a finding.
 """
 
@@ -12,34 +15,49 @@ import random
 import sys
 import time
 import traceback
+from typing import NamedTuple
 
 import reflectfb as fb
+from reflectfb import fuzzing
+from reflectfb.strategies._buffers import with_sites
 
-from . import samples
+from . import outside_data, samples
 from .checks import check_buffer, read_quickly, tight_copy
-from .other_readers import READERS, damaged_flexbuffers, read_flexbuffer
+from .other_readers import (
+    READERS,
+    damaged_flexbuffers,
+    mutate,
+    read_flexbuffer,
+    search_log,
+    write_back,
+)
 
 _RANDOM_SCHEMAS_A_ROUND = 50
+_LAYOUTS_OF_A_VALUE = 4
 _VALUES = {"real": 10, "random": 3}
-_LAYOUTS_OF_A_VALUE, _DAMAGES_OF_A_LAYOUT, _CHANGES_OF_A_LAYOUT = 4, 300, 3000
-_PERIODS = {
-    "views": 19,
-    "FlexBuffers": 23,
-    "logs": 53,
-    "columns": 101,
-    "documents": 149,
-    "mutants": 307,
-    "guesses": 701,
-}
-"""`verify` and `decode` read every buffer. The slower readers get one in this many."""
+_MODELS_AFTER_A_SCHEMA = 3
+_PERIODS = {"views": 19, "FlexBuffers": 23, "logs": 53, "columns": 101, "guesses": 701}
+"""These readers get one buffer in so many."""
+_COPIES = 400
 _HANG_SECONDS = 120
 _MOST_FINDINGS = 20
 _REPORT_EVERY = 100_000
 
 
-def batches(seed):
-    """For ever: a kind of schema, a root, a layout's framing, and damaged copies of the layout."""
-    real, chance = samples.real_roots(), random.Random(seed)
+class Original(NamedTuple):
+    """A sound buffer, of which damaged copies are made."""
+
+    kind: str
+    root: type
+    size_prefixed: bool
+    layout: object
+    record: bytes
+    """A sound record of the same class, for a log."""
+
+
+def originals(chance):
+    """For ever: values of real and random schemas in several layouts, and models between them."""
+    real = samples.real_roots()
     while True:
         texts = samples.random_texts(_RANDOM_SCHEMAS_A_ROUND, chance.getrandbits(32))
         roots = [("real", root) for root in real]
@@ -50,43 +68,62 @@ def batches(seed):
             for value in values * _LAYOUTS_OF_A_VALUE:
                 size_prefixed = chance.random() < 0.2
                 layout = samples.written(value, chance, size_prefixed=size_prefixed)
-                copies = [samples.damaged(layout, chance) for _ in range(_DAMAGES_OF_A_LAYOUT)]
-                copies += [
-                    samples.changed(layout.data, chance) for _ in range(_CHANGES_OF_A_LAYOUT)
-                ]
-                yield kind, root, size_prefixed, list({c.data: c for c in copies}.values())
+                record = fb.encode(value, size_prefixed=True)
+                yield Original(kind, root, size_prefixed, layout, record)
+            for _ in range(_MODELS_AFTER_A_SCHEMA):
+                cls, data = outside_data.model(chance)
+                record = outside_data.record(cls)
+                yield Original("model", cls, False, with_sites(cls, data, False), record)
 
 
-def read(root, data, size_prefixed, turns, flexbuffers):
-    """Runs the readers whose turn it is, and says whether the buffer is sound."""
+def damaged_copies(layout, count, chance):
+    """Half are damaged where the format is weak, and half anywhere. No two are the same."""
+    copies = [samples.damaged(layout, chance) for _ in range(count // 2)]
+    copies += [samples.changed(layout.data, chance) for _ in range(count // 2)]
+    return list({copy.data: copy for copy in copies}.values())
+
+
+def read(original, data, mutator, turns, tally):
+    """Runs the readers that get every buffer, and those whose turn it is."""
+    _, root, size_prefixed, _, record = original
     if "compared" in turns:
         is_sound = check_buffer(root, data, size_prefixed=size_prefixed)
     else:
         is_sound = read_quickly(root, data, size_prefixed=size_prefixed, walk="views" in turns)
+    tally["sound" if is_sound else "refused"] += 1
+    # The buffer seeds the edits, so that a finding can be repeated from its bytes.
+    tight, chance = tight_copy(data), random.Random(data)
+    tally["edits saved"] += write_back(root, tight, is_sound, size_prefixed, chance)
+    tally["outside replaced"] += outside_data.read_outside(root, tight, size_prefixed, chance)
+    search_log(root, data, record)
+    mutate(root, data, size_prefixed, mutator, chance)
     for name in turns & READERS.keys():
-        READERS[name](root, tight_copy(data), is_sound, size_prefixed)
-    if "FlexBuffers" in turns:
-        read_flexbuffer(next(flexbuffers))
-    return "sound" if is_sound else "refused"
+        READERS[name](root, tight, is_sound, size_prefixed)
 
 
-def run(count, seed, compare_every):
+def run(count, seed, compare_every, copies=_COPIES):
     """Returns the tallies. One buffer in `compare_every` gets all checks, on both engines."""
-    tally, roots = collections.Counter(findings=0), set()
+    tally, roots, chance = collections.Counter(findings=0), set(), random.Random(seed)
     flexbuffers = damaged_flexbuffers(random.Random(seed))
     periods = {**_PERIODS, "compared": compare_every}
-    for kind, root, size_prefixed, batch in batches(seed):
+    for original in originals(chance):
+        kind, root, size_prefixed, layout, record = original
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__)
+        mutator = fuzzing.mutator(root, layout.data, size_prefixed=size_prefixed)
+        batch = damaged_copies(layout, copies, chance)
         for data, description, _ in batch[: count - tally["buffers"]]:
             turns = {name for name, period in periods.items() if not tally["buffers"] % period}
             for name in ("buffers", kind, *turns):
                 tally[name] += 1
             try:
-                tally[read(root, data, size_prefixed, turns, flexbuffers)] += 1
+                read(original, data, mutator, turns, tally)
+                if "FlexBuffers" in turns:
+                    read_flexbuffer(next(flexbuffers))
             except Exception:
                 tally["findings"] += 1
-                print(fb.schema_of(root).to_fbs()[:3000], data.hex(), description, sep="\n")
-                print(f"{size_prefixed=}", traceback.format_exc(), sep="\n", flush=True)
+                print(fb.schema_of(root).to_fbs()[:10_000], data.hex(), description, sep="\n")
+                print(f"{size_prefixed=}", f"record={record.hex()}", sep="\n")
+                print(traceback.format_exc(), flush=True)
             if tally["buffers"] % _REPORT_EVERY == 0:
                 print(dict(tally), file=sys.stderr)
         faulthandler.cancel_dump_traceback_later()
@@ -101,8 +138,9 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--compare-every", type=int, default=1999)
+    parser.add_argument("--copies", type=int, default=_COPIES, help="of each sound buffer")
     arguments = parser.parse_args()
     faulthandler.enable()
-    totals = run(arguments.count, arguments.seed, arguments.compare_every)
+    totals = run(arguments.count, arguments.seed, arguments.compare_every, arguments.copies)
     print(totals, f"in {time.process_time() / 60:.1f} CPU minutes")
     sys.exit(bool(totals["findings"]))

@@ -1,37 +1,57 @@
-"""The readers beyond the engines. Each is told whether `decode` accepts the buffer."""
+"""The readers beyond the engines. `is_sound` tells them whether `decode` accepts the buffer."""
 
 import contextlib
 import random
 
 import reflectfb as fb
 from reflectfb import _layout as layout
-from reflectfb import arrow, flexbuffers, fuzzing
+from reflectfb import arrow, flexbuffers
 from reflectfb._declare import root_layout
+from reflectfb._documents.file_positions import positions_in
 from reflectfb._logs.records import Format
 from reflectfb._logs.sources import Memory
 from reflectfb._logs.splitting import split
 
 from ..documents.trials import tables_in
+from .checks import tight_copy
+
+_NO_PREFIX = b"\xff" * 7
 
 
-def read_document(cls, data, is_sound, size_prefixed):
-    """It saves a buffer as it was."""
+def write_back(cls, data, is_sound, size_prefixed, chance):
+    """A document and plain `encode` save a buffer as it was. Returns how many saved an edit."""
     try:
         document = fb.Document(cls, data, size_prefixed=size_prefixed)
     except fb.DecodeError:
         assert not is_sound
-    else:
-        assert is_sound
-        assert bytes(document) == bytes(data)
-        _edit_and_save(document, size_prefixed, random.Random(bytes(data)))
+        return 0
+    assert is_sound
+    if (unedited := _unless_refused(lambda: bytes(document))) is None:
+        # A model is not saved without the outside bytes that it addresses.
+        assert positions_in(data, 4 * size_prefixed).all
+        return 0
+    assert unedited == bytes(data)
+    root, seed = fb.decode(cls, data, size_prefixed=size_prefixed), chance.getrandbits(32)
+    count = 0
+    for value, save in (
+        (document.root, lambda: bytes(document)),
+        (root, lambda: fb.encode(root, size_prefixed=size_prefixed)),
+    ):
+        _edit(value, random.Random(seed))
+        if (saved := _unless_refused(save)) is None:
+            continue
+        count += 1
+        # Objects may overlap in a damaged buffer. An edit of one must leave the others as they are.
+        reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
+        # Where a tail moves, the positions that a model stores are corrected.
+        assert repr(reread) == repr(value) or (len(saved) != len(data) and document.tail)
+    return count
 
 
-def _edit_and_save(document, size_prefixed, chance):
-    """Objects may overlap in a damaged buffer. An edit of one must leave the others as they are."""
-    cls, size = type(document.root), len(bytes(document))
+def _edit(root, chance):
     places = [
         (value, field.attr)
-        for table, value in tables_in(root_layout(cls), document.root)
+        for table, value in tables_in(root_layout(type(root)), root)
         for field in table.fields
         if type(getattr(value, field.attr)) in (str, int, bool)
         and not (field.key or isinstance(field.type, layout.Enum))
@@ -39,18 +59,31 @@ def _edit_and_save(document, size_prefixed, chance):
     for value, name in chance.sample(places, min(2, len(places))):
         old = getattr(value, name)
         setattr(value, name, old + "longer" if isinstance(old, str) else type(old)(old ^ 1))
+
+
+def _unless_refused(save):
     try:
-        saved = bytes(document)
+        return save()
     except fb.EncodeError:
-        return
+        return None
     except fb.DecodeError as error:
-        # Unlike `decode`, a save also checks where unknown parts lie.
-        assert error.reason.startswith(("the unknown field", "an offset"))
-        return
-    reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
-    # Where a tail moves, the positions that a TFLite model stores are corrected.
-    if not (len(saved) != size and document.tail):
-        assert repr(reread) == repr(document.root)
+        # Unlike `decode`, a save also checks where unknown parts and outside bytes lie.
+        assert error.reason.startswith(("the unknown field", "an offset", "this addresses"))
+        return None
+
+
+def search_log(cls, data, record):
+    """The records after damage are found. `record` is a sound one.
+
+    The buffer stands in the log twice: where a record should, and after bytes that are no prefix,
+    so that the search has to go through it even if it is sound.
+    """
+    log, errors = b"".join((record, data, record, _NO_PREFIX, data, record, record)), []
+    found = list(fb.Log(cls, tight_copy(log), on_error=errors.append))
+    assert errors
+    if errors[-1].code != "too_expanded":
+        expected = repr(fb.decode(cls, record, size_prefixed=True))
+        assert [repr(each) for each in found[-1:]] == [expected]
 
 
 def read_log(cls, data, is_sound, size_prefixed):
@@ -95,11 +128,10 @@ def read_guess(cls, data, is_sound, size_prefixed):
     fb.decode_dynamic(guessed, data, size_prefixed=size_prefixed)
 
 
-def read_mutant(cls, data, is_sound, size_prefixed):
-    """The mutator takes any bytes, and gives a sound buffer or else those same bytes."""
-    mutant = fuzzing.mutator(cls, size_prefixed=size_prefixed)(data, 2**30, len(data))
-    if mutant != bytes(data):
-        fb.verify(cls, mutant, size_prefixed=size_prefixed)
+def mutate(cls, data, size_prefixed, mutator, chance):
+    """The mutator takes any bytes, and gives a sound buffer because it has a sound seed."""
+    mutant = mutator(data, 2**30, chance.getrandbits(32))
+    fb.verify(cls, mutant, size_prefixed=size_prefixed)
 
 
 def damaged_flexbuffers(chance):
@@ -129,9 +161,7 @@ def read_flexbuffer(data):
 
 
 READERS = {
-    "documents": read_document,
     "logs": read_log,
     "columns": read_columns,
     "guesses": read_guess,
-    "mutants": read_mutant,
 }

@@ -22,10 +22,11 @@ def test_a_target_accepts_its_seeds_and_bears_changes_to_them(name):
     assert set(map(target.check, changed)) == {True, False}
 
 
-@pytest.mark.parametrize("count", [3000, pytest.param(50_000, marks=pytest.mark.large)])
+@pytest.mark.parametrize("count", [1000, pytest.param(20_000, marks=pytest.mark.large)])
 def test_damaged_buffers_give_no_finding(count):
-    totals = million.run(count, seed=0, compare_every=10)
+    totals = million.run(count, seed=0, compare_every=10, copies=20)
     assert (totals["buffers"], totals["findings"]) == (count, 0)
+    assert min(totals["refused"], totals["edits saved"], totals["outside replaced"]) > 0
 
 
 def test_a_planted_fault_is_a_finding(monkeypatch, capsys):

@@ -56,7 +56,7 @@ def _compare(schema, root):
     verdicts = flatc.cpp_accepts(schema, table.full_name.replace(".", "::"), buffers)
     assert all(verdicts[: len(valid)])
     assert set(verdicts[len(valid) :]) == {True, False}
-    for (data, description), cpp_accepts in zip(damaged, verdicts[len(valid) :], strict=True):
+    for (data, description, _), cpp_accepts in zip(damaged, verdicts[len(valid) :], strict=True):
         assert _is_explained(root, data, cpp_accepts), (description, cpp_accepts, data.hex())
 
 
