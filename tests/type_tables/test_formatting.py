@@ -4,7 +4,6 @@ import itertools
 import math
 import random
 import struct
-import subprocess
 import tracemalloc
 
 import pytest
@@ -60,8 +59,7 @@ def assert_as_cpp_prints(
         .replace("ROOT", root.replace(".", "::"))
         .replace("STYLES", str(len(styles)))
     )
-    printer = flatc.build(source, schema, flag, "--gen-all")
-    printed = subprocess.run(printer, input=buffer, capture_output=True, check=True).stdout
+    printed = flatc.printed_by(source, schema, flag, "--gen-all", feed=buffer)
     table = generated.tables(schema, flag)[root]
     ours = [fb.format_dynamic(table, buffer, **style) for style in styles]
     assert ours == printed.decode().split("\0")[:-1]

@@ -1,7 +1,6 @@
 """`find` against C++ `LookupByKey`, on vectors that we sorted."""
 
 import enum
-import subprocess
 from typing import Annotated
 
 import pytest
@@ -92,7 +91,7 @@ def test_every_kind_of_key_agrees_with_cpp():
         for name, (cls, keys, _) in CASES.items()
     }
     buffer = fb.encode(All(**vectors))
-    printed = subprocess.check_output([flatc.build(PROGRAM, SCHEMA)], input=buffer)
+    printed = flatc.printed_by(PROGRAM, SCHEMA, feed=buffer)
     expected = [int(number) for number in printed.split()]
     assert sum(number >= 0 for number in expected) == 16
     for root in (fb.view(All, buffer), fb.decode(All, buffer)):

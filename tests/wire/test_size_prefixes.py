@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import subprocess
 
 import pytest
 
@@ -35,8 +34,7 @@ def to_columns(cls, source, **options):
 
 @pytest.fixture(scope="module")
 def cpp_log():
-    program = flatc.build(WRITER, WITH_FAR_FIELD)
-    log = subprocess.run([program], capture_output=True, check=True).stdout
+    log = flatc.printed_by(WRITER, WITH_FAR_FIELD)
     assert int.from_bytes(log[:8], "little") == len(log) // 3 - 8
     return log
 
