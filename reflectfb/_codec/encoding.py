@@ -22,7 +22,7 @@ from .._runtime.origins import stored_origin
 from .._runtime.plans import TablePlan
 from .._runtime.sources import Source, writer
 from .._tuples import NamedTuple
-from .position_fields import involves_positions, may_hold_position
+from .position_fields import format_of, involves_positions, may_hold_position, refuse_lost_positions
 from .roots import Buffer, root_plan
 from .sources import materialized, root_place
 from .targets import Piece, Writable, write_pieces
@@ -141,6 +141,7 @@ def _job(
 
 
 def _refuse_positions(job: _Job, pieces: list[Piece]) -> None:
+    refuse_lost_positions(job.plan, job.root, FORMATS[job.identifier], lambda _: False)
     if may_hold_position(job.plan, job.root, FORMATS[job.identifier]):
         writer().refuse_positions(pieces, job.prefix_size)
 
@@ -161,6 +162,7 @@ def _written_back(
             "fb.drop_unknown on the root to write only what you see",
             code="would_lose_data",
         )
+    refuse_lost_positions(job.plan, job.root, format_of(source), source.same_as)
     # An identifier that the class does not declare stays, like all else that it does not know.
     wanted = None if identifier is DECLARED and not job.identifier else job.identifier
     start = source.prefix_size + OFFSET_SIZE

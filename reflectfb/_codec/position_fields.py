@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE, vtable_offset
 from .._runtime.compiling import per_plan
 from .._runtime.file_formats import FORMATS, Address, Format
 from .._runtime.options import DEFAULT_LIMITS, budget_under
+from .._runtime.origins import stored_origin
 from .._runtime.plans import Slot, TablePlan, VectorPlan
 from .._runtime.sources import Source, writer
 
@@ -100,10 +102,35 @@ def may_hold_position(plan: TablePlan, root: object, known: Format) -> bool:
         return True
 
 
+def format_of(source: Source) -> Format | None:
+    start = source.prefix_size + OFFSET_SIZE
+    return FORMATS.get(bytes(source.data[start : start + IDENTIFIER_SIZE]))
+
+
+def refuse_lost_positions(
+    plan: TablePlan, root: object, known: Format | None, is_kept: Callable[[Source], bool]
+) -> None:
+    """Refuse a table that addresses outside bytes by unknown fields, which it is about to lose.
+
+    It would be written as a sound table with no weights. `is_kept` says whether this write keeps
+    the unknown fields of tables from a source.
+    """
+    for address in known.addresses if known else ():
+        fields = position_fields(plan)[address]
+        by_source: dict[Source, list[int]] = {}
+        # The writer reports a wrong value, with its path.
+        with suppress(AttributeError, TypeError):
+            for origin in map(stored_origin, () if fields.numbers else fields.tables(root)):
+                if type(origin) is tuple:
+                    by_source.setdefault(origin[0], []).append(origin[1])
+        for source, tables in by_source.items():
+            if source.surrounded and not is_kept(source):
+                writer().refuse_addressing(source, tables)
+
+
 def involves_positions(plan: TablePlan, root: object, source: Source) -> bool:
     """Whether a decoded root has or had outside bytes, which an engine's `patch` would ignore."""
-    start = source.prefix_size + OFFSET_SIZE
-    if not (known := FORMATS.get(bytes(source.data[start : start + IDENTIFIER_SIZE]))):
+    if not (known := format_of(source)):
         return False
     return may_hold_position(plan, root, known) or bool(
         source.surrounded and writer().has_outside_bytes(source)

@@ -9,7 +9,7 @@ from collections.abc import Callable, MutableMapping
 from typing import TYPE_CHECKING, Any, BinaryIO, Generic, TypeVar
 
 from .. import _engine
-from .._codec.position_fields import involves_positions
+from .._codec.position_fields import format_of, involves_positions, refuse_lost_positions
 from .._codec.roots import Buffer, contiguous, find_root, root_plan
 from .._codec.sources import decode_with_origins
 from .._codec.targets import write_pieces
@@ -217,6 +217,12 @@ class Document(Generic[T]):
         if self._file:
             self._file.check_mapping(target)
         source, place = self._source, self._place
+        refuse_lost_positions(
+            root_plan(source.root),
+            self.root,
+            format_of(source),
+            lambda other: other.is_document or source.same_as(other),
+        )
         is_plain = not (self._assigned or self._on_move) and len(source.data) <= place.end
         is_plain = is_plain and stored_origin(self.root) == (source, place.position, 0)
         if is_plain and not involves_positions(root_plan(source.root), self.root, source):

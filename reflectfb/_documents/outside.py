@@ -66,6 +66,8 @@ class Outside(MutableMapping[Any, memoryview]):
         self._original, self._roots = original, roots
         self._fields = position_fields(original.plan)
         self._assigned: dict[int, _Assigned] = {}
+        self._assigned_unmarked: set[Position | None] = set()
+        """The old positions of the tables that were assigned to, but can hold no placeholder."""
         self._is_own = functools.cache(original.source.same_as)
         self._positions_of = functools.cache(lambda source: Original(source).positions)
         self._file = Part(original.source.data, 0, len(original.data))
@@ -99,6 +101,7 @@ class Outside(MutableMapping[Any, memoryview]):
             part = _LENT[id(value)][0]
         else:
             owner = contiguous(value)
+            _check_items(memoryview(value))  # type: ignore[arg-type,unused-ignore]
             part = Part(owner, 0, memoryview(owner).nbytes)
         numbers = self._store(table, (next(_placeholders), part.end - part.start))
         self._assigned[id(table)] = _Assigned(table, numbers, part, part.view())
@@ -189,6 +192,7 @@ class Outside(MutableMapping[Any, memoryview]):
             if not (read and all(read.sites) and any(numbers)):
                 raise refusals.class_lacks_position(type(table), fields.address)
             numbers = read.numbers
+            self._assigned_unmarked.add(self._read(table))
         for name, value in changes.items():
             # This also changes a frozen instance.
             object.__setattr__(table, name, value)
@@ -206,4 +210,16 @@ class Outside(MutableMapping[Any, memoryview]):
             return self._read(nearest), entry.part, True
         else:
             read = self._read(nearest)
+            if read and read in self._assigned_unmarked:
+                raise refusals.copy_of_assigned(saved)
         return read, self._read_part(read, saved.numbers), False
+
+
+def _check_items(view: memoryview) -> None:
+    """An array's memory is stored as it lies, which is wrong for these two kinds of items."""
+    if view.format == "O" or (view.format[0] in ">!" and view.itemsize > 1):
+        what = "Python objects" if view.format == "O" else "big-endian numbers"
+        raise TypeError(
+            f"expected bytes or little-endian numbers, got an array of {what}; "
+            'convert it, as with array.astype("<f4")'
+        )

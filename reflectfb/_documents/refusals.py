@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._errors import Advice, EncodeError
+from .._paths import spell
 from .._runtime.file_formats import Address
 from .._walker import Stored
 from .file_positions import Position
@@ -70,6 +71,23 @@ def dangling(position: Position, *, was_read: bool = False) -> EncodeError:
     way = "give it those bytes with document.outside[table] = data, in an fb.Document"
     advice = Advice("or, to append them yourself, call encode with {}", "allow_positions")
     return _refusal(f"{what}, {why}; {way}", advice)._within(*position.steps)
+
+
+def position_left_behind(position: Position) -> EncodeError:
+    return _refusal(
+        f"the table that was {spell(position.steps)} in its own file addresses "
+        f"{position.numbers[1]} bytes outside the FlatBuffer, by fields that the schema lacks, and "
+        "would be written without them; open each file as an fb.Document, and assign "
+        "document.outside[table] where a table goes to another"
+    )
+
+
+def copy_of_assigned(position: Position) -> EncodeError:
+    return _refusal(
+        "this table and one that was given new outside bytes are copies of each other, and the "
+        "schema lacks the fields that would say which bytes are its own; "
+        "assign document.outside[table] for it too"
+    )._within(*position.steps)
 
 
 def inside_and_outside(position: Position) -> EncodeError:

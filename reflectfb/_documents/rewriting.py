@@ -74,6 +74,14 @@ def refuse_positions(pieces: list[Any], prefix_size: int) -> None:
             raise refusals.dangling(each)
 
 
+def refuse_addressing(source: Source, tables: Iterable[int]) -> None:
+    """Refuse if one of the tables at these positions of `source` addresses outside bytes."""
+    by_table = positions_in(source.data, source.prefix_size).by_table
+    for position in filter(None, map(by_table.get, tables)):
+        if position.numbers[1]:
+            raise refusals.position_left_behind(position)
+
+
 def data_end(root: Place) -> int:
     """Where the data ends, with all that unknown fields may lead to."""
     return _ask(root, lambda original: original.bounds.end)

@@ -1,0 +1,67 @@
+"""Outside bytes are not lost or mistaken under a schema that lacks their positions."""
+
+import copy
+import io
+import pickle
+
+import numpy
+import pytest
+
+import reflectfb as fb
+
+from .test_positions import TWO, Model, OldBuffer, tflite, weights_in
+
+OTHER = {at: part.upper() for at, part in TWO.items()}
+LEFT_BEHIND = r"was \$\.buffers\[0\] in its own file addresses 13 bytes .* document\.outside"
+
+
+@fb.table(identifier="TFL3")
+class Old:
+    description: str = fb.field(id=3)
+    buffers: list[OldBuffer] = fb.field(id=4)
+
+
+@pytest.mark.parametrize("parts", [TWO, {}], ids=["with weights", "without"])
+def test_a_table_is_not_merged_without_its_weights(parts):
+    root, document = fb.decode(Old, tflite(parts)), fb.Document(Old, tflite(parts))
+    brought = fb.decode(Old, tflite(OTHER)).buffers[0]
+    root.buffers.append(brought), document.root.buffers.append(brought)
+    for write in (lambda: fb.encode(root), lambda: bytes(document)):
+        with pytest.raises(fb.EncodeError, match=LEFT_BEHIND):
+            write()
+    fb.drop_unknown(brought)
+    assert weights_in(fb.encode(root)) == weights_in(bytes(document)) == [*parts.values(), b""]
+
+
+@pytest.mark.parametrize("write", [fb.encode, lambda root: fb.encode_into(root, io.BytesIO())])
+def test_a_constructed_root_is_not_written_without_the_weights(write):
+    root = Old(description="new", buffers=fb.decode(Old, tflite(TWO)).buffers)
+    with pytest.raises(fb.EncodeError, match=LEFT_BEHIND):
+        write(root)
+
+
+def test_a_table_that_went_through_a_pickle_keeps_its_weights():
+    root = fb.decode(Old, tflite(TWO))
+    root.buffers = pickle.loads(pickle.dumps(root.buffers))[::-1]
+    assert weights_in(fb.encode(root)) == [*TWO.values()][::-1]
+
+
+@pytest.mark.parametrize("cls", [Model, Old])
+@pytest.mark.parametrize("copied", [fb.evolve, copy.deepcopy])
+def test_a_copy_does_not_bring_replaced_weights_back(cls, copied):
+    document = fb.Document(cls, tflite(TWO))
+    buffers = document.root.buffers
+    document.outside[buffers[0]] = b"new"
+    buffers[0] = copied(buffers[0])
+    with pytest.raises(fb.EncodeError, match=r"\$\.buffers\[0\]: .* document\.outside"):
+        bytes(document)
+    document.outside[buffers[0]] = b"new"
+    assert weights_in(bytes(document)) == [b"new", b"second weights"]
+
+
+@pytest.mark.parametrize("dtype", [object, ">f4"])
+def test_an_array_whose_memory_is_not_its_numbers_is_refused(dtype):
+    document = fb.Document(Model, tflite(TWO))
+    with pytest.raises(TypeError, match="little-endian"):
+        document.outside[document.root.buffers[0]] = numpy.ones((2, 2), dtype).T
+    assert weights_in(bytes(document)) == [*TWO.values()]
