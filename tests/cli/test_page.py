@@ -9,6 +9,7 @@ import reflectfb as fb
 from reflectfb._cli import main
 from reflectfb._inspect.page import sample
 
+from ..documents.test_positions import TFLITE, tflite
 from .browser import Tab, chromium, firefox
 from .samples import MARKUP
 from .test_paths import MARK, Choice, Note, Places
@@ -356,3 +357,13 @@ def test_the_page_works_in_firefox(address, tmp_path):
         assert tab.evaluate("Number($('#rows').firstChild.dataset.index)") in (last, last + 1)
         tab.call("Back")
         assert 0 < tab.evaluate("$('#largest .name').getBoundingClientRect().y / innerHeight") < 1
+
+
+def test_a_tables_path_finds_its_outside_bytes_once(tab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("model.fbs").write_text(TFLITE)
+    Path("model.tflite").write_bytes(tflite({1024: b"w" * 640}))
+    assert main(["inspect", "-s", "model.fbs", "model.tflite", "-o", "model.html"]) == 0
+    tab.open(Path("model.html").resolve().as_uri())
+    assert [tab.find("buffers[0]") for _ in range(2)] == ["1 of 2", "2 of 2"]
+    assert "outside" in tab.chosen

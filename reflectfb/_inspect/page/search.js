@@ -4,13 +4,13 @@ const withoutIndexes = (path) => path.replace(/\[[\d*]*\]/g, "");
 const byIndexes = new Intl.Collator("en", { numeric: true }).compare;
 let searchable, lastSearch;
 
-// The path of the value in a row. A vtable and a length belong to no path of their own.
+// The path of the value in a row. A vtable, a length and raw bytes have no path of their own.
 function pathOf(row) {
   const { kind, path } = row.title ?? row;
   if (!path || kind === "vtable" || row.skipped) return "";
   if (!row.title) return path;
   const isValue = kind === "vector" ? row.label.startsWith("[") : row.kind === kind;
-  if (!isValue || kind === "string" || kind === "header") return "";
+  if (!isValue || ["string", "header", "outside"].includes(kind)) return "";
   return `${path}${kind === "vector" ? "" : "."}${row.label}`.replace(/^\$\./, "");
 }
 
