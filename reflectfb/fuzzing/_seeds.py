@@ -12,7 +12,7 @@ from .._codec.roots import Buffer, contiguous, root_plan
 from .._documents import Document
 from .._inspect.path_editor import PathEditor
 from .._inspect.selection import DeadEndError, ends, follow, refuse_dead_ends
-from .._inspect.values import Field, Value, fields_of
+from .._inspect.values import FLEXIBLE, Field, Value, fields_of
 from .._layout.wire import OFFSET_SIZE
 from .._paths import Step, parse
 from .._runtime.options import DEFAULT_LIMITS
@@ -209,6 +209,18 @@ def holds_numbers(field: Field) -> bool:
     return field.declared.element.inline and not field.declared.flexbuffer
 
 
+def _stored_steps(value: Value) -> Steps:
+    """A value's path with the tables that JSON leaves out: wrappers, and a dict's entries."""
+    if not (parent := value.parent):
+        return ()
+    layers = [layer.plan.type for layer in parent.layers()]
+    wrapped = [each.record.fields[0].name for each in reversed(layers) if each.is_wrapper]
+    steps = (*_stored_steps(parent), *wrapped)
+    if parent.is_map and parent.plan is not FLEXIBLE:
+        return (*steps, list(parent.held).index(value.key), "value")
+    return (*steps, value.step)
+
+
 def confine(seeds: Sequence[Seed], paths: Sequence[str]) -> list[Seed]:
     """Confine the seeds to these paths, and return those that have something to change there.
 
@@ -222,7 +234,7 @@ def confine(seeds: Sequence[Seed], paths: Sequence[str]) -> list[Seed]:
         for seed, end in found:
             if not isinstance(end, DeadEndError):
                 values = end.items() if steps and isinstance(steps[-1], slice) else [end]
-                chosen[seed].update(tuple(value.steps) for value in values)
+                chosen[seed].update(_stored_steps(value) for value in values)
     for seed in seeds if paths else ():
         seed.confine(chosen[seed])
     if not (usable := [seed for seed in seeds if seed.open_fields]):

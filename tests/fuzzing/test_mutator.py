@@ -279,3 +279,28 @@ def test_the_module_serves_afl_without_hypothesis(seed, tmp_path, monkeypatch):
     """
     mutant = subprocess.check_output([sys.executable, "-c", program], input=seed, cwd=PROJECT)
     assert fb.decode(Net, mutant) != fb.decode(Net, seed)
+
+
+@fb.table
+class Nested:
+    counts: dict[str, int]
+    grid: list[list[int]]
+    groups: list[dict[int, list[int]]]
+
+
+@pytest.mark.parametrize(
+    ("path", "put_back"),
+    [
+        ("counts.b", lambda value: value.counts.update(b=2)),
+        ("counts[*]", lambda value: value.counts.update(a=1, b=2)),
+        ("grid[1][0]", lambda value: value.grid[1].__setitem__(0, 4)),
+        ("groups[0][9][1]", lambda value: value.groups[0][9].__setitem__(1, 8)),
+    ],
+)
+def test_a_path_reaches_into_dicts_and_inner_lists(path, put_back):
+    whole = Nested(counts={"a": 1, "b": 2}, grid=[[3], [4, 5]], groups=[{2: [6], 9: [7, 8]}])
+    buffers = examples(strategies.mutations(Nested, fb.encode(whole), paths=[path]), 8)
+    assert len(set(buffers)) > 3
+    for value in (fb.decode(Nested, buffer) for buffer in buffers):
+        put_back(value)
+        assert value == whole
