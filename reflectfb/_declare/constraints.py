@@ -5,6 +5,7 @@ We do not depend on that package. If a program has not imported it, no annotatio
 
 from __future__ import annotations
 
+import math
 import re
 import sys
 import types
@@ -75,8 +76,40 @@ def _of_mark(mark: Any) -> Iterator[Constraint]:
         yield from (each for part in mark for each in _of_mark(part))
     elif is_pydantic and hasattr(mark, "metadata"):
         yield from (each for part in mark.metadata for each in _of_mark(part))
-    elif is_pydantic and getattr(mark, "pattern", None):
-        yield Constraint("search", re.compile(mark.pattern))
+    elif is_pydantic:
+        yield from _of_pydantic(mark)
     for name, (kind, attribute) in _MARKS.items():
         if isinstance(mark, getattr(package, name)):
             yield Constraint(kind, getattr(mark, attribute))
+
+
+def _of_pydantic(mark: Any) -> Iterator[Constraint]:
+    if getattr(mark, "pattern", None):
+        yield Constraint("search", re.compile(mark.pattern))
+    if getattr(mark, "allow_inf_nan", None) is False:
+        yield Constraint("predicate", math.isfinite)
+    limits = {name: getattr(mark, name, None) for name in ("max_digits", "decimal_places")}
+    if limits := {name: limit for name, limit in limits.items() if limit is not None}:
+        yield Constraint("predicate", _digit_test(limits))
+
+
+def _digit_test(limits: dict[str, Any]) -> Callable[[Any], bool]:
+    """pydantic has its own way to count a `Decimal`'s digits, so it does the counting."""
+    from decimal import Decimal
+
+    from pydantic_core import SchemaValidator, core_schema
+
+    validator = SchemaValidator(core_schema.decimal_schema(**limits))
+
+    def test(value: Any) -> bool:
+        return validator.isinstance_python(value)
+
+    test.__name__ = ", ".join(f"{name}={limit}" for name, limit in limits.items())
+    places = limits.get("decimal_places", 0)
+    enough = [Constraint("multiple_of", Decimal(10) ** -places)]
+    if "max_digits" in limits:
+        bound = Decimal(10) ** (limits["max_digits"] - places)
+        enough += Constraint("gt", -bound), Constraint("lt", bound)
+    # Strategies draw within these, since few values pass by chance.
+    test._fb_met_by = tuple(enough)  # type: ignore[attr-defined]
+    return test

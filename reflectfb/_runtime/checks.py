@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Set
@@ -26,9 +27,17 @@ class Test(NamedTuple):
 _SMALL = 2**30 - 1
 """The largest int that the C engine reads without a call."""
 
+
+def _is_multiple(value: Any, step: Any) -> Any:
+    """Floats may be off by their rounding, or else 0.5 would be no multiple of 0.1."""
+    if isinstance(value, float) and math.isfinite(value) and step % 1:
+        return abs(math.remainder(value, step)) <= 2 * math.ulp(value)
+    return value % step == 0
+
+
 _FUNCTIONS: dict[str, Callable[[Any, Any], object]] = {
     **{kind: getattr(operator, kind) for kind in ("gt", "ge", "lt", "le")},
-    "multiple_of": lambda value, step: value % step == 0,
+    "multiple_of": _is_multiple,
     "min_len": operator.ge,
     "max_len": operator.le,
     "instance_of": isinstance,

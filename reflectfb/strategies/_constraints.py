@@ -67,6 +67,8 @@ def narrowed(known: Wanted, constraints: Constraints) -> Wanted:
                 known = known._replace(options=tuple(listed))
             case "multiple_of":
                 known = known._replace(step=operand)
+            case "predicate":
+                known = narrowed(known, getattr(operand, "_fb_met_by", ()))
             case "each" | "keys":
                 known = known._replace(element=_part(known.element or FREE, operand))
             case "values":

@@ -30,6 +30,7 @@ CASES = [
     (Annotated[int, MultipleOf(1000), Gt(0)], 3000, 1001, "multiple of 1000: 1001"),
     (Annotated[Decimal, Ge(0), Lt(Decimal("9.5"))], Decimal(9), Decimal(10), "must be <"),
     (Annotated[date, Ge(date(2000, 1, 1))], date(2000, 1, 1), date(1999, 1, 1), "must be >="),
+    (Annotated[float, MultipleOf(0.01)], 19.99, 19.995, "multiple of 0.01: 19.995"),
     (Code, "EUR", "EURO", "'x' must have a length <= 3: 4"),
     (Annotated[bytes, MinLen(2)], b"ab", b"a", "length >= 2: 1"),
     (Positive | None, None, -1, "must be > 0"),
@@ -101,6 +102,9 @@ def test_the_types_of_pydantic():
         (pydantic.PositiveInt, 1, -1),
         (pydantic.conint(ge=2, le=5), 5, 6),
         (Annotated[float, pydantic.Field(lt=1)], 0.5, 1.0),
+        (pydantic.FiniteFloat, 0.5, math.inf),
+        (pydantic.condecimal(max_digits=3, decimal_places=1), Decimal("12.50"), Decimal("1.25")),
+        (Annotated[Decimal, pydantic.Field(max_digits=2)], Decimal(12), Decimal(123)),
         (name, "abc", "aB"),
         (name, "abc", "abcd"),
     ]:
