@@ -34,6 +34,7 @@ from .window import TO_THE_END, Window
 _SEARCHED_AT_ONCE = 1 << 16
 _PEEKED_SIZE = 256
 """How many bytes are looked at to tell whether a record may start somewhere."""
+_REMEMBERED_CLAIMS = 8
 _USUAL_CHECKS = 8
 """Ordinary damage has each byte checked up to this often, which is allowed on top of the limit."""
 
@@ -65,6 +66,7 @@ class Recovery:
         self._prefix_size = format.prefix_size
         self._first = self._farthest = start
         self._work = 0
+        self._checked: dict[int, _Claim] = {}
 
     def gap_at(self, start: int) -> Gap | None:
         """The gap that begins where a record should, or None if the prefix there is true."""
@@ -229,6 +231,14 @@ class Recovery:
             start += count
 
     def _check(self, start: int) -> _Claim:
+        """Judging one gap comes back to the same few places, which are verified only once."""
+        if start not in self._checked:
+            if len(self._checked) == _REMEMBERED_CLAIMS:
+                del self._checked[next(iter(self._checked))]
+            self._checked[start] = self._verified(start)
+        return self._checked[start]
+
+    def _verified(self, start: int) -> _Claim:
         window, end = self._window, self._claimed_end(start)
         front, size = window.at(start, FRONT_SIZE)[:FRONT_SIZE], end - start
         try:
@@ -245,7 +255,8 @@ class Recovery:
             report = self._format.verify(record)
             is_stray = has_tail(report, size) or overlies_another(self._format, record)
         except DecodeError as error:
-            return _Claim(start, end, error)
+            # The traceback would keep the record's block in memory.
+            return _Claim(start, end, error.with_traceback(None))
         return _Claim(start, end, None, is_stray, bool(report.unknown))
 
     def _can_fetch(self, start: int, end: int) -> bool:

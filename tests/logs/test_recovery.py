@@ -27,7 +27,10 @@ def crashes(cls, seed, later=5):
     values = made(cls, 3 + later, seed)
     before, cut, after = encoded(values[:2]), encoded(values[2:3]), encoded(values[3:])
     for kept in range(1, len(cut)):
-        if not could_be_written(cls, cut, kept, values[3:]):
+        if could_be_written(cls, cut, kept, values[3:]):
+            # These are the very bytes of an undamaged log, so they must read with no error.
+            assert read(cls, before + cut[:kept] + after)[1] == []
+        else:
             gap = f"bytes {len(before)} to {len(before) + kept} "
             yield before + cut[:kept] + after, values[:2] + values[3:], gap
 
