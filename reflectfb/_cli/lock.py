@@ -6,10 +6,11 @@ The exit status is 0 if every class now matches its lock, 1 if one does not, and
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from .. import _layout as layout
 from .._declare.lock_files import LOCK_FILES
-from .._schemas.locks.comparing import find_mismatch, lock_text, locks_suspended
+from .._schemas.locks.comparing import find_mismatch, is_foreign, lock_text, locks_suspended
 from .._schemas.locks.fingerprints import has_current_fingerprint
 from .files import output
 from .status import CommandError, Status
@@ -56,13 +57,19 @@ def _lock(target: str, table: layout.Table, args: argparse.Namespace) -> bool:
     # With --force the old file is not read, so that one with a merge conflict can be replaced.
     if not args.force:
         mismatch = find_mismatch(table)
-        if mismatch is None and (args.check or has_current_fingerprint(table)):
+        if mismatch is None and (args.check or has_current_fingerprint(table) or is_foreign(table)):
             say(f"{target} matches {path}")
             return True
         if mismatch and (args.check or mismatch.breaks):
             for line in str(mismatch.error(target)).splitlines():
                 say(line)
             return False
+        if is_foreign(table):
+            raise CommandError(
+                f"{path} was not written by `lock`, and its comments and other types would be "
+                "lost; give lock= another name, or pass --force to replace it"
+            )
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with output(path) as file:
         file.write(lock_text(table).encode())
     say(f"wrote {path}")

@@ -200,3 +200,19 @@ def test_the_pre_commit_hook_fails_on_a_stale_lock(lock, cli, write):
     assert (program, cli(*command, "shop/models.py").status) == ("reflectfb", 0)
     write("shop/models.py", APPENDED)
     assert cli(*command, "shop/models.py").status == 1
+
+
+def test_a_schema_that_was_written_by_hand_is_replaced_only_by_force(lock, declare):
+    by_hand = "// Our notes.\n" + locked_text().split("\n\n", 1)[1]
+    Path("shop/order.fbs").write_text(by_hand)
+    assert (lock().status, locked_text()) == (0, by_hand)
+    declare(APPENDED)
+    refusal = lock()
+    assert (refusal.status, "--force" in refusal.err, locked_text()) == (2, True, by_hand)
+    assert (lock("--force").status, lock("--check").status) == (0, 0)
+
+
+def test_the_folder_of_a_lock_is_made(lock, declare):
+    declare(MODULE.replace("order.fbs", "locks/order.fbs"))
+    assert lock().status == 0
+    assert Path("shop/locks/order.fbs").read_text() == locked_text()

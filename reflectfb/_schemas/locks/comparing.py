@@ -71,6 +71,14 @@ def lock_text(table: layout.Table) -> str:
     return f"{_HEADER}\n{fingerprint_comment(table, text)}\n\n{text}"
 
 
+def is_foreign(table: layout.Table) -> bool:
+    """Whether a file lies at the lock's path that `lock_text` did not write."""
+    try:
+        return _HEADER.encode() not in LOCK_FILES[table].read()
+    except OSError:
+        return False
+
+
 def find_mismatch(table: layout.Table) -> Mismatch | None:
     lock, contents = LOCK_FILES[table], contents_from(table)
     try:
