@@ -47,6 +47,10 @@ So the bytes stay shared and aligned when such a view is assigned, in any docume
 """
 
 
+_WITH_UNMARKED: weakref.WeakValueDictionary[int, Outside] = weakref.WeakValueDictionary()
+"""By the id of their source, so that `encode` of a document's root cannot undo an assignment."""
+
+
 class _Assigned(NamedTuple):
     table: object
     """Held so that its id stays its own."""
@@ -193,6 +197,7 @@ class Outside(MutableMapping[Any, memoryview]):
                 raise refusals.class_lacks_position(type(table), fields.address)
             numbers = read.numbers
             self._assigned_unmarked.add(self._read(table))
+            _WITH_UNMARKED[id(self._original.source)] = self
         for name, value in changes.items():
             # This also changes a frozen instance.
             object.__setattr__(table, name, value)
@@ -210,7 +215,8 @@ class Outside(MutableMapping[Any, memoryview]):
             return self._read(nearest), entry.part, True
         else:
             read = self._read(nearest)
-            if read and read in self._assigned_unmarked:
+            assigner = _WITH_UNMARKED.get(id(self._original.source))
+            if read and assigner is not None and read in assigner._assigned_unmarked:
                 raise refusals.copy_of_assigned(saved)
         return read, self._read_part(read, saved.numbers), False
 

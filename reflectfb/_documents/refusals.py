@@ -84,9 +84,9 @@ def position_left_behind(position: Position) -> EncodeError:
 
 def copy_of_assigned(position: Position) -> EncodeError:
     return _refusal(
-        "this table and one that was given new outside bytes are copies of each other, and the "
-        "schema lacks the fields that would say which bytes are its own; "
-        "assign document.outside[table] for it too"
+        "this table or a copy of it was given new outside bytes, and the schema lacks the fields "
+        "that would say which are its own; assign document.outside[table] for this very table, "
+        "and save the document"
     )._within(*position.steps)
 
 

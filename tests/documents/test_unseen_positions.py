@@ -52,6 +52,8 @@ def test_a_copy_does_not_bring_replaced_weights_back(cls, copied):
     document = fb.Document(cls, tflite(TWO))
     buffers = document.root.buffers
     document.outside[buffers[0]] = b"new"
+    with pytest.raises(fb.EncodeError, match=r"document\.outside"):
+        fb.encode(document.root)
     buffers[0] = copied(buffers[0])
     with pytest.raises(fb.EncodeError, match=r"\$\.buffers\[0\]: .* document\.outside"):
         bytes(document)
