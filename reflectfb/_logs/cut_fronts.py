@@ -41,6 +41,13 @@ def cut_fronts(format: Format, data: memoryview, size: int, starts: Iterable[int
             yield start
 
 
+def is_plain_front(format: Format, front: memoryview) -> bool:
+    """Whether a front of any size is usual, and has the aligned size and near root of most."""
+    is_near = root_offset(front, format.prefix_size) < _FARTHEST_ROOT
+    is_aligned = front[0] % OFFSET_SIZE == 0
+    return is_near and is_aligned and is_usual(front, format.prefix_size, format.identifier)
+
+
 def root_offset(front: memoryview, width: int) -> int:
     """As much of it as the front has, after a prefix of this width."""
     return int.from_bytes(front[width : width + OFFSET_SIZE], "little")

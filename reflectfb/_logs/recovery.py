@@ -26,7 +26,7 @@ from .._runtime.record_fronts import FRONT_SIZE
 from .._runtime.region import Region, read_i32, read_u16
 from .._runtime.size_prefixes import prefix_width
 from .._runtime.unknown_fields import only_zeros
-from .cut_fronts import cut_fronts, root_offset
+from .cut_fronts import cut_fronts, is_plain_front, root_offset
 from .records import Format, Gap, cut_short
 from .stray_bytes import has_tail, overlies_another
 from .window import TO_THE_END, Window
@@ -185,7 +185,11 @@ class Recovery:
 
     def _cut_record_within(self, claim: _Claim) -> int | None:
         """Where a second cut record starts, within a claim that verifies, and reaches past it."""
-        if not self._window.at(claim.end) or not self._check(claim.end).error:
+        if not self._window.at(claim.end) or not (following := self._check(claim.end)).error:
+            return None
+        # This is how one crash leaves a log: a whole record, and then one that the file cuts short.
+        front = self._window.peek(claim.end, _PEEKED_SIZE)
+        if not self._window.reaches(following.end) and is_plain_front(self._format, front):
             return None
         # The second record's front can be judged only as far as the next whole record.
         near, size = claim.end + _PEEKED_SIZE, claim.end - claim.start

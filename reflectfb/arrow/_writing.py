@@ -65,7 +65,9 @@ def _may_be_refused(tree: Tree) -> bool:
         while isinstance(plan, AdaptedPlan):
             form = plan.type.form
             # `conform` has checked containers, texts and the types that Arrow knows.
-            if not (form and (form.structure != "value" or form.arrow or plan.type.wire is STRING)):
+            if not (
+                form and (form.structure != "value" or form.arrow or plan.element.type is STRING)
+            ):
                 return True
             plan = plan.element
         if column.kind in ("table", "struct") and plan.finish:

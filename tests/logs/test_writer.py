@@ -127,6 +127,18 @@ def test_records_within_a_cut_record_are_set_aside_with_it(tmp_path, head, monke
         assert [each.read_bytes() for each in tmp_path.glob(f"{kept}.bin.*")] == [cut[:kept]]
 
 
+@pytest.mark.one_engine
+def test_a_record_that_holds_a_cut_one_outlasts_a_crash_in_the_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", id)
+    cut = encoded([Frame(payload=b"x" * 2000)])
+    whole = encoded([Frame(payload=cut[:40])])
+    for kept in range(1, 60):
+        (path := tmp_path / f"{kept}.bin").write_bytes(whole + cut[:kept])
+        with pytest.warns(UserWarning, match="moved to"):
+            fb.LogWriter(Frame, path).close()
+        assert path.read_bytes() == whole
+
+
 def test_unwritten_space_is_set_aside(path):
     path.write_bytes(encoded(VALUES) + bytes(5000))
     with pytest.warns(UserWarning, match="moved to"), fb.LogWriter(Tick, path) as writer:
