@@ -26,6 +26,9 @@ from .test_fast_paths import Checked, Event, Loose
 from .test_patching import NEWER, OTHERS, SIMPLE, changes_of, edited, quickly
 
 ROUNDS = 8
+FREE_THREADED = "free-threading" in sys.version
+# Without the GIL, CPython frees some memory only at the next collection, and lists it in blocks.
+ALLOWED_GROWTH = 16 * ROUNDS + (5000 if FREE_THREADED else 0)
 
 
 def attempt(call, *arguments, **options):
@@ -42,6 +45,8 @@ def assert_no_growth(work, watched=()):
         gc.collect()
         # The type cache keeps the last names that were looked up.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        if FREE_THREADED:
+            gc.collect()
         return tracemalloc.get_traced_memory()[0], [sys.getrefcount(value) for value in watched]
 
     work()
@@ -51,7 +56,7 @@ def assert_no_growth(work, watched=()):
     finally:
         tracemalloc.stop()
     assert measured[2][1] == measured[1][1]
-    assert measured[2][0] - measured[1][0] < measured[1][0] - measured[0][0] + 16 * ROUNDS
+    assert measured[2][0] - measured[1][0] < measured[1][0] - measured[0][0] + ALLOWED_GROWTH
 
 
 def test_the_check_sees_a_leak():
