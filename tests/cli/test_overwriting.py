@@ -17,7 +17,9 @@ REFUSAL = "is an input, and the output would overwrite it"
 
 
 @pytest.fixture
-def inputs(otter, write):
+def inputs(otter, write, monkeypatch):
+    # Other tests import modules of this name too.
+    monkeypatch.delitem(sys.modules, "models", raising=False)
     write("in.json", "{name: 'x'}")
     write("top.fbs", 'include "zoo.fbs"; table Top { n: int; } root_type Top;')
     write("parts.py", "import reflectfb as fb\n@fb.table\nclass Part:\n    n: int = 0\n")
