@@ -307,7 +307,7 @@ def edited_program(name):
 def test_the_header_of_executorch_follows_its_segments(name):
     def parts(data):
         program_size, base, size = numpy.frombuffer(data, "<u8", 3, 16).tolist()
-        fb.verify(corpus_schema(SCHEMAS["pte"]).root, data[:program_size])
+        fb.decode(corpus_schema(SCHEMAS["pte"]).root, data[:program_size])
         assert program_size <= base < program_size + 128
         assert (base % 128, base + size) == (0, len(data))
         return data[base:]

@@ -8,13 +8,26 @@ import numpy
 
 import reflectfb as fb
 from reflectfb import _layout as layout
+from reflectfb._codec.decoding import report_on
+from reflectfb._codec.roots import contiguous, find_root, root_plan
 from reflectfb._declare import layout_of
+from reflectfb._runtime.file_formats import FORMATS
 
 from ..support import engines
 
 _COMPOUND = {layout.Table, layout.Struct, layout.Nested, layout.Union, layout.Vector, layout.Array}
 _MOST_VISITS = 2000
 """Views do not bound the sum of their reads, so a walk has to."""
+
+
+def verify_format(cls, data, **options):
+    """`fb.verify` without its check of a model's outside bytes, which `decode` does not make."""
+    try:
+        return fb.verify(cls, data, **options)
+    except fb.DecodeError:
+        if not any(identifier in bytes(data[:16]) for identifier in FORMATS):
+            raise
+    return report_on(find_root(root_plan(cls), contiguous(data), **options))
 
 
 def check_buffer(cls, data, *, size_prefixed=False):
@@ -39,7 +52,7 @@ def read_every_way(cls, given, **options):
         return fb.decode_dynamic(fb.type_table(cls), data, **options)
 
     results = {
-        "verify": engines.outcome(lambda: fb.verify(cls, data, **options)),
+        "verify": engines.outcome(lambda: verify_format(cls, data, **options)),
         "decode": engines.outcome(decode),
         "view": engines.outcome(lambda: contents(cls, fb.view(cls, data, **options))),
         "dynamic": engines.outcome(dynamic),
@@ -60,7 +73,7 @@ def read_every_way(cls, given, **options):
 def read_quickly(cls, given, *, walk=True, **options):
     """Run each reader on the active engine, with few comparisons. Returns whether it is sound."""
     data, errors = tight_copy(given), []
-    for read in (fb.verify, fb.decode):
+    for read in (verify_format, fb.decode):
         try:
             read(cls, data, **options)
         except fb.DecodeError as error:

@@ -13,7 +13,7 @@ from reflectfb._logs.sources import Memory
 from reflectfb._logs.splitting import split
 
 from ..documents.trials import tables_in
-from .checks import tight_copy
+from .checks import tight_copy, verify_format
 
 _NO_PREFIX = b"\xff" * 7
 
@@ -131,7 +131,7 @@ def read_guess(cls, data, is_sound, size_prefixed):
 def mutate(cls, data, size_prefixed, mutator, chance):
     """The mutator takes any bytes, and gives a sound buffer because it has a sound seed."""
     mutant = mutator(data, 2**30, chance.getrandbits(32))
-    fb.verify(cls, mutant, size_prefixed=size_prefixed)
+    verify_format(cls, mutant, size_prefixed=size_prefixed)
 
 
 def damaged_flexbuffers(chance):
