@@ -193,7 +193,12 @@ class _Layout:
             self._vtables[table] = old.vtable
             return []
         offsets = {key: vtable.offsets[key] for key in ids} | old.shape.unknown
-        return self._pooled_vtable(table, Fields(offsets, vtable.table_size).vtable())
+        new = self._pooled_vtable(table, Fields(offsets, vtable.table_size).vtable())
+        # Without a gap, `tracing` could take the next object for this vtable's table.
+        self._footprints |= {
+            each: Footprint(0, self._footprints[each].end + 2, 2, 0) for each in new
+        }
+        return new
 
     def _pooled_vtable(self, table: Table, content: bytes) -> list[New]:
         stored = self._old and self._placing.held and self._old.buffer.vtable_with.get(content)

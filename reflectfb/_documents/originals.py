@@ -5,6 +5,7 @@ Whoever writes many revisions of one source keeps its `Original`, and so analyse
 
 from __future__ import annotations
 
+import threading
 import weakref
 from functools import cached_property, partial
 from typing import Any, cast
@@ -24,6 +25,8 @@ from .tails import Tail
 from .tracing import Trace
 
 _WITH_CONVERTED: weakref.WeakSet[Original] = weakref.WeakSet()
+_LISTING = threading.RLock()
+"""Another thread may open a document while this one goes through that set."""
 
 
 class Original:
@@ -91,12 +94,18 @@ class Original:
             ):
                 key = id(value), stored.kind
                 self.converted[key] = value, None if key in self.converted else stored
-            _WITH_CONVERTED.add(self)
+            with _LISTING:
+                _WITH_CONVERTED.add(self)
+
+
+def _open_with_converted() -> list[Original]:
+    with _LISTING:
+        return list(_WITH_CONVERTED)
 
 
 def carry_identity(old: object, new: Any) -> Any:
     """Let open documents take `new` for the converted value `old`, such as a dict. Returns it."""
-    for original in _WITH_CONVERTED:
+    for original in _open_with_converted():
         for kind in ("table", "vector"):
             if known := original.converted.get((id(old), kind)):
                 original.converted[id(new), kind] = new, known[1]
@@ -110,7 +119,9 @@ class Originals:
         self.own = own
         self._is_document = is_document
         self._by_source: dict[Source, Original | None] = {own.source: own}
-        self._with_converted = [each for each in _WITH_CONVERTED if self._admits(each.source)]
+        self._with_converted = [
+            each for each in _open_with_converted() if self._admits(each.source)
+        ]
         self._by_source |= {each.source: each for each in self._with_converted}
         # A document that is open on this source has told its converted values apart.
         self.own = self._by_source[own.source] or own

@@ -12,6 +12,9 @@ Two things are assumed. No offset leads into the middle of a known object. And n
 imitate well-formed objects in all the tables of a type: a field is *surely* an offset if it always
 leads to text, once of eight characters or more, or always to tables, one of which directly follows
 a consistent vtable of its own.
+
+Under that assumption a sure object limits the size of those before it, and a sure table is no
+vector of numbers. Without it, nearly every table could be part of a vector, and none be removed.
 """
 
 from __future__ import annotations
@@ -283,7 +286,9 @@ class Trace:
         if not all(field.site + min(field.room, OFFSET_SIZE) <= at for field, at in links):
             return _Fit.POORLY
         self._charge(len(links), links[0][1])
-        if (fit := self._read_tables(links)) is _Fit.SURE:
+        fit = self._read_tables(links)
+        # A vector that follows a vtable looks like a table if its length is that vtable's size.
+        if fit is _Fit.SURE and not all(self._may_hold_offsets(at) for _, at in links):
             return fit
         return max(fit, self._read_vectors(links, is_doubtful=bool(fit)))
 
@@ -429,23 +434,24 @@ class Trace:
         for vector in vectors:
             vector.is_text = length >= _SHORTEST_TEXT
         if vectors and size >= OFFSET_SIZE:
-            self._pending += filter(None, [self._elements(vectors)])
+            if all(self._may_hold_offsets(each.position) for each in vectors):
+                sites = ((each, site) for each in vectors for site in self._sites(each.position))
+                self._pending += filter(None, [[_Field(*each, OFFSET_SIZE) for each in sites]])
             self._read_union_vectors(vectors, links)
         if length >= _SHORTEST_SURE_TEXT:
             self._sure.append(vectors)
             return _Fit.SURE
         return _Fit(length >= _SHORTEST_TEXT)
 
-    def _elements(self, vectors: list[Reading]) -> list[_Field]:
-        """The elements as fields. Most vectors hold no offsets, and their first few show it."""
-        found = []
-        for vector in vectors:
-            for site in self._sites(vector):
-                at = site + read_u32(self._data, site)[0]
-                if at <= site or not (at in self._known_at or self._is_word(at)):
-                    return []
-                found.append(_Field(vector, site, OFFSET_SIZE))
-        return found
+    def _may_hold_offsets(self, vector: int) -> bool:
+        """Most vectors hold no offsets, and their first few elements show it."""
+        sites = self._sites(vector)
+        if vector in self._known_at or sites.stop > self._room(vector):
+            return False
+        targets = ((site, site + read_u32(self._data, site)[0]) for site in sites)
+        return all(
+            at > site and (at in self._known_at or self._is_word(at)) for site, at in targets
+        )
 
     def _read_union_vectors(self, vectors: list[Reading], links: list[_Link]) -> None:
         """Read the vectors as members, if the field before each leads to as many tags."""
@@ -460,7 +466,7 @@ class Trace:
             if read_u32(data, tags) != read_u32(data, at):
                 return
             first_tags[at] = tags + OFFSET_SIZE
-        sites = [(vector, self._sites(vector)) for vector in vectors]
+        sites = [(vector, self._sites(vector.position)) for vector in vectors]
         self._charge(sum(len(each) for _, each in sites), links[0][1])
         for size in (1, 2, 4, 8):
             ends = ((first_tags[vector.position], len(each) * size) for vector, each in sites)
@@ -476,9 +482,10 @@ class Trace:
                 for alike in members:
                     self._read_members(alike)
 
-    def _sites(self, vector: Reading) -> range:
-        start = vector.position + OFFSET_SIZE
-        return range(start, start + OFFSET_SIZE * vector.extents[-1].count, OFFSET_SIZE)
+    def _sites(self, vector: int) -> range:
+        """Where the elements lie if they are offsets."""
+        start, (count,) = vector + OFFSET_SIZE, read_u32(self._data, vector)
+        return range(start, start + OFFSET_SIZE * count, OFFSET_SIZE)
 
     def _longest_text(self, counts: dict[int, int]) -> int:
         """The length of the longest of these vectors if all look like strings, or else 0."""
