@@ -49,7 +49,7 @@ def unsupported(annotation: object) -> SchemaError:
 
 
 def bare_union(members: Sequence[Any]) -> SchemaError:
-    """For `A | B`."""
+    """For `A | B`. `typing` caches `Optional[A | B]` as `Optional[B | A]`, which swaps tags."""
     if all(member in (int, float) for member in members):
         return SchemaError(
             "`int | float` is stored as one type; declare it as `float`", code="unsupported"

@@ -63,12 +63,12 @@ class MapView(View, Mapping[Any, Any]):
     def _out_of_order(self, key: object) -> Any:
         """The entry that a search by halves missed, if there is one."""
         if self._is_sorted is None:
-            # Other types are not ordered as in Python. Decimals are sorted by their text, so a
+            # Not all keys are stored in Python's order. Decimals are sorted by their text, so a
             # search for 1.0 misses a stored 1.00.
             held = self._plan.type.record.key.type
-            self._is_sorted = (held is STRING or isinstance(held, Scalar)) and all(
-                before < after for before, after in itertools.pairwise(self)
-            )
+            is_plain = held is STRING or isinstance(held, Scalar)
+            is_comparable = held.form.sorts_as_stored if held.form else is_plain
+            self._is_sorted = is_comparable and all(a < b for a, b in itertools.pairwise(self))
         if self._is_sorted:
             return None
         return next((entry for entry in self._entries if _key(entry) == key), None)
