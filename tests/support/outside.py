@@ -54,7 +54,8 @@ def library(module):
     try:
         return importlib.import_module(module)
     except ImportError:
-        return absent(module.partition(".")[0], "pip install -e '.[judges]'")
+        package = module.removeprefix("reflectfb.").partition(".")[0]
+        return absent(package, "pip install -e '.[judges]'")
 
 
 def runtime(module):
