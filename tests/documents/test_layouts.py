@@ -306,10 +306,11 @@ def test_an_unknown_vector_that_follows_a_vtable_of_its_length_is_no_table():
     text = "table I {{ name: string; {} }} table T {{ i: I; }}"
     root = struct.pack("<I3H2xiI", 12, 6, 8, 4, 8, 4)
     inner = struct.pack("<i2I4H", -12, 52, 12, 8, 12, 4, 8)
-    # The name lies between the vector and its words.
-    offsets = struct.pack("<9I", 8, *range(40, 72, 4))
+    # The name lies between the vector and its words, and the first two of those lie last.
+    offsets = struct.pack("<9I", 8, 88, 92, *range(32, 56, 4))
     words = [f"w{index}" for index in range(8)]
-    strings = b"".join(struct.pack("<I4s", 2, each.encode()) for each in ["me", *words])
+    in_order = ["me", *words[2:], *words[:2]]
+    strings = b"".join(struct.pack("<I4s", 2, each.encode()) for each in in_order)
     cls = root_of(text.format(""))
     document = fb.Document(cls, stored(text.format(""), {}))
     document.root.i = fb.Document(cls, root + inner + offsets + strings).root.i
