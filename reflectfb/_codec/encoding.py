@@ -157,8 +157,8 @@ def _written_back(
 ) -> list[Piece]:
     if source.lost_tail:
         raise EncodeError(
-            "decode left behind bytes that follow the data and may belong to it; decode a `bytes` "
-            "object of just the message, open the file as an fb.Document, or call "
+            "decode left behind bytes that follow the data and may belong to it; decode just the "
+            "message, as in bytes(buffer[:size]), open a file as an fb.Document, or call "
             "fb.drop_unknown on the root to write only what you see",
             code="would_lose_data",
         )
