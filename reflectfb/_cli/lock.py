@@ -25,7 +25,7 @@ reflectfb lock --check shop.models shop.events
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "targets",
+        "schema",
         nargs="+",
         metavar="CLASS",
         help="module:Class or file.py:Class; a module or a file alone means all its locked classes",
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Status:
     by_path: dict[str, tuple[str, layout.Table]] = {}
-    for source in args.targets:
+    for source in args.schema:
         for target, table in _locked_classes(source).items():
             path = LOCK_FILES[table].path
             first, known = by_path.setdefault(path, (target, table))

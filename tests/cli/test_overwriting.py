@@ -77,7 +77,7 @@ def test_standard_output_by_name_is_appended_to(otter, write):
 
 
 def test_fuzz_keeps_the_failure_of_an_earlier_run(cli, write, monkeypatch):
-    monkeypatch.setattr(fuzz_reader.Reader, "_run", lambda *_: fuzz_reader.Outcome(1, ""))
+    monkeypatch.setattr(fuzz_reader.ReaderProgram, "_run", lambda *_: fuzz_reader.Outcome(1, ""))
     write("failure.bin", "second")
     write("failure-1.bin", "first")
     schema = write("r.fbs", "table R {} root_type R;")
@@ -87,7 +87,9 @@ def test_fuzz_keeps_the_failure_of_an_earlier_run(cli, write, monkeypatch):
 
 
 def test_fuzz_takes_a_windows_exception_for_a_crash(cli, write, monkeypatch):
-    monkeypatch.setattr(fuzz_reader.Reader, "_run", lambda *_: fuzz_reader.Outcome(0xC0000005, ""))
+    monkeypatch.setattr(
+        fuzz_reader.ReaderProgram, "_run", lambda *_: fuzz_reader.Outcome(0xC0000005, "")
+    )
     schema = write("r.fbs", "table R {} root_type R;")
     done = cli("fuzz", "-s", schema, "--only", "damaged", "--time-limit", 1, "--", "reader")
     assert "crashed with exception 0xC0000005" in done.out

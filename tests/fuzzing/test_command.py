@@ -1,5 +1,6 @@
 """`reflectfb fuzz --from`, against the C++ runtime of the example and against shell scripts."""
 
+import functools
 import os
 import re
 import shlex
@@ -92,7 +93,9 @@ def test_a_corpus_of_mutants_and_one_of_damaged_seeds(capsys):
 
 def test_an_interruption_keeps_the_failures_and_ends_the_readers():
     hanging = 'cmp -s "$0" seed.bin && exit; mkdir failed && exit 9; sleep 60 & echo $! > pid; wait'
-    with start(*FUZZ, "--timeout", "60", *script(hanging)) as process:
+    # A shell's background job ignores SIGINT, and its children would too.
+    heeding = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start(*FUZZ, "--timeout", "60", *script(hanging), preexec_fn=heeding) as process:
         while not (Path("pid").exists() and Path("pid").read_text()):
             assert process.poll() is None
             time.sleep(0.05)

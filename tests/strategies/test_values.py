@@ -37,8 +37,8 @@ def animals():
     return examples(strategies.values(Animal), 200)
 
 
-def test_the_package_exports_four_strategies():
-    assert strategies.__all__ == ["buffers", "damaged", "schemas", "values"]
+def test_the_package_exports_five_strategies():
+    assert strategies.__all__ == ["buffers", "damaged", "mutations", "schemas", "values"]
 
 
 def test_values_come_back_from_a_buffer_exactly(animals):
