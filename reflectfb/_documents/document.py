@@ -225,6 +225,8 @@ class Document(Generic[T]):
         )
         is_plain = not (self._assigned or self._on_move) and len(source.data) <= place.end
         is_plain = is_plain and stored_origin(self.root) == (source, place.position, 0)
+        # A class that lacks the position fields does not show what was assigned to `outside`.
+        is_plain = is_plain and not ("_outside" in vars(self) and self._outside._assigned)
         if is_plain and not involves_positions(root_plan(source.root), self.root, source):
             may_grow = not source.surrounded
             if patched := _engine.active.patch(place, self.root, source, self._options, may_grow):

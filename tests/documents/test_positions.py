@@ -146,6 +146,14 @@ def test_the_bytecode_of_a_dispatch_operator_is_read_and_replaced():
     assert saved.count(b"npu0") == 1
 
 
+def test_new_weights_are_saved_although_a_table_claims_to_cover_the_tail():
+    data = tflite({TAIL_START: b"old weights"})
+    data = handmade.patched(data, handmade.entry_position(data, 0) - 2, "H", 65535)
+    document = fb.Document(OldModel, data)
+    document.outside[document.root.buffers[0]] = b"new weights"
+    assert weights_in(bytes(document)) == [b"new weights"]
+
+
 @with_buffers
 def test_outside_is_a_mapping_by_identity(cls):
     document = fb.Document(cls, tflite(TWO, [(0, 0), *[(at, len(b)) for at, b in TWO.items()]]))
