@@ -9,7 +9,7 @@ from .. import _engine
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._runtime.place import Place, prefix_size_of
-from .._runtime.sources import has_positions, source_to_keep, writer
+from .._runtime.sources import source_to_keep, writer
 from .._runtime.unknown_fields import Report, UnknownFields, find_header
 from .roots import Buffer, contiguous, find_root, padded_end, root_plan
 
@@ -71,7 +71,7 @@ def verify(
     root = find_root(root_plan(cls), contiguous(buffer), size_prefixed, identifier, limits, errors)
     report = report_on(root)
     with memoryview(root.source) as whole, whole.cast("B") as data:
-        if has_positions(data, prefix_size := prefix_size_of(root)):
+        if _engine.active.may_store_position(data, prefix_size := prefix_size_of(root)):
             writer().check_positions(data, prefix_size)
     return report
 

@@ -142,7 +142,12 @@ def _job(
 
 def _refuse_positions(job: _Job, pieces: list[Piece]) -> None:
     refuse_lost_positions(job.plan, job.root, FORMATS[job.identifier], lambda _: False)
-    if may_hold_position(job.plan, job.root, FORMATS[job.identifier]):
+    # The engine's search is the quicker one, but needs the buffer in one piece.
+    if (
+        _engine.active.may_store_position(pieces[0], job.prefix_size)
+        if len(pieces) == 1
+        else may_hold_position(job.plan, job.root, FORMATS[job.identifier])
+    ):
         writer().refuse_positions(pieces, job.prefix_size)
 
 

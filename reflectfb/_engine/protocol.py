@@ -51,6 +51,9 @@ class Engine(Protocol):
     def verify(self, place: Place, unknown: UnknownFields, /) -> Extent:
         """Check the table at `place`, and say where its data lies."""
 
+    def may_store_position(self, data: bytes | memoryview, prefix_size: int, /) -> bool:
+        """Whether a built-in format's file may address outside bytes. Only False is certain."""
+
     def view(self, place: Place, /) -> Any:
         """A view of the table at `place`."""
 

@@ -5,6 +5,7 @@ Fields are given by their ids, so that the positions can be found whatever the u
 
 from __future__ import annotations
 
+from .._layout.wire import vtable_offset
 from .._tuples import NamedTuple
 
 
@@ -67,3 +68,39 @@ FORMATS = {
 
 IDENTIFIERS = b"".join(FORMATS)
 """For the C engine, which leaves roots of these formats to the Python `encode`."""
+
+
+class Search(NamedTuple):
+    """An `Address` for the engines' `may_store_position`. C reads it by position.
+
+    Each field is given as one byte, which is the offset of its entry in a vtable.
+    """
+
+    identifier: bytes
+    magic: bytes
+    route: bytes
+    numbers: bytes
+    """In ascending order. A table has no position in its fields if all these are 0."""
+    inline: bytes
+    key: bytes
+    """It has none in `inline` unless that contains these bytes. Empty if it never has."""
+
+
+def _search(identifier: bytes, known: Format, address: Address) -> Search:
+    # Where an offset of 0 addresses nothing, the size needs no look.
+    numbers = [address.offset] if known.least_offset else sorted(address[1:3])
+    return Search(
+        identifier,
+        known.header.magic if known.header else b"",
+        bytes(vtable_offset(field_id) for _, field_id in address.route),
+        bytes(map(vtable_offset, numbers)),
+        b"" if address.inline is None else bytes([vtable_offset(address.inline)]),
+        address.keys[0].encode() if address.keys else b"",
+    )
+
+
+SEARCHES = tuple(
+    _search(identifier, known, address)
+    for identifier, known in FORMATS.items()
+    for address in known.addresses
+)

@@ -127,11 +127,11 @@ def _source(root: Place, data: bytes | memoryview, surrounded: bool, **flags: bo
     return Source(data, table.hint, root.position, prefix_size, root.options, surrounded, **flags)
 
 
-def has_positions(data: memoryview, prefix_size: int) -> bool:
+def _has_positions(data: memoryview, prefix_size: int) -> bool:
     """Whether this is of a built-in format, whose tables may address outside bytes."""
     return bytes(data[prefix_size + OFFSET_SIZE :][:IDENTIFIER_SIZE]) in FORMATS
 
 
 def _may_address_tail(data: memoryview, prefix_size: int) -> bool:
     """Whether this may be a built-in format that has no header, and yet uses a tail."""
-    return has_positions(data, prefix_size) or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END
+    return _has_positions(data, prefix_size) or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END

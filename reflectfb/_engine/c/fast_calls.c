@@ -10,6 +10,7 @@
 #include "compare.h"
 #include "cursors.h"
 #include "origins.h"
+#include "positions.h"
 #include "trail.h"
 #include "size_prefixes.h"
 
@@ -31,7 +32,7 @@ int fast_calls_load(void) {
     PyObject *formats = PyImport_ImportModule("reflectfb._runtime.file_formats");
     checked_identifiers = formats ? PyObject_GetAttrString(formats, "IDENTIFIERS") : NULL;
     Py_XDECREF(formats);
-    bool loaded = checked_identifiers && call_options_load() == 0
+    bool loaded = checked_identifiers && call_options_load() == 0 && positions_load() == 0
                   && (report_end = named_storage(shared.report_type, "end"))
                   && (report_unknown = named_storage(shared.report_type, "unknown"))
                   && (report_header = named_storage(shared.report_type, "header"));
@@ -175,10 +176,12 @@ INLINE int is_wholly_known(const Reading *reading) {
 }
 
 INLINE PyObject *read_report(Reading *reading) {
-    const uint8_t *identifier = reading->region.data + reading->call.prefix_size + OFFSET_SIZE;
-    if (has_positions((const char *)identifier)) return DECLINED;
     int is_known = is_wholly_known(reading);
     if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
+    const uint8_t *data = reading->region.data;
+    if (has_positions((const char *)data + reading->call.prefix_size + OFFSET_SIZE)
+        && may_store_position(data, reading->size, reading->call.prefix_size))
+        return DECLINED;
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);
     if (!report) return NULL;
     STORAGE(report, report_header) = Py_NewRef(shared.no_header);

@@ -2,6 +2,7 @@
 #include "cursors.h"
 #include "compare.h"
 #include "origins.h"
+#include "positions.h"
 #include "trail.h"
 #include "fast_calls.h"
 
@@ -144,6 +145,7 @@ static PyMethodDef functions[] = {
     {"decode_root", decode_whole, METH_VARARGS, NULL},
     {"compare", compare, METH_VARARGS, NULL},
     {"patch", patch, METH_VARARGS, NULL},
+    {"may_store_position", call_may_store_position, METH_VARARGS, NULL},
     {"verify", verify, METH_VARARGS, NULL},
     {"view", view, METH_O, NULL},
     {"set_view_classes", set_view_classes, METH_VARARGS, NULL},

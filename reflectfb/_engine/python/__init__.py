@@ -7,6 +7,7 @@ from .cursors import RecordCursor, VectorCursor, set_view_classes, view
 from .decoder import decode, decode_root
 from .encoder import encode, encode_pieces
 from .patch import patch
+from .positions import may_store_position
 from .verifier import verify
 
 NAME: Final = "python"
@@ -35,6 +36,7 @@ __all__ = [
     "encode",
     "encode_pieces",
     "fast_call",
+    "may_store_position",
     "patch",
     "set_view_classes",
     "verify",
