@@ -22,7 +22,13 @@ from .._runtime.origins import stored_origin
 from .._runtime.plans import TablePlan
 from .._runtime.sources import Source, writer
 from .._tuples import NamedTuple
-from .position_fields import format_of, involves_positions, may_hold_position, refuse_lost_positions
+from .position_fields import (
+    declared_formats,
+    format_of,
+    involves_positions,
+    may_hold_position,
+    refuse_lost_positions,
+)
 from .roots import Buffer, root_plan
 from .sources import materialized, root_place
 from .targets import Piece, Writable, write_pieces
@@ -76,7 +82,7 @@ def encode(
         return b"".join(_written_back(job, source, identifier, keep_removed, allow_positions))
     data = _engine.active.encode(*job)
     if job.identifier in FORMATS and not allow_positions:
-        _refuse_positions(job, [data])
+        _refuse_positions(job.plan, job.root, job.identifier, job.prefix_size, [data])
     return data
 
 
@@ -109,7 +115,7 @@ def encode_into(
         pieces = _engine.active.encode_pieces(*job)
     try:
         if job.identifier in FORMATS and not (source or allow_positions):
-            _refuse_positions(job, pieces)
+            _refuse_positions(job.plan, job.root, job.identifier, job.prefix_size, pieces)
         return write_pieces(pieces, target)
     finally:
         # In a traceback, the pieces would hold the caller's buffers open.
@@ -140,15 +146,25 @@ def _job(
     return _Job(plan, obj, options, marker, plan.written_prefix_size if size_prefixed else 0)
 
 
-def _refuse_positions(job: _Job, pieces: list[Piece]) -> None:
-    refuse_lost_positions(job.plan, job.root, FORMATS[job.identifier], lambda _: False)
+def _refuse_positions(
+    plan: TablePlan, root: object, identifier: bytes, prefix_size: int, pieces: list[Piece]
+) -> bool:
+    """Check a fresh encoding. True says that for this class, the bytes alone show any position."""
+    known = FORMATS[identifier]
+    if not (is_declared := identifier in declared_formats(plan)):
+        refuse_lost_positions(plan, root, known, lambda _: False)
     # The engine's search is the quicker one, but needs the buffer in one piece.
     if (
-        _engine.active.may_store_position(pieces[0], job.prefix_size)
+        _engine.active.may_store_position(pieces[0], prefix_size)
         if len(pieces) == 1
-        else may_hold_position(job.plan, job.root, FORMATS[job.identifier])
+        else may_hold_position(plan, root, known)
     ):
-        writer().refuse_positions(pieces, job.prefix_size)
+        writer().refuse_positions(pieces, prefix_size)
+    return is_declared
+
+
+# The C engine's fast call finds it here.
+vars(encode)["_refuse_positions"] = _refuse_positions
 
 
 def _source_of(root: object) -> Source | None:

@@ -91,6 +91,17 @@ def position_fields(root: TablePlan) -> dict[Address, PositionFields]:
     return {address: PositionFields(root, address) for address in addresses}
 
 
+@per_plan
+def declared_formats(root: TablePlan) -> set[bytes]:
+    """The identifiers of the formats all of whose position fields the classes have."""
+    fields = position_fields(root)
+    return {
+        identifier
+        for identifier, known in FORMATS.items()
+        if all(fields[address].numbers for address in known.addresses)
+    }
+
+
 def may_hold_position(plan: TablePlan, root: object, known: Format) -> bool:
     """A quick test, which spares most roots a search of their bytes. Only False is certain."""
     try:

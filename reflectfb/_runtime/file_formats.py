@@ -67,7 +67,7 @@ FORMATS = {
 """By file identifier."""
 
 IDENTIFIERS = b"".join(FORMATS)
-"""For the C engine, which leaves roots of these formats to the Python `encode`."""
+"""For the C engine, which looks for positions only in these formats."""
 
 
 class Search(NamedTuple):

@@ -10,7 +10,7 @@ from reflectfb import _engine
 from reflectfb._documents.file_positions import positions_in
 
 from ..support import flatc
-from .test_positions import TFLITE, Model, dispatch_options
+from .test_positions import TFLITE, Buffer, Model, OldModel, dispatch_options, tflite
 
 PROGRAM = """
 table Segment { offset: ulong; size: ulong; }
@@ -71,3 +71,14 @@ def test_it_gives_up_on_tables_that_are_shared_many_times():
     root.graphs[1].operators *= 100
     root.graphs *= 100
     assert _engine.active.may_store_position(fb.encode(root, share=True), 0)
+
+
+def test_a_class_that_has_written_plain_models_is_still_checked():
+    decoded = fb.decode(OldModel, tflite({1024: b"weights"}))
+    for _ in range(3):
+        fb.encode(Model(buffers=[Buffer()]))
+        with pytest.raises(fb.EncodeError, match=r"buffers\[0\]"):
+            fb.encode(Model(buffers=[Buffer(offset=1024, size=7)]))
+        fb.encode(OldModel(description="", buffers=[]), identifier=b"TFL3")
+        with pytest.raises(fb.EncodeError, match=r"buffers\[0\]"):
+            fb.encode(OldModel(description="", buffers=decoded.buffers), identifier=b"TFL3")

@@ -146,6 +146,8 @@ struct Node {
     Maps *maps;
     Py_ssize_t value_storage, tag_storage, origin_storage;
     PyObject *identifier, *handles;
+    /* The identifier of a format all of whose position fields this root is known to have, or 0. */
+    ATOMIC(uint32_t) declared_format;
 };
 
 /* node.c */

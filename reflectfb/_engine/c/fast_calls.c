@@ -39,7 +39,7 @@ int fast_calls_load(void) {
     return loaded ? 0 : -1;
 }
 
-/* Whether files with this identifier store positions, which only Python checks. */
+/* Whether files with this identifier may store positions. */
 INLINE bool has_positions(const char *identifier) {
     const char *listed = PyBytes_AS_STRING(checked_identifiers);
     for (Pos at = 0; at < Py_SIZE(checked_identifiers); at += IDENTIFIER_SIZE) {
@@ -75,6 +75,23 @@ static PyObject *patch_source(const Call *call, PyObject *root, PyObject *source
     return result;
 }
 
+/* Has Python refuse a fresh encoding for its positions, unless there can be none. */
+static Py_NO_INLINE int check_written(PyObject *self, const Call *call, PyObject *root,
+                                      PyObject *data) {
+    uint32_t identifier = load_u32((const uint8_t *)PyBytes_AS_STRING(call->identifier));
+    const uint8_t *bytes = (const uint8_t *)PyBytes_AS_STRING(data);
+    if (call->node->declared_format == identifier
+        && !may_store_position(bytes, PyBytes_GET_SIZE(data), call->prefix_size))
+        return 0;
+    PyObject *is_declared =
+        PyObject_CallMethod(((FastCall *)self)->function, "_refuse_positions", "OOOL[O]",
+                            call->node->plan, root, call->identifier, (Pos)call->prefix_size, data);
+    if (!is_declared) return -1;
+    if (is_declared == Py_True) call->node->declared_format = identifier;
+    Py_DECREF(is_declared);
+    return 0;
+}
+
 static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t count,
                              PyObject *keywords) {
     unsigned allowed = COMMON_KEYWORDS | BIT(FORCE_DEFAULTS) | BIT(SORT_VECTORS) | BIT(SHARE);
@@ -93,13 +110,13 @@ static PyObject *call_encode(PyObject *self, PyObject *const *arguments, size_t 
     Pos position = -1;
     PyObject *root = arguments[0], *origin = keep_peeked(stored_origin(call.node, root));
     PyObject *source = source_in(origin, &position);
-    bool is_declined =
-        Py_SIZE(call.identifier) && has_positions(PyBytes_AS_STRING(call.identifier));
-    PyObject *result = UNLIKELY(is_declined) ? Py_NewRef(Py_None)
-                       : UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
+    PyObject *result = UNLIKELY(source) && position == as_position(SOURCE(source, POSITION))
                            ? patch_source(&call, root, source, position, &options)
                            : encode_root(call.node, root, &options, call.identifier,
                                          call.prefix_size, output_bytes);
+    if (UNLIKELY(Py_SIZE(call.identifier) && has_positions(PyBytes_AS_STRING(call.identifier)))
+        && result && result != Py_None && check_written(self, &call, root, result) < 0)
+        Py_CLEAR(result);
     Py_XDECREF(origin);
     call_end(&call);
     if (result != Py_None) return result;
