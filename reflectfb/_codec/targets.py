@@ -47,8 +47,11 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
                 f"the target is too small: this takes {size} bytes, and it has {memory.nbytes}",
                 code="too_large",
             )
-        with memory.cast("B") as flat:
-            _copy_to_memory(pieces, flat)
+        if memory.ndim == 1 and memory.format == "B":
+            _copy_to_memory(pieces, memory)
+        else:
+            with memory.cast("B") as flat:
+                _copy_to_memory(pieces, flat)
     return size
 
 
@@ -68,6 +71,9 @@ def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
 
 
 def _copy_to_memory(pieces: Sequence[Piece], target: memoryview) -> None:
+    if len(pieces) == 1 and type(pieces[0]) is bytes:
+        _engine.active.copy_into(target, 0, pieces[0])
+        return
     # A vector that was borrowed from the target must be saved before anything overwrites it.
     safe = [
         bytes(piece) if type(piece) is not bytes and _owner(piece) is _owner(target) else piece
