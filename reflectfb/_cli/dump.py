@@ -9,7 +9,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from .._codec.decoding import report_on
-from .._inspect.excerpts import Excerpts, verify_within
+from .._inspect.excerpts import OUTSIDE_KEY, Excerpts, verify_within
 from .._inspect.selection import DeadEndError, ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
@@ -130,6 +130,7 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
     """The plain data that the flags select from one buffer, and the warnings about it."""
     root, most = reader.value(data), args.max_elements
     excerpts = Excerpts(**options.json_options(args), force_defaults=args.force_defaults)
+    addressed = 0
     if EVERY in args.path:
         # `[*]` reads the elements one by one, so the limits must first hold for all together.
         report_on(reader.locate(data))
@@ -148,6 +149,8 @@ def excerpt(reader: reading.Reader, data: Any, args: argparse.Namespace) -> tupl
             plain = excerpts.of(select(root, args.path), most)
     if excerpts.cuts:
         losses.append(f"the rest of {counted(excerpts.cuts, 'vector')}, so it cannot be encoded")
+    if addressed and reader.outside(data).has_undeclared():
+        plain = {**plain, OUTSIDE_KEY: addressed}  # type: ignore[dict-item,unused-ignore]
     # Only the JSON of a whole buffer can be encoded again.
     unsorted = [] if args.path or excerpts.cuts else reader.unsorted(data)
     return plain, [_LEFT_OUT + what for what in lacking + losses] + unsorted

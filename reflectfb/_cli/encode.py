@@ -7,7 +7,7 @@ import shlex
 
 import reflectfb as fb
 
-from .._inspect.excerpts import FIRST_KEY
+from .._inspect.excerpts import FIRST_KEY, OUTSIDE_KEY
 from . import flexbuffer, options, streams
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class
@@ -69,15 +69,21 @@ def _encode(root: object, args: argparse.Namespace) -> bytes:
     except fb.EncodeError as error:
         if not any(advice.option == "allow_positions" for advice in error._advice):
             raise
-        raise CommandError(
-            f"{display_name(args.file)}: {error.path} addresses bytes outside the FlatBuffer, "
-            "which JSON does not hold; change the original file instead:\n"
-            f"reflectfb edit -s {shlex.quote(args.schema[0])} ORIGINAL --set 'PATH=JSON' -o OUT"
-        ) from error
+        raise _lacks_outside_bytes(error.path, args) from error
+
+
+def _lacks_outside_bytes(what: str, args: argparse.Namespace) -> CommandError:
+    return CommandError(
+        f"{display_name(args.file)}: {what} addresses bytes outside the FlatBuffer, "
+        "which JSON does not hold; change the original file instead:\n"
+        f"reflectfb edit -s {shlex.quote(args.schema[0])} ORIGINAL --set 'PATH=JSON' -o OUT"
+    )
 
 
 def _parse(cls: type, args: argparse.Namespace) -> object:
     text = read_bytes(args.file)
+    if f'"{OUTSIDE_KEY}":'.encode() in text:
+        raise _lacks_outside_bytes("the dumped file", args)
     try:
         return fb.from_json(cls, text, skip_unknown=args.skip_unknown, **options.json_options(args))
     except fb.DecodeError as error:

@@ -63,6 +63,11 @@ class OutsideBytes:
             (*each.steps,): each for each in self.positions.all if not fields[each.address].table
         }
 
+    def has_undeclared(self) -> bool:
+        """Whether a position lies in fields that the schema lacks."""
+        fields = position_fields(self._plan)
+        return any(not fields[each.address].numbers for each in self.positions.all)
+
     def around(self, report: Report) -> tuple[memoryview, memoryview]:
         """The header and the tail, less what only says where things lie, and what tables own."""
         header = self._data[

@@ -112,6 +112,24 @@ def test_encode_refuses_the_json_of_such_a_model_and_names_the_command(cli, mode
     assert not Path("out.tflite").exists()
 
 
+@pytest.mark.parametrize("flags", [[], ["--skip-unknown"]])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        WITHOUT_TABLES,
+        "table Buffer { data: [ubyte]; }"
+        + WITHOUT_TABLES.replace("string;", "string; buffers: [Buffer];"),
+    ],
+    ids=["no tables", "no offsets"],
+)
+def test_encode_refuses_it_under_a_schema_that_lacks_positions(cli, write, model, schema, flags):
+    write("old.fbs", schema)
+    text = cli("dump", "-s", "old.fbs", model).binary
+    error = cli("encode", "-s", "old.fbs", "-", "-o", "out.tflite", *flags, stdin=text).error
+    assert "reflectfb edit -s old.fbs ORIGINAL --set" in error
+    assert not Path("out.tflite").exists()
+
+
 def test_bytes_go_to_a_file_and_come_from_one(cli, write, model):
     def raw(file, path):
         return cli("dump", "-s", "model.fbs", file, "--path", path, "--raw")
