@@ -227,6 +227,9 @@ class Document(Generic[T]):
         is_plain = is_plain and stored_origin(self.root) == (source, place.position, 0)
         # A class that lacks the position fields does not show what was assigned to `outside`.
         is_plain = is_plain and not ("_outside" in vars(self) and self._outside._assigned)
+        # A patch goes by place, so it would leave the unknown fields of swapped dicts behind.
+        if is_plain and hides_tables(place.plan):
+            is_plain = not self._writer.original.converted
         if is_plain and not involves_positions(root_plan(source.root), self.root, source):
             may_grow = not source.surrounded
             if patched := _engine.active.patch(place, self.root, source, self._options, may_grow):

@@ -37,7 +37,7 @@ from .._runtime.plans import (
 )
 from .._walker import Stored
 from . import pairing, stored_values
-from .converted_values import table_plan_of
+from .converted_values import hides_tables, table_plan_of
 from .image import Bytes, Piece
 from .nodes import Blob, Node, Offsets, Table, content_of, copied, inline_fields
 from .originals import Originals
@@ -82,6 +82,8 @@ class Reviser:
         """Each stored object that a new value stands in for, and whether that is an instance."""
         self.retyped: list[Stored] = []
         """The source of each converted value that is now stored as tables of another type."""
+        self.displaced: set[Stored] = set()
+        """The places that such values have taken."""
         self._arrivals: list[tuple[TablePlan, Any, Stored | None]] = []
         """The new and the changed tables that no instance stands for, and what they revise."""
         self._originals = originals
@@ -123,7 +125,7 @@ class Reviser:
         old = self._read_from(value)
         if old and self._originals:
             self._origins_met += 1
-            if type(changes) is not dict and old.plan is plan and not options.force_defaults:
+            if type(changes) is not dict and old.plan is plan and self._may_compare(plan):
                 at = stored_values.place_of(plan, old, old.position, depth)
                 at = at._replace(options=at.options._replace(max_depth=options.max_depth))
                 source = self._originals.holding(old).source
@@ -183,6 +185,11 @@ class Reviser:
             if (_kind_of(each.plan), identify(each.plan, read(each.plan, each))) in arrived
         ]
 
+    def _may_compare(self, plan: Plan) -> bool:
+        """The engine goes by value, so it would miss that two dicts have changed places."""
+        knows_dicts = self._originals and self._originals.own.converted
+        return not (self._options.force_defaults or (knows_dicts and hides_tables(plan)))
+
     def _read_from(self, instance: object) -> Stored | None:
         found = self._originals and self._originals.find(instance)
         return found[0].table_at(found[1], instance) if found else None
@@ -218,10 +225,13 @@ class Reviser:
 
     def _adapted(self, plan: AdaptedPlan, value: Any, place: OldPlace, depth: int) -> Node:
         is_users, originals = plan.type.form is None, self._originals
+        retyped = len(self.retyped)
         if place.tie and (known := self._converted_from(plan, value)):
             place = OldPlace(known, Tie.SAME_VALUE)
         elif originals and place.tie is Tie.SAME_FIELD and not originals.own.survey.has_unknown:
             place = OldPlace(place.old, Tie.SAME_VALUE)
+        if len(self.retyped) > retyped:
+            self.displaced.add(place.old)
         before, outer = (self._instances_met, self._origins_met), self._is_converted
         self._is_converted |= is_users
         node = self.node(plan.element, plan.coerce(value), place, depth)
@@ -382,7 +392,7 @@ class Reviser:
         if not (self._originals and isinstance(plan, TablePlan) and depth < options.max_depth):
             return {}
         source, compare = self._originals.holding(old).source, _engine.active.compare
-        if options.force_defaults:
+        if not self._may_compare(plan):
             return {}
         at = stored_values.place_of(plan, old, 0, depth)
         at = at._replace(options=at.options._replace(max_depth=options.max_depth))

@@ -175,7 +175,7 @@ class Writer:
     def _write_quickly(self, root: object, frame: Frame) -> Built | None:
         """Most edits need no survey: none at all, and those that the engine can patch."""
         original, bounds = self.original, self.original.bounds
-        if frame[:3] != bounds[1:4] or self._options.force_defaults:
+        if frame[:3] != bounds[1:4] or self._options.force_defaults or original.converted:
             return None
         found = Originals(original, is_document=False).find(root)
         if not found or found[1].position != original.place.position or found[1].base:
@@ -258,8 +258,13 @@ class Writer:
         if suspects:
             first = _first(suspects)
             raise refusals.replaced(first, is_instance=suspects[first])
-        retyped = (table for stored in reviser.retyped for table in _hidden_tables(stored))
-        moved = [each for each in retyped if has_unknown_fields(each) and each not in written()]
+        moved = [
+            table
+            for stored in reviser.retyped
+            for table in _hidden_tables(stored)
+            # After a swap, the table is written, but for the other dict's entry with its key.
+            if has_unknown_fields(table) and (stored in reviser.displaced or table not in written())
+        ]
         if moved := moved or reviser.moved(written):
             raise refusals.moved(_first(moved))
 

@@ -169,3 +169,26 @@ def test_a_document_knows_a_row_that_was_moved_and_changed():
     document.root.more_rows[0].append(2)
     with pytest.raises(fb.EncodeError, match=r"^\$\.rows\[0\]: .*another place"):
         bytes(document)
+
+
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_document_does_not_swap_dicts_without_their_unknown_fields(value):
+    stocked = STOCKED | {"new": [STOCKED["new"][0] | {"value": value}]}
+    document = fb.Document(Shelves, flatc.to_binary(SHELVES, stocked))
+    root = document.root
+    root.old, root.new = root.new, root.old
+    with pytest.raises(fb.EncodeError, match="another place"):
+        bytes(document)
+
+
+def test_dicts_that_are_swapped_between_two_tables_take_their_unknown_fields():
+    @fb.table
+    class Store:
+        shelves: list[Shelves]
+
+    schema = SHELVES.replace("root_type T", "table Store { shelves: [T]; } root_type Store")
+    other = STOCKED | {"old": STOCKED["new"]}
+    document = fb.Document(Store, flatc.to_binary(schema, {"shelves": [STOCKED, other]}))
+    first, second = document.root.shelves
+    first.old, second.old = second.old, first.old
+    assert flatc.to_data(schema, bytes(document)) == {"shelves": [other, STOCKED]}
