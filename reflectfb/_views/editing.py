@@ -42,6 +42,8 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
         with _writable(place) as region:
             position = locate(region, place, slot)
             if position and packed is not None:
+                if slot.is_key and _is_element(view):
+                    _keep_key(region, position, packed)
                 region.data[position : position + len(packed)] = packed
             elif position:
                 raise not_editable("a stored field cannot be removed in place; use fb.Document")
@@ -58,6 +60,12 @@ def set_elements(view: Any, indexes: range, packed: bytes) -> None:
     size = place.plan.element.size
     with blamed_on(view), _writable(place) as region:
         region.require("vector", place.position, place.length * size)
+        if place.plan.keyed:
+            key = next(slot for slot in place.plan.element.stored.slots if slot.is_key)
+            for number, index in enumerate(indexes):
+                start = number * size + key.offset
+                new = packed[start : start + key.plan.size]
+                _keep_key(region, place.position + index * size + key.offset, new)
         runs: Sequence[tuple[int, int]] = [(indexes.start, len(indexes))]
         if indexes.step != 1:
             runs = [(index, 1) for index in indexes]
@@ -66,6 +74,18 @@ def set_elements(view: Any, indexes: range, packed: bytes) -> None:
             region.data[start : start + count * size] = packed[
                 number * size : (number + count) * size
             ]
+
+
+def _is_element(view: Any) -> bool:
+    steps = view._fb_steps()
+    return bool(steps) and isinstance(steps[-1], int)
+
+
+def _keep_key(region: Region, position: int, packed: bytes) -> None:
+    if region.data[position : position + len(packed)] != packed:
+        raise not_editable(
+            "a key cannot be changed in place, as its vector must stay sorted; use fb.Document"
+        )
 
 
 def not_editable(reason: str) -> EncodeError:

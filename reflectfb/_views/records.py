@@ -61,6 +61,18 @@ class RecordMethods(View):
             return NotImplemented
         return self._fb_materialize() == other
 
+    def __bool__(self: Any) -> bool:
+        cls = self._fb_plan.cls
+        if hasattr(cls, "__bool__"):
+            return bool(cls.__bool__(self))
+        return not hasattr(cls, "__len__") or len(self) > 0
+
+    def __len__(self: Any) -> int:
+        cls = self._fb_plan.cls
+        if not hasattr(cls, "__len__"):
+            raise TypeError(f"object of type {cls.__name__!r} has no len()")
+        return cls.__len__(self)  # type: ignore[no-any-return]
+
     def __dir__(self: Any) -> list[str]:
         return list(self._fb_plan.by_name)
 

@@ -126,3 +126,29 @@ def test_every_second_element_is_assigned_and_read():
     photo[::2] = [7, 8, 9]
     assert flatc.to_data(SCHEMA, buffer)["photo"] == [7, 2, 8, 4, 9]
     assert bytes(photo[::2]) == bytes([7, 8, 9])
+
+
+def test_the_key_of_an_element_is_not_changed():
+    schema = """
+    struct S { value: int; id: int (key); }
+    table E { id: int (key); value: int; }
+    table T { tables: [E]; structs: [S]; one: E; }
+    root_type T;
+    """
+    rows = [{"id": 1, "value": 5}, {"id": 2, "value": 6}]
+    before = flatc.to_binary(schema, {"tables": rows, "structs": rows, "one": rows[0]})
+    buffer = bytearray(before)
+    view = fb.view(fb.parse_schema(schema).root, buffer)
+    for statement in (
+        "view.tables[0].id = 3",
+        "view.structs[0].id = 3",
+        "view.structs[0] = view.structs[1]",
+        "view.structs[::-1] = view.structs",
+    ):
+        with pytest.raises(fb.EncodeError, match="must stay sorted"):
+            exec(statement, {"view": view})
+    assert buffer == before
+    view.tables[0].id, view.one.id = 1, 9
+    view.structs[1] = type(fb.materialize(view.structs[1]))(value=7, id=2)
+    saved = flatc.to_data(schema, buffer)
+    assert (saved["one"]["id"], saved["structs"][1]) == (9, {"id": 2, "value": 7})

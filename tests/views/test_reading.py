@@ -320,3 +320,26 @@ def test_numbers_are_encoded_from_a_view_with_their_stored_bits():
     marker, signalling = struct.pack("<f", 1234.5), struct.pack("<I", 0x7F800001)
     buffer = flatc.to_binary(SCHEMA, {"name": "", "meals": [1234.5]}).replace(marker, signalling)
     assert signalling in fb.encode(Animal(name="", meals=fb.view(Animal, buffer).meals))
+
+
+def test_a_view_is_as_true_and_as_long_as_its_instance():
+    @fb.table
+    class Bag:
+        items: list[int]
+
+        def __len__(self):
+            return len(self.items)
+
+    @fb.table
+    class Reply:
+        ok: bool
+
+        def __bool__(self):
+            return self.ok
+
+    values = Bag(items=[]), Bag(items=[1, 2]), Reply(ok=False), Reply(ok=True), Animal(name="")
+    views = [fb.view(type(value), fb.encode(value)) for value in values]
+    assert [bool(view) for view in views] == [False, True, False, True, True]
+    assert len(views[1]) == 2
+    with pytest.raises(TypeError, match="'Reply' has no len"):
+        len(views[2])
