@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextvars
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +24,8 @@ _RAW_KEY = "$flexbuffer"
 _INTEGER = re.compile(r"[+-]?(?:\d+|0[xX][\da-fA-F]+)")
 _INFINITIES = ("1e999", "-1e999")
 """How we write them here, where `"inf"` would be a string."""
+FINITE_ONLY = contextvars.ContextVar("finite_only", default=False)
+"""Set while the data is for a JSON writer that has no spelling for an infinity."""
 
 
 def new_budget(limits: Limits) -> Budget:
@@ -69,7 +73,7 @@ def _plain(value: Any) -> Any:
         if _has_only(_BLOB_KEY, value) or _has_only(_RAW_KEY, value):
             raise _NotJson
         return {key: _plain(item) for key, item in value.items()}
-    if value != value:
+    if value != value or (value in (math.inf, -math.inf) and FINITE_ONLY.get()):
         raise _NotJson
     return value
 

@@ -18,20 +18,29 @@ from .._declare import layout_of
 from .._declare.constructor_defaults import must_be_given
 from .._errors import DecodeError
 from .._json import to_dict
+from .._json.flexbuffers import FINITE_ONLY
 from .._json.running import construct_from_dict
 from .._schemas.back_ends.json_schema import Describer
 
 
 def core_schema_of(hint: Any) -> core_schema.CoreSchema:
-    # A scalar with no default must be given, so it is also written if it is 0.
-    serialise = functools.partial(to_dict, force_defaults=True)
     return core_schema.no_info_plain_validator_function(
         lambda data: _validate(hint, data),
         serialization=core_schema.plain_serializer_function_ser_schema(
-            lambda value: serialise(_checked(hint, value))
+            lambda value, info: _serialise(_checked(hint, value), info.mode_is_json()),
+            info_arg=True,
         ),
         metadata=_described_by(lambda handler: handler(_with_definitions(layout_of(hint)))),
     )
+
+
+def _serialise(value: object, is_for_json: bool) -> Any:
+    token = FINITE_ONLY.set(is_for_json)
+    try:
+        # A scalar with no default must be given, so it is also written if it is 0.
+        return to_dict(value, force_defaults=True)
+    finally:
+        FINITE_ONLY.reset(token)
 
 
 def _checked(hint: Any, value: object) -> object:

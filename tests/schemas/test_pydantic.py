@@ -110,3 +110,14 @@ def test_pydantic_is_not_imported_for_a_program_that_does_not_use_it():
         "assert not [name for name in sys.modules if name.startswith('pydantic')]"
     )
     subprocess.run([sys.executable, "-c", program], cwd=outside.PROJECT, check=True)
+
+
+def test_an_infinity_in_a_flexbuffer_comes_back_from_json():
+    @fb.table
+    class Options:
+        flex: bytes = fb.field(flexbuffer=True)
+
+    value = fb.from_json(Options, '{"flex": {"limit": -1e999}}')
+    adapter = pydantic.TypeAdapter(Options)
+    assert adapter.validate_json(adapter.dump_json(value)) == value
+    assert fb.to_dict(value) == {"flex": {"limit": float("-inf")}}
