@@ -41,7 +41,9 @@ class Window:
         """A few bytes that may lie far ahead. If it can be helped, those between are not read."""
         if self._source.size is None or position + size <= self._start + len(self._data):
             return self.at(position, size)[:size]
-        return self._source.read(position, size)[:size]
+        # If the file has changed meanwhile, reading gives less than is held already.
+        held = self._data[position - self._start :]
+        return max(self._source.read(position, size)[:size], held, key=len)
 
     def reaches(self, end: int) -> bool:
         """Whether the source has all bytes up to `end`."""

@@ -140,6 +140,18 @@ def test_truncating_a_file_under_its_reader_is_an_error(path, new):
     assert read == VALUES[: len(read)] and caught.value.code == "source_changed"
 
 
+def test_truncation_is_an_error_wherever_the_block_that_was_read_ends(path):
+    for length in range(0, 400, 4):
+        written = [Tick(1, "x" * length), *VALUES]
+        path.write_bytes(encoded(written))
+        values = iter(fb.Log(Tick, path))
+        read = [next(values)]
+        path.write_bytes(b"")
+        with pytest.raises(fb.DecodeError, match="was replaced or shortened"):
+            read.extend(values)
+        assert read == written[: len(read)]
+
+
 @pytest.mark.skipif(os.name != "posix", reason="Windows does not rename an open file")
 def test_a_log_has_the_records_that_its_file_had(path):
     log = fb.Log(Tick, path)
