@@ -6,16 +6,28 @@ import difflib
 import functools
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .. import _layout as layout
+from .._codec.position_fields import PositionFields
+from .._runtime.file_formats import FORMATS
+from .._runtime.plans import table_plan
 from ._constraints import FREE, Wanted, narrowed
 
 Record = layout.Table | layout.Struct
+
+
+def _position_fields(root: layout.Type) -> Iterator[tuple[Record, str]]:
+    """The fields that address bytes outside the FlatBuffer, if `root` is of a known format."""
+    if isinstance(root, layout.Table) and (known := FORMATS.get((root.identifier or "").encode())):
+        for address in known.addresses:
+            fields = PositionFields(table_plan(root), address)
+            if fields.table and fields.numbers:
+                yield from ((fields.table.type, attr) for attr in fields.numbers)
 
 
 class TypeFacts:
@@ -23,6 +35,8 @@ class TypeFacts:
         self._root = root
         self._records = [part for part in layout.reachable(root) if isinstance(part, Record)]
         self.overrides = {self._locate(root, name): given for name, given in overrides.items()}
+        self.positions = set(_position_fields(root))
+        """These stay absent: a drawn value has no outside bytes, so `encode` would refuse them."""
         self._wanted: dict[tuple[Record, str], Wanted] = {}
         self._heights: dict[layout.Type, float] = {}
         self.strategy = functools.cache(lambda make, low, high: make(st, low, high))

@@ -128,7 +128,10 @@ class _Drawer:
         if (override := self._facts.overrides.get((record, field.attr))) is not None:
             return self._draw(override)
         if isinstance(record, layout.Table) and isinstance(field, layout.Field):
-            if not (self._facts.is_needed(field, wanted) or self._is_stored(record, field)):
+            is_position = (record, field.attr) in self._facts.positions
+            if not self._facts.is_needed(field, wanted) and (
+                is_position or not self._is_stored(record, field)
+            ):
                 return _absent_value(record, field)
             if field.flexbuffer and isinstance(field.type, layout.Vector):
                 return _contained(field.type, list(self._draw(basic.flexbuffers())))

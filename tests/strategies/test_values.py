@@ -305,3 +305,14 @@ def test_a_registered_strategy_draws_its_class_within_a_table():
     charts = examples(st.from_type(Chart), 10)
     assert {chart.spot.x for chart in charts} == {7}
     assert {pin.name for chart in charts for pin in chart.pins.values()} == {"a"}
+
+
+def test_values_of_a_format_with_outside_bytes_hold_no_dangling_position():
+    model = fb.parse_schema("""
+        table Buffer { data: [ubyte]; offset: ulong; size: ulong; }
+        table Model { a: int; b: int; c: int; d: int; buffers: [Buffer]; }
+        root_type Model; file_identifier "TFL3";
+    """).root
+    drawn = examples(strategies.values(model), 40)
+    assert any(buffer.data for value in drawn for buffer in value.buffers or ())
+    assert [fb.decode(model, fb.encode(value)) for value in drawn] == drawn
