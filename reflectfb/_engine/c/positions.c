@@ -43,7 +43,7 @@ INLINE Pos vtable_size_of(const Walk *walk, Pos table, Pos *vtable) {
 
 /* Where a field lies: 0 if it is absent, and -1 if anything lies outside the buffer. */
 INLINE Pos field_of(const Walk *walk, Pos table, Pos entry, Pos width) {
-    Pos vtable, vtable_size = vtable_size_of(walk, table, &vtable);
+    Pos vtable = 0, vtable_size = vtable_size_of(walk, table, &vtable);
     if (vtable_size <= entry) return vtable_size < 0 ? -1 : 0;
     if (!is_inside(walk, vtable + entry, 2)) return -1;
     Pos offset = load_u16(walk->data + vtable + entry);
