@@ -7,13 +7,20 @@ from typing import Any, NamedTuple
 
 from .. import _engine
 from .._codec.roots import padded_end
-from .._layout.wire import IDENTIFIER_SIZE, LARGEST_TABLE, OFFSET_SIZE, WIDE_OFFSET_SIZE, round_up
+from .._layout.wire import (
+    ALWAYS_KEPT_ALIGNMENT,
+    IDENTIFIER_SIZE,
+    LARGEST_TABLE,
+    OFFSET_SIZE,
+    WIDE_OFFSET_SIZE,
+    round_up,
+)
 from .._runtime.place import Place, prefix_size_of
 from .._runtime.unknown_fields import UnknownFields, find_header, is_padding, only_zeros
 from . import zips
 from .file_positions import Positions
 from .image import Image
-from .spans import ALWAYS_KEPT_ALIGNMENT, LARGEST_KEPT_ALIGNMENT, Span
+from .spans import LARGEST_KEPT_ALIGNMENT, Span
 from .tracing import LARGEST_STRUCT, Extent, Reading, Trace
 
 _SCALAR_SIZES = (1, 2, 4, 8)

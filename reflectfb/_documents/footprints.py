@@ -7,6 +7,7 @@ import struct
 from typing import NamedTuple
 
 from .._layout.wire import (
+    ALWAYS_KEPT_ALIGNMENT,
     FORCED_ALIGNMENTS,
     LARGEST_TABLE,
     OFFSET_SIZE,
@@ -20,7 +21,7 @@ from .._runtime.plans import Plan, TablePlan
 from .._walker import Stored
 from .image import Piece
 from .nodes import Table
-from .spans import ALWAYS_KEPT_ALIGNMENT, Span, Spans, alignment_of, kept_alignment
+from .spans import Span, Spans, alignment_of, kept_alignment
 from .tracing import Reading, Trace
 
 

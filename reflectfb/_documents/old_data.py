@@ -11,14 +11,14 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from .._layout.wire import OFFSET_SIZE
+from .._layout.wire import ALWAYS_KEPT_ALIGNMENT, OFFSET_SIZE
 from .._runtime.unknown_fields import only_zeros
 from .._walker import Stored
 from . import refusals, removal
 from .image import Image, Piece
 from .nodes import Blob, Offsets, Table, changes_only_scalars
 from .placing import Old, Placing
-from .spans import ALWAYS_KEPT_ALIGNMENT, Span, Spans, kept_alignment
+from .spans import Span, Spans, kept_alignment
 from .survey import has_unknown_fields
 from .tracing import Object, Reading
 

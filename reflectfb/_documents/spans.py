@@ -5,10 +5,11 @@ from __future__ import annotations
 import bisect
 from collections.abc import Iterable, Iterator
 
+from .._layout.wire import ALWAYS_KEPT_ALIGNMENT
+
 Span = tuple[int, int]
 """The first byte of a range, and the byte after its last."""
 
-ALWAYS_KEPT_ALIGNMENT = 64
 LARGEST_KEPT_ALIGNMENT = 64 * 1024
 
 

@@ -10,12 +10,12 @@ from __future__ import annotations
 from .. import _engine
 from .._codec.roots import padded_end
 from .._errors import DecodeError
-from .._layout.wire import WIDE_OFFSET_SIZE
+from .._layout.wire import ALWAYS_KEPT_ALIGNMENT, WIDE_OFFSET_SIZE
 from .._runtime.unknown_fields import UnknownFields, only_zeros
 from .._walker import Stored
 from .bounds import chained, extents_after, possible_ends
 from .originals import Original
-from .spans import ALWAYS_KEPT_ALIGNMENT, alignment_of
+from .spans import alignment_of
 from .tracing import Extent, Reading
 
 _LARGEST_ELEMENT = 64

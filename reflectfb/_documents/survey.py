@@ -14,13 +14,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .. import _layout as layout
-from .._layout.wire import OFFSET_SIZE, VECTOR_ALIGNMENTS
+from .._layout.wire import ALWAYS_KEPT_ALIGNMENT, OFFSET_SIZE, VECTOR_ALIGNMENTS
 from .._paths import Step
 from .._runtime import messages
 from .._runtime.place import Place
 from .._runtime.region import Region, read_u16, read_u32
 from .._walker import Shape, Stored, root_object
-from .spans import ALWAYS_KEPT_ALIGNMENT, Span, Spans, kept_alignment
+from .spans import Span, Spans, kept_alignment
 
 LARGEST_SCALAR = 8
 _NO_CHILDREN: dict[int, Stored] = {}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._runtime.file_formats import ZIP_END, ZIP_END_SIZE
 from .image import Image
 from .spans import Span
 
 _LONGEST_COMMENT = 0xFFFF
-_END, _END_SIZE = b"PK\5\6", 22
 _LOCATOR_64, _LOCATOR_64_SIZE = b"PK\6\7", 20
 _END_64, _END_64_SIZE = b"PK\6\6", 56
 _ENTRY, _ENTRY_SIZE = b"PK\1\2", 46
@@ -32,12 +32,12 @@ def find(image: Image, earliest: int) -> Archive | None:
 
 
 def _find(image: Image, earliest: int) -> Archive | None:
-    searched = max(earliest, image.size - _END_SIZE - _LONGEST_COMMENT)
-    found = image.read(searched, image.size - searched).rfind(_END)
+    searched = max(earliest, image.size - ZIP_END_SIZE - _LONGEST_COMMENT)
+    found = image.read(searched, image.size - searched).rfind(ZIP_END)
     if found < 0:
         return None
     directory_end = searched + found
-    end = directory_end + _END_SIZE + image.number(directory_end + 20, 2)
+    end = directory_end + ZIP_END_SIZE + image.number(directory_end + 20, 2)
     size, sites = image.number(directory_end + 12, 4), [(directory_end + 16, 4)]
     locator = directory_end - _LOCATOR_64_SIZE
     if locator >= earliest and image.read(locator, 4) == _LOCATOR_64:

@@ -21,6 +21,8 @@ FLEXBUFFER_ALIGNMENT: Final = 8
 DEEPEST_STRUCT: Final = 64
 MOST_TRAILING_ZEROS: Final = 63
 """How many zeros can end a file and still be padding: some writers align to 64."""
+ALWAYS_KEPT_ALIGNMENT: Final = 64
+"""Stored bytes keep their alignment up to this when they move, as a reader may rely on it."""
 
 
 def is_one_of(alignments: tuple[int, ...], alignment: object) -> bool:

@@ -66,6 +66,9 @@ FORMATS = {
 }
 """By file identifier."""
 
+ZIP_END, ZIP_END_SIZE = b"PK\5\6", 22
+"""The signature and the size of a zip archive's last record, without its comment."""
+
 IDENTIFIERS = b"".join(FORMATS)
 """For the C engine, which looks for positions only in these formats."""
 

@@ -9,12 +9,10 @@ from typing import Any
 import attrs
 
 from .._layout.wire import IDENTIFIER_SIZE, MOST_TRAILING_ZEROS, OFFSET_SIZE
-from .file_formats import FORMATS
+from .file_formats import FORMATS, ZIP_END, ZIP_END_SIZE
 from .options import ReadOptions
 from .place import Place, prefix_size_of
 from .unknown_fields import find_header, is_padding, only_zeros
-
-_ZIP_END, _ZIP_END_SIZE = b"PK\5\6", 22
 
 
 @attrs.frozen(eq=False, repr=False, weakref_slot=False)
@@ -134,4 +132,4 @@ def _has_positions(data: memoryview, prefix_size: int) -> bool:
 
 def _may_address_tail(data: memoryview, prefix_size: int) -> bool:
     """Whether this may be a built-in format that has no header, and yet uses a tail."""
-    return _has_positions(data, prefix_size) or data[-_ZIP_END_SIZE:][: len(_ZIP_END)] == _ZIP_END
+    return _has_positions(data, prefix_size) or data[-ZIP_END_SIZE:][: len(ZIP_END)] == ZIP_END

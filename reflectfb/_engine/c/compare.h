@@ -27,7 +27,6 @@ int inline_differs(Node *node, const uint8_t *packed, const uint8_t *stored, Pos
                    uint8_t *target);
 
 /* new_fields.c. `changes` is what the comparison of `old` gave. NULL with no exception declines. */
-#define WIDEST_KEPT_ALIGNMENT 64
 PyObject *with_new_fields(const Region *old, const Place *root, Pos prefix_size, PyObject *record,
                           PyObject *changes);
 

@@ -17,6 +17,7 @@
 #define LARGEST_PAYLOAD (LARGEST_OFFSET - 128)
 #define LARGEST_TABLE 0xFFFF
 #define MOST_TRAILING_ZEROS 63
+#define ALWAYS_KEPT_ALIGNMENT 64
 /* From _runtime/options.py. */
 #define SMALLEST_CHARGED_SIZE (32 * 1024)
 

@@ -5,7 +5,7 @@
 
 /* What the old data must move by a multiple of. A wider one is kept where a vector may lie. */
 static Pos alignment_of(const Region *old) {
-    Pos alignment = WIDEST_KEPT_ALIGNMENT, step = 2 * WIDEST_KEPT_ALIGNMENT;
+    Pos alignment = ALWAYS_KEPT_ALIGNMENT, step = 2 * ALWAYS_KEPT_ALIGNMENT;
     for (Pos at = step; at < old->end; at += step)
         if (load_u32(old->data + at - OFFSET_SIZE) <= old->end - at)
             alignment = Py_MAX(alignment, at & -at);

@@ -117,7 +117,7 @@ static int replace(Patcher *self, Region *region, Node *node, PyObject *value, P
         /* Only integers are sure to be written with the bits that they were read from. */
         if (node->element->kind == KIND_BOOL || node->element->kind > KIND_UINT64) return DECLINED;
         /* A reader may rely on an alignment that the schema does not state. */
-        alignment = Py_MIN(span.start & -span.start, WIDEST_KEPT_ALIGNMENT);
+        alignment = Py_MIN(span.start & -span.start, ALWAYS_KEPT_ALIGNMENT);
     }
     if (clear(self, region, node, old, depth) < 0) return -1;
     Output output;

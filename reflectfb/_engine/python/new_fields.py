@@ -10,12 +10,17 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from ..._layout.wire import IDENTIFIER_SIZE, LARGEST_TABLE, OFFSET_SIZE, round_up
+from ..._layout.wire import (
+    ALWAYS_KEPT_ALIGNMENT,
+    IDENTIFIER_SIZE,
+    LARGEST_TABLE,
+    OFFSET_SIZE,
+    round_up,
+)
 from ..._runtime.packing import pack
 from ..._runtime.plans import Slot
 from ..._runtime.region import Region, read_u32
 
-WIDEST_KEPT_ALIGNMENT = 64
 _LARGEST_FRONT = 512
 """The writer knows which alignments matter, so it can often do with a smaller front."""
 
@@ -58,7 +63,7 @@ def with_new_fields(
 
 def _alignment(old: Region) -> int:
     """What the old data must move by a multiple of. A wider one is kept where a vector may lie."""
-    step = 2 * WIDEST_KEPT_ALIGNMENT
+    step = 2 * ALWAYS_KEPT_ALIGNMENT
     starts = range(step, old.end, step)
     vectors = (at for at in starts if read_u32(old.data, at - OFFSET_SIZE)[0] <= old.end - at)
-    return max((at & -at for at in vectors), default=WIDEST_KEPT_ALIGNMENT)
+    return max((at & -at for at in vectors), default=ALWAYS_KEPT_ALIGNMENT)

@@ -14,7 +14,7 @@ import struct
 from typing import Any
 
 from ..._errors import DecodeError, EncodeError
-from ..._layout.wire import OFFSET_SIZE, round_up
+from ..._layout.wire import ALWAYS_KEPT_ALIGNMENT, OFFSET_SIZE, round_up
 from ..._runtime.options import WriteOptions
 from ..._runtime.packing import differing_parts, elements_packer, pack
 from ..._runtime.place import Place
@@ -24,7 +24,7 @@ from ..._runtime.sources import Source
 from .compare import Changes, Comparison
 from .encoder import value_writer
 from .losses import may_have_unknown_field
-from .new_fields import WIDEST_KEPT_ALIGNMENT, with_new_fields
+from .new_fields import with_new_fields
 from .output import Output
 
 _LARGEST_PATCHED = 1 << 24
@@ -177,7 +177,7 @@ class _Patcher:
             if "int" not in plan.element.kind:
                 raise _Declined
             # A reader may rely on an alignment that the schema does not state.
-            alignment = min(start & -start, WIDEST_KEPT_ALIGNMENT)
+            alignment = min(start & -start, ALWAYS_KEPT_ALIGNMENT)
         before = self.cleared
         self._clear(region, plan, old, depth)
         output = Output(self.options)
