@@ -71,7 +71,7 @@ def _inner_parts(part: Any) -> list[Any]:
     """The containers and long strings that `part` holds directly."""
     if isinstance(part, _TEXTS):
         return []
-    items = part if isinstance(part, _LISTS) else part.values()
+    items = part if isinstance(part, _LISTS) else list(part.values())
     if _NUMBERS.issuperset(map(type, items)):
         return []
     return [

@@ -86,7 +86,8 @@ def _value(data: Any, levels: int) -> Any:
     if isinstance(data, Mapping | list | tuple) and levels <= 0:
         return data
     if isinstance(data, Mapping):
-        return {read_string(key, "strict"): _value(item, levels - 1) for key, item in data.items()}
+        entries = dict(data).items()
+        return {read_string(key, "strict"): _value(item, levels - 1) for key, item in entries}
     if isinstance(data, list | tuple):
         return [_value(item, levels - 1) for item in data]
     if isinstance(data, Bare):

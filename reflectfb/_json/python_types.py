@@ -200,7 +200,7 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
         if not isinstance(data, Mapping):
             return as_stored(data, depth)
         mapping = {}
-        for text, item in data.items():
+        for text, item in dict(data).items():
             try:
                 check_depth(depth, max_depth)
                 if (key := read_key(text, depth)) in mapping:

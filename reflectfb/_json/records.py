@@ -88,8 +88,8 @@ class RecordReader:
         return _refuse_required_field if slot.required else None
 
     def _read(self, data: Any, depth: int) -> Any:
-        if type(data) is not dict:
-            data = self._as_mapping(unpacked(data), depth)
+        # The copy is safe from other threads, which may change the dict while it is read.
+        data = data.copy() if type(data) is dict else self._as_mapping(unpacked(data), depth)
         if self._is_table:
             check_depth(depth, self._settings.limits.max_depth)
             depth += 1

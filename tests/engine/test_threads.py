@@ -282,15 +282,17 @@ def test_values_change_while_they_are_compared():
 
 
 def test_plain_data_changes_while_it_is_read():
-    data = {"numbers": [], "tags": []}
+    data = {"numbers": [], "tags": [], "prices": {}}
 
     def change():
         data["text"], data["count"] = text(), number()
         data["numbers"].append(number())
         data["tags"][:] = [{"name": text(), "weight": number()}]
         data["tags"][0]["name"] = text()
-        if len(data["numbers"]) > 30:
+        data["prices"][text()] = str(number())
+        if len(data["numbers"]) > 5:
             data["numbers"].clear()
+            data["prices"].clear()
             data.pop("text")
 
     def read():
