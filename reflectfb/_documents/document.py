@@ -6,7 +6,7 @@ import functools
 import io
 import os
 from collections.abc import Callable, MutableMapping
-from typing import TYPE_CHECKING, Any, BinaryIO, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Generic, NoReturn, TypeVar
 
 from .. import _engine
 from .._codec.position_fields import format_of, involves_positions, refuse_lost_positions
@@ -118,6 +118,12 @@ class Document(Generic[T]):
     def __repr__(self) -> str:
         return f"<Document of {type(self.root).__name__}>"
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Document cannot be copied or pickled; for a second one, open bytes(document) or "
+            "the file again, or else copy or pickle document.root"
+        )
+
     @property
     def root(self) -> T:
         """The decoded value, to change or replace."""
@@ -144,6 +150,7 @@ class Document(Generic[T]):
 
     @tail.setter
     def tail(self, value: Buffer) -> None:
+        self._check_mapping()
         self._assigned["tail"] = memoryview(contiguous(value)).cast("B").toreadonly()
         self._outside._replace_tail(self._assigned["tail"])
 
@@ -155,6 +162,7 @@ class Document(Generic[T]):
         gives a read-only memoryview. Assign any buffer to replace a table's bytes, or to move them
         outside. A save lays them out and stores their positions.
         """
+        self._check_mapping()
         return self._outside
 
     def save(self, target: str | os.PathLike[str] | BinaryIO) -> None:
@@ -207,15 +215,19 @@ class Document(Generic[T]):
 
         return Outside(self._writer.original, self._roots)
 
+    def _check_mapping(self, target: object = None) -> None:
+        if self._file:
+            self._file.check_mapping(target)
+
     def _frame(self) -> Frame:
+        self._check_mapping()
         frame = self._writer.stored_frame()
         if stored_origin(self.root) is DROPPED:
             frame = frame._replace(header=b"", tail=b"")
         return frame._replace(**self._assigned)
 
     def _pieces(self, target: object) -> list[Any]:
-        if self._file:
-            self._file.check_mapping(target)
+        self._check_mapping(target)
         source, place = self._source, self._place
         refuse_lost_positions(
             root_plan(source.root),

@@ -33,6 +33,13 @@ class SourceFile:
         """Refuse to go on if mapped bytes have changed, or would by writing to `target`."""
         if not (then := self._mapped) or isinstance(self.content, bytes):
             return
+        # To read past the file's new end would kill the process, under whatever name it was cut.
+        if self.content.size() < len(self.content):
+            raise Error(
+                f"{self._name} was cut short while a document with copy=False mapped it, so its "
+                "bytes are gone; open(path, 'wb') does that, so give save() the path instead",
+                code="source_changed",
+            )
         is_overwritten = _is_open_on(target, then)
         # A file that was replaced or removed stays whole for as long as it is mapped.
         with suppress(OSError):

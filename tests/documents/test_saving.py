@@ -118,9 +118,31 @@ def test_a_mapped_source_is_not_overwritten_or_read_once_it_has_changed(tmp_path
     with path.open("r+b") as file, pytest.raises(fb.Error, match=r"give save\(\) the path"):
         document.save(file)
     assert fb.decode(T, path.read_bytes()).name == "old"
-    path.write_bytes(b"")
+    path.write_bytes(bytes(20_000))
     with pytest.raises(fb.Error, match="is written to while a document with copy=False maps it"):
         bytes(document)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["a.bin", "renamed.bin"])
+def test_a_mapped_file_that_was_opened_for_writing_gives_an_error_and_no_signal(name, tmp_path):
+    document = fb.Document(T, path := stored(tmp_path / "a.bin"), copy=False)
+    with path.rename(tmp_path / name).open("wb") as file:
+        for use in (
+            lambda: document.save(file),
+            lambda: file.write(bytes(document)),
+            lambda: document.header,
+            lambda: document.tail,
+            lambda: document.outside,
+        ):
+            with pytest.raises(fb.Error, match=r"was cut short .* give save\(\) the path"):
+                use()
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, pickle.dumps])
+def test_a_document_says_how_to_get_a_copy(copied):
+    with pytest.raises(TypeError, match=r"cannot be copied or pickled; .* bytes\(document\)"):
+        copied(fb.Document(T, fb.encode(T())))
 
 
 @pytest.mark.one_engine
