@@ -1,12 +1,10 @@
-"""Reads the marks of `annotated-types` in an annotation as constraints.
+"""Reads the marks of `annotated-types` and pydantic in an annotation as constraints.
 
-We do not depend on that package. If a program has not imported it, no annotation has such marks.
+We depend on neither package. If a program has imported neither, no annotation has such marks.
 """
 
 from __future__ import annotations
 
-import math
-import re
 import sys
 import types
 import typing
@@ -14,6 +12,7 @@ from collections import abc
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, get_args, get_origin
 
+from .._errors import SchemaError
 from .._layout.constraints import Constraint, Constraints, Kind
 from .scope import UnresolvedName
 
@@ -32,11 +31,16 @@ _MARKS: dict[str, tuple[Kind, str]] = {
 
 
 def may_have_marks() -> bool:
-    return "annotated_types" in sys.modules
+    return "annotated_types" in sys.modules or "pydantic" in sys.modules
 
 
-def marked_constraints(hint: Any, look_up: Callable[[Any], Any], depth: int = 0) -> Constraints:
-    """`look_up` gives what a quoted name, an alias or a type variable stands for."""
+def marked_constraints(
+    hint: Any, look_up: Callable[[Any], Any], is_decorated: bool = False, depth: int = 0
+) -> Constraints:
+    """`look_up` gives what a quoted name, an alias or a type variable stands for.
+
+    In an undecorated class, pydantic itself serves the marks that are no constraints.
+    """
     if not may_have_marks() or depth > _DEEPEST_ANNOTATION:
         return ()
     try:
@@ -45,11 +49,12 @@ def marked_constraints(hint: Any, look_up: Callable[[Any], Any], depth: int = 0)
         return ()
 
     def within(part: Any) -> Constraints:
-        return marked_constraints(part, look_up, depth + 1)
+        return marked_constraints(part, look_up, is_decorated, depth + 1)
 
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return (*within(arguments[0]), *(each for mark in arguments[1:] for each in _of_mark(mark)))
+        marked = (each for mark in arguments[1:] for each in _of_mark(mark, is_decorated))
+        return (*within(arguments[0]), *marked)
     if origin in (typing.Union, types.UnionType):
         others = [each for each in arguments if each is not types.NoneType]
         return within(others[0]) if len(others) == 1 else ()
@@ -69,47 +74,45 @@ def _kinds_of_parts(origin: Any, arguments: tuple[Any, ...]) -> tuple[Kind, ...]
     return () if origin is tuple and arguments[1:] != (...,) else ("each",)
 
 
-def _of_mark(mark: Any) -> Iterator[Constraint]:
-    package = sys.modules["annotated_types"]
-    is_pydantic = type(mark).__module__.startswith("pydantic.")
+def _of_mark(mark: Any, is_decorated: bool) -> Iterator[Constraint]:
     if getattr(type(mark), "__is_annotated_types_grouped_metadata__", False):
-        yield from (each for part in mark for each in _of_mark(part))
-    elif is_pydantic and hasattr(mark, "metadata"):
-        yield from (each for part in mark.metadata for each in _of_mark(part))
-    elif is_pydantic:
-        yield from _of_pydantic(mark)
-    for name, (kind, attribute) in _MARKS.items():
-        if isinstance(mark, getattr(package, name)):
-            yield Constraint(kind, getattr(mark, attribute))
+        yield from (each for part in mark for each in _of_mark(part, is_decorated))
+        return
+    classes = (mark if isinstance(mark, type) else type(mark)).__mro__
+    if any(each.__module__.startswith("pydantic.") for each in classes):
+        from . import pydantic_marks
+
+        if is_decorated:
+            pydantic_marks.refuse_unless_served(mark)
+        yield from pydantic_marks.constraints_of_mark(mark)
+        for part in getattr(mark, "metadata", ()):
+            yield from _of_mark(part, is_decorated)
+    elif package := sys.modules.get("annotated_types"):
+        if isinstance(mark, package.Timezone):
+            yield Constraint("predicate", _zone_test(mark.tz))
+        for name, (kind, attribute) in _MARKS.items():
+            if isinstance(mark, getattr(package, name)):
+                yield Constraint(kind, getattr(mark, attribute))
 
 
-def _of_pydantic(mark: Any) -> Iterator[Constraint]:
-    if getattr(mark, "pattern", None):
-        yield Constraint("search", re.compile(mark.pattern))
-    if getattr(mark, "allow_inf_nan", None) is False:
-        yield Constraint("predicate", math.isfinite)
-    limits = {name: getattr(mark, name, None) for name in ("max_digits", "decimal_places")}
-    if limits := {name: limit for name, limit in limits.items() if limit is not None}:
-        yield Constraint("predicate", _digit_test(limits))
+def _zone_test(zone: Any) -> Callable[[Any], bool]:
+    if zone is None:
+        return is_naive
+    if zone is ...:
+        return is_aware
+    if str(zone) in ("UTC", "Etc/UTC"):
+        return is_in_utc
+    raise SchemaError(f"no zone is stored and times are read in UTC, so they cannot be in {zone}")
 
 
-def _digit_test(limits: dict[str, Any]) -> Callable[[Any], bool]:
-    """pydantic has its own way to count a `Decimal`'s digits, so it does the counting."""
-    from decimal import Decimal
+# Messages and exported schemas show these three names.
+def is_naive(value: Any) -> bool:
+    return value.utcoffset() is None
 
-    from pydantic_core import SchemaValidator, core_schema
 
-    validator = SchemaValidator(core_schema.decimal_schema(**limits))
+def is_aware(value: Any) -> bool:
+    return value.utcoffset() is not None
 
-    def test(value: Any) -> bool:
-        return validator.isinstance_python(value)
 
-    test.__name__ = ", ".join(f"{name}={limit}" for name, limit in limits.items())
-    places = limits.get("decimal_places", 0)
-    enough = [Constraint("multiple_of", Decimal(10) ** -places)]
-    if "max_digits" in limits:
-        bound = Decimal(10) ** (limits["max_digits"] - places)
-        enough += Constraint("gt", -bound), Constraint("lt", bound)
-    # Strategies draw within these, since few values pass by chance.
-    test._fb_met_by = tuple(enough)  # type: ignore[attr-defined]
-    return test
+def is_in_utc(value: Any) -> bool:
+    return is_aware(value) and not value.utcoffset()

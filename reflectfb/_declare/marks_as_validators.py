@@ -10,10 +10,10 @@ from typing import Any
 
 import attrs
 
-from .._errors import SchemaError
+from .._errors import SchemaError, in_declaration
 from .._runtime.checks import validator_for
 from .annotations import AnnotationReader
-from .constraints import may_have_marks
+from .constraints import marked_constraints, may_have_marks
 from .derive import layout_of
 from .scope import LocalNames, Scope, UnresolvedName
 
@@ -43,16 +43,18 @@ def with_validators(users: _Transformer | None) -> _Transformer | None:
     def transform(cls: type, attributes: list[Any]) -> list[Any]:
         reader = AnnotationReader(_EarlyScope(cls), layout_of)
         given = users(cls, attributes) if users else attributes
-        return [each if each.inherited else _with_validator(each, reader) for each in given]
+        return [each if each.inherited else _with_validator(cls, each, reader) for each in given]
 
     return transform if may_have_marks() else users
 
 
-def _with_validator(attribute: Any, reader: AnnotationReader) -> Any:
+def _with_validator(cls: type, attribute: Any, reader: AnnotationReader) -> Any:
     try:
         constraints = reader.constraints(attribute.type)
     except SchemaError:
         return attribute  # Reading the class's fields reports this, with the place.
+    with in_declaration(cls.__name__, attribute.name):
+        marked_constraints(attribute.type, reader._look_up, is_decorated=True)
     # If a bound is not defined yet, only encoding and decoding check it.
     if not constraints or _NotYetDefined.__name__ in repr(constraints):
         return attribute

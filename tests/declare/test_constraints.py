@@ -2,14 +2,28 @@
 
 import dataclasses
 import math
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Generic, NamedTuple, TypeVar
+from uuid import UUID
 
 import attrs
 import numpy
 import pytest
-from annotated_types import Ge, Gt, Interval, Le, Len, Lt, MaxLen, MinLen, MultipleOf, Predicate
+from annotated_types import (
+    Ge,
+    Gt,
+    Interval,
+    Le,
+    Len,
+    Lt,
+    MaxLen,
+    MinLen,
+    MultipleOf,
+    Predicate,
+    Timezone,
+)
 from attrs import validators
 
 import reflectfb as fb
@@ -113,6 +127,70 @@ def test_the_types_of_pydantic():
         with pytest.raises(fb.DecodeError, match="must"):
             fb.decode(cls, stored(cls, bad))
         assert all(cls(x=each.x) for each in examples(strategies.values(cls), 5))
+
+
+def even(number):
+    if number % 2:
+        raise ValueError("odd")
+    return number
+
+
+@pytest.mark.parametrize("declare", [fb.table, dataclasses.dataclass])
+def test_the_validators_of_pydantic_hold(declare):
+    pydantic = library("pydantic")
+    wrapping = pydantic.WrapValidator(lambda value, handler: even(handler(value)))
+    for plain, mark, good, bad in [
+        (int, pydantic.AfterValidator(even), 2, 3),
+        (int, pydantic.BeforeValidator(even), 2, 3),
+        (int, pydantic.PlainValidator(even), 2, 3),
+        (int, wrapping, 2, 3),
+        (str, pydantic.AfterValidator(str.lower), "a", "A"),
+        (str, pydantic.StringConstraints(strip_whitespace=True), "a", " a"),
+        (UUID, pydantic.UUID4.__metadata__[0], UUID(int=1, version=4), UUID(int=1, version=1)),
+        (Path, pydantic.FilePath.__metadata__[0], Path(__file__), Path(__file__).parent),
+    ]:
+        cls = declare(type("C", (), {"__annotations__": {"x": list[Annotated[plain, mark]]}}))
+        value = cls(x=[good])
+        assert round_trips(value)
+        with pytest.raises(fb.DecodeError, match="must satisfy"):
+            fb.decode(cls, fb.encode(holder(list[plain])(x=[bad])))
+        value.x.append(bad)
+        with pytest.raises(fb.EncodeError, match="must satisfy"):
+            fb.encode(value)
+        if declare is fb.table:
+            with pytest.raises(ValueError, match="must satisfy"):
+                cls(x=[bad])
+
+
+@pytest.mark.one_engine
+def test_marks_for_parsing_and_output_are_refused_unless_pydantic_serves_the_class():
+    pydantic = library("pydantic")
+    for hint in [
+        pydantic.StrictInt,
+        list[pydantic.conint(strict=True)],
+        pydantic.Base64Str,
+        pydantic.OnErrorOmit[int],
+        Annotated[str, pydantic.PlainSerializer(lambda _: "***")],
+        Annotated[str, pydantic.Field(exclude=True)],
+        Annotated[str, pydantic.Field(alias="y")],
+        Annotated[int, pydantic.Field(default=3)],
+    ]:
+        with pytest.raises(fb.SchemaError, match=r"\.x: pydantic's"):
+            holder(hint)
+    assert round_trips(dataclasses.make_dataclass("C", [("x", pydantic.StrictInt)])(1))
+    described = pydantic.Field(description="a count", strict=False), "any other mark"
+    assert round_trips(holder(Annotated[int, *described])(x=1))
+
+
+def test_a_time_zone_holds_or_is_refused():
+    cls = holder(Annotated[datetime, Timezone(UTC)])
+    assert round_trips(cls(x=datetime(2024, 1, 1, tzinfo=UTC)))
+    with pytest.raises(ValueError, match="is_in_utc"):
+        cls(x=datetime.fromisoformat("2024-01-01T00:00+01:00"))
+    with pytest.raises(ValueError, match="is_aware"):
+        holder(Annotated[datetime, Timezone(...)])(x=datetime(2024, 1, 1))
+    with pytest.raises(fb.SchemaError, match="cannot be in Europe/Paris"):
+        holder(Annotated[datetime, Timezone("Europe/Paris")])
 
 
 def test_a_quoted_annotation_may_name_a_class_to_come():
