@@ -19,7 +19,7 @@ from typing import NamedTuple
 from .._codec.roots import find_root
 from .._errors import Advice, DecodeError
 from .._layout import Nested, Vector, fields_within, wire_type
-from .._layout.wire import OFFSET_SIZE, WIDE_OFFSET_SIZE
+from .._layout.wire import OFFSET_SIZE
 from .._runtime import record_fronts as fronts
 from .._runtime.options import SMALLEST_CHARGED_SIZE
 from .._runtime.record_fronts import FRONT_SIZE
@@ -221,7 +221,6 @@ class Recovery:
     def _usual_fronts(self, start: int, end: int, *, keeps: bool) -> Iterator[int]:
         """The positions between two others at which a record may start."""
         window, (pattern, lead) = self._window, _front_pattern(self._format.identifier)
-        widths = sorted({WIDE_OFFSET_SIZE, self._prefix_size}, reverse=True)
         while start < end and window.reaches(start + FRONT_SIZE):
             if not keeps:
                 window.release(start)
@@ -229,9 +228,12 @@ class Recovery:
             count = max(min(len(data) - FRONT_SIZE + 1, end - start, _SEARCHED_AT_ONCE), 1)
             data = data[: count + FRONT_SIZE - 1]
             for match in () if only_zeros(data, 0, len(data)) else pattern.finditer(data):
-                for found in (match.start() - lead - width for width in widths):
-                    if 0 <= found < count and self._is_usual(start + found):
-                        yield start + found
+                found = match.start() - lead - OFFSET_SIZE
+                # No size is zero, so a zero here is the upper half of a wide prefix.
+                if self._prefix_size > OFFSET_SIZE or not any(data[found : found + OFFSET_SIZE]):
+                    found -= OFFSET_SIZE
+                if 0 <= found < count and self._is_usual(start + found):
+                    yield start + found
             start += count
 
     def _check(self, start: int) -> _Claim:
@@ -301,6 +303,7 @@ def _front_pattern(identifier: bytes) -> tuple[re.Pattern[bytes], int]:
     """A pattern that every usual front has, and how far after the prefix it matches."""
     if identifier:
         return re.compile(re.escape(identifier)), OFFSET_SIZE
-    # The root offset is a small multiple of 4, and the size before it is not zero.
+    # The root offset is a small multiple of 4, and neither it nor the size before it is zero.
     aligned = re.escape(bytes(range(0, 256, OFFSET_SIZE)))
-    return re.compile(rb"[%s](?=.[\x00\x01]\x00)(?<!\x00{9})" % aligned, re.DOTALL), 0
+    pattern = rb"[%s](?=.[\x00\x01]\x00)(?!(?<=\x00)\x00\x00)(?<!\x00{8}.)" % aligned
+    return re.compile(pattern, re.DOTALL), 0

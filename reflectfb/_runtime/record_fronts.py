@@ -49,16 +49,15 @@ def is_possible(data: Any, prefix_size: int, identifier: bytes) -> bool:
     """Whether the size, root offset and identifier could be a record's, as far as they go."""
     if len(data) < prefix_size:
         return True
-    stated, body = _size_and_body(data, prefix_size)
-    root, stored = _root_offset(body), bytes(body[OFFSET_SIZE:ROOT_AND_IDENTIFIER])
+    stated, root, body = _parts(data, prefix_size)
     if not root:
         # These zeros may be the upper half of a wide prefix.
         return len(data) < SMALLEST_BUFFER and has_possible_size(data, prefix_size)
     return (
-        has_possible_size(data, prefix_size)
-        and root % OFFSET_SIZE == 0
+        root % OFFSET_SIZE == 0
         and root <= stated - OFFSET_SIZE
-        and (not identifier or identifier.startswith(stored))
+        and has_possible_size(data, prefix_size)
+        and (not identifier or identifier.startswith(body[OFFSET_SIZE:ROOT_AND_IDENTIFIER]))
     )
 
 
@@ -67,12 +66,14 @@ def is_usual(data: Any, prefix_size: int, identifier: bytes) -> bool:
 
     Without an identifier to go by, the root must have a vtable, with only padding before the two.
     """
-    stated, body = _size_and_body(data, prefix_size)
-    root = _root_offset(body)
-    if root >= _FARTHEST_USUAL_ROOT or not is_possible(data, prefix_size, identifier):
+    stated, root, body = _parts(data, prefix_size)
+    shows_table = 0 < root <= len(body) - OFFSET_SIZE
+    if shows_table and not identifier and not _has_vtable(body, root, stated):
         return False
-    if identifier or not root or len(body) < root + OFFSET_SIZE:
-        return True
+    return root < _FARTHEST_USUAL_ROOT and is_possible(data, prefix_size, identifier)
+
+
+def _has_vtable(body: Any, root: int, stated: int) -> bool:
     vtable = root - int.from_bytes(body[root : root + OFFSET_SIZE], "little", signed=True)
     if vtable % 2 or not OFFSET_SIZE <= vtable <= stated - VTABLE_HEADER_SIZE:
         return False
@@ -130,9 +131,8 @@ def _words_leading_to(data: Any, target: int) -> Iterator[int]:
             yield from itertools.compress(sites, is_found)
 
 
-def _size_and_body(data: Any, prefix_size: int) -> tuple[int, Any]:
-    return int.from_bytes(data[:prefix_size], "little"), data[prefix_width(data, prefix_size) :]
-
-
-def _root_offset(body: Any) -> int:
-    return int.from_bytes(body[:OFFSET_SIZE], "little")
+def _parts(data: Any, prefix_size: int) -> tuple[int, int, Any]:
+    """The stated size and the root offset, as far as they go, and the bytes after the prefix."""
+    body = data[prefix_width(data, prefix_size) :]
+    stated = int.from_bytes(data[:prefix_size], "little")
+    return stated, int.from_bytes(body[:OFFSET_SIZE], "little"), body
