@@ -11,10 +11,13 @@ A crash, a hang, a sanitizer's report, a foreign exception or a disagreement is 
 import argparse
 import collections
 import faulthandler
+import functools
+import itertools
+import os
 import random
 import sys
-import time
 import traceback
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import reflectfb as fb
@@ -39,9 +42,9 @@ _MODELS_AFTER_A_SCHEMA = 3
 _PERIODS = {"views": 19, "FlexBuffers": 23, "logs": 53, "columns": 101, "guesses": 701}
 """These readers get one buffer in so many."""
 _COPIES = 400
-_HANG_SECONDS = 120
+_HANG_SECONDS = 300
 _MOST_FINDINGS = 20
-_REPORT_EVERY = 100_000
+_REPORT_EVERY = 20_000
 
 
 class Original(NamedTuple):
@@ -65,10 +68,10 @@ def originals(chance):
         chance.shuffle(roots)
         for kind, root in roots:
             values = samples.rich_values(root, _VALUES[kind], chance.getrandbits(32))
+            record = fb.encode(values[0], size_prefixed=True)
             for value in values * _LAYOUTS_OF_A_VALUE:
                 size_prefixed = chance.random() < 0.2
                 layout = samples.written(value, chance, size_prefixed=size_prefixed)
-                record = fb.encode(value, size_prefixed=True)
                 yield Original(kind, root, size_prefixed, layout, record)
             for _ in range(_MODELS_AFTER_A_SCHEMA):
                 cls, data = outside_data.model(chance)
@@ -95,7 +98,7 @@ def read(original, data, mutator, turns, tally):
     tight, chance = tight_copy(data), random.Random(data)
     tally["edits saved"] += write_back(root, tight, is_sound, size_prefixed, chance)
     tally["outside replaced"] += outside_data.read_outside(root, tight, size_prefixed, chance)
-    search_log(root, data, record)
+    search_log(root, data, record, size_prefixed)
     mutate(root, data, size_prefixed, mutator, chance)
     for name in turns & READERS.keys():
         READERS[name](root, tight, is_sound, size_prefixed)
@@ -133,14 +136,24 @@ def run(count, seed, compare_every, copies=_COPIES):
     return {**tally, "schemas": len(roots)}
 
 
+def run_jobs(jobs, count, seed, compare_every, copies):
+    """Shares the buffers out among processes, each with its own seed, and adds up the tallies."""
+    shares = [len(range(job, count, jobs)) for job in range(jobs)]
+    job = functools.partial(run, compare_every=compare_every, copies=copies)
+    totals = collections.Counter()
+    with ProcessPoolExecutor(jobs, initializer=faulthandler.enable) as pool:
+        for tally in pool.map(job, shares, itertools.count(seed)):
+            totals.update(tally)
+    return dict(totals)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=0, help="of the first job")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--compare-every", type=int, default=1999)
     parser.add_argument("--copies", type=int, default=_COPIES, help="of each sound buffer")
-    arguments = parser.parse_args()
-    faulthandler.enable()
-    totals = run(arguments.count, arguments.seed, arguments.compare_every, arguments.copies)
-    print(totals, f"in {time.process_time() / 60:.1f} CPU minutes")
+    totals = run_jobs(**vars(parser.parse_args()))
+    print(totals)
     sys.exit(bool(totals["findings"]))

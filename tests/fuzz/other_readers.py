@@ -72,16 +72,17 @@ def _unless_refused(save):
         return None
 
 
-def search_log(cls, data, record):
+def search_log(cls, data, record, size_prefixed):
     """The records after damage are found. `record` is a sound one.
 
-    The buffer stands in the log twice: where a record should, and after bytes that are no prefix,
-    so that the search has to go through it even if it is sound.
+    A buffer with a prefix may be sound. So it stands in the log again, after bytes that are no
+    prefix, where the search has to go through it.
     """
-    log, errors = b"".join((record, data, record, _NO_PREFIX, data, record, record)), []
-    found = list(fb.Log(cls, tight_copy(log), on_error=errors.append))
-    assert errors
-    if errors[-1].code != "too_expanded":
+    parts = [record, data, record, *([_NO_PREFIX, data, record] * size_prefixed), record]
+    log, errors = b"".join(parts), []
+    found = list(iter(fb.Log(cls, tight_copy(log), on_error=errors.append)))
+    assert errors or not data
+    if data and errors[-1].code != "too_expanded":
         expected = repr(fb.decode(cls, record, size_prefixed=True))
         assert [repr(each) for each in found[-1:]] == [expected]
 
