@@ -21,6 +21,9 @@ from .sources import Source
 
 _COPIES_ORIGINS = "__reflectfb_copies__"
 _BYTES_PER_SWEPT_ENTRY = 256
+# Without the GIL a reference count is two numbers, which `getrefcount` reads one after the other.
+# It misses a reference that passes between threads meanwhile, so a sweep could drop a live origin.
+_CAN_SWEEP = "free-threading" not in sys.version
 
 
 class Origin(NamedTuple):
@@ -45,6 +48,7 @@ LISTED: dict[int, tuple[Any, Any]] = {}
 """By an instance's id: its origin, and what keeps that id from meaning another object.
 
 That is a weak reference, which removes the entry, or else the instance itself, until it is swept.
+Without the GIL it is None instead of the instance, whose `__del__` removes the entry.
 """
 
 
@@ -81,13 +85,15 @@ def set_origin(instance: object, origin: tuple[Source, int, int] | Source | Drop
     cls, key = type(instance), id(instance)
     stored = origin if origin is DROPPED else tuple(_in_full(origin))
     if _COPIES_ORIGINS not in vars(cls):
-        _make_copies_carry_origins(cls)
+        _prepare_for_origins(cls)
     if hasattr(cls, ORIGIN_SLOT):
         object.__setattr__(instance, ORIGIN_SLOT, stored)
     elif cls.__weakrefoffset__:
         LISTED[key] = stored, weakref.ref(instance, functools.partial(LISTED.pop, key))
-    else:
+    elif _CAN_SWEEP:
         _SWEEPER.hold(instance, stored)
+    else:
+        LISTED[key] = stored, None
 
 
 def set_origins(source: Source, trail: Iterable[tuple[object, int, int]]) -> None:
@@ -107,8 +113,8 @@ def carry_origin(original: object, copy: Any) -> Any:
     return copy
 
 
-def _make_copies_carry_origins(cls: Any) -> None:
-    """This waits until an instance has an origin, so that other classes copy at full speed."""
+def _prepare_for_origins(cls: Any) -> None:
+    """Makes copies carry origins. It waits for a first one, so other classes keep their speed."""
     with FIRST_USE:
         if _COPIES_ORIGINS in vars(cls):
             return
@@ -116,6 +122,8 @@ def _make_copies_carry_origins(cls: Any) -> None:
         for name in ("__copy__", "__deepcopy__", "__replace__"):
             if hasattr(cls, name):
                 type.__setattr__(cls, name, _copying_with_origin(getattr(cls, name)))
+        if not (_CAN_SWEEP or hasattr(cls, ORIGIN_SLOT) or cls.__weakrefoffset__):
+            type.__setattr__(cls, "__del__", _unlisting(getattr(cls, "__del__", None)))
         type.__setattr__(cls, _COPIES_ORIGINS, True)
 
 
@@ -141,6 +149,22 @@ def _copying_with_origin(copy: Callable[..., Any]) -> Callable[..., Any]:
         return carry_origin(self, copy(self, *arguments, **keywords))
 
     return copy_with_origin
+
+
+def _unlisting(finalize: Callable[[Any], object] | None) -> Callable[[Any], None]:
+    # Defaults, here and in `_unlist`, last while Python exits and clears this module.
+    def __del__(self: Any, unlist: Callable[[object], None] = _unlist) -> None:
+        try:
+            if finalize:
+                finalize(self)
+        finally:
+            unlist(self)
+
+    return __del__
+
+
+def _unlist(instance: object, listed: dict[int, Any] = LISTED) -> None:
+    listed.pop(id(instance), None)
 
 
 class _Sweeper:

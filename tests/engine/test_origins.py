@@ -160,6 +160,40 @@ def test_a_source_is_freed_with_its_instances_and_no_new_one_inherits_it(cls):
     assert (sys.getrefcount(buffer), len(LISTED)) == before
 
 
+def test_an_instance_without_room_for_an_origin_is_still_finalized_once():
+    names = []
+
+    @attrs.define(weakref_slot=False)
+    class Parting:
+        name: str
+
+        def __del__(self):
+            names.append(getattr(self, "name", None))
+
+    gc.collect()
+    before = len(LISTED)
+    member = fb.decode(Parting, SENT)
+    assert fb.encode(member) == SENT
+    del member
+    gc.collect()
+    assert (names.count("ann"), len(LISTED)) == (1, before)
+
+
+@pytest.mark.parametrize(("identifier", "field_id"), [("ET12", 4), ("FT01", 1)])
+def test_a_writable_buffer_keeps_a_tail_that_its_format_addresses(identifier, field_id):
+    others = " ".join(f"other{n}: int;" for n in range(field_id))
+    root = fb.parse_schema(f"""
+        table Segment {{ offset: ulong; size: ulong; }}
+        table Root {{ {others} segments: [Segment]; }}
+        root_type Root; file_identifier "{identifier}";
+    """).root
+    plain = fb.from_dict(root, {"segments": [{"offset": 128, "size": 7}]})
+    front = bytearray(fb.encode(plain, identifier="NONE"))
+    data = (front[:4] + identifier.encode() + front[8:]).ljust(128, b"\0") + b"weights"
+    assert kept_source(fb.decode(root, data, copy=False)).data == data
+    assert kept_source(fb.decode(root, data)).lost_tail
+
+
 def test_the_hidden_slot_leaves_a_class_as_it_was_written():
     assert not hasattr(Member, "__getattr__")
     assert fb.decode(Cached, SENT).loud == "ANN"

@@ -26,26 +26,13 @@ typedef struct {
 #define DECLINED Py_NotImplemented
 
 static Py_ssize_t report_end, report_unknown, report_header;
-static PyObject *checked_identifiers;
 
 int fast_calls_load(void) {
-    PyObject *formats = PyImport_ImportModule("reflectfb._runtime.file_formats");
-    checked_identifiers = formats ? PyObject_GetAttrString(formats, "IDENTIFIERS") : NULL;
-    Py_XDECREF(formats);
-    bool loaded = checked_identifiers && call_options_load() == 0 && positions_load() == 0
+    bool loaded = call_options_load() == 0 && positions_load() == 0
                   && (report_end = named_storage(shared.report_type, "end"))
                   && (report_unknown = named_storage(shared.report_type, "unknown"))
                   && (report_header = named_storage(shared.report_type, "header"));
     return loaded ? 0 : -1;
-}
-
-/* Whether files with this identifier may store positions. */
-INLINE bool has_positions(const char *identifier) {
-    const char *listed = PyBytes_AS_STRING(checked_identifiers);
-    for (Pos at = 0; at < Py_SIZE(checked_identifiers); at += IDENTIFIER_SIZE) {
-        if (memcmp(listed + at, identifier, IDENTIFIER_SIZE) == 0) return true;
-    }
-    return false;
 }
 
 /* The twin of `encoding._written_back`, as far as that patches `bytes`. None if it does not. */
@@ -196,7 +183,7 @@ INLINE PyObject *read_report(Reading *reading) {
     int is_known = is_wholly_known(reading);
     if (is_known <= 0) return is_known < 0 ? NULL : DECLINED;
     const uint8_t *data = reading->region.data;
-    if (has_positions((const char *)data + reading->call.prefix_size + OFFSET_SIZE)
+    if (has_positions(data + reading->call.prefix_size + OFFSET_SIZE)
         && may_store_position(data, reading->size, reading->call.prefix_size))
         return DECLINED;
     PyObject *report = PyType_GenericAlloc((PyTypeObject *)shared.report_type, 0);

@@ -6,6 +6,8 @@
 static PyObject *searches;
 enum { IDENTIFIER, MAGIC, ROUTE, NUMBERS, INLINE_FIELD, KEY };
 
+PyObject *format_identifiers;
+
 typedef struct {
     const uint8_t *data;
     Pos size, budget;
@@ -17,8 +19,9 @@ typedef struct {
 int positions_load(void) {
     PyObject *formats = PyImport_ImportModule("reflectfb._runtime.file_formats");
     searches = formats ? PyObject_GetAttrString(formats, "SEARCHES") : NULL;
+    format_identifiers = searches ? PyObject_GetAttrString(formats, "IDENTIFIERS") : NULL;
     Py_XDECREF(formats);
-    return searches ? 0 : -1;
+    return format_identifiers ? 0 : -1;
 }
 
 INLINE const uint8_t *part(PyObject *search, int index) {

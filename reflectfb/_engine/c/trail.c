@@ -1,6 +1,7 @@
 /* Decodes a root, and gives its instances their origins if it must keep its source. */
 #include "decode.h"
 #include "origins.h"
+#include "positions.h"
 
 #define ZIP_END_SIZE 22
 
@@ -37,7 +38,7 @@ static bool has_repeats(Growable *positions) {
 
 /* The twin of `sources._may_address_tail`. */
 static bool may_address_tail(const Region *region, Pos prefix_size) {
-    return memcmp(region->data + prefix_size + OFFSET_SIZE, "TFL3", IDENTIFIER_SIZE) == 0
+    return has_positions(region->data + prefix_size + OFFSET_SIZE)
            || (region->end >= ZIP_END_SIZE
                && memcmp(region->data + region->end - ZIP_END_SIZE, "PK\5\6", 4) == 0);
 }
