@@ -5,6 +5,7 @@ The figures are taken in processes of their own, which run this module.
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import threading
@@ -25,6 +26,8 @@ _CALLS = {
     "to_json": "fb.to_json(value)",
     "from_json": "fb.from_json(cls, text)",
 }
+# It shares nothing and does not call us, so it shows what this Python and this machine allow.
+_CONTROL = "[[data[:n] for n in (8, 9, 10)], {1: text + '.'}]"
 
 
 def _timer(statement, make):
@@ -61,10 +64,10 @@ def _on_threads(statement, make, threads, count):
 
 
 def _serve():
-    """For each line that names a call, a workload and a number of threads, print a call's time."""
+    """For each line with a statement, a workload and a number of threads, print a call's time."""
     for line in sys.stdin:
-        call, workload, threads = json.loads(line)
-        statement, make = _CALLS[call], getattr(workloads, workload)
+        statement, workload, threads = json.loads(line)
+        make = getattr(workloads, workload)
         count = 2 + 2 * int(_BATCH_SECONDS / 2 / min(_timer(statement, make).repeat(3, 3)) * 3)
         print(_on_threads(statement, make, threads, count) / count, flush=True)
 
@@ -79,21 +82,29 @@ def _start(python):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
+def _figures(rounds):
+    """The machine's speed drifts, so a ratio is the median of those within each round."""
+    gil, one, two = zip(*((gil, one / gil, two / one) for gil, one, two in rounds), strict=True)
+    return duration(statistics.median(gil)), *(f"{statistics.median(r):.2f}" for r in (one, two))
+
+
 def run(options):
     if not options.free_threaded:
         print("\nTo measure threads, name a free-threaded Python with --free-threaded.")
         return
-    rows = []
+    cases = {"plain Python, as a control": (_CONTROL, workloads.message.__name__)} | {
+        f"{make.__name__}: `{call}`": (statement, make.__name__)
+        for make in _WORKLOADS
+        for call, statement in _CALLS.items()
+    }
+    rounds = {name: [] for name in cases}
     with _start(sys.executable) as usual, _start(options.free_threaded) as free:
-        for make in _WORKLOADS:
-            for call in _CALLS:
-                rounds = [
-                    [_ask(process, call, make.__name__, threads) for process, threads in cases]
-                    for cases in [((usual, 1), (free, 1), (free, 2))] * options.rounds
-                ]
-                gil, one, two = map(min, zip(*rounds, strict=True))
-                ratios = f"{one / gil:.2f}", f"{two / one:.2f}"
-                rows.append((f"{make.__name__}: `{call}`", duration(gil), *ratios))
+        # A row's rounds are spread over the whole run, so that a slow spell spoils few of them.
+        for _ in range(options.rounds):
+            for name, case in cases.items():
+                ways = (usual, 1), (free, 1), (free, 2)
+                rounds[name].append([_ask(process, *case, threads) for process, threads in ways])
+    rows = [(name, *_figures(seconds)) for name, seconds in rounds.items()]
     header = "", "with the GIL", "without, on one thread", "two threads over one"
     table("Free-threaded Python", header, rows)
 
