@@ -78,12 +78,7 @@ def encode(
             edit cannot be written without a loss.
     """
     job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
-    if source := _source_of(job.root):
-        return b"".join(_written_back(job, source, identifier, keep_removed, allow_positions))
-    data = _engine.active.encode(*job)
-    if job.identifier in FORMATS and not allow_positions:
-        _refuse_positions(job.plan, job.root, job.identifier, job.prefix_size, [data])
-    return data
+    return b"".join(_pieces(job, identifier, keep_removed, allow_positions, is_joined=True))
 
 
 def encode_into(
@@ -109,17 +104,11 @@ def encode_into(
         EncodeError: A value cannot be written, or the buffer is too small. The target is unchanged.
     """
     job = _job(obj, force_defaults, sort_vectors, share, size_prefixed, identifier, limits, errors)
-    if source := _source_of(job.root):
-        pieces = _written_back(job, source, identifier, keep_removed, allow_positions)
-    else:
-        pieces = _engine.active.encode_pieces(*job)
+    pieces = _pieces(job, identifier, keep_removed, allow_positions, is_joined=False)
     try:
-        if job.identifier in FORMATS and not (source or allow_positions):
-            _refuse_positions(job.plan, job.root, job.identifier, job.prefix_size, pieces)
         return write_pieces(pieces, target)
     finally:
-        # In a traceback, the pieces would hold the caller's buffers open.
-        pieces.clear()
+        pieces.clear()  # For the same reason as in `_pieces`.
 
 
 def _job(
@@ -143,7 +132,29 @@ def _job(
         flags = bool(force_defaults), bool(sort_vectors), bool(share)
         options = WriteOptions(limits.max_depth, *flags, errors, limits.max_expansion)
     marker = plan.identifier if given is None else given
-    return _Job(plan, obj, options, marker, plan.written_prefix_size if size_prefixed else 0)
+    prefix_size = plan.written_prefix_size if size_prefixed else 0
+    # Calling a named tuple's class would add a twentieth to the time of a small message.
+    return tuple.__new__(_Job, (plan, obj, options, marker, prefix_size))
+
+
+def _pieces(
+    job: _Job, identifier: Identifier, keep_removed: bool, allow_positions: bool, is_joined: bool
+) -> list[Piece]:
+    """The buffer in pieces. `is_joined` says that the caller wants them as one in the end."""
+    origin = stored_origin(job.root)
+    # A table from within a source is written afresh.
+    if type(origin) is tuple and origin[1] == origin[0].position:
+        return _written_back(job, origin[0], identifier, keep_removed, allow_positions)
+    engine = _engine.active
+    pieces: list[Piece] = [engine.encode(*job)] if is_joined else engine.encode_pieces(*job)
+    if job.identifier in FORMATS and not allow_positions:
+        try:
+            _refuse_positions(job.plan, job.root, job.identifier, job.prefix_size, pieces)
+        except BaseException:
+            # In a traceback, the pieces would hold the caller's buffers open.
+            pieces.clear()
+            raise
+    return pieces
 
 
 def _refuse_positions(
@@ -165,12 +176,6 @@ def _refuse_positions(
 
 # The C engine's fast call finds it here.
 vars(encode)["_refuse_positions"] = _refuse_positions
-
-
-def _source_of(root: object) -> Source | None:
-    """The source that `root` is the root of."""
-    origin = stored_origin(root)
-    return origin[0] if type(origin) is tuple and origin[1] == origin[0].position else None
 
 
 def _written_back(

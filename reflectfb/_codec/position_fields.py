@@ -70,7 +70,8 @@ class PositionFields:
         if not (self.inline and (keys := self.address.keys)):
             return []
         held = [each for each in map(attrgetter(self.inline), tables) if each is not None]
-        return [each for each in map(bytes, held) if keys[0].encode() in each]
+        key = keys[0].encode()
+        return [each for each in map(bytes, held) if key in each]
 
     def may_hold_any(self, root: object, known: Format) -> bool:
         tables = self.tables(root)

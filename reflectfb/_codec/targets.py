@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import io
-import threading
-import weakref
+from _thread import RLock
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -13,9 +12,9 @@ from .._errors import EncodeError
 
 Piece = bytes | memoryview
 
-_file_locks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+_file_locks: dict[int, Any] = {}
 """By its `id`, a lock for each file that some thread is writing to."""
-_file_locks_lock = threading.Lock()
+_USUAL_FILES = frozenset({io.BufferedWriter, io.BufferedRandom, io.FileIO, io.BytesIO})
 
 
 class Writable(Protocol):
@@ -31,13 +30,12 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
     """
     size = sum(map(len, pieces))
     try:
-        memory = memoryview(target)
+        # For a small message, the exception would cost more than the write.
+        memory = None if type(target) in _USUAL_FILES else memoryview(target)
     except TypeError:
-        with _file_locks_lock:
-            lock = _file_locks.setdefault(id(target), threading.RLock())
-        # Without it, the pieces of two threads' buffers would mix.
-        with lock:
-            _write_to_file(pieces, target)
+        memory = None
+    if memory is None:
+        _write_alone(pieces, target)
         return size
     with memory:
         if memory.readonly or not memory.c_contiguous:
@@ -55,6 +53,19 @@ def write_pieces(pieces: Sequence[Piece], target: Any) -> int:
     return size
 
 
+def _write_alone(pieces: Sequence[Piece], file: Any) -> None:
+    """Write while no other thread does, so that the pieces of two buffers do not mix."""
+    key = id(file)
+    while True:
+        with (lock := _file_locks.setdefault(key, RLock())):
+            # If we had to wait, the thread before us has removed this lock.
+            if _file_locks.get(key) is lock:
+                try:
+                    return _write_to_file(pieces, file)
+                finally:
+                    _file_locks.pop(key, None)
+
+
 def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
     if not hasattr(file, "write"):
         raise TypeError(
@@ -64,6 +75,8 @@ def _write_to_file(pieces: Sequence[Piece], file: Any) -> None:
         rest = piece
         while rest:
             written = file.write(rest)
+            if written == len(rest):
+                break
             if written == 0 or (written is None and isinstance(file, io.RawIOBase)):
                 raise BlockingIOError("the file took no bytes; the target must be a blocking file")
             # An unbuffered file may take only a part. Some wrappers take all, and return nothing.
@@ -79,9 +92,9 @@ def _copy_to_memory(pieces: Sequence[Piece], target: memoryview) -> None:
         bytes(piece) if type(piece) is not bytes and _owner(piece) is _owner(target) else piece
         for piece in pieces
     ]
-    position = 0
+    position, copy_into = 0, _engine.active.copy_into
     for piece in safe:
-        _engine.active.copy_into(target, position, piece)
+        copy_into(target, position, piece)
         position += len(piece)
 
 

@@ -31,7 +31,7 @@ def has_attributes(cls: type) -> bool:
 
 def is_record(value: object) -> bool:
     """Whether `value` is an instance of a class that can be a table, a struct or a union."""
-    return has_attributes(type(value))
+    return hasattr(type(value), "__attrs_attrs__") or hasattr(type(value), _DATACLASS_FIELDS)
 
 
 def own_attributes(cls: type) -> list[Attribute]:
