@@ -25,7 +25,7 @@ from .enums import as_declared, string_enum
 from .generics import Bindings, concrete, is_specialized
 from .markers import As, Length, MemberOptions, is_attrs_field
 from .refusals import bare_union, full_name, unsupported
-from .scope import Scope, UnresolvedName, unresolved_names
+from .scope import DIRECT_HINTS, Scope, UnresolvedName, unresolved_names
 
 _DEEPEST_ANNOTATION = 32
 _BUILT_IN: dict[object, layout.Type] = {
@@ -143,6 +143,8 @@ class AnnotationReader:
 
     def _look_up(self, annotation: Any) -> Any:
         """`unalias`, and then what a type variable or `Final[T]` stands for."""
+        if type(annotation) in DIRECT_HINTS:
+            return annotation
         annotation = self.unalias(annotation)
         if get_origin(annotation) is Final:
             annotation = self.unalias(get_args(annotation)[0])

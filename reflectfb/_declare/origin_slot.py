@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 
 from .._layout.base import ORIGIN_SLOT
@@ -19,11 +20,24 @@ def with_origin_slot(define: Callable[[type], type], cls: type) -> type:
         return define(cls)
     own = vars(cls)
     has_cached = any(isinstance(value, functools.cached_property) for value in own.values())
-    setattr(cls, ORIGIN_SLOT, functools.cached_property(lambda _: None))
+    users = own.get("__getattr__")
+    setattr(cls, ORIGIN_SLOT, functools.cached_property(_nothing))
+    if has_cached:
+        return define(cls)
+    # attrs fills such slots through a `__getattr__` that would slow down every attribute, so that
+    # is removed again. If the class has one already, attrs compiles only half as much for it.
+    type.__setattr__(cls, "__getattr__", users or _nothing)
     made = define(cls)
-    # attrs fills such slots through `__getattr__`, which would slow down every attribute.
-    if "__getattr__" in own and not has_cached:
-        type.__setattr__(made, "__getattr__", own["__getattr__"])
-    elif not has_cached:
+    if users:
+        type.__setattr__(made, "__getattr__", users)
+    else:
         delattr(made, "__getattr__")
     return made
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+# attrs asks for it, and working it out is slow.
+vars(_nothing)["__signature__"] = inspect.Signature()

@@ -7,8 +7,8 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import FrameType
-from typing import Any
+from types import FrameType, UnionType
+from typing import Annotated, Any
 
 from .._errors import SchemaError
 from .._tuples import NamedTuple
@@ -22,6 +22,8 @@ from .stack_frames import (
 )
 
 _CLASS_VARIABLE = r"""(ForwardRef\()?["']?(\w+\.)?ClassVar\b"""
+DIRECT_HINTS = frozenset({type, UnionType, type(Annotated[int, ""])})
+"""The types of the usual hints, which need no closer look to rule out an alias or a `ClassVar`."""
 
 
 class UnresolvedName(SchemaError):
@@ -48,11 +50,15 @@ def own_annotations(cls: type) -> dict[str, Any]:
         found = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
     else:
         found = vars(cls).get("__annotations__", {})
-    return {name: hint for name, hint in found.items() if not re.match(_CLASS_VARIABLE, str(hint))}
+    return {name: hint for name, hint in found.items() if not _is_class_variable(hint)}
+
+
+def _is_class_variable(hint: object) -> bool:
+    return type(hint) not in DIRECT_HINTS and bool(re.match(_CLASS_VARIABLE, str(hint)))
 
 
 def has_forward_reference(hint: object) -> bool:
-    return "ForwardRef(" in repr(hint)
+    return type(hint) is not type and "ForwardRef(" in repr(hint)
 
 
 class _Hidden(NamedTuple):
