@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 from .._errors import DecodeError
-from .._layout import STRING, Scalar
 from .editing import blamed_on
 from .records import View, collection_repr, summary
-from .search import search
+from .search import SoughtKey, is_searchable
 
 
 def wrapper_for(plan: Any) -> Callable[[Any], Any] | None:
@@ -38,12 +36,11 @@ class MapView(View, Mapping[Any, Any]):
     Before it says that a key is missing, it makes sure that the writer sorted the entries.
     """
 
-    __slots__ = ("_entries", "_is_sorted", "_plan")
+    __slots__ = ("_entries", "_plan")
 
     def __init__(self, plan: Any, entries: Any) -> None:
         self._plan = plan
         self._entries = entries
-        self._is_sorted: bool | None = None
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -53,7 +50,8 @@ class MapView(View, Mapping[Any, Any]):
 
     def __getitem__(self, key: object) -> Any:
         try:
-            entry = search(self._entries, key, is_sorted=True) or self._out_of_order(key)
+            sought = SoughtKey(self._entries._fb_plan.element.type, key)
+            entry = sought.by_halves(self._entries) or self._out_of_order(key)
         except TypeError:
             entry = None  # As in a dict, a key of another type is simply not there.
         if entry is None:
@@ -62,14 +60,7 @@ class MapView(View, Mapping[Any, Any]):
 
     def _out_of_order(self, key: object) -> Any:
         """The entry that a search by halves missed, if there is one."""
-        if self._is_sorted is None:
-            # Not all keys are stored in Python's order. Decimals are sorted by their text, so a
-            # search for 1.0 misses a stored 1.00.
-            held = self._plan.type.record.key.type
-            is_plain = held is STRING or isinstance(held, Scalar)
-            is_comparable = held.form.sorts_as_stored if held.form else is_plain
-            self._is_sorted = is_comparable and all(a < b for a, b in itertools.pairwise(self))
-        if self._is_sorted:
+        if is_searchable(self._entries):
             return None
         return next((entry for entry in self._entries if _key(entry) == key), None)
 

@@ -124,3 +124,56 @@ def test_a_view_of_an_unsorted_vector_is_searched_too():
     view = fb.view(schema.root, fb.encode(root, sort_vectors=False))
     assert [fb.find(view.all, name).name for name in "abxyz"] == list("abxyz")
     assert fb.find(view.all, "m") is None
+
+
+@fb.table
+class Row:
+    id: fb.int32 = fb.field(key=True)
+
+
+@fb.table
+class Rows:
+    rising: list[Row]
+    falling: list[Row]
+    names: dict[str, int]
+
+
+def many_rows():
+    rows = [Row(id=2 * number + 2) for number in range(100)]
+    root = Rows(rising=rows, falling=rows[::-1], names={f"n{row.id:03}": row.id for row in rows})
+    return fb.encode(root, sort_vectors=False)
+
+
+def test_the_order_of_one_vector_says_nothing_of_another():
+    view = fb.view(Rows, many_rows())
+    for _ in range(2):
+        for vector in (view.rising, view.falling, view.rising[::-1], view.falling[5:]):
+            assert fb.find(vector, 7) is None
+            assert [fb.find(vector, key).id for key in (2, 100, 190)] == [2, 100, 190]
+
+
+def test_misses_in_bytes_check_the_order_once(monkeypatch):
+    view, checks = fb.view(Rows, many_rows()), []
+    check = type(view.rising)._fb_is_in_key_order
+    monkeypatch.setattr(
+        type(view.rising), "_fb_is_in_key_order", lambda self: checks.append(1) or check(self)
+    )
+    for key in (1, 3, 5):
+        assert fb.find(view.rising, key) is None
+        assert f"n{key:03}" not in view.names
+    assert len(checks) == 2
+
+
+@pytest.mark.parametrize("seen_as", [lambda data: data, lambda data: memoryview(data).toreadonly()])
+def test_a_buffer_that_loses_its_order_under_a_view_is_still_searched(seen_as):
+    buffer = bytearray(many_rows())
+    names = fb.view(Rows, seen_as(buffer)).names
+    assert "z002" not in names
+    buffer[buffer.index(b"n002")] = ord("z")
+    assert names["z002"] == 2
+
+
+def test_replaced_bytes_do_not_hide_a_key():
+    tags = [Tag(name=name) for name in ("a", "\udc80", "é")]
+    buffer = fb.encode(Animal(name="", tags=tags), errors="surrogateescape")
+    assert fb.find(fb.view(Animal, buffer, errors="replace").tags, "é").name == "é"

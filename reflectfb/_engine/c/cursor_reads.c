@@ -243,6 +243,18 @@ PyObject *read_extent(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     return Py_BuildValue("(OLL)", cursor->root->source, place->position, place->length);
 }
 
+PyObject *read_key_order(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
+    const Place *place = &cursor->place;
+    Region region;
+    Py_buffer held;
+    if (open_under(cursor, &region, &held) < 0) return NULL;
+    Span span = {place->position, place->length};
+    int status = require(&region, "vector", span.start, span.count * place->node->element->size, 1);
+    if (status == 0) status = is_in_key_order(&region, place->node, span);
+    region_close(&held);
+    return status < 0 ? NULL : PyBool_FromLong(status);
+}
+
 PyObject *read_whole(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     Region region;
     Py_buffer held;

@@ -7,6 +7,7 @@ ATOMIC(PyTypeObject *) vector_view_class;
 static int cursor_traverse(Cursor *cursor, visitproc visit, void *arg) {
     Py_VISIT(cursor->parent);
     Py_VISIT(cursor->source);
+    Py_VISIT(cursor->notes);
     if (cursor->source) Py_VISIT(cursor->place.node);
     return 0;
 }
@@ -16,6 +17,7 @@ static void cursor_dealloc(Cursor *cursor) {
     Py_XDECREF(cursor->parent);
     if (cursor->source) {
         Py_DECREF(cursor->source);
+        Py_XDECREF(cursor->notes);
         Py_DECREF(cursor->options.tuple);
         Py_DECREF(cursor->place.node);
     }
@@ -42,6 +44,15 @@ static PyObject *cursor_steps(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
     }
     if (steps) PyList_Reverse(steps);
     return steps;
+}
+
+static PyObject *cursor_notes(Cursor *cursor, PyObject *Py_UNUSED(ignored)) {
+    Cursor *root = cursor->root;
+    PyObject *notes, *empty = PyDict_New();
+    if (!empty) return NULL;
+    LOCKED(root, notes = root->notes ? root->notes : (root->notes = Py_NewRef(empty)));
+    Py_DECREF(empty);
+    return Py_NewRef(notes);
 }
 
 static PyObject *cursor_plan(Cursor *cursor, void *Py_UNUSED(closure)) {
@@ -143,7 +154,9 @@ static PyMethodDef record_methods[] = {
     CURSOR_METHODS, {"_fb_has", (PyCFunction)record_has, METH_O, NULL},
     {"_fb_with_source", (PyCFunction)read_as_root, METH_NOARGS, NULL}, {0}};
 static PyMethodDef vector_methods[] = {
-    CURSOR_METHODS, {"_fb_extent", (PyCFunction)read_extent, METH_NOARGS, NULL}, {0}};
+    CURSOR_METHODS, {"_fb_extent", (PyCFunction)read_extent, METH_NOARGS, NULL},
+    {"_fb_is_in_key_order", (PyCFunction)read_key_order, METH_NOARGS, NULL},
+    {"_fb_notes", (PyCFunction)cursor_notes, METH_NOARGS, NULL}, {0}};
 // clang-format on
 
 PyTypeObject RecordCursorType = {

@@ -14,6 +14,7 @@ typedef struct Cursor {
     Pos index;
     PyObject *source; /* This and `options` are set in a root only. */
     ReadOptions options;
+    PyObject *notes; /* A root's dict for `_fb_notes`, once that was called. */
 } Cursor;
 
 /* cursors.c */
@@ -27,6 +28,7 @@ PyObject *read_field(Cursor *cursor, const Slot *slot);
 PyObject *read_element(Cursor *cursor, Pos index);
 PyObject *read_presence(Cursor *cursor, const Slot *slot);
 PyObject *read_extent(Cursor *cursor, PyObject *ignored);
+PyObject *read_key_order(Cursor *cursor, PyObject *ignored);
 PyObject *read_whole(Cursor *cursor, PyObject *ignored);
 PyObject *read_as_root(Cursor *cursor, PyObject *ignored);
 

@@ -22,6 +22,7 @@ from ..._runtime.plans import (
 from ..._runtime.region import Region, opened
 from ..._runtime.sources import source_to_keep
 from .decoder import content_reader, decode, decode_root, reader
+from .losses import has_rising_keys
 
 _VIEW_CLASSES: dict[bool, Any] = {}
 
@@ -33,13 +34,14 @@ def set_view_classes(record: type, vector: type) -> None:
 def view(place: Place) -> Any:
     with opened(place) as region:
         region.vtable(place.position)
-    return _make(place, ())
+    return _make(place, (), {})
 
 
 class _Cursor:
-    __slots__ = ("_fb_at", "_fb_path")
+    __slots__ = ("_fb_at", "_fb_path", "_fb_shared")
     _fb_at: Place
     _fb_path: tuple[Step, ...]
+    _fb_shared: dict[Any, Any]
 
     @property
     def _fb_plan(self) -> Any:
@@ -87,10 +89,10 @@ class RecordCursor(_Cursor):
         path = (*self._fb_path, name)
         with opened(place, path) as region:
             if isinstance(plan, TablePlan):
-                return _Access(region, place, place.depth + 1, path).field(plan, index)
+                return _Access(region, self, place.depth + 1, path).field(plan, index)
             slot = plan.slots[index]
             region.require("struct", place.position, plan.size)
-            access = _Access(region, place, place.depth, path)
+            access = _Access(region, self, place.depth, path)
             return access.value(slot.plan, place.position + slot.offset)
 
 
@@ -103,6 +105,17 @@ class VectorCursor(_Cursor):
         with opened(place, self._fb_path) as region:
             region.require("vector", place.position, place.length * self._fb_plan.element.size)
         return place.source, place.position, place.length
+
+    def _fb_is_in_key_order(self) -> bool:
+        """Whether the stored keys are sorted. The elements must have a key."""
+        place, plan = self._fb_at, self._fb_plan
+        with opened(place) as region:
+            region.require("vector", place.position, place.length * plan.element.size)
+            return has_rising_keys(region, plan, place.position, place.length)
+
+    def _fb_notes(self) -> dict[Any, Any]:
+        """A dict that all views under one root share."""
+        return self._fb_shared
 
     def __len__(self) -> int:
         return self._fb_at.length
@@ -121,7 +134,7 @@ class VectorCursor(_Cursor):
         position = place.position + index * element.size
         with opened(place, path) as region:
             region.require("vector", position, element.size)
-            access = _Access(region, place, place.depth, path)
+            access = _Access(region, self, place.depth, path)
             if not isinstance(element, UnionPlan):
                 return access.value(element, position)
             tag_at = place.tags + index * element.element.size
@@ -132,9 +145,10 @@ class VectorCursor(_Cursor):
 class _Access:
     """One read of a field or an element."""
 
-    def __init__(self, region: Region, parent: Place, depth: int, path: tuple[Step, ...]) -> None:
+    def __init__(self, region: Region, parent: _Cursor, depth: int, path: tuple[Step, ...]) -> None:
         self._region = region
-        self._place = parent._replace(depth=depth, length=0, tags=0)
+        self._place = parent._fb_at._replace(depth=depth, length=0, tags=0)
+        self._notes = parent._fb_shared
         self._path = path
 
     def field(self, plan: TablePlan, index: int) -> Any:
@@ -202,14 +216,15 @@ class _Access:
         return region.string(position)
 
     def _child(self, **changes: Any) -> Any:
-        return _make(self._place._replace(**changes), self._path)
+        return _make(self._place._replace(**changes), self._path, self._notes)
 
 
 _LAZY_KINDS = frozenset({"struct", "array", "vector", "nested", "table"})
 
 
-def _make(place: Place, path: tuple[Step, ...]) -> Any:
+def _make(place: Place, path: tuple[Step, ...], notes: dict[Any, Any]) -> Any:
     cursor = object.__new__(_VIEW_CLASSES[isinstance(place.plan, VectorPlan)])
     object.__setattr__(cursor, "_fb_at", place)
     object.__setattr__(cursor, "_fb_path", path)
+    object.__setattr__(cursor, "_fb_shared", notes)
     return cursor

@@ -34,7 +34,13 @@ def is_in_key_order(region: Region, plan: VectorPlan, start: int, items: Any) ->
         keys = list(map(operator.attrgetter(key.name), items))
         if None not in keys:
             return keys == sorted(keys)
-    ranks = []
+    return has_rising_keys(region, plan, start, count)
+
+
+def has_rising_keys(region: Region, plan: VectorPlan, start: int, count: int) -> bool:
+    """`is_in_key_order`, from the stored keys alone."""
+    element: Any = plan.element.stored
+    key, ranks = element.slots[element.key_index], []
     for position in range(start, start + count * element.size, element.size):
         if isinstance(element, StructPlan):
             ranks.append(_rank(key.plan, region.data, position + key.offset))
