@@ -66,7 +66,7 @@ from ._schemas import check_lock as _check_lock
 from ._type_tables import TypeTable, decode_dynamic, format_dynamic, load_type_tables, type_table
 from ._views import find, has, is_view, materialize, view
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _CLASS_LISTENERS.extend((_add_display, _add_pydantic_hook, _speed_up))
 _FIRST_USE_CHECKS.append(_check_lock)

@@ -16,13 +16,14 @@ from ..support import flatc
 from ..support.outside import library
 from . import locked
 from .declarations import VALUES, Shelf
+from .more_types import VOYAGE
 from .python_types import ORDER
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/manual"))
 PROGRAMS = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("*/manual/*"))
 
-FIRST_STORED_BY = {"shelf": "0.1.0", "archive": "0.1.0", "order": "0.2.0"}
+FIRST_STORED_BY = {"shelf": "0.1.0", "archive": "0.1.0", "order": "0.2.0", "voyage": "0.3.0"}
 
 UPGRADES: dict[str, list[tuple[str, str]]] = {
     "0.1.0/manual/reading-and-writing.py.txt": [
@@ -32,13 +33,16 @@ UPGRADES: dict[str, list[tuple[str, str]]] = {
     "0.2.0/manual/guides-json.py.txt": [("to_fbs()", "to_fbs(python_types=False)")],
 }
 """For a program that a listed break affects, the changelog's step as (old text, new text)."""
+_OPTIONAL_IMPORT = re.compile(
+    r"(?m)^(?:import|from|from reflectfb import) (annotated_types|arrow|duckdb|mcap|polars)\b"
+)
 
 each_release = pytest.mark.parametrize("release", RELEASES)
 each_value = pytest.mark.parametrize(
     ("release", "name", "value"),
     [
         pytest.param(release, name, value, id=f"{release}-{name}")
-        for name, value in {**VALUES, "order": ORDER}.items()
+        for name, value in {**VALUES, "order": ORDER, "voyage": VOYAGE}.items()
         for release in RELEASES[RELEASES.index(FIRST_STORED_BY[name]) :]
     ],
 )
@@ -49,8 +53,8 @@ def stored(release):
     return lambda name: (HERE / release / name).read_bytes()
 
 
-def test_the_first_releases_are_kept():
-    assert {"0.1.0/manual/README.py.txt", "0.2.0/manual/README.py.txt"} <= set(PROGRAMS)
+def test_the_releases_are_kept():
+    assert {"0.1.0", "0.2.0", "0.3.0"} <= set(RELEASES)
 
 
 @each_value
@@ -87,7 +91,7 @@ def test_json(stored, name, value, form):
 
 
 @each_value
-def test_classes_keep_their_slots_and_exported_schemas_load(stored, name, value):
+def test_classes_keep_their_slots_and_exported_schemas_load(stored, release, name, value):
     today = shape(fb.schema_of(type(value)))
     text, binary = stored(f"{name}.fbs").decode(), stored(f"{name}.bfbs")
     for schema in map(fb.parse_schema, (text, binary)):
@@ -95,13 +99,15 @@ def test_classes_keep_their_slots_and_exported_schemas_load(stored, name, value)
         loaded = fb.decode(schema.root, stored(f"{name}.bin"), strict=True)
         assert fb.decode(type(value), fb.encode(loaded), strict=True) == value
         # The schemas of 0.2.0 do not record Python's types, which have JSON of their own.
-        assert name == "order" or fb.to_dict(loaded) == json.loads(stored(f"{name}.json"))
+        if (release, name) != ("0.2.0", "order"):
+            assert fb.to_dict(loaded) == json.loads(stored(f"{name}.json"))
     module = run_module(stored(f"{name}.py.txt").decode())
     assert shape(fb.schema_of(getattr(module, type(value).__name__))) == today
 
 
 @pytest.mark.parametrize(
-    ("release", "name", "value"), [("0.1.0", "shelf", VALUES["shelf"]), ("0.2.0", "order", ORDER)]
+    ("release", "name", "value"),
+    [("0.1.0", "shelf", VALUES["shelf"]), ("0.2.0", "order", ORDER), ("0.3.0", "voyage", VOYAGE)],
 )
 def test_flatc_reads_todays_buffer_as_it_reads_the_stored_one(stored, name, value):
     schema, old = stored(f"{name}.fbs").decode(), stored(f"{name}.bin")
@@ -116,6 +122,16 @@ def test_type_tables(stored):
     assert table.to_data()["tables"] == saved["tables"]
     dynamic = fb.decode_dynamic(table, stored("shelf.bin"))
     assert json.dumps(dynamic, default=list) == stored("shelf.dynamic.json").decode()
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("*/*.mcap")), ids=lambda path: path.parent.name)
+def test_mcap_files(path):
+    library("mcap")
+    from reflectfb import mcap
+
+    assert list(mcap.read(path, {"orders": type(ORDER)})) == [("orders", 7, ORDER)]
+    [(_, _, by_its_own_schema)] = mcap.read(path)
+    assert fb.to_dict(by_its_own_schema) == fb.to_dict(ORDER)
 
 
 @pytest.mark.parametrize(
@@ -133,8 +149,8 @@ def test_the_programs_of_the_manual_still_run(program, tmp_path, monkeypatch):
     for old, new in UPGRADES.get(program, ()):
         assert old in source
         source = source.replace(old, new)
-    for name in re.findall(r"(?m)^import (numpy|duckdb|polars|pyarrow|dask)\b", source):
-        library(name)
+    for name in _OPTIONAL_IMPORT.findall(source):
+        library("pyarrow" if name == "arrow" else name)
     module = types.ModuleType("manual")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "manual", module)

@@ -10,15 +10,18 @@ from pathlib import Path
 
 import declarations
 import locked
+import more_types
 import python_types
 
 import reflectfb as fb
+from reflectfb import mcap
 from reflectfb._declare import layout_of
 from reflectfb._schemas.locks.comparing import lock_text
 
 
 def files():
-    for name, value in {**declarations.VALUES, "order": python_types.ORDER}.items():
+    values = {**declarations.VALUES, "order": python_types.ORDER, "voyage": more_types.VOYAGE}
+    for name, value in values.items():
         schema = fb.schema_of(type(value))
         yield f"{name}.bin", fb.encode(value)
         yield f"{name}.compact.bin", fb.encode(value, share=True)
@@ -50,3 +53,5 @@ if __name__ == "__main__":
     (folder / "manual").mkdir(parents=True)
     for name, content in [*files(), *manual(checkout)]:
         (folder / name).write_bytes(content)
+    with mcap.Writer(folder / "order.mcap") as writer:
+        writer.write("orders", python_types.ORDER, time=7)
