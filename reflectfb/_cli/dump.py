@@ -9,10 +9,11 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from .._codec.decoding import report_on
-from .._inspect.excerpts import OUTSIDE_KEY, Excerpts, verify_within
+from .._inspect.excerpts import Excerpts, verify_within
 from .._inspect.selection import DeadEndError, ends, select
 from .._inspect.values import Value
 from .._inspect.wording import counted
+from .._json.names import OUTSIDE_KEY
 from .._json.settings import noting_losses
 from .._json.writer import write_json
 from .._paths import EVERY, spell_briefly

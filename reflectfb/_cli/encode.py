@@ -7,7 +7,8 @@ import shlex
 
 import reflectfb as fb
 
-from .._inspect.excerpts import FIRST_KEY, OUTSIDE_KEY
+from .._inspect.excerpts import FIRST_KEY
+from .._json.names import OUTSIDE_KEY
 from . import flexbuffer, options, streams
 from .files import check_one_stdin, display_name, output, read_bytes, refuse_terminal
 from .schemas import load_root_class

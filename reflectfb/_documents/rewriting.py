@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from .. import _engine
 from .._errors import DecodeError, EncodeError
 from .._runtime import messages
+from .._runtime.file_formats import Address
 from .._runtime.options import ReadOptions, WriteOptions
 from .._runtime.place import Place, prefix_size_of
 from .._runtime.plans import NestedPlan
@@ -80,6 +81,16 @@ def refuse_addressing(source: Source, tables: Iterable[int]) -> None:
     for position in filter(None, map(by_table.get, tables)):
         if position.numbers[1]:
             raise refusals.position_left_behind(position)
+
+
+def addressed_size(source: Source, address: Address, tables: Container[int] | None) -> int:
+    """How many outside bytes the tables at these positions address, or else all of that type."""
+    by_table = positions_in(source.data, source.prefix_size).by_table
+    return sum(
+        each.numbers[1]
+        for table, each in by_table.items()
+        if each.address == address and (tables is None or table in tables)
+    )
 
 
 def data_end(root: Place) -> int:

@@ -22,8 +22,6 @@ from .values import FLEXIBLE, TAGS, Value, fields_of
 
 LENGTH_KEY = "$length"
 FIRST_KEY = "$first"
-OUTSIDE_KEY = "$outside_bytes"
-"""Marks the JSON of a model whose positions it cannot show, so that nothing encodes it."""
 _SHOWN_AS_HELD = frozenset([layout.STRING, *layout.SCALARS])
 
 

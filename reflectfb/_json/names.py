@@ -11,6 +11,8 @@ from .._lexing.errors import name_and_nearest, shorten
 TAG_KEY: Final = "type"
 VALUE_KEY: Final = "value"
 """A union outside a table has no field name, so it is written under these two keys."""
+OUTSIDE_KEY = "$outside_bytes"
+"""Marks the JSON of a model whose positions it cannot show, so that nothing encodes it."""
 
 
 def enum_name(enum: layout.Enum, number: int) -> str | int:

@@ -14,7 +14,7 @@ from .._lexing.errors import name_and_nearest, shorten
 from .._runtime import messages, plans
 from .direction import Convert, FieldConversion, common_case
 from .long_vectors import unpacked
-from .names import TAG_KEY, VALUE_KEY
+from .names import OUTSIDE_KEY, TAG_KEY, VALUE_KEY
 from .scalars import allowing_quoted_null, wrong_kind
 from .settings import Settings, check_depth
 from .unions import UnionReader
@@ -177,6 +177,12 @@ def _refuse_key(key: Any, owner: layout.Definition, known: Any, settings: Settin
         return
     if not isinstance(key, str):
         raise wrong_kind("a string as a key", key)
+    if key == OUTSIDE_KEY:
+        raise DecodeError(
+            "this is of a model with bytes outside the FlatBuffer, such as its weights, which JSON "
+            "does not hold; edit the model as an fb.Document, or delete this key to do without",
+            code="unknown_name",
+        )._within(key)
     error = DecodeError(
         f"{owner.name} has no field {name_and_nearest(key, known)}", code="unknown_name"
     )

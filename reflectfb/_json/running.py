@@ -16,6 +16,7 @@ from .._runtime.options import DEFAULT_LIMITS, Limits, check_errors
 from . import reader
 from .direction import is_ours, loops
 from .long_vectors import decode_but_numbers
+from .outside_bytes import marking
 from .settings import Settings
 from .structure import Structuring
 from .unstructure import Unstructuring
@@ -37,7 +38,7 @@ def to_json(
 ) -> Any:
     root = _layout_shown(obj)
     direction = unstructuring(root, force_defaults, limits, errors, for_text=True)
-    convert = direction.record(root)
+    convert, obj = marking(plans.plan_for(root), direction.record(root), obj)
     return direction.run(
         lambda value, _: format_json(value, indent, ensure_ascii=ensure_ascii, convert=convert), obj
     )

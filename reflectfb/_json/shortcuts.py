@@ -10,9 +10,11 @@ from .. import _engine
 from .. import _layout as layout
 from .._declare import layout_of
 from .._errors import SchemaError
+from .._runtime.plans import plan_for
 from . import running
 from .direction import Convert, is_ours, loops
 from .expansion import check_sizes
+from .outside_bytes import may_hide_positions
 from .reader import read_number
 from .structure import Structuring
 from .unstructure import Unstructuring
@@ -61,6 +63,8 @@ def _writer_of(cls: type, *options: Any, for_text: bool) -> Convert | None:
     root = layout_of(cls)
     # An instance of a generic class says itself which table it is.
     if not is_ours(root) or getattr(cls, "__parameters__", None) or _may_hold_flexbuffers(root):
+        return None
+    if for_text and may_hide_positions(plan_for(root)):
         return None
     return running.unstructuring(root, *options, for_text=for_text).record(root)
 

@@ -21,6 +21,7 @@ from .direction import Convert, Direction, FieldConversion, common_case, each, o
 from .floats import plain_float
 from .long_vectors import numbers_for_text
 from .names import TAG_KEY, VALUE_KEY, enum_name
+from .outside_bytes import marking, may_hide_positions
 from .scalars import exact_numbers, unpack_numbers
 from .settings import note_loss
 
@@ -125,7 +126,7 @@ class Unstructuring(Direction):
             return lambda value, depth: _lone_union(split(value, depth))
         is_table = isinstance(plan, plans.TablePlan)
         cls, read_attributes = plan.cls, attribute_reader(plan)
-        max_depth = self.settings.limits.max_depth
+        max_depth, validate = self.settings.limits.max_depth, plan.validate
         # The fields are made on the first call, because a table may lead back to itself.
         fields = functools.cache(lambda: [self._field(plan, field) for field in plan.type.fields])
 
@@ -137,19 +138,30 @@ class Unstructuring(Direction):
                     return convert(value, depth)  # type: ignore[no-any-return]
             if is_table and depth >= max_depth:
                 raise messages.value_too_deep(max_depth)
-            return _entries(fields(), read_attributes(value), depth + is_table)
+            data = _entries(fields(), read_attributes(value), depth + is_table)
+            if validate:
+                validate(value)
+            return data
 
         convert = common_case(
             "record to data",
             unstructure_record,
             cls=cls,
             describe=fields,
+            finish=validate,
             is_table=is_table,
             max_depth=max_depth,
             missing=coercion.MISSING,
             failure=EncodeError,
         )
-        return convert
+        if self.settings.for_text or not may_hide_positions(plan):
+            return convert
+
+        def unstructure_model(value: Any, depth: int) -> Any:
+            marked, root = marking(plan, convert, value)
+            return marked(root, depth)
+
+        return unstructure_model
 
     def _field(self, plan: plans.RecordPlan, field: Any) -> FieldConversion:
         slot = plan.slot_named(field.attr)

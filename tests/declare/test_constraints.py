@@ -314,3 +314,13 @@ def test_a_document_checks_a_table_that_is_new():
     document.root.x.append(unchecked(inner, 0))
     with pytest.raises(fb.EncodeError, match=r"^\$\.x\[0\]\.x: .*must be > 0"):
         bytes(document)
+
+
+@pytest.mark.parametrize("write", [fb.to_json, fb.to_dict])
+def test_json_is_not_written_if_it_could_not_be_read(write):
+    inner = holder(Annotated[list[int], MaxLen(1)])
+    root = holder(list[inner])(x=[inner(x=[1])])
+    assert write(root)
+    root.x[0].x.append(2)
+    with pytest.raises(fb.EncodeError, match=r"^\$\.x\[0\]\.x: .* length <= 1: 2"):
+        write(root)

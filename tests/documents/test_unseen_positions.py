@@ -2,8 +2,11 @@
 
 import copy
 import io
+import json
 import pickle
 
+import attrs
+import cattrs
 import numpy
 import pytest
 
@@ -67,3 +70,36 @@ def test_an_array_whose_memory_is_not_its_numbers_is_refused(dtype):
     with pytest.raises(TypeError, match="little-endian"):
         document.outside[document.root.buffers[0]] = numpy.ones((2, 2), dtype).T
     assert weights_in(bytes(document)) == [*TWO.values()]
+
+
+@fb.table(identifier="TFL3")
+class Sparse:
+    description: str = fb.field(id=3)
+
+
+@pytest.mark.parametrize(
+    "opened",
+    [
+        lambda data: fb.decode(Old, data),
+        lambda data: fb.decode(Sparse, data),
+        lambda data: fb.view(Old, data),
+        lambda data: fb.Document(Old, data).root,
+        lambda data: attrs.evolve(fb.decode(Old, data)),
+    ],
+    ids=["decoded", "without the tables", "view", "document", "constructed"],
+)
+def test_json_does_not_pass_for_the_whole_model(opened):
+    converter = fb.configure_converter(cattrs.Converter())
+    root, whole = opened(tflite(TWO)), opened(tflite({}))
+    plain, cls = fb.to_dict(root), Sparse if isinstance(root, Sparse) else Old
+    assert plain == json.loads(fb.to_json(root))
+    assert plain["$outside_bytes"] == sum(map(len, TWO.values()))
+    assert type(root) is not cls or converter.unstructure(root) == plain
+    for read in (lambda: fb.from_dict(cls, plain), lambda: fb.from_json(cls, fb.to_json(root))):
+        with pytest.raises(fb.DecodeError, match=r"its weights, .* fb\.Document"):
+            read()
+    assert fb.from_json(cls, fb.to_json(whole)) == fb.decode(cls, tflite({}))
+
+
+def test_json_has_no_mark_once_the_weights_are_given_up():
+    assert "$outside_bytes" not in fb.to_dict(fb.drop_unknown(fb.decode(Old, tflite(TWO))))

@@ -77,7 +77,9 @@ def _seeds():
         for index, root in enumerate(samples.real_roots()[3:-1])
         for value in samples.rich_values(root, 2, seed=index)
     ]
-    return [(cls, fb.to_dict(value)) for cls, value in own * len(others) + others * 2]
+    # `_once` has seen each label already.
+    with attrs.validators.disabled():
+        return [(cls, fb.to_dict(value)) for cls, value in own * len(others) + others * 2]
 
 
 def _rearranged(data, chance):

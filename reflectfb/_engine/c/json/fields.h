@@ -25,6 +25,7 @@ PyObject *new_union(const Converter *self, PyObject *member, PyObject *value);
 /* plain_records.c */
 Attempt unstructure_record, unstructure_union, structure_record, structure_union;
 int is_dropped(const Field *field, PyObject *data);
+int validate_record(const Converter *self, PyObject *record);
 PyObject *known_member(const Converter *self, PyObject *tag);
 PyObject *split_union(const Converter *self, PyObject *value, PyObject **tag, PyObject **held);
 int read_entries(const Converter *self, Draft *draft, PyObject *data, int depth);

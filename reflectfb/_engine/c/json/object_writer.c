@@ -115,6 +115,7 @@ static char *write_record(Writer *writer, char *at, Converter *self, PyObject *v
         }
         Py_XDECREF(item);
     }
+    if (at && UNLIKELY(self->finish) && validate_record(self, value) < 0) at = NULL;
     return close_bracket(writer, at, '}', !is_first);
 }
 

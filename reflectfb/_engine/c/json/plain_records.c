@@ -25,6 +25,13 @@ int is_dropped(const Field *field, PyObject *data) {
     return PyObject_RichCompareBool(data, dropped, Py_EQ);
 }
 
+/* In writing, `finish` runs the validators of the record's class. */
+int validate_record(const Converter *self, PyObject *record) {
+    PyObject *result = PyObject_CallOneArg(self->finish, record);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
 static int add_union(const Field *field, PyObject *pair, PyObject *dict) {
     PyObject *tag, *held;
     if (!PyArg_UnpackTuple(pair, "union", 2, 2, &tag, &held)) return -1;
@@ -57,6 +64,7 @@ PyObject *unstructure_record(Converter *self, PyObject *value, int depth) {
             Py_CLEAR(dict);
         Py_XDECREF(item);
     }
+    if (dict && UNLIKELY(self->finish) && validate_record(self, value) < 0) Py_CLEAR(dict);
     leave_level(depth);
     return dict;
 }
