@@ -1,7 +1,8 @@
 """Finds the values that are converted to tables on each save, such as dicts and inner lists.
 
 Those tables have no instance that could record its origin. So a `Document` notes the values when
-it is opened, and knows them by their identity later.
+it is opened, and knows them by their identity later. Plain `decode` notes fewer, in
+`Source.containers`.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from .._runtime.plans import AdaptedPlan, TablePlan
 from .._runtime.sources import Source
 from .._walker import Stored
 from .bounds import Bounds, find_bounds
-from .converted_values import converted_values
+from .converted_values import converted_values, table_plan_of
 from .file_positions import Positions, positions_in
 from .stored_values import place_of
 from .survey import Buffer, Survey, buffer_of
@@ -86,6 +86,25 @@ class Original:
         key = origin.position, layout.attached_layout(type(instance))
         return self.survey.buffers[origin.base].objects.get(key)
 
+    def container_at(self, plan: AdaptedPlan, value: object) -> Stored | None:
+        """What a dict or an inner list was read from, if plain `decode` has noted that."""
+        held, position = (self.source.containers or {}).get(id(value), (None, 0))
+        found = self._at_position.get(position, []) if held is value else []
+        if plan.stored.kind == "vector":
+            # A dict in a list is noted with the table around its vector.
+            found = [v for s in found for v in (s.note.values() if s.kind == "table" else [s])]
+        found = [each for each in found if each.kind == plan.stored.kind]
+        wanted = table_plan_of(plan).type
+        return min(found, key=lambda s: table_plan_of(s.plan).type is not wanted, default=None)
+
+    @cached_property
+    def _at_position(self) -> dict[int, list[Stored]]:
+        found: dict[int, list[Stored]] = {}
+        for buffer in self.survey.buffers.values():
+            for stored in buffer.objects.values():
+                found.setdefault(stored.position, []).append(stored)
+        return found
+
     def note_converted(self, root: object) -> None:
         """Call this before the user gets `root`, to tell its dicts and the like apart later."""
         if self.bounds.has_unknown:
@@ -145,7 +164,9 @@ class Originals:
     def converted_from(self, plan: AdaptedPlan, value: object) -> Stored | None:
         key = id(value), plan.stored.kind
         entries = (each.converted[key] for each in self._with_converted if key in each.converted)
-        return next((stored for _, stored in entries if stored), None)
+        return next((stored for _, stored in entries if stored), None) or self.own.container_at(
+            plan, value
+        )
 
     def holding(self, stored: Stored) -> Original:
         buffer = buffer_of(stored)

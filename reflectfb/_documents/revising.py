@@ -84,6 +84,10 @@ class Reviser:
         """The source of each converted value that is now stored as tables of another type."""
         self.displaced: set[Stored] = set()
         """The places that such values have taken."""
+        self.carried: set[Stored] = set()
+        """The source of each converted value that is in another place now."""
+        self.inherited: set[Stored] = set()
+        """The tables that a value of no known source has taken over, by their keys."""
         self._arrivals: list[tuple[TablePlan, Any, Stored | None]] = []
         """The new and the changed tables that no instance stands for, and what they revise."""
         self._originals = originals
@@ -166,7 +170,7 @@ class Reviser:
         """The tables with unknown fields that are not `written`, but whose values seem to be.
 
         A dict's entry or an inner list has no instance that could take those fields to another
-        place. Outside a document, only an equal key or an equal value shows that it went there.
+        place. If it left its dict, only an equal key or an equal value shows that it went there.
         """
         assert self._originals
         kinds = {_kind_of(plan) for plan, _, _ in self._arrivals}
@@ -187,7 +191,8 @@ class Reviser:
 
     def _may_compare(self, plan: Plan) -> bool:
         """The engine goes by value, so it would miss that two dicts have changed places."""
-        knows_dicts = self._originals and self._originals.own.converted
+        own = self._originals.own if self._originals else None
+        knows_dicts = own and (own.converted or own.source.containers)
         return not (self._options.force_defaults or (knows_dicts and hides_tables(plan)))
 
     def _read_from(self, instance: object) -> Stored | None:
@@ -227,6 +232,8 @@ class Reviser:
         is_users, originals = plan.type.form is None, self._originals
         retyped = len(self.retyped)
         if place.tie and (known := self._converted_from(plan, value)):
+            if known is not place.old:
+                self.carried.add(known)
             place = OldPlace(known, Tie.SAME_VALUE)
         elif originals and place.tie is Tie.SAME_FIELD and not originals.own.survey.has_unknown:
             place = OldPlace(place.old, Tie.SAME_VALUE)
@@ -434,6 +441,8 @@ class Reviser:
             }
             alike, twins = pairing.by_key(nameless, paired, old.note, self._key)
             paired |= alike
+            if vector.tie is Tie.SAME_FIELD:
+                self.inherited.update(alike.values())
             places |= {index: OldPlace(child, Tie.SAME_VALUE) for index, child in alike.items()}
             self.replaced |= dict.fromkeys(twins, False)
         suspects: dict[Stored, Plan] = {}

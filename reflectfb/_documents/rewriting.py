@@ -276,6 +276,16 @@ class Writer:
             # After a swap, the table is written, but for the other dict's entry with its key.
             if has_unknown_fields(table) and (stored in reviser.displaced or table not in written())
         ]
+        # Plain `decode` notes only the dicts that have unknown fields, so it cannot follow the
+        # other dict of a swap.
+        taken = reviser.inherited if not self._is_document else ()
+        moved += [
+            table
+            for entry in taken
+            if entry.parent in reviser.carried
+            for table in _hidden_tables(entry)
+            if has_unknown_fields(table)
+        ]
         if moved := moved or reviser.moved(written):
             raise refusals.moved(_first(moved))
 

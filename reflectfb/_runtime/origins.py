@@ -101,6 +101,18 @@ def set_origins(source: Source, trail: Iterable[tuple[object, int, int]]) -> Non
         set_origin(instance, (source, position, base))
 
 
+def keep_containers(root: object, source: Source, containers: list[tuple[Any, int]]) -> None:
+    """Record where dicts and inner lists were read from, if their own tables have unknown fields.
+
+    Only the root's source holds them, since the tables in them hold theirs. A document holds them
+    itself, and so its source has only their ids, which make `compare` suspect a move.
+    """
+    if source.is_document:
+        object.__setattr__(source, "containers", {id(v): (None, at) for v, at in containers})
+    else:
+        set_origin(root, source.holding(containers))
+
+
 def carry_origin(original: object, copy: Any) -> Any:
     """Give `copy` the origin of `original`, and return it."""
     if type(copy) is not type(original):

@@ -28,11 +28,15 @@ read_u64 = struct.Struct("<Q").unpack_from
 class Trail:
     """What the decoder notes on its way through a root, for writing that root back."""
 
-    __slots__ = ("instances", "is_lossy", "large")
+    __slots__ = ("containers", "instances", "is_lossy", "large", "nameless_unknowns")
 
     def __init__(self) -> None:
         self.instances: list[tuple[object, int, int]] = []
         """Each decoded instance, with its position and its region's base."""
+        self.nameless_unknowns = 0
+        """How many tables with no instance of their own, such as entries, had unknown fields."""
+        self.containers: list[tuple[Any, int]] = []
+        """Each dict or inner list that holds such a table, with its position."""
         self.is_lossy = False
         """Whether the data holds something that a fresh encoding would lose."""
         self.large: set[int] = set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import attrs
@@ -31,19 +31,34 @@ class Source:
     lost_tail: bool = False
     """Whether `data` lacks a tail of the buffer, or bytes that may be stale or may be data."""
     is_document: bool = False
+    containers: dict[int, tuple[Any, int]] | None = None
+    """By id, each dict or inner list whose own tables have unknown fields, and its position.
+
+    Those cannot record an origin themselves. `origins.keep_containers` says who holds them.
+    """
 
     def same_as(self, other: Source) -> bool:
         """Unpickling makes a new object, so equal bytes count as the same source."""
         return self is other or self.data is other.data or self.data == other.data
 
-    def __deepcopy__(self, memo: object) -> Source:
-        return self
+    def holding(self, containers: Iterable[tuple[Any, int]]) -> Source:
+        return attrs.evolve(self, containers={id(each[0]): each for each in containers})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Source:
+        import copy
+
+        held = self._held()
+        return self.holding(copy.deepcopy(held, memo)) if held else self
 
     def __reduce__(self) -> tuple[Any, ...]:
         limits = self.options.max_depth, self.options.max_expansion, self.options.errors
         flags = self.surrounded, self.lost_tail, self.is_document
         where = self.root, self.position, self.prefix_size
-        return _unpickled, (bytes(self.data), *where, limits, *flags)
+        arguments, held = (bytes(self.data), *where, limits, *flags), self._held()
+        return (_unpickled_holding, (held, *arguments)) if held else (_unpickled, arguments)
+
+    def _held(self) -> list[tuple[Any, int]]:
+        return [*self.containers.values()] if self.containers and not self.is_document else []
 
 
 KeepSource = Callable[[Place, bool, int, int], Source | None]
@@ -51,10 +66,15 @@ KeepSource = Callable[[Place, bool, int, int], Source | None]
 
 
 def _unpickled(
-    data: bytes, root: Any, position: int, prefix_size: int, limits: Any, *flags: bool
+    data: bytes, root: Any, position: int, prefix_size: int, limits: Any, *flags: Any
 ) -> Source:
     """Stored pickles name this function, so its name and its arguments must stay."""
     return Source(data, root, position, prefix_size, ReadOptions(*limits), *flags)
+
+
+def _unpickled_holding(containers: list[tuple[Any, int]], *arguments: Any) -> Source:
+    """Stored pickles name this function too."""
+    return _unpickled(*arguments).holding(containers)
 
 
 def writer() -> Any:
@@ -119,7 +139,7 @@ def whole_source(root: Place, _is_lossy: bool, start: int, end: int) -> Source:
     return _source(root, data, has_header or not is_padding(flat, end, len(data)), is_document=True)
 
 
-def _source(root: Place, data: bytes | memoryview, surrounded: bool, **flags: bool) -> Source:
+def _source(root: Place, data: bytes | memoryview, surrounded: bool, **flags: Any) -> Source:
     table: Any = root.plan.type
     prefix_size = prefix_size_of(root)
     return Source(data, table.hint, root.position, prefix_size, root.options, surrounded, **flags)

@@ -1,6 +1,12 @@
 """Documents of classes that use dicts, sets, dates, dataclasses and generics."""
 
+import copy
 import datetime
+import gc
+import pickle
+import weakref
+from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from uuid import UUID
 
@@ -163,32 +169,119 @@ def test_an_entry_may_go_while_its_key_changes_in_another_dict(opened):
     assert flatc.to_data(SHELVES, bytes(editing)) == expected
 
 
-def test_a_document_knows_a_row_that_was_moved_and_changed():
-    document = fb.Document(Shelves, flatc.to_binary(SHELVES, STOCKED))
+@either_way
+def test_a_row_that_was_moved_and_changed_is_known(opened):
+    document = opened(Shelves, flatc.to_binary(SHELVES, STOCKED))
     move_a_row(document.root)
     document.root.more_rows[0].append(2)
     with pytest.raises(fb.EncodeError, match=r"^\$\.rows\[0\]: .*another place"):
         bytes(document)
 
 
+@either_way
 @pytest.mark.parametrize("value", [1, 2])
-def test_a_document_does_not_swap_dicts_without_their_unknown_fields(value):
+def test_dicts_are_not_swapped_without_their_unknown_fields(opened, value):
     stocked = STOCKED | {"new": [STOCKED["new"][0] | {"value": value}]}
-    document = fb.Document(Shelves, flatc.to_binary(SHELVES, stocked))
+    document = opened(Shelves, flatc.to_binary(SHELVES, stocked))
     root = document.root
     root.old, root.new = root.new, root.old
     with pytest.raises(fb.EncodeError, match="another place"):
         bytes(document)
 
 
-def test_dicts_that_are_swapped_between_two_tables_take_their_unknown_fields():
-    @fb.table
-    class Store:
-        shelves: list[Shelves]
+@fb.table
+class Store:
+    shelves: list[Shelves]
 
-    schema = SHELVES.replace("root_type T", "table Store { shelves: [T]; } root_type Store")
-    other = STOCKED | {"old": STOCKED["new"]}
-    document = fb.Document(Store, flatc.to_binary(schema, {"shelves": [STOCKED, other]}))
-    first, second = document.root.shelves
+
+STORE = SHELVES.replace("root_type T", "table Store { shelves: [T]; } root_type Store")
+OTHER = STOCKED | {"old": STOCKED["new"], "rows": []}
+
+
+def store(second=OTHER):
+    return flatc.to_binary(STORE, {"shelves": [STOCKED, second]})
+
+
+def swap(root):
+    first, second = root.shelves
     first.old, second.old = second.old, first.old
-    assert flatc.to_data(schema, bytes(document)) == {"shelves": [other, STOCKED]}
+    return root
+
+
+def swapped_in_a_document(data, write):
+    swap((document := fb.Document(Store, data)).root)
+    return write(document)
+
+
+@pytest.mark.parametrize(
+    "swapped",
+    [
+        lambda data: swapped_in_a_document(data, bytes),
+        lambda data: swapped_in_a_document(data, lambda document: fb.encode(document.root)),
+        lambda data: fb.encode(swap(fb.decode(Store, data))),
+        lambda data: fb.encode(swap(fb.materialize(fb.view(Store, data)))),
+        lambda data: fb.encode(swap(fb.evolve(fb.decode(Store, data)))),
+        lambda data: fb.encode(swap(copy.deepcopy(fb.decode(Store, data)))),
+        lambda data: fb.encode(pickle.loads(pickle.dumps(swap(fb.decode(Store, data))))),
+    ],
+    ids=["document", "its root", "decoded", "view", "evolved", "copied", "pickled"],
+)
+def test_dicts_that_are_swapped_between_two_tables_take_their_unknown_fields(swapped):
+    expected = [STOCKED | {"old": OTHER["old"]}, OTHER | {"old": STOCKED["old"]}]
+    assert flatc.to_data(STORE, swapped(store())) == {"shelves": expected}
+
+
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_dict_without_unknown_fields_does_not_get_those_of_the_one_that_left(value):
+    root = swap(fb.decode(Store, store(OTHER | {"old": [{"key": "k", "value": value}]})))
+    with pytest.raises(fb.EncodeError, match=r"^\$\.shelves\[0\]\.old\[0\]: .*fb\.Document"):
+        fb.encode(root)
+
+
+@either_way
+def test_a_dict_and_a_row_that_are_moved_and_changed_take_their_unknown_fields(opened):
+    editing = opened(Store, store())
+    first, second = editing.root.shelves
+    second.old, first.old = first.old, {}
+    second.rows.append(first.rows.pop())
+    second.old["k"] = 5
+    second.rows[0].append(6)
+    changed = {
+        "old": [STOCKED["old"][0] | {"value": 5}],
+        "rows": [{"items": [1, 6], "label": "a label"}],
+    }
+    expected = [STOCKED | {"old": [], "rows": []}, OTHER | changed]
+    assert flatc.to_data(STORE, bytes(editing)) == {"shelves": expected}
+
+
+@either_way
+@pytest.mark.parametrize("kind", [dict[str, int], Counter[str]])
+def test_dicts_in_a_list_take_their_unknown_fields(opened, kind):
+    schema = SHELVES.replace("items: [long]", "items: [Entry]")
+    rows = [{"items": STOCKED[name], "label": name} for name in ("old", "new")]
+
+    @fb.table
+    class Rows:
+        rows: list[kind] = fb.field(id=2)
+
+    editing = opened(Rows, flatc.to_binary(schema, {"rows": rows}))
+    editing.root.rows.reverse()
+    editing.root.rows[0]["k"] = rows[1]["items"][0]["value"] + 1
+    changed = {"items": [STOCKED["new"][0] | {"value": 3}], "label": "new"}
+    assert flatc.to_data(schema, bytes(editing)) == {"rows": [changed, rows[0]]}
+
+
+def test_a_noted_dict_is_freed_with_its_root():
+    @dataclass
+    class Held:
+        n: int = 0
+
+    @dataclass
+    class Holder:
+        entries: dict[str, Held]
+
+    root = fb.decode(Holder, flatc.to_binary(NEWER, {"entries": [entry("bb")]}))
+    held = weakref.ref(root.entries["bb"])
+    del root
+    gc.collect()
+    assert held() is None

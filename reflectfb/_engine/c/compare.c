@@ -215,6 +215,7 @@ static PyObject *compare_content(Comparison *self, Region *region, Node *node, P
         return compare_table(self, &inner, node->element, value, root, depth);
     }
     default: {
+        if (was_read_elsewhere(self->source, value, position)) return verdict(true);
         PyObject *wire = coerce(node, value);
         if (!wire) return NULL;
         bool outer = self->is_converted;

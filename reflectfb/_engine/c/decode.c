@@ -318,8 +318,23 @@ PyObject *decode_content(Region *region, Node *node, Pos position, int depth) {
     }
 }
 
+/* Decodes what may be a dict or an inner list, which `note_container` may have to know. */
+static Py_NO_INLINE PyObject *decode_noted(Region *region, Node *node, Pos position, int depth) {
+    const Trail *trail = region->trail;
+    size_t before = trail ? trail->nameless_unknowns : 0;
+    PyObject *value =
+        IS_CONTAINER(node->form)
+            ? decode_container(region, node, position, depth)
+            : from_wire(node, decode_value(region, node->element, position, depth), position);
+    if (trail && UNLIKELY(trail->nameless_unknowns != before) && value
+        && note_container(region, node, value, position) < 0)
+        Py_CLEAR(value);
+    return value;
+}
+
 PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth) {
-    if (IS_CONTAINER(node->form)) return decode_container(region, node, position, depth);
+    if (IS_CONTAINER(node->form) || (!node->form && node->element->kind == KIND_VECTOR))
+        return decode_noted(region, node, position, depth);
     PyObject *value =
         node->form && node->is_inline ? read_standard(node, region->data + position) : NULL;
     if (value) return value;

@@ -213,6 +213,7 @@ typedef struct {
     PyObject *messages, *missing, *place_type, *report_type, *decode_error, *encode_error;
     PyObject *settings, *no_header, *coerce_name;
     PyObject *source_type, *source_to_keep, *listed_origins, *set_origin, *unknown_member_origin;
+    PyObject *keep_containers;
 } Shared;
 extern Shared shared;
 int shared_load(void);

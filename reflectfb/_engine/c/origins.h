@@ -17,6 +17,7 @@ enum {
     SOURCE_SURROUNDED,
     SOURCE_LOST_TAIL,
     SOURCE_IS_DOCUMENT,
+    SOURCE_CONTAINERS,
     SOURCE_ATTRIBUTES
 };
 #define SOURCE(source, attribute) STORAGE(source, source_storage[SOURCE_##attribute])
@@ -25,6 +26,7 @@ enum {
 extern Py_ssize_t source_storage[SOURCE_ATTRIBUTES];
 int origins_load(void);
 PyObject *listed_origin(PyObject *instance);
+bool was_read_elsewhere(PyObject *source, PyObject *container, Pos position);
 
 /* -1 for anything but a position. */
 INLINE Pos as_position(PyObject *number) {

@@ -25,6 +25,7 @@ int shared_load(void) {
                   && (shared.source_to_keep = import_from(sources, "source_to_keep"))
                   && (shared.listed_origins = import_from(origins, "LISTED"))
                   && (shared.set_origin = import_from(origins, "set_origin"))
+                  && (shared.keep_containers = import_from(origins, "keep_containers"))
                   && (shared.unknown_member_origin = import_from(origins, "unknown_member_origin"))
                   && (shared.coerce_name = PyUnicode_InternFromString("coerce"))
                   && (shared.settings = import_from("reflectfb._runtime.options", "settings"));

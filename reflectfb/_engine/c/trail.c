@@ -27,6 +27,20 @@ int note_large(Trail *trail, Pos start) {
     return 0;
 }
 
+/* For the value of an adapted type that holds a table with unknown fields and no instance. */
+int note_container(const Region *region, const Node *node, PyObject *value, Pos offset_at) {
+    bool is_map = !node->is_users && node->element->kind == KIND_VECTOR && PyDict_Check(value);
+    bool is_mutable = PyDict_Check(value) || PyList_Check(value) || PySet_Check(value);
+    if (!is_map && !(node->form == FORM_WRAPPER && is_mutable)) return 0;
+    Trail *trail = region->trail;
+    Pos position = follow(region, offset_at, node->element->far);
+    if (position < 0 || (!trail->containers && !(trail->containers = PyList_New(0)))) return -1;
+    PyObject *entry = Py_BuildValue("(OL)", value, position);
+    int status = entry ? PyList_Append(trail->containers, entry) : -1;
+    Py_XDECREF(entry);
+    return status;
+}
+
 static bool has_repeats(Growable *positions) {
     size_t count = positions_sort(positions);
     const Pos *sorted = (const Pos *)positions->start;
@@ -53,6 +67,7 @@ static PyObject *new_source(const Region *region, const Place *place, const Root
     SOURCE(source, SURROUNDED) = Py_NewRef(is_surrounded ? Py_True : Py_False);
     SOURCE(source, LOST_TAIL) = Py_NewRef(Py_False);
     SOURCE(source, IS_DOCUMENT) = Py_NewRef(Py_False);
+    SOURCE(source, CONTAINERS) = Py_NewRef(Py_None);
     SOURCE(source, DATA) =
         is_held ? Py_NewRef(reading->source)
                 : PyBytes_FromStringAndSize((const char *)region->data, (Py_ssize_t)region->end);
@@ -152,6 +167,8 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     trail.next = trail.visits = trail.few_visits;
     trail.limit = trail.visits + FEW_VISITS;
     trail.first_large = 0;
+    trail.nameless_unknowns = 0;
+    trail.containers = NULL;
     trail.large = (Growable){0};
     /* Under an inexact layout, even a known number may be an offset. */
     trail.is_lossy = !place->node->is_exact;
@@ -165,6 +182,14 @@ PyObject *decode_root(Region *region, const Place *place, const RootReading *rea
     region->farthest = Py_MIN(region->farthest, region->end);
     PyObject *source = root ? source_to_keep(region, place, reading) : NULL;
     if (!source || (source != Py_None && set_origins(&trail, source, root) < 0)) Py_CLEAR(root);
+    if (UNLIKELY(trail.containers)) {
+        PyObject *done =
+            root ? call_function(shared.keep_containers, "(OOO)", root, source, trail.containers)
+                 : NULL;
+        if (!done) Py_CLEAR(root);
+        Py_XDECREF(done);
+        Py_DECREF(trail.containers);
+    }
     Py_XDECREF(source);
     for (const Visit *visit = trail.visits; visit < trail.next; visit++) Py_DECREF(visit->instance);
     if (trail.visits != trail.few_visits) PyMem_Free(trail.visits);

@@ -21,6 +21,8 @@ struct Trail {
     /* The positions of large strings and vectors. A single one needs no memory. */
     Pos first_large;
     Growable large;
+    size_t nameless_unknowns;
+    PyObject *containers; /* A list, or NULL while there are none. */
     bool is_lossy;
 };
 
@@ -34,6 +36,7 @@ typedef struct {
 /* trail.c */
 int trail_grow(Trail *trail);
 COLD int note_large(Trail *trail, Pos start);
+COLD int note_container(const Region *region, const Node *node, PyObject *value, Pos offset_at);
 PyObject *decode_root(Region *region, const Place *place, const RootReading *reading);
 
 /* losses.c */
@@ -63,8 +66,11 @@ INLINE int reach_over(Region *region, Pos start, Pos size) {
 INLINE int note_table(Region *region, Node *node, PyObject *record, Pos table, Vtable vtable) {
     Trail *trail = region->trail;
     if (!trail) return 0;
-    if (UNLIKELY(vtable.size > node->known_size) && !trail->is_lossy)
-        trail->is_lossy = may_have_unknown_field(region, node, vtable);
+    if (UNLIKELY(vtable.size > node->known_size) && !(node->has_identity && trail->is_lossy)
+        && may_have_unknown_field(region, node, vtable)) {
+        trail->is_lossy = true;
+        trail->nameless_unknowns += !node->has_identity;
+    }
     Pos stated = load_u16(region->data + vtable.position + 2);
     region->nearest = Py_MIN(region->nearest, vtable.position);
     reach_to(region, Py_MAX(table + stated, vtable.position + vtable.size));

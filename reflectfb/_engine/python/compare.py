@@ -137,6 +137,9 @@ class Comparison:
                     self._explain(position, plan.count_size + OFFSET_SIZE)
                     return self._table(inner, plan.element, value, root, depth)
         assert isinstance(plan, AdaptedPlan)
+        containers = self.source.containers
+        if containers and id(value) in containers and containers[id(value)][1] != position:
+            return True
         outer, self._is_converted = self._is_converted, self._is_converted or plan.is_users
         try:
             return self._content(region, plan.element, plan.coerce(value), position, depth)

@@ -11,7 +11,7 @@ from ..._errors import DecodeError
 from ..._layout.wire import IDENTIFIER_SIZE, OFFSET_SIZE
 from ..._runtime import messages
 from ..._runtime.compiling import per_plan
-from ..._runtime.origins import set_origins
+from ..._runtime.origins import keep_containers, set_origins
 from ..._runtime.place import Place
 from ..._runtime.plans import (
     AdaptedPlan,
@@ -45,6 +45,8 @@ def decode_root(place: Place, keep: KeepSource) -> Any:
     root, region = _decode(place, trail)
     if kept := keep(place, trail.is_lossy, min(region.nearest, place.position), region.farthest):
         set_origins(kept, trail.instances)
+        if trail.containers:
+            keep_containers(root, kept, trail.containers)
     return root
 
 
@@ -89,6 +91,8 @@ def reader(plan: Plan) -> Reader:
         return read_scalar
     if isinstance(plan, AdaptedPlan):
         read_wire = reader(plan.element)
+        if not plan.is_users and (plan.form == "WRAPPER" or plan.type.is_map):
+            return _container_reader(plan, read_wire)
         return lambda region, at, depth: plan.finish(read_wire(region, at, depth), at)
     far = plan.far
     if plan.kind == "string" and not far:
@@ -115,6 +119,17 @@ def content_reader(plan: Plan) -> Reader:
             read_wire = content_reader(plan.element)
             return lambda region, at, depth: plan.finish(read_wire(region, at, depth), at)
     return lambda region, position, _: region.string(position)
+
+
+def _container_reader(plan: AdaptedPlan, read_wire: Reader) -> Reader:
+    def read_container(region: Region, position: int, depth: int) -> Any:
+        before = (trail := region.trail) and trail.nameless_unknowns
+        value = plan.finish(read_wire(region, position, depth), position)
+        if trail and trail.nameless_unknowns != before and isinstance(value, dict | list | set):
+            trail.containers.append((value, region.follow(position, plan.element.far)))
+        return value
+
+    return read_container
 
 
 def _read_nested(plan: NestedPlan, region: Region, position: int, depth: int) -> Any:
@@ -323,8 +338,10 @@ def _table_reader(plan: TablePlan) -> Reader:
         if trail := region.trail:
             if has_identity:
                 trail.instances.append((instance, table, base))
-            if size > plan.known_size and not trail.is_lossy:
-                trail.is_lossy = may_have_unknown_field(region, plan, vtable, size)
+            is_news = size > plan.known_size and not (has_identity and trail.is_lossy)
+            if is_news and may_have_unknown_field(region, plan, vtable, size):
+                trail.is_lossy = True
+                trail.nameless_unknowns += not has_identity
             if vtable < region.nearest:
                 region.nearest = vtable
             stated = data[vtable + 2] | data[vtable + 3] << 8
