@@ -77,7 +77,8 @@ class _Accepts:
 
     def __init__(self, mark: Any, name: str, *, is_for_any: bool = False) -> None:
         self.__name__, self._mark, self._is_for_any = name, mark, is_for_any
-        self._adapter = functools.cache(lambda cls: pydantic.TypeAdapter(Annotated[cls, mark]))
+        annotated: Any = Annotated
+        self._adapter: Any = functools.cache(lambda cls: pydantic.TypeAdapter(annotated[cls, mark]))
 
     def __call__(self, value: Any) -> bool:
         adapter = self._adapter(Any if self._is_for_any else type(value))

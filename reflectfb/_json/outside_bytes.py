@@ -19,8 +19,9 @@ from .names import OUTSIDE_KEY
 
 
 def may_hide_positions(plan: Plan) -> bool:
-    is_model = isinstance(plan, TablePlan) and plan.identifier in FORMATS
-    return is_model and plan.identifier not in declared_formats(plan)  # type: ignore[attr-defined]
+    if not (isinstance(plan, TablePlan) and plan.identifier in FORMATS):
+        return False
+    return plan.identifier not in declared_formats(plan)
 
 
 def marking(plan: Any, convert: Convert, value: Any) -> tuple[Convert, Any]:
