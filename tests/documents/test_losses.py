@@ -242,7 +242,7 @@ def test_what_is_written_back_can_be_read_under_the_same_limits(opened):
         bytes(editing)
 
 
-def test_a_changed_value_without_an_instance_is_not_guessed_by_plain_encode():
+def test_plain_encode_follows_an_inner_list_and_does_not_guess_at_a_new_one():
     @fb.table
     class Grid:
         rows: list[list[int]]
@@ -253,6 +253,8 @@ def test_a_changed_value_without_an_instance_is_not_guessed_by_plain_encode():
     grid.rows.reverse()
     assert read(newer, fb.encode(grid)) == {"rows": rows[::-1]}
     grid.rows[0].append(5)
+    assert read(newer, fb.encode(grid)) == {"rows": [rows[1] | {"items": [1, 5]}, rows[0]]}
+    grid.rows[0] = [1, 5]
     with pytest.raises(fb.EncodeError, match=r"^\$\.rows\[1\]: .*fb\.Document.*fb\.drop_unknown"):
         fb.encode(grid)
 
