@@ -10,11 +10,11 @@ from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeAlias
 
 from .._errors import DecodeError, EncodeError
-from .._layout import FLOAT32, FLOAT64, STRING, UINT16
+from .._layout import FLOAT32, FLOAT64, STRING, UINT16, Scalar
 from .._lexing.errors import shorten
 from .._runtime import messages, plans
 from .._runtime.packing import checker
-from .direction import Convert, or_none
+from .direction import Convert, common_case, or_none
 from .reader import Bare
 from .settings import check_depth
 
@@ -28,7 +28,7 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     adapter = plan.type
     if adapter.form and adapter.form.text:
         spell, as_read = adapter.form.text.spell, _round_trip(plan)
-        return lambda value, _: spell(as_read(value))
+        return _as_text(plan, "{} to text", lambda value, _: spell(as_read(value)))
     if adapter.form and adapter.form.dtype:
         write_float = of(plans.plan_for(FLOAT32))
         return lambda value, depth: write_float(plan.finish(plan.coerce(value), None), depth)
@@ -36,14 +36,16 @@ def writer(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
         return _items_writer(plan, of, max_depth)
     if adapter.is_map and has_text_keys(plan):
         return _map_writer(plan, of, max_depth)
-    return as_stored
+    if cls := _plain_item_class(plan):
+        return common_case("set to data", as_stored, element=of(plan.element), cls=cls)
+    return _as_text(plan, "{} to text", as_stored)
 
 
 def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     """The function for an adapted type. `as_stored` is the one that reads its stored form."""
     adapter = plan.type
     if adapter.form and adapter.form.text:
-        return _text_reader(plan, as_stored)
+        return _as_text(plan, "text to {}", _text_reader(plan, as_stored))
     if adapter.form and adapter.form.dtype:
         return _float_reader(plan, of(plans.plan_for(FLOAT64)))
     if adapter.is_wrapper:
@@ -51,12 +53,9 @@ def reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
     if adapter.is_map and has_text_keys(plan):
         return _map_reader(plan, as_stored, of, max_depth)
     if adapter.is_set:
-        return lambda data, depth: as_stored(list(data) if isinstance(data, Set) else data, depth)
+        return _set_reader(plan, as_stored, of)
     if adapter.form and adapter.wire is STRING and not adapter.choices:
-        # A dict from the caller may hold the Python value, such as a Decimal, in place of its text.
-        return lambda data, depth: as_stored(
-            plan.coerce(data) if isinstance(data, adapter.python_type) else data, depth
-        )
+        return _as_text(plan, "text to {}", _string_reader(plan, as_stored))
     return as_stored
 
 
@@ -72,6 +71,13 @@ def text_adapter(plan: plans.Plan) -> Any:
 def key_text(data: Any) -> str:
     """A dict's key in a JSON object, given the key as plain data."""
     return data if isinstance(data, str) else json.dumps(data)
+
+
+def _as_text(plan: Any, kind: str, otherwise: Convert) -> Convert:
+    """`otherwise`, behind the engine's loop for the usual text of this type if there is one."""
+    if plan.form not in ("DATE", "DATETIME", "UUID", "DECIMAL"):
+        return otherwise
+    return common_case(kind.format(plan.form.lower()), otherwise, zero=plan.zero)
 
 
 def _round_trip(plan: Any) -> Callable[[Any], Any]:
@@ -111,6 +117,14 @@ def _text_reader(plan: Any, as_stored: Convert) -> Convert:
     return read_text
 
 
+def _string_reader(plan: Any, as_stored: Convert) -> Convert:
+    """A dict from the caller may hold the Python value, such as a Decimal, in place of its text."""
+    cls = plan.type.python_type
+    return lambda data, depth: as_stored(
+        plan.coerce(data) if isinstance(data, cls) else data, depth
+    )
+
+
 def _float_reader(plan: Any, read_float: Convert) -> Convert:
     """Refuses an integer that could be the float's bits, since those are what flatc writes."""
 
@@ -131,6 +145,29 @@ def _float_reader(plan: Any, read_float: Convert) -> Convert:
     return read_rounded
 
 
+def _set_reader(plan: Any, as_stored: Convert, of: Of) -> Convert:
+    def read_set(data: Any, depth: int) -> Any:
+        return as_stored(list(data) if isinstance(data, Set) else data, depth)
+
+    if not _plain_item_class(plan):
+        return read_set
+    return common_case(
+        "data to set",
+        read_set,
+        element=of(plan.element),
+        cls=plan.type.python_type,
+        finish=lambda items: plan.finish(items, None),
+    )
+
+
+def _plain_item_class(plan: Any) -> type | None:
+    """`str` or `int`, if this is a set of those."""
+    item = plan.element.element.type if plan.form == "SET" else None
+    if isinstance(item, Scalar) and item.is_integer:
+        return int
+    return str if item is STRING else None
+
+
 def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
     (slot,) = (each for each in plan.element.slots if not each.is_tag)
     write_items = of(slot.plan)
@@ -143,7 +180,7 @@ def _items_writer(plan: Any, of: Of, max_depth: int) -> Convert:
         # This one dict would read back as another, so it is written as its list of entries.
         return [{"key": _ITEMS, "value": data[_ITEMS]}] if _is_stored_map(data) else data
 
-    return write_inner
+    return _of_inner_lists(slot, write_inner, write_items, max_depth)
 
 
 def _items_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
@@ -164,7 +201,15 @@ def _items_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conv
         check_depth(depth, max_depth)
         return None if data is None and slot.optional else read_items(data, depth + 1)
 
-    return read_inner
+    return _of_inner_lists(slot, read_inner, read_items, max_depth)
+
+
+def _of_inner_lists(
+    slot: plans.Slot, otherwise: Convert, items: Convert, max_depth: int
+) -> Convert:
+    if slot.optional or not isinstance(slot.plan, plans.VectorPlan):
+        return otherwise
+    return common_case("inner list", otherwise, element=items, max_depth=max_depth)
 
 
 def _is_stored_map(data: Any) -> bool:
@@ -190,7 +235,11 @@ def _map_writer(plan: Any, of: Of, max_depth: int) -> Convert:
                 raise
         return data
 
-    return write_map
+    if not _is_plain_map(plan):
+        return write_map
+    return common_case(
+        "map to data", write_map, element=write_value, max_depth=max_depth, failure=EncodeError
+    )
 
 
 def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Convert:
@@ -211,7 +260,17 @@ def _map_reader(plan: Any, as_stored: Convert, of: Of, max_depth: int) -> Conver
                 raise
         return mapping if plan.type.python_type is dict else plan.type.python_type(mapping)
 
-    return read_map
+    if not _is_plain_map(plan):
+        return read_map
+    return common_case(
+        "data to map", read_map, element=read_value, max_depth=max_depth, failure=DecodeError
+    )
+
+
+def _is_plain_map(plan: Any) -> bool:
+    """Whether this is a `dict` from strings to anything but unions."""
+    key, value = (plan.element.element.slot_named(name) for name in ("key", "value"))
+    return plan.form == "DICT" and key.plan.type is STRING and not value.is_union
 
 
 def _entry_functions(plan: Any, of: Of) -> tuple[Convert, Convert]:

@@ -31,6 +31,7 @@ _NUMBERS = """-0 -0.0 0e0 1E+2 1e-2 01 1. .5 - 1e 0.1 255 256 16777217 900719925
 _STRINGS = (
     r'"\u00e9" "\ud83d\ude00" "\ud83d" "\ud83d\u0041" "\udcc3\udca9" "\u0000" "\u12" "\/\b\"\\"'
     r' "\x41" "é\n😀" "1234567é" "12345678\t" "n\u0061me" "$schema" "null" "1" "NONE" "note"'
+    r' "2023-02-29" "2024-02-29T23:59:59Z" "ffffffff-ffff-ffff-ffff-fffffffffffg" {"\udcff":1}'
 )
 _ODD_BYTES = (b"\0", b"\t", b"\x0c", b"\x7f", b"\xff", b"\xed\xa0\x80", b"\xc3", b"\\", b'"', b",")
 _ODD_VALUES = [token.encode() for token in (*_NUMBERS.split(), *_STRINGS.split())]

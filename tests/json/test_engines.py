@@ -10,7 +10,11 @@ import random
 import sys
 import threading
 import weakref
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+from functools import partial
 from typing import Annotated
+from uuid import UUID
 
 import attrs
 import pytest
@@ -18,7 +22,7 @@ import pytest
 import reflectfb as fb
 from reflectfb._json.writer import format_json
 
-from ..declare.orders import Order, order
+from ..declare.orders import ID, NOON, Order, order
 from ..engine.test_agreement import ODD_VALUES
 from ..engine.test_leaks import assert_no_growth, attempt
 from ..fuzz import json_readers
@@ -64,6 +68,70 @@ def test_any_data_under_any_key_is_read_alike(key):
         return [engines.outcome(lambda one=one: fb.from_dict(Animal, one)) for one in data]
 
     assert "DecodeError" in agreed(read)[1]
+
+
+@fb.table
+class Invoice:
+    due: date
+    at: datetime
+    id: UUID
+    total: Decimal
+    labels: dict[str, str]
+    parts: dict[str, Tag]
+    words: set[str]
+    numbers: frozenset[fb.int16]
+    rows: list[list[fb.int16]]
+
+
+INVOICE = Invoice(
+    due=NOON.date(),
+    at=NOON,
+    id=ID,
+    total=Decimal("-12.50"),
+    labels={"b": "1", "a": "2"},
+    parts={"x": Tag(name="t")},
+    words={"b", "a"},
+    numbers=frozenset({3, -1}),
+    rows=[[1, 2], []],
+)
+_ODD_MAPS = [
+    *({}, {"é": "", "😀": "", "\uffff": "", "": "", "\0": ""}, {"b": 1, "a": 2}, {1: ""}),
+    *({"a": None}, {"é": "", "\udcc3\udca9": ""}, {"\udcff": ""}, {"a": {"name": "t"}}),
+]
+_ODD_LISTS = [[], [[]], [[1], [2**15]], [[1] * 17], [None], [{"items": [1]}], [1, 1], ["a", "a"]]
+PYTHON_VALUES = [
+    *(date.min, date.max, NOON, NOON.replace(microsecond=0), datetime.min.replace(tzinfo=UTC)),
+    *(NOON.replace(tzinfo=None), NOON.astimezone(timezone(timedelta(hours=2))), None, 1, "1"),
+    *(ID, UUID(int=2**128 - 1), *map(Decimal, ("0", "-0.0", "1E+3", "1E-9", "NaN", "1" * 1001))),
+    *(*_ODD_MAPS, *_ODD_LISTS, [(1,)], {"a": Tag(name=1)}, set(), {1, "a"}, {True}, {2**15, 0}),
+    *({"é", "😀", "\uffff", "\n"}, {"é", "\udcc3\udca9"}, frozenset({"a"})),
+]
+PYTHON_DATA = [
+    *("0001-01-01", "0000-01-01", "2023-02-29", "2024-13-01", "2024-0:-01", "2024/02/29", "-5"),
+    *(f"2024-02-29{time}" for time in ("T23:59:59Z", "T24:00:00Z", "T23:59:60Z", "t01:02:03z")),
+    *(f"2024-02-29T01:02:03{rest}" for rest in (".000004Z", ".00000aZ", ".5Z", "", "+01:00")),
+    *(str(ID), str(ID).upper(), ID.hex, str(ID)[:-1] + "g", str(ID)[:-1] + "`", "f" * 36),
+    *("1.", ".5", "-", "1_0", " 1", "1e3", "nan", "", 5, 1.5, None, [1, "a"], [2, 1], ["\udcff"]),
+    *(*_ODD_MAPS, *_ODD_LISTS, [{"key": "a", "value": "b"}]),
+]
+OPTIONS = [{}, {"errors": "surrogateescape"}, *({"limits": fb.Limits(max_depth=n)} for n in (1, 2))]
+
+
+@pytest.mark.parametrize("name", attrs.fields_dict(Invoice))
+def test_pythons_types_are_converted_alike(name):
+    hint = Invoice.__annotations__[name]
+    cls = fb.table(type("One", (), {"__annotations__": {"x": hint}}))
+    values, data = [getattr(INVOICE, name), *PYTHON_VALUES], fb.to_dict(INVOICE)[name]
+    calls = [
+        *(partial(write, cls(x=value)) for value in values for write in (fb.to_dict, fb.to_json)),
+        *(partial(fb.from_dict, cls, {"x": item}) for item in (*values, data, *PYTHON_DATA)),
+        *(partial(fb.from_json, cls, json.dumps({"x": item})) for item in (data, *PYTHON_DATA)),
+        partial(fb.from_json, cls, '{"x": {"a": "1", "a": "2"}}'),
+    ]
+    for options in OPTIONS:
+        agreed(lambda: [engines.outcome(partial(call, **options)) for call in calls])  # noqa: B023
+    with engines.using("c"):
+        assert_no_growth(lambda: [*map(attempt, calls[::3])], [cls])
 
 
 @pytest.mark.parametrize("indent", [None, -1, 0, 1, 40])
@@ -223,7 +291,7 @@ def test_success_does_not_leak():
     shared = copy.deepcopy(OTTER) | {"tags": [{"name": "é" * 100}] * 2, "wings": 2**70}
 
     def work():
-        for value in (animal, placed):
+        for value in (animal, placed, INVOICE):
             fb.from_dict(type(value), fb.to_dict(value))
             fb.from_json(type(value), fb.to_json(value, ensure_ascii=False))
         fb.from_dict(Animal, shared, skip_unknown=True)
@@ -298,11 +366,12 @@ def test_every_length_of_integer_and_string_is_written_and_read():
         assert fb.from_json(cls, json.dumps(data, ensure_ascii=False)) == cls(**data)
 
 
-def test_a_small_call_enters_no_python_code_but_the_public_function():
-    point, entered = Tag(name="x"), []
+@pytest.mark.parametrize("value", [Tag(name="x"), INVOICE], ids=["plain", "Python's types"])
+def test_a_small_call_enters_no_python_code_but_the_public_function(value):
+    cls, entered = type(value), []
 
     def work():
-        return fb.from_json(Tag, fb.to_json(fb.from_dict(Tag, fb.to_dict(point))))
+        return fb.from_json(cls, fb.to_json(fb.from_dict(cls, fb.to_dict(value))))
 
     with engines.using("c"):
         work()

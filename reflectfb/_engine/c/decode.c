@@ -1,5 +1,6 @@
 /* Builds objects from a buffer: the twin of ../python/decoder.py. */
 #include "decode.h"
+#include "decimals.h"
 #include "utf8.h"
 
 LazyObject shared_integers[SHARED_INTEGERS];
@@ -341,7 +342,10 @@ PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth) {
     PyObject *stored = decode_value(region, node->element, position, depth);
     if (node->form != FORM_DECIMAL || !stored || !is_plain_decimal(stored))
         return from_wire(node, stored, position);
-    Py_SETREF(stored, read_decimal(node, stored));
+    PyTypeObject *cls = Py_TYPE(node->zero);
+    /* Some builds of Python have only the `Decimal` that is written in Python. */
+    if (!PyType_HasFeature(cls, Py_TPFLAGS_IMMUTABLETYPE)) resume_collector();
+    Py_SETREF(stored, PyObject_CallOneArg((PyObject *)cls, stored));
     return stored;
 }
 

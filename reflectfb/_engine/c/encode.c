@@ -1,5 +1,6 @@
 /* Writes strings, nested buffers and shared objects. With the other encode_*.c files, this is the
  * twin of ../python/encoder.py. Callers hold the values that they pass. */
+#include "decimals.h"
 #include "values.h"
 
 /* Past any budget, and far from an overflow. */
@@ -109,7 +110,7 @@ static Pos write_once(Output *out, Node *node, PyObject *value, int depth) {
 static Pos write_adapted(Output *out, Node *node, PyObject *value, int depth) {
     Pos position = IS_CONTAINER(node->form) ? write_container(out, node, value, depth) : 0;
     if (position) return position;
-    PyObject *wire = node->form == FORM_DECIMAL ? spell_decimal(node, value) : NULL;
+    PyObject *wire = node->form == FORM_DECIMAL ? spell_decimal(Py_TYPE(node->zero), value) : NULL;
     if (!wire && forget_error() == 0) wire = coerce(node, value);
     position = wire ? write_child(out, node->element, node->element->usual, wire, depth) : FAILED;
     Py_XDECREF(wire);

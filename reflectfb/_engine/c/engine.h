@@ -111,8 +111,6 @@ typedef struct {
     struct WriteMap *write[CACHED_WRITE_MAPS];
 } Maps;
 
-typedef ATOMIC(PyObject *) LazyObject;
-
 /* A `plans.Plan`. `kept` owns every object that a node and its slots point to. */
 struct Node {
     PyObject_HEAD
@@ -260,9 +258,6 @@ bool positions_have(const Growable *sorted, Pos position);
 int standard_types_load(Form form);
 int pack_standard(const Node *node, PyObject *value, uint8_t *target);
 PyObject *read_standard(const Node *node, const uint8_t *at);
-bool is_plain_decimal(PyObject *text);
-PyObject *read_decimal(const Node *node, PyObject *text);
-PyObject *spell_decimal(const Node *node, PyObject *value);
 
 /* validate.c */
 int run_validators(const Node *node, PyObject *record);

@@ -1,8 +1,9 @@
-/* Converts `datetime`, `date`, `UUID` and `Decimal` without entering Python code.
+/* Converts `datetime`, `date` and `UUID` without entering Python code.
  *
  * Only values that have the exact type and are in range are taken. For all others these functions
  * return 0 or NULL with no exception set, and the adapter's own functions run. */
 #include "region.h"
+#include "uuids.h"
 
 #include <datetime.h>
 
@@ -16,10 +17,6 @@
 #define DAYS_PER_400_YEARS 146097
 #define DAYS_PER_4_YEARS 1461
 #define DAYS_PER_5_MONTHS 153
-/* `Decimal` takes a text of this length on every platform. */
-#define LONGEST_PLAIN_DECIMAL 1000
-
-static LazyObject int_name, is_safe_name, half_bits;
 
 int standard_types_load(Form form) {
     if (form == FORM_DATETIME || form == FORM_DATE) {
@@ -27,11 +24,7 @@ int standard_types_load(Form form) {
         LOCKED(&NodeType, if (!PyDateTimeAPI) PyDateTimeAPI = api);
         return api ? 0 : -1;
     }
-    if (form != FORM_UUID) return 0;
-    if (!int_name) int_name = PyUnicode_InternFromString("int");
-    if (!is_safe_name) is_safe_name = PyUnicode_InternFromString("is_safe");
-    if (!half_bits) half_bits = PyLong_FromLong(64);
-    return int_name && is_safe_name && half_bits ? 0 : -1;
+    return form == FORM_UUID ? load_uuid_names() : 0;
 }
 
 static bool pack_datetime(PyObject *value, PyObject *epoch, uint8_t *target) {
@@ -80,42 +73,6 @@ static PyObject *read_date(const uint8_t *at) {
                            (int)(fifths % DAYS_PER_5_MONTHS / 5 + 1));
 }
 
-static bool pack_uuid(PyObject *value, uint8_t *target) {
-    PyObject *whole = PyObject_GetAttr(value, int_name);
-    PyObject *high = whole && PyLong_CheckExact(whole) ? PyNumber_Rshift(whole, half_bits) : NULL;
-    if (high) {
-        uint64_t halves[] = {PyLong_AsUnsignedLongLong(high), PyLong_AsUnsignedLongLongMask(whole)};
-        memcpy(target, halves, sizeof halves);
-    }
-    Py_XDECREF(whole);
-    Py_XDECREF(high);
-    return high && !PyErr_Occurred();
-}
-
-static PyObject *read_128_bits(const uint8_t *at) {
-    PyObject *high = PyLong_FromUnsignedLongLong(load_u64(at));
-    PyObject *low = PyLong_FromUnsignedLongLong(load_u64(at + sizeof(uint64_t)));
-    PyObject *shifted = high && low ? PyNumber_Lshift(high, half_bits) : NULL;
-    PyObject *whole = shifted ? PyNumber_Or(shifted, low) : NULL;
-    Py_XDECREF(high);
-    Py_XDECREF(low);
-    Py_XDECREF(shifted);
-    return whole;
-}
-
-/* Makes the instance as unpickling does. `is_safe` is the default, which the nil UUID has. */
-static PyObject *read_uuid(PyObject *nil, const uint8_t *at) {
-    PyObject *whole = read_128_bits(at);
-    PyObject *is_safe = whole ? PyObject_GetAttr(nil, is_safe_name) : NULL;
-    PyObject *value = is_safe ? PyType_GenericAlloc(Py_TYPE(nil), 0) : NULL;
-    bool is_set = value && PyObject_GenericSetAttr(value, int_name, whole) == 0
-                  && PyObject_GenericSetAttr(value, is_safe_name, is_safe) == 0;
-    if (!is_set) Py_CLEAR(value);
-    Py_XDECREF(whole);
-    Py_XDECREF(is_safe);
-    return value;
-}
-
 /* 1 if the value is packed, 0 if it is left to the adapter, and -1 after an interrupt. */
 int pack_standard(const Node *node, PyObject *value, uint8_t *target) {
     if (!Py_IS_TYPE(value, Py_TYPE(node->zero))) return 0;
@@ -131,31 +88,4 @@ PyObject *read_standard(const Node *node, const uint8_t *at) {
                                                   : read_uuid(node->zero, at);
     if (!value) PyErr_Clear();
     return value;
-}
-
-/* Whether the text is digits, with at most a minus before them and one point. */
-bool is_plain_decimal(PyObject *text) {
-    if (!is_ascii_text(text) || PyUnicode_GET_LENGTH(text) > LONGEST_PLAIN_DECIMAL) return false;
-    const char *at = PyUnicode_DATA(text), *end = at + PyUnicode_GET_LENGTH(text);
-    if (*at == '-') at++;
-    if (!Py_ISDIGIT(*at)) return false;
-    while (Py_ISDIGIT(*at)) at++;
-    if (*at == '.') at++;
-    while (Py_ISDIGIT(*at)) at++;
-    return at == end;
-}
-
-/* No context can change or refuse a plain decimal. This fails only with an exception. */
-PyObject *read_decimal(const Node *node, PyObject *text) {
-    PyTypeObject *cls = Py_TYPE(node->zero);
-    /* Some builds of Python have only the `Decimal` that is written in Python. */
-    if (!PyType_HasFeature(cls, Py_TPFLAGS_IMMUTABLETYPE)) resume_collector();
-    return PyObject_CallOneArg((PyObject *)cls, text);
-}
-
-PyObject *spell_decimal(const Node *node, PyObject *value) {
-    PyObject *text = Py_IS_TYPE(value, Py_TYPE(node->zero)) ? PyObject_Str(value) : NULL;
-    /* The thread's context decides the case of an exponent's letter. */
-    if (text && !is_plain_decimal(text)) Py_CLEAR(text);
-    return text;
 }

@@ -36,9 +36,14 @@
 #define LOCKED(object, statement) statement
 #endif
 
+typedef ATOMIC(PyObject *) LazyObject;
+
 /* Instances. `peek_slot` gives an attribute, or NULL if it is unset, for a look that runs no Python
  * code. `end_peek` ends that look, or else `keep_peeked` turns it into a new reference.
- * `peek_held` starts such a look at an object that the caller holds. */
+ * `peek_held` starts such a look at an object that the caller holds.
+ *
+ * `glance_at_slot` is for a look that waits for no lock either. It changes a count only if it must,
+ * and then sets `held` to a new reference. `usual` is an object that the caller keeps alive. */
 #ifdef Py_GIL_DISABLED
 #define ATOMIC_STORAGE(instance, offset) (*(_Atomic(PyObject *) *)&STORAGE(instance, offset))
 
@@ -54,14 +59,27 @@ static Py_NO_INLINE PyObject *hold_foreign(PyObject *instance, Py_ssize_t storag
     return value;
 }
 
+/* No other thread can free an object that this one made, until this one waits. */
+INLINE bool is_safe_from_others(PyObject *value) {
+#ifdef REFLECTFB_PUBLIC_API_ONLY
+    (void)value;
+    return false;
+#else
+    return _Py_IsOwnedByCurrentThread(value) || _Py_IsImmortal(value);
+#endif
+}
+
 INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
     PyObject *value = ATOMIC_STORAGE(instance, storage);
-#ifndef REFLECTFB_PUBLIC_API_ONLY
-    /* No other thread can free an object that this one made. */
-    if (value && _Py_IsImmortal(value)) return value;
-    if (value && _Py_IsOwnedByCurrentThread(value)) return Py_NewRef(value);
-#endif
-    return value ? hold_foreign(instance, storage, value) : NULL;
+    if (!value || is_safe_from_others(value)) return Py_XNewRef(value);
+    return hold_foreign(instance, storage, value);
+}
+
+INLINE PyObject *glance_at_slot(PyObject *instance, Py_ssize_t storage, PyObject *usual,
+                                PyObject **held) {
+    PyObject *value = ATOMIC_STORAGE(instance, storage);
+    if (!value || value == usual || is_safe_from_others(value)) return value;
+    return *held = hold_foreign(instance, storage, value);
 }
 
 INLINE PyObject *peek_held(PyObject *value) { return Py_NewRef(value); }
@@ -70,6 +88,10 @@ INLINE PyObject *keep_peeked(PyObject *value) { return value; }
 #else
 #define ATOMIC_STORAGE STORAGE
 INLINE PyObject *peek_slot(PyObject *instance, Py_ssize_t storage) {
+    return STORAGE(instance, storage);
+}
+INLINE PyObject *glance_at_slot(PyObject *instance, Py_ssize_t storage, PyObject *Py_UNUSED(usual),
+                                PyObject **Py_UNUSED(held)) {
     return STORAGE(instance, storage);
 }
 INLINE PyObject *peek_held(PyObject *value) { return value; }

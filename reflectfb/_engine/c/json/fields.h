@@ -40,6 +40,11 @@ INLINE PyObject *get_attribute(const Converter *self, const Field *field, PyObje
     return item ? item : attribute_by_name(self, field, instance);
 }
 
+/* This needs no reference to a default, whose count all threads would share. */
+INLINE bool holds_usual(const Field *field, PyObject *instance) {
+    return field->storage && ATOMIC_STORAGE(instance, field->storage) == field->usual;
+}
+
 INLINE bool is_within_limit(const Converter *self, int depth) {
     return !self->is_table || depth < self->max_depth;
 }

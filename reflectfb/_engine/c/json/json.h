@@ -14,7 +14,7 @@
 #include <float.h>
 #include <math.h>
 
-/* The common cases. Up to KIND_KNOWN, trying one runs no Python code. */
+/* The common cases. Up to KIND_KNOWN, trying one runs no code of a user's. */
 typedef enum {
     KIND_BOOL,
     KIND_INTEGER,
@@ -22,9 +22,22 @@ typedef enum {
     KIND_FLOAT32,
     KIND_SHORT_FLOAT32,
     KIND_STRING,
+    KIND_DATE_TO_TEXT,
+    KIND_TEXT_TO_DATE,
+    KIND_DATETIME_TO_TEXT,
+    KIND_TEXT_TO_DATETIME,
+    KIND_UUID_TO_TEXT,
+    KIND_TEXT_TO_UUID,
+    KIND_DECIMAL_TO_TEXT,
+    KIND_TEXT_TO_DECIMAL,
     KIND_KNOWN,
     KIND_LIST,
     KIND_BYTES,
+    KIND_INNER_LIST,
+    KIND_MAP_TO_DATA,
+    KIND_DATA_TO_MAP,
+    KIND_SET_TO_DATA,
+    KIND_DATA_TO_SET,
     KIND_RECORD_TO_DATA,
     KIND_UNION_TO_DATA,
     KIND_DATA_TO_RECORD,
@@ -70,7 +83,7 @@ struct Converter {
     /* The keyword arguments of `common_case`. `details` owns them. */
     PyObject *details;
     PyObject *cls, *known, *element, *failure, *finish, *describe, *unknown_key, *missing;
-    PyObject *key, *tag_key;
+    PyObject *key, *tag_key, *zero;
     Py_ssize_t value_storage, tag_storage; /* From a union's `descriptors`. */
     long long low;
     unsigned long long high;
@@ -145,6 +158,31 @@ INLINE bool is_common_list(const Converter *self, PyObject *value) {
     return (PyList_CheckExact(value) || PyTuple_CheckExact(value))
            && (!self->length || length_of(value) == self->length);
 }
+
+/* A string with no surrogate is valid UTF-8, so the `errors` option cannot change it. */
+INLINE bool has_surrogate(PyObject *text) {
+    int kind = PyUnicode_KIND(text);
+    if (kind == PyUnicode_1BYTE_KIND) return false;
+    const void *characters = PyUnicode_DATA(text);
+    for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(text); i++) {
+        Py_UCS4 character = PyUnicode_READ(kind, characters, i);
+        if (Py_UNICODE_IS_SURROGATE(character)) return true;
+    }
+    return false;
+}
+
+/* containers.c */
+Attempt convert_map, unstructure_set, structure_set, convert_inner_list;
+PyObject *finish_set(const Converter *self, PyObject *items);
+
+INLINE bool is_common_inner_list(const Converter *self, PyObject *value, int depth) {
+    return PyList_CheckExact(value) && depth < self->max_depth;
+}
+
+/* texts.c */
+Attempt date_to_text, datetime_to_text, uuid_to_text, decimal_to_text;
+Attempt text_to_date, text_to_datetime, text_to_uuid, text_to_decimal;
+int load_text_type(Kind kind);
 
 /* floats.c */
 typedef struct {

@@ -13,9 +13,22 @@ static const struct {
     [KIND_FLOAT32] = {"float32", convert_to_float32},
     [KIND_SHORT_FLOAT32] = {"short float32", convert_to_short_float32},
     [KIND_STRING] = {"string", convert_string},
+    [KIND_DATE_TO_TEXT] = {"date to text", date_to_text},
+    [KIND_TEXT_TO_DATE] = {"text to date", text_to_date},
+    [KIND_DATETIME_TO_TEXT] = {"datetime to text", datetime_to_text},
+    [KIND_TEXT_TO_DATETIME] = {"text to datetime", text_to_datetime},
+    [KIND_UUID_TO_TEXT] = {"uuid to text", uuid_to_text},
+    [KIND_TEXT_TO_UUID] = {"text to uuid", text_to_uuid},
+    [KIND_DECIMAL_TO_TEXT] = {"decimal to text", decimal_to_text},
+    [KIND_TEXT_TO_DECIMAL] = {"text to decimal", text_to_decimal},
     [KIND_KNOWN] = {"known", convert_known},
     [KIND_LIST] = {"list", convert_list},
     [KIND_BYTES] = {"bytes", convert_bytes},
+    [KIND_INNER_LIST] = {"inner list", convert_inner_list},
+    [KIND_MAP_TO_DATA] = {"map to data", convert_map},
+    [KIND_DATA_TO_MAP] = {"data to map", convert_map},
+    [KIND_SET_TO_DATA] = {"set to data", unstructure_set},
+    [KIND_DATA_TO_SET] = {"data to set", structure_set},
     [KIND_RECORD_TO_DATA] = {"record to data", unstructure_record},
     [KIND_UNION_TO_DATA] = {"union to data", unstructure_union},
     [KIND_DATA_TO_RECORD] = {"data to record", structure_record},
@@ -94,16 +107,16 @@ static int read_arguments(Converter *self, PyObject *arguments) {
     static char *names[] = {
         "", "", "cls", "known", "element", "failure", "finish", "describe", "unknown_key",
         "missing", "key", "tag_key", "descriptors", "low", "high", "length", "max_depth",
-        "is_table", "untracked", NULL};
+        "is_table", "untracked", "zero", NULL};
     // clang-format on
     const char *kind;
     PyObject *otherwise, *value_descriptor = Py_None, *tag_descriptor = Py_None;
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, self->details, "sO|$OO!OOOOOOUU(OO)LKnipp", names, &kind, &otherwise,
+            arguments, self->details, "sO|$OO!OOOOOOUU(OO)LKnippO", names, &kind, &otherwise,
             &self->cls, &PyDict_Type, &self->known, &self->element, &self->failure, &self->finish,
             &self->describe, &self->unknown_key, &self->missing, &self->key, &self->tag_key,
             &value_descriptor, &tag_descriptor, &self->low, &self->high, &self->length,
-            &self->max_depth, &self->is_table, &self->untracked))
+            &self->max_depth, &self->is_table, &self->untracked, &self->zero))
         return -1;
     self->value_storage = storage_of(value_descriptor, self->cls);
     self->tag_storage = storage_of(tag_descriptor, self->cls);
@@ -116,7 +129,7 @@ static int read_arguments(Converter *self, PyObject *arguments) {
         return -1;
     }
     self->attempt = KINDS[self->kind].attempt;
-    return 0;
+    return load_text_type(self->kind);
 }
 
 static PyObject *common_case(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *details) {

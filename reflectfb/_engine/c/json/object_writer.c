@@ -106,6 +106,7 @@ static char *write_record(Writer *writer, char *at, Converter *self, PyObject *v
     bool is_first = true;
     for (const Field *field = fields->items, *end = field + fields->count; at && field < end;
          field++) {
+        if (holds_usual(field, value)) continue;
         PyObject *item = get_attribute(self, field, value);
         if (!item) {
             at = NULL;
@@ -124,7 +125,7 @@ static char *write_record(Writer *writer, char *at, Converter *self, PyObject *v
 /* 1 if the items will share lines, 0 if not, and -1 if only their plain data can tell. */
 static int are_numbers(Kind kind, PyObject *items) {
     if (kind == KIND_INTEGER || kind == KIND_BOOL) return 1;
-    if (kind == KIND_RECORD_TO_DATA || kind == KIND_STRING) return 0;
+    if (kind == KIND_RECORD_TO_DATA || kind == KIND_STRING || kind == KIND_INNER_LIST) return 0;
     PyObject *first = item_at(items, 0);
     bool is_number = first && is_finite_float(kind, first);
     Py_XDECREF(first);
@@ -150,6 +151,8 @@ static char *write_other(Writer *writer, char *at, PyObject *function, PyObject 
     Kind kind = kind_of(function);
     if (kind == KIND_RECORD_TO_DATA && is_common_record(self, value, depth))
         return write_record(writer, at, self, value, depth + self->is_table);
+    if (kind == KIND_INNER_LIST && is_common_inner_list(self, value, depth))
+        return write_other(writer, at, self->element, value, depth + 1);
     if (kind == KIND_LIST && is_common_list(self, value)) {
         int share_lines = are_numbers(kind_of(self->element), value);
         if (share_lines >= 0) return write_vector(writer, at, self, value, share_lines, depth);

@@ -57,6 +57,7 @@ PyObject *unstructure_record(Converter *self, PyObject *value, int depth) {
     PyObject *dict = PyDict_New();
     for (Py_ssize_t i = 0; dict && i < fields->count; i++) {
         const Field *field = &fields->items[i];
+        if (holds_usual(field, value)) continue;
         PyObject *item = get_attribute(self, field, value);
         if (!item
             || (item != field->usual

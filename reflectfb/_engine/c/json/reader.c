@@ -130,21 +130,24 @@ static PyObject *read_key(Text *text) {
     return key;
 }
 
-/* Reads the value of `key` as plain data, and adds both to a dict that must not have that key. */
-static int add_entry(Text *text, PyObject *dict, PyObject *key) {
+/* Reads the value of `key`, and adds both to a dict that must not have that key. With `map` NULL,
+ * here and in `read_dict`, the value is plain data. */
+static int add_entry(Text *text, const Converter *map, PyObject *dict, PyObject *key, int depth) {
     Py_ssize_t size = PyDict_GET_SIZE(dict);
-    PyObject *item = read_any(text, NULL, 0);
+    PyObject *element = map ? map->element : NULL;
+    PyObject *item = read_value(text, element, map ? kind_of(element) : KIND_NONE, depth);
+    if (!item && map) within_key(map, key);
     int status = item ? PyDict_SetItem(dict, key, item) : -1;
     Py_XDECREF(item);
     return status == 0 && PyDict_GET_SIZE(dict) == size ? refuse_repeated_key() : status;
 }
 
-static PyObject *read_dict(Text *text) {
+static PyObject *read_dict(Text *text, const Converter *map, int depth) {
     PyObject *dict = PyDict_New();
     int more = dict ? has_first(text, '}') : -1;
     while (more > 0) {
         PyObject *key = read_key(text);
-        more = key && add_entry(text, dict, key) == 0 ? has_more(text, '}') : -1;
+        more = key && add_entry(text, map, dict, key, depth) == 0 ? has_more(text, '}') : -1;
         Py_XDECREF(key);
     }
     if (more) Py_CLEAR(dict);
@@ -182,7 +185,7 @@ static int skip_entry(Text *text, const Converter *self, PyObject *key, PyObject
         if (!result) return -1;
         Py_DECREF(result);
     }
-    return *skipped || (*skipped = PyDict_New()) ? add_entry(text, *skipped, key) : -1;
+    return *skipped || (*skipped = PyDict_New()) ? add_entry(text, NULL, *skipped, key, 0) : -1;
 }
 
 INLINE int read_field(Text *text, const Converter *self, Draft *draft, Py_ssize_t index,
@@ -238,7 +241,7 @@ INLINE int read_entry(Text *text, const Converter *self, Draft *draft, int depth
 static int read_remaining(Text *text, const Converter *self, Draft *draft, const uint8_t *start,
                           int depth) {
     text->at = start;
-    PyObject *data = check_syntax(text) ? read_dict(text) : NULL;
+    PyObject *data = check_syntax(text) ? read_dict(text, NULL, 0) : NULL;
     int status = data ? read_entries(self, draft, data, depth) : -1;
     Py_XDECREF(data);
     return status;
@@ -271,8 +274,9 @@ static PyObject *read_brackets(Text *text, Converter *self, int depth) {
     if (!enter_level(text->level)) return NULL;
     text->level++;
     PyObject *value = *text->at == '[' ? read_list(text, self, depth)
-                      : self           ? read_record(text, self, depth + self->is_table)
-                                       : read_dict(text);
+                      : self && self->kind == KIND_DATA_TO_RECORD
+                          ? read_record(text, self, depth + self->is_table)
+                          : read_dict(text, self, depth + 1);
     leave_level(--text->level);
     return value;
 }
@@ -305,6 +309,14 @@ static PyObject *read_any(Text *text, PyObject *function, int depth) {
     /* An array's length is checked before its elements, so it goes by way of plain data. */
     if (kind == KIND_LIST && first == '[' && !self->length)
         return finish_list(text, self, read_brackets(text, self, depth));
+    if (kind == KIND_INNER_LIST && first == '[' && depth < self->max_depth)
+        return read_any(text, self->element, depth + 1);
+    if (kind == KIND_DATA_TO_SET && first == '[')
+        return finish_set(self, read_any(text, self->element, depth));
+    /* The `errors` option decides about a key with a surrogate, which only plain data leads to. */
+    if (kind == KIND_DATA_TO_MAP && first == '{' && depth < self->max_depth
+        && !may_have_surrogates(text))
+        return read_brackets(text, self, depth);
     if (kind == KIND_BYTES && first == '[' && !self->length) {
         const uint8_t *start = text->at;
         PyObject *bytes = read_bytes(text);
@@ -328,7 +340,7 @@ PyObject *read_json(PyObject *source, PyObject *function, PyObject *read_number)
     if (is_ascii || PyBytes_Check(held)) {
         const uint8_t *start = is_ascii ? PyUnicode_DATA(held) : (void *)PyBytes_AS_STRING(held);
         Py_ssize_t size = is_ascii ? PyUnicode_GET_LENGTH(held) : PyBytes_GET_SIZE(held);
-        Text text = {start, start, start + size, BYTES_BETWEEN_PAUSES, read_number, 0, false};
+        Text text = {start, start, start + size, BYTES_BETWEEN_PAUSES, read_number, 0, false, -1};
         if (!function || peek(&text) == '{') value = read_any(&text, function, 0);
         if (value && (peek(&text) || text.at != text.end)) Py_CLEAR(value);
     }

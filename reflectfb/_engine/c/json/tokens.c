@@ -156,6 +156,15 @@ PyObject *read_string(Text *text) {
 
 /* Constants, and whole texts. */
 
+bool may_have_surrogates(Text *text) {
+    if (text->has_surrogates >= 0) return text->has_surrogates;
+    const uint8_t *at = text->start;
+    while ((at = memchr(at, '\\', (size_t)(text->end - at)))
+           && (at[1] != 'u' || (at[2] | ' ') != 'd'))
+        at++;
+    return (text->has_surrogates = at != NULL);
+}
+
 #define TAKE_WORD(text, word)                                                                      \
     (text->end - text->at >= (Py_ssize_t)strlen(word) && !memcmp(text->at, word, strlen(word))     \
      && (text->at += strlen(word)))
@@ -198,6 +207,6 @@ static bool skip_value(Text *text) {
 /* Whether the whole text is strict JSON. It builds nothing, and leaves the position as it is. */
 bool check_syntax(Text *text) {
     if (text->is_checked) return true;
-    Text whole = {text->start, text->start, text->end, BYTES_BETWEEN_PAUSES, NULL, 0, false};
+    Text whole = {text->start, text->start, text->end, BYTES_BETWEEN_PAUSES, NULL, 0, false, -1};
     return text->is_checked = skip_value(&whole) && !peek(&whole) && whole.at == whole.end;
 }

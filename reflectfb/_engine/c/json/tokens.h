@@ -13,6 +13,7 @@ typedef struct {
     PyObject *read_number; /* Gives the plain data of an unusual number's text. */
     int level;             /* How many brackets are open. */
     bool is_checked;       /* Whether `check_syntax` has passed. */
+    int has_surrogates;    /* Whether an escape gives one, paired or not; -1 until it is needed. */
 } Text;
 
 typedef struct {
@@ -30,6 +31,7 @@ PyObject *read_string(Text *text);
 PyObject *read_constant(Text *text);
 PyObject *non_finite_data(Text *text);
 bool check_syntax(Text *text);
+bool may_have_surrogates(Text *text);
 
 /* Moves to the next token, and gives its first byte. */
 INLINE uint8_t peek(Text *text) {

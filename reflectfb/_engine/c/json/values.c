@@ -17,18 +17,8 @@ PyObject *convert_integer(Converter *self, PyObject *value, int Py_UNUSED(depth)
     return fits ? Py_NewRef(value) : NULL;
 }
 
-/* A string with no surrogate is valid UTF-8, so the `errors` option cannot change it. */
 PyObject *convert_string(Converter *Py_UNUSED(self), PyObject *value, int Py_UNUSED(depth)) {
-    if (!PyUnicode_CheckExact(value)) return NULL;
-    int kind = PyUnicode_KIND(value);
-    if (kind != PyUnicode_1BYTE_KIND) {
-        const void *characters = PyUnicode_DATA(value);
-        for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(value); i++) {
-            Py_UCS4 character = PyUnicode_READ(kind, characters, i);
-            if (Py_UNICODE_IS_SURROGATE(character)) return NULL;
-        }
-    }
-    return Py_NewRef(value);
+    return PyUnicode_CheckExact(value) && !has_surrogate(value) ? Py_NewRef(value) : NULL;
 }
 
 PyObject *convert_known(Converter *self, PyObject *value, int Py_UNUSED(depth)) {
