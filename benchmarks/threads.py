@@ -5,6 +5,7 @@ The figures are taken in processes of their own, which run this module.
 
 import json
 import os
+import pickle
 import statistics
 import subprocess
 import sys
@@ -26,16 +27,20 @@ _CALLS = {
     "to_json": "fb.to_json(value)",
     "from_json": "fb.from_json(cls, text)",
 }
+_SHARED = workloads.message()
 # It shares nothing and does not call us, so it shows what this Python and this machine allow.
 _CONTROL = "[[data[:n] for n in (8, 9, 10)], {1: text + '.'}]"
 
 
 def _timer(statement, make):
-    """Each thread makes its own message, as each would handle its own request."""
-    value = make()
+    """Each thread has its own message, as each would handle its own request."""
+    # Without the copy, all threads would hold the very numbers that `make` has as constants.
+    value = pickle.loads(pickle.dumps(make()))
     names = {"cls": type(value), "data": fb.encode(value), "text": fb.to_json(value)}
-    setup = "value, cls, data, text = value_, cls_, data_, text_"
-    given = {f"{name}_": each for name, each in {**names, "value": value}.items()}
+    setup = "value, cls, data, text, shared = value_, cls_, data_, text_, shared_"
+    given = {
+        f"{name}_": each for name, each in {**names, "value": value, "shared": _SHARED}.items()
+    }
     return timeit.Timer(statement, setup, globals={"fb": fb, **given})
 
 
@@ -97,6 +102,10 @@ def run(options):
         for make in _WORKLOADS
         for call, statement in _CALLS.items()
     }
+    cases["`encode` of one message that both hold"] = (
+        "fb.encode(shared)",
+        workloads.message.__name__,
+    )
     rounds = {name: [] for name in cases}
     with _start(sys.executable) as usual, _start(options.free_threaded) as free:
         # A row's rounds are spread over the whole run, so that a slow spell spoils few of them.

@@ -73,23 +73,24 @@ INLINE bool field_bits(const Slot *slot, PyObject *value, uint64_t *bits) {
 INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *record, int depth) {
     bool force_defaults = out->options.force_defaults;
     for (const Slot *slot = node->slots, *end = node->slots_end; slot < end; slot++) {
-        PyObject *value = !record         ? peek_held(*fields->given++)
-                          : slot->storage ? peek_slot(record, slot->storage)
+        PyObject *skipped = slot->skipped[force_defaults], *held = NULL;
+        PyObject *value = !record         ? *fields->given++
+                          : slot->storage ? glance_at_slot(record, slot->storage, skipped, &held)
                                           : NULL;
         uint64_t bits;
         if (value) {
-            if (value == slot->skipped[force_defaults]) {
-                end_peek(value);
+            if (value == skipped) {
+                Py_XDECREF(held);
                 continue;
             }
             if (field_bits(slot, value, &bits)) {
-                end_peek(value);
+                Py_XDECREF(held);
                 put_scalar(out, fields, slot, bits);
                 continue;
             }
             if (slot->usual == USUAL_STRING && is_short_ascii(value) && !out->options.share) {
                 Pos position = write_ascii(out, value);
-                end_peek(value);
+                Py_XDECREF(held);
                 if (UNLIKELY(position == FAILED)) {
                     within_name(shared.encode_error, slot->name);
                     return -1;
@@ -97,12 +98,12 @@ INLINE int put_fields(Output *out, Fields *fields, const Node *node, PyObject *r
                 put(fields, slot, position);
                 continue;
             }
-            keep_peeked(value);
+            if (!held) Py_INCREF(value);
         } else if (slot->is_tag) {
             continue;
         } else if (!(value = attribute(record, slot))) {
             return -1;
-        } else if (value == slot->skipped[force_defaults]) {
+        } else if (value == skipped) {
             Py_DECREF(value);
             continue;
         }
