@@ -22,7 +22,7 @@ except ModuleNotFoundError as error:
 from .._logs.records import Format, Gap, Run
 from ..arrow._log_rows import BLOCK_SIZE, rows_of_pieces
 from ..arrow._reading import ColumnReader
-from ..arrow._sources import RecordOptions
+from ..arrow._sources import column_format
 from ..arrow._tree import NoSuchColumn
 from ..arrow._writing import written
 from .files import output
@@ -55,11 +55,9 @@ def log_to_parquet(
     with choosing_columns(args):
         columns = ColumnReader(log.format.plan, args.columns)
     unknown = UnknownFields(log.format.verify, warnings)
-    reading = RecordOptions(log.format.plan, **log.format.keywords)
+    format = column_format(log.format.cls, **log.format.keywords)
     pieces = map(watched, log.pieces(progress, BLOCK_SIZE))
-    write_parquet(
-        args.output, columns.schema, columns.read(rows_of_pieces(reading, pieces, report))
-    )
+    write_parquet(args.output, columns.schema, columns.read(rows_of_pieces(format, pieces, report)))
 
 
 @contextmanager

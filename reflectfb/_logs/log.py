@@ -11,13 +11,13 @@ from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .. import _engine
 from .._codec import decode
-from .._codec.roots import Buffer, root_plan
+from .._codec.roots import Buffer
 from .._errors import DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits
 from .._views import view
 
 if TYPE_CHECKING:
-    from .records import Format, Gap, OnError, Run
+    from .records import Gap, OnError, Run
     from .spans import Span
 
 T = TypeVar("T")
@@ -57,17 +57,12 @@ class Log(Generic[T]):
         limits: Limits = DEFAULT_LIMITS,
         errors: str = "strict",
     ) -> None:
+        from .records import Format
         from .sources import source_of
         from .spans import Span
 
         self._cls = cls
-        self._options: dict[str, Any] = {
-            "identifier": identifier,
-            "limits": limits,
-            "errors": errors,
-        }
-        # A bad option is refused now, and not at the first record.
-        self._format()
+        self._format = Format(cls, identifier=identifier, limits=limits, errors=errors)
         if isinstance(source, list | tuple):
             # There may be more files than a process can have open.
             sources = [source_of(each, is_held=False) for each in source]
@@ -94,7 +89,7 @@ class Log(Generic[T]):
         if self._picks is not None:
             ends = [len(self) * part // count for part in range(count + 1)]
             return [self[start:end] for start, end in itertools.pairwise(ends)]
-        format = self._format()
+        format = self._format
         *starts, total = itertools.accumulate((s.size(format) for s in self._spans), initial=0)
         shares = [total * part // count for part in range(1, count)]
         parts: list[list[Span]] = [[] for _ in range(count)]
@@ -122,14 +117,13 @@ class Log(Generic[T]):
         span = self._spans[0] if len(self._spans) == 1 and self._picks is None else None
         if span is None or span.end != TO_THE_END or not isinstance(span.source, HeldFile):
             raise ValueError("only the log of one local, uncompressed file can be followed")
-        pieces = followed(span.source, self._format(), span.start, span.first, poll)
+        pieces = followed(span.source, self._format, span.start, span.first, poll)
         return self._read(pieces, self._on_error)
 
     def __len__(self) -> int:
         if self._picks is not None:
             return len(self._picks)
-        format = self._format()
-        return sum(span.count(format) for span in self._spans)
+        return sum(span.count(self._format) for span in self._spans)
 
     def __bool__(self) -> bool:
         return any(self._spans) if self._picks is None else bool(self._picks)
@@ -167,17 +161,12 @@ class Log(Generic[T]):
             for span in self._spans
         ]
         where = ", ".join(places) if 0 < len(places) < 4 else f"{len(places)} files"
-        return f"<Log of {root_plan(self._cls).type.name}: {where}>"
+        return f"<Log of {self._format.plan.type.name}: {where}>"
 
     def _with(self, **changes: object) -> Log[T]:
         log = object.__new__(type(self))
         vars(log).update(vars(self), **changes)
         return log
-
-    def _format(self) -> Format:
-        from .records import Format
-
-        return Format(self._cls, **self._options)
 
     def _indexes(self) -> range:
         return range(len(self)) if self._picks is None else self._picks
@@ -190,34 +179,40 @@ class Log(Generic[T]):
         if first < 0 or (last or 0) < 0:
             first, stop, _ = key.indices(len(self))
             last = None if last is None else stop
-        return self._with(_spans=list(self._between(self._format(), first, last)))
+        return self._with(_spans=list(self._between(first, last)))
 
-    def _between(self, format: Format, first: int, last: int | None) -> Iterator[Span]:
+    def _between(self, first: int, last: int | None) -> Iterator[Span]:
         """The spans of the records between two indexes."""
         for span in self._spans:
             if last is not None and last <= first:
                 return
-            if (part := span.slice(format, first, last)) is not None:
+            if (part := span.slice(self._format, first, last)) is not None:
                 yield part
             if span is self._spans[-1] or (part is not None and part.end < span.end):
                 return
-            count = span.count(format)
+            count = span.count(self._format)
             first, last = max(first - count, 0), None if last is None else last - count
 
     def _pieces(self, picks: range | None) -> Iterator[Run | Gap]:
-        format = self._format()
-        spans: Iterable[Span] = self._spans
-        if picks is not None:
-            spans = (span for index in picks for span in self._between(format, index, index + 1))
-        return (piece for span in spans for piece in span.pieces(format))
+        if picks is None:
+            return (piece for span in self._spans for piece in span.pieces(self._format))
+        return (piece for index in picks if (piece := self._piece_at(index)))
+
+    def _piece_at(self, index: int) -> Run | Gap | None:
+        for span in self._spans:
+            if piece := span.piece_at(self._format, index):
+                return piece
+            if (index := index - span.count(self._format)) < 0:
+                break  # The record was there when it was indexed.
+        return None
 
     def _read(self, pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[T]:
         from .records import runs_among
 
         read: Any = _engine.active.fast_call(view if self._gives_views else decode)
-        keywords = self._format().keywords
+        keywords = self._format.keywords
         if self._strict and not self._gives_views:
-            keywords["strict"] = True
+            keywords = {**keywords, "strict": True}
 
         def read_run(run: Run) -> Iterator[T]:
             if not self._gives_views:

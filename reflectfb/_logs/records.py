@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from .. import _engine
 from .._codec import verify
-from .._codec.roots import root_plan
+from .._codec.roots import find_root, root_plan
 from .._errors import Advice, DecodeError
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, settings
+from .._runtime.place import Place
 from .._runtime.unknown_fields import Report
 from .._tuples import NamedTuple
 
@@ -21,23 +23,24 @@ _LARGEST_QUICK_COPY = 1 << 12
 
 
 class Format:
-    """What the records of a log have in common: their class, and the options to read them."""
+    """What many records have in common: their class, and the options to read them."""
 
     def __init__(
         self,
         cls: type,
         *,
+        size_prefixed: bool = True,
         identifier: Identifier = DECLARED,
         limits: Limits = DEFAULT_LIMITS,
         errors: str = "strict",
     ) -> None:
-        _, given = settings(identifier, limits, errors)
+        self.options, given = settings(identifier, limits, errors)
         self.cls = cls
         self.plan = plan = root_plan(cls)
-        self.prefix_size: int = plan.prefix_size
+        self.prefix_size: int = plan.prefix_size if size_prefixed else 0
         self.identifier: bytes = plan.identifier if given is None else given
         self.keywords: dict[str, Any] = {
-            "size_prefixed": True,
+            "size_prefixed": size_prefixed,
             "identifier": identifier,
             "limits": limits,
             "errors": errors,
@@ -45,9 +48,15 @@ class Format:
         """For `decode`, `verify` and `view`."""
         self._verify = _engine.active.fast_call(verify)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Format, **self.keywords), (self.cls,)
+
     def verify(self, record: Any) -> Report:
         report: Report = self._verify(self.cls, record, **self.keywords)
         return report
+
+    def root_of(self, record: Any) -> Place:
+        return find_root(self.plan, record, **self.keywords)
 
 
 class Run(NamedTuple):
@@ -110,6 +119,10 @@ class Gap(NamedTuple):
     @property
     def records(self) -> int:
         return 1
+
+    def copy(self) -> Gap:
+        """With an error of its own, whose lack of a traceback also keeps no block in memory."""
+        return self._replace(error=copy.copy(self.error))
 
 
 def runs_among(pieces: Iterable[Run | Gap], on_error: OnError) -> Iterator[Run]:

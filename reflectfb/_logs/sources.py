@@ -29,6 +29,8 @@ class LogSource:
     """As it was on opening. None if it shows only by reading to the end."""
     block_size = 1 << 19
     """Small enough to stay in the processor's cache while its records are decoded."""
+    is_steady = True
+    """Whether a second read gives the same bytes, or else fails."""
     is_live = False
     """Whether a record should be given out before it is known what follows it."""
 
@@ -57,6 +59,7 @@ class Memory(LogSource):
         self._buffer = buffer
         self._origin = origin
         self.size = origin + memoryview(buffer).nbytes
+        self.is_steady = type(buffer) is bytes
 
     def read(self, position: int, size: int) -> memoryview:
         # Without the GIL, threads cannot share one memoryview.
@@ -67,6 +70,7 @@ class OpenFile(LogSource):
     """A caller's seekable file, from `origin` on. Its position is left as it is."""
 
     size: int
+    is_steady = False
 
     def __init__(self, file: Any, origin: int = 0) -> None:
         self._file = file

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import bisect
+import itertools
 import threading
 from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._runtime.record_fronts import FRONT_SIZE, claimed_size
+from .._runtime.record_fronts import FRONT_SIZE, claimed_size, has_possible_size
 from .records import Format, Gap, Run
 from .sources import LogSource, Memory
-from .splitting import split
+from .splitting import split, split_again
 from .window import TO_THE_END
 
 _RECORDS_PER_MARK = 8
+_READ_AHEAD = 1 << 12
+"""Enough for the small records from one mark to the next."""
 
 
 class Span:
@@ -40,7 +43,7 @@ class Span:
         self._piece_starts = array("q")
         self._first_marks = array("q")
         """For each piece, the index of its first mark."""
-        self._gap_ends: dict[int, int] = {}
+        self._gaps: dict[int, Gap] = {}
         self._indexed = 0
         self._indexed_end = start
         self._is_indexed = False
@@ -59,6 +62,9 @@ class Span:
     def pieces(self, format: Format, block_size: int | None = None) -> Iterator[Run | Gap]:
         is_long = self.end - self.start > self.source.block_size
         source = self.source.for_long_read() if is_long else self.source
+        if self._is_indexed and source.is_steady and not block_size:
+            ends = itertools.chain(self._piece_starts[1:], [self._indexed_end])
+            return split_again(source, format, self.start, ends, self._gaps, self.first, self.file)
         if block_size:
             block_size = min(block_size, self.end - self.start)
         return split(
@@ -83,6 +89,23 @@ class Span:
             return None
         end = None if last is None else self._position(format, last)
         return self._part(start, self.end if end is None else end, self.first + first)
+
+    def piece_at(self, format: Format, index: int) -> Run | Gap | None:
+        """One record or gap, or None if the index is past the end."""
+        self._index(format, index + 1)
+        if index >= self._indexed:
+            return None
+        start, data = self._seek(format, index)
+        if gap := self._gaps.get(start):
+            return gap.copy()
+        size, number = claimed_size(data, format.prefix_size), self.first + index
+        if len(data) < size and start + size <= self._indexed_end:
+            data = self.source.read(start, size)
+        if len(data) < size or not has_possible_size(data, format.prefix_size):
+            # The bytes have changed since they were indexed.
+            return next(self._part(start, start + 1, number).pieces(format), None)
+        bounds = memoryview(array("q", [0, size]))
+        return Run(data, bounds, start, number, self.file, isinstance(self.source, Memory))
 
     def cut(self, format: Format, sizes: Sequence[int]) -> Iterator[Span]:
         """One part more than `sizes`. Each ends with the record that reaches that many bytes."""
@@ -118,13 +141,22 @@ class Span:
         with self._lock:
             if index >= self._indexed:
                 return self._indexed_end if index == self._indexed else None
+        return self._seek(format, index)[0]
+
+    def _seek(self, format: Format, index: int) -> tuple[int, memoryview]:
+        """Where an indexed record starts, and some bytes from there on."""
+        with self._lock:
             mark = index // _RECORDS_PER_MARK
             piece = bisect.bisect_right(self._first_marks, mark) - 1
             position = self._piece_starts[piece] + self._marks[mark]
+        data = self.source.read(position, _READ_AHEAD)
         for _ in range(index % _RECORDS_PER_MARK):
-            size = claimed_size(self.source.read(position, FRONT_SIZE), format.prefix_size)
-            position = self._gap_ends.get(position, position + size)
-        return position
+            gap = self._gaps.get(position)
+            size = gap.end - position if gap else claimed_size(data, format.prefix_size)
+            position, data = position + size, data[size:]
+            if len(data) < FRONT_SIZE:
+                data = self.source.read(position, _READ_AHEAD)
+        return position, data
 
     def _index(self, format: Format, count: int) -> None:
         """Extend the index until it has `count` records, or all."""
@@ -139,7 +171,7 @@ class Span:
                 self._piece_starts.append(piece.start)
                 self._first_marks.append(len(self._marks))
                 if isinstance(piece, Gap):
-                    self._gap_ends[piece.start] = piece.end
+                    self._gaps[piece.start] = piece.copy()
                     self._marks.extend([] if unmarked else [0])
                 else:
                     self._marks.frombytes(piece.bounds[unmarked:-1:_RECORDS_PER_MARK].tobytes())

@@ -10,7 +10,7 @@ from __future__ import annotations
 import bisect
 import itertools
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from .. import _engine
 from .._errors import DecodeError
@@ -64,6 +64,35 @@ def split(
         start, number = run.end, number + run.records
     if start < end and (failure := window.failure()):
         yield Gap(start, start + 1, locate(failure, number, start, file), number)
+
+
+def split_again(
+    source: LogSource,
+    format: Format,
+    start: int,
+    ends: Iterable[int],
+    gaps: Mapping[int, Gap],
+    number: int,
+    file: str | None,
+) -> Iterator[Run | Gap]:
+    """The pieces that `split` gave before, without its closer looks. `ends` has each one's end."""
+    window, find_records = Window(source, start), _engine.loops("logs").find_records
+    for end in ends:
+        window.release(start)
+        piece: Run | Gap
+        if gap := gaps.get(start):
+            piece = gap.copy()
+        else:
+            data = window.at(start, end - start)[: end - start]
+            found, _ = find_records(data, format.prefix_size, format.identifier, _MOST_RECORDS)
+            bounds = memoryview(found).cast("q")
+            piece = Run(data, bounds, start, number, file, isinstance(source, Memory))
+        if piece.end != end:
+            # Such as in a file that has changed.
+            yield from split(source, format, start, max([end, *ends]), number, file=file)
+            return
+        yield piece
+        start, number = end, number + piece.records
 
 
 def _trusted(window: Window, format: Format, start: int, most: int) -> memoryview:

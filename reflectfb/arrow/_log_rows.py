@@ -10,44 +10,50 @@ from typing import Any
 
 from .._errors import DecodeError
 from .._logs import Log
-from .._logs.records import Gap, OnError, Run, locate, report, runs_among
+from .._logs.records import Format, Gap, OnError, Run, locate, report, runs_among
 from .._logs.sources import LogSource
 from .._logs.spans import Span
 from .._runtime.columns import Outcome, Tree
-from .._runtime.plans import TablePlan
-from ._sources import ENOUGH_BYTES, MOST_ROWS, RecordOptions, RecordRows, Rows, side_by_side
+from ._sources import (
+    ENOUGH_BYTES,
+    MOST_ROWS,
+    RecordRows,
+    Rows,
+    column_format,
+    read_blocks,
+    side_by_side,
+)
 
 BLOCK_SIZE = 4 << 20
 """How much is read for one batch where bytes cannot cheaply be read again, as from a pipe."""
 _BATCH_GROWTH = 8
 
 
-def rows_of_log(plan: TablePlan, log: Log[Any]) -> Iterator[Rows]:
-    reading, on_error = RecordOptions(plan, size_prefixed=True, **log._options), log._on_error
+def rows_of_log(cls: type, log: Log[Any]) -> Iterator[Rows]:
+    format, on_error = column_format(cls, **log._format.keywords), log._on_error
     if log._picks is not None:
-        yield from _picked_rows(reading, runs_among(log._pieces(log._picks), on_error), on_error)
+        yield from _picked_rows(format, runs_among(log._pieces(log._picks), on_error), on_error)
         return
-    format = log._format()
     for span in log._spans:
         if span.source.size is None or span.source.block_size >= BLOCK_SIZE:
-            yield from rows_of_pieces(reading, span.pieces(format, BLOCK_SIZE), on_error)
+            yield from rows_of_pieces(format, span.pieces(log._format, BLOCK_SIZE), on_error)
         else:
-            pieces = span.pieces(format, span.source.block_size)
-            yield from _joined_rows(reading, span, pieces, on_error)
+            pieces = span.pieces(log._format, span.source.block_size)
+            yield from _joined_rows(format, span, pieces, on_error)
 
 
 def rows_of_pieces(
-    reading: RecordOptions, pieces: Iterable[Run | Gap], on_error: OnError
+    format: Format, pieces: Iterable[Run | Gap], on_error: OnError
 ) -> Iterator[Rows]:
-    return (_rows_of_run(reading, run, on_error) for run in runs_among(pieces, on_error))
+    return (_rows_of_run(format, run, on_error) for run in runs_among(pieces, on_error))
 
 
-def _rows_of_run(reading: RecordOptions, run: Run, on_error: OnError) -> Rows:
-    return RecordRows(reading, run.data, run.bounds, functools.partial(run.report, on_error))
+def _rows_of_run(format: Format, run: Run, on_error: OnError) -> Rows:
+    return RecordRows(format, run.data, run.bounds, functools.partial(run.report, on_error))
 
 
 def _joined_rows(
-    reading: RecordOptions, span: Span, pieces: Iterator[Run | Gap], on_error: OnError
+    format: Format, span: Span, pieces: Iterator[Run | Gap], on_error: OnError
 ) -> Iterator[Rows]:
     end = min(span.end, span.source.size or 0)
     for _, group in itertools.groupby(pieces, type):
@@ -55,7 +61,7 @@ def _joined_rows(
         for run in runs:
             # Memory is set aside for a whole batch, so batches start small after each gap.
             size = min(_BATCH_GROWTH * (done + run.bounds[-1]), ENOUGH_BYTES, end - run.start)
-            yield _JoinedRows(reading, span.source, run, runs, size, on_error)
+            yield _JoinedRows(format, span.source, run, runs, size, on_error)
             done += size
 
 
@@ -69,7 +75,7 @@ class _JoinedRows:
 
     def __init__(
         self,
-        reading: RecordOptions,
+        format: Format,
         source: LogSource,
         first: Run,
         later: Iterator[Run],
@@ -77,7 +83,7 @@ class _JoinedRows:
         on_error: OnError,
     ) -> None:
         self.count = min(first.records * size // first.bounds[-1], MOST_ROWS)
-        self._reading = reading
+        self._format = format
         self._source = source
         self._first = first
         self._runs = itertools.chain([first], later)
@@ -92,7 +98,7 @@ class _JoinedRows:
         self.count = 0
         # The last run may go past the number of rows that is aimed at.
         expected = count + min(self._first.records, count - self._first.records)
-        return self._reading.read(loops, tree, self._blocks(count), expected + count // 64)
+        return read_blocks(self._format, loops, tree, self._blocks(count), expected + count // 64)
 
     def accept(self, outcome: Outcome) -> None:
         pass
@@ -120,10 +126,10 @@ class _JoinedRows:
         if len(data) < bounds[-1] and (failure := self._source.failure(run.start)):
             raise locate(failure, run.number, run.start, run.file)
         joined = run._replace(data=data, bounds=memoryview(bounds))
-        return _rows_of_run(self._reading, joined, self._on_error)
+        return _rows_of_run(self._format, joined, self._on_error)
 
 
-def _picked_rows(reading: RecordOptions, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
+def _picked_rows(format: Format, runs: Iterator[Run], on_error: OnError) -> Iterator[Rows]:
     """Joins runs of one record each, as a batch for each would be slow."""
 
     def report_in(places: list[Any], error: DecodeError, row: int) -> None:
@@ -131,4 +137,4 @@ def _picked_rows(reading: RecordOptions, runs: Iterator[Run], on_error: OnError)
 
     records = ((run.record(0), (run.number, run.start, run.file)) for run in runs)
     for data, bounds, places in side_by_side(records):
-        yield RecordRows(reading, data, bounds, functools.partial(report_in, places))
+        yield RecordRows(format, data, bounds, functools.partial(report_in, places))

@@ -63,9 +63,9 @@ class ColumnReader:
         if is_vector_view(records):
             runs = rows_of_view(self._plan, records)
         elif isinstance(records, Log):
-            runs = rows_of_log(root_plan(cls), records)
+            runs = rows_of_log(cls, records)
         else:
-            runs = rows_of(root_plan(cls), records, **options)
+            runs = rows_of(cls, records, **options)
         return self.read(runs)
 
     def read(self, runs: Iterable[Rows]) -> Iterator[Any]:

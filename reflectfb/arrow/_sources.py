@@ -12,13 +12,12 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from .. import _engine
-from .._codec.roots import contiguous, find_root
+from .._codec.roots import contiguous
 from .._errors import DecodeError, EncodeError
-from .._logs.records import locate
+from .._logs.records import Format, locate
 from .._runtime.columns import Elements, Outcome, Records, Tree
-from .._runtime.options import WriteOptions, settings
-from .._runtime.place import Place
-from .._runtime.plans import Plan, TablePlan
+from .._runtime.options import WriteOptions
+from .._runtime.plans import Plan
 from .._runtime.region import opened
 from .._views.editing import blamed_on
 
@@ -44,25 +43,17 @@ class Rows(Protocol):
         """Say in an error which row it is about. This returns only if reading should go on."""
 
 
-class RecordOptions:
-    """How to read the records of one class: the options of `decode`."""
+def column_format(cls: type, *, errors: str, **options: Any) -> Format:
+    """How to read a class's records as columns, given the options of `decode`."""
+    return Format(cls, errors=_arrow_errors(errors), **options)
 
-    def __init__(
-        self, plan: TablePlan, *, size_prefixed: bool, errors: str, **options: Any
-    ) -> None:
-        errors = _arrow_errors(errors)
-        self.plan = plan
-        self.prefix_size = plan.prefix_size if size_prefixed else 0
-        self.options, identifier = settings(errors=errors, **options)
-        self.identifier = plan.identifier if identifier is None else identifier
-        self.locate: Callable[[Any], Place] = functools.partial(
-            find_root, plan, size_prefixed=size_prefixed, errors=errors, **options
-        )
 
-    def read(self, loops: Any, tree: Tree, blocks: Iterator[Any], expected_rows: int) -> Outcome:
-        front = self.prefix_size, self.identifier, self.options, self.locate
-        records = Records(blocks, expected_rows, *front)
-        return Outcome(*loops.read_records(tree, records, pa.allocate_buffer))
+def read_blocks(
+    format: Format, loops: Any, tree: Tree, blocks: Iterator[Any], expected_rows: int
+) -> Outcome:
+    front = format.prefix_size, format.identifier, format.options, format.root_of
+    records = Records(blocks, expected_rows, *front)
+    return Outcome(*loops.read_records(tree, records, pa.allocate_buffer))
 
 
 class RecordRows:
@@ -70,27 +61,27 @@ class RecordRows:
 
     def __init__(
         self,
-        reading: RecordOptions,
+        format: Format,
         data: Any,
         bounds: memoryview,
         report: Callable[[DecodeError, int], None],
     ) -> None:
         self.count = len(bounds) - 1
-        self._reading = reading
+        self._format = format
         self._data = memoryview(data).cast("B") if len(data) else memoryview(b"")
         self._bounds = bounds
         self._report = report
 
     def read(self, loops: Any, tree: Tree, first: int, count: int) -> Outcome:
         block = self._data, self._bounds[first : first + count + 1]
-        return self._reading.read(loops, tree, iter([block]), count)
+        return read_blocks(self._format, loops, tree, iter([block]), count)
 
     def accept(self, outcome: Outcome) -> None:
         pass
 
     def decode(self, row: int) -> None:
         record = self._data[self._bounds[row] : self._bounds[row + 1]]
-        _engine.active.decode(self._reading.locate(record))
+        _engine.active.decode(self._format.root_of(record))
 
     def report(self, error: DecodeError, row: int) -> None:
         self._report(error, row)
@@ -158,28 +149,28 @@ def rows_of_view(plan: Plan, vector: Any) -> Iterator[Rows]:
     return (ElementRows(whole, indexes[start : start + MOST_ROWS], budget) for start in starts)
 
 
-def rows_of(plan: TablePlan, records: Any, **options: Any) -> Iterator[Rows]:
+def rows_of(cls: type, records: Any, **options: Any) -> Iterator[Rows]:
     if isinstance(records, str | os.PathLike | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected many records, got {type(records).__name__}; "
             "for a file or a buffer of size-prefixed ones, give fb.Log(cls, source)"
         )
-    reading = RecordOptions(plan, **options)
+    format = column_format(cls, **options)
     if isinstance(records, pa.Array | pa.ChunkedArray):
-        return _binary_rows(reading, records)
-    return _buffer_rows(reading, _as_buffers(reading, records))
+        return _binary_rows(format, records)
+    return _buffer_rows(format, _as_buffers(format, records))
 
 
-def _buffer_rows(reading: RecordOptions, buffers: Iterator[Any]) -> Iterator[Rows]:
+def _buffer_rows(format: Format, buffers: Iterator[Any]) -> Iterator[Rows]:
     for data, bounds, numbers in side_by_side(zip(buffers, itertools.count())):
-        yield RecordRows(reading, data, bounds, functools.partial(_raise_in, numbers[0]))
+        yield RecordRows(format, data, bounds, functools.partial(_raise_in, numbers[0]))
 
 
 def _raise_in(first: int, error: DecodeError, row: int) -> None:
     raise locate(error, first + row, 0)
 
 
-def _binary_rows(reading: RecordOptions, buffers: Any) -> Iterator[Rows]:
+def _binary_rows(format: Format, buffers: Any) -> Iterator[Rows]:
     if buffers.type not in _BINARY_TYPES and not pa.types.is_fixed_size_binary(buffers.type):
         raise TypeError(f"expected an Arrow array of binary values, got one of {buffers.type}")
     if buffers.null_count:
@@ -193,17 +184,17 @@ def _binary_rows(reading: RecordOptions, buffers: Any) -> Iterator[Rows]:
             part = chunk[start : start + MOST_ROWS].cast(pa.large_binary())
             _, offsets, data = part.buffers()
             bounds = memoryview(offsets.slice(8 * part.offset, 8 * (len(part) + 1))).cast("q")
-            yield RecordRows(reading, data or b"", bounds, functools.partial(_raise_in, number))
+            yield RecordRows(format, data or b"", bounds, functools.partial(_raise_in, number))
             number += len(part)
 
 
-def _as_buffers(reading: RecordOptions, records: Iterable[Any]) -> Iterator[Any]:
-    options = WriteOptions(max_depth=reading.options.max_depth, sort_vectors=False)
+def _as_buffers(format: Format, records: Iterable[Any]) -> Iterator[Any]:
+    options = WriteOptions(max_depth=format.options.max_depth, sort_vectors=False)
     for number, record in enumerate(records):
         if not isinstance(record, bytes) and not _is_buffer(record):
             try:
                 record = _engine.active.encode(
-                    reading.plan, record, options, reading.identifier, reading.prefix_size
+                    format.plan, record, options, format.identifier, format.prefix_size
                 )
             except EncodeError as error:
                 error._prefixed(f"in record {number}, ")

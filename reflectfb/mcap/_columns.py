@@ -14,7 +14,7 @@ from .._errors import Advice, DecodeError
 from .._layout import same_layout
 from .._logs.records import report
 from ..arrow._reading import ColumnReader
-from ..arrow._sources import RecordOptions, RecordRows, side_by_side
+from ..arrow._sources import RecordRows, column_format, side_by_side
 from ._messages import Message, Messages
 
 _TIME = "log_time"
@@ -32,11 +32,10 @@ class TopicColumns:
         if topic is None:
             raise DecodeError("the topic cannot be read, so it has no columns", code="missing")
         self.topic = topic
-        plan = root_plan(topic.cls)
-        self._reading = RecordOptions(
-            plan, size_prefixed=False, identifier=topic.identifier, **options
+        self._format = column_format(
+            topic.cls, size_prefixed=False, identifier=topic.identifier, **options
         )
-        self._reader = ColumnReader(plan, columns)
+        self._reader = ColumnReader(self._format.plan, columns)
         name = _TIME
         while name in self._reader.schema.names:
             name += "_"
@@ -50,7 +49,7 @@ class TopicColumns:
         for data, bounds, messages in side_by_side(map(self._checked, self._messages)):
             left_out: set[int] = set()
             leave_out = functools.partial(self._leave_out, messages, left_out)
-            batches = list(self._reader.read([RecordRows(self._reading, data, bounds, leave_out)]))
+            batches = list(self._reader.read([RecordRows(self._format, data, bounds, leave_out)]))
             kept = [message.time for row, message in enumerate(messages) if row not in left_out]
             times = pa.array(kept, pa.uint64()).view(self._time.type)
             for batch in batches:
@@ -61,7 +60,7 @@ class TopicColumns:
         """Several channels may have one topic, each with its own schema."""
         cls = message.topic.cls
         if cls is not self.topic.cls and not same_layout(
-            root_plan(cls).type, self._reading.plan.type
+            root_plan(cls).type, self._format.plan.type
         ):
             advice = Advice("read them all as one class with {}", "cls", ...)
             error = DecodeError("the topic changes its schema", code="wrong_type", advice=advice)

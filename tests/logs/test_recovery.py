@@ -1,6 +1,7 @@
 """After damage, every reader gives the whole records, one error for each gap, and nothing else."""
 
 import contextlib
+import gzip
 import io
 import itertools
 import pickle
@@ -10,6 +11,7 @@ import pytest
 
 import reflectfb as fb
 from reflectfb._logs.records import Format
+from reflectfb._logs.recovery import Recovery
 
 from ..support import flatc
 from ..support.outside import library
@@ -262,3 +264,21 @@ def test_iter_decode_takes_a_record_that_is_finished_meanwhile(tmp_path):
         first = next(values)
         writing.write(data[-50:])
         assert [first, *values] == ticks(5)
+
+
+@pytest.mark.parametrize("name", ["log.bin", "log.bin.gz"])
+def test_iterating_after_counting_does_not_search_again(name, tmp_path, monkeypatch):
+    values = made(Reading, 600, 0)
+    data = b"".join(encoded(values[at : at + 100])[:-9] for at in range(0, 600, 100))
+    path = tmp_path / name
+    path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    whole, gaps = read(Reading, path)
+    assert whole == [value for at, value in enumerate(values) if at % 100 != 99]
+    errors = []
+    log = fb.Log(Reading, path, on_error=errors.append)
+    assert len(log) == 600
+    monkeypatch.delattr(Recovery, "gap_at")
+    assert list(log) == list(log) == whole
+    assert [(str(e), e.code, e.offset) for e in errors] == 2 * [
+        (str(e), e.code, e.offset) for e in gaps
+    ]
