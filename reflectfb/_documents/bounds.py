@@ -144,7 +144,7 @@ def _data_end(
     if expects_tail:
         ends = [extent.least for _, extent in plausible if extent.start <= reach]
     else:
-        ends = [end for each in reached for end in possible_ends(*each)]
+        ends = [end for each in reached for end in possible_ends(*each, trace.buffer.base)]
     if only_zeros(data, max([known_end, *ends]), limit):
         return limit, limit
     # A vector of unknown size may lie between sure objects. No tail starts within it.
@@ -171,17 +171,18 @@ def extents_after(trace: Trace, end: int) -> list[tuple[Reading | None, Extent]]
     return [(each, extent) for each, extent in found if extent.most > end]
 
 
-def possible_ends(owner: Reading | None, extent: Extent) -> list[int]:
+def possible_ends(owner: Reading | None, extent: Extent, base: int) -> list[int]:
     """Where unknown bytes may be taken to end if no other object follows them.
 
     Any bytes after a vector pass for more of it, if its elements are large enough. So they count
-    only as scalars, unless the same field of another table limits their size.
+    only as aligned scalars, unless the same field of another table limits their size.
     """
     if not (owner and extent.count):
         return [extent.likely]
     if owner.is_text:
         return [extent.least]
-    ends = [extent.start + extent.count * size for size in _SCALAR_SIZES]
+    sizes = (size for size in _SCALAR_SIZES if not (extent.start - base) % size)
+    ends = [extent.start + extent.count * size for size in sizes]
     if any(each is not owner and each.extents[-1].count for each in owner.siblings):
         ends.append(_whole_elements(extent, extent.likely))
     return [extent.least, *(end for end in ends if end <= extent.likely)]

@@ -74,7 +74,7 @@ def _ends_buffer(data: memoryview, owner: Reading | None, extent: Extent, is_sli
     """
     size = len(data)
     padding = max(alignment_of(extent.start | size, ALWAYS_KEPT_ALIGNMENT), WIDE_OFFSET_SIZE)
-    ends = possible_ends(owner, extent)
+    ends = possible_ends(owner, extent, 0)
     if is_slice and owner and extent.count and not owner.is_text:
         element = min((extent.most - extent.start) // extent.count, _LARGEST_ELEMENT)
         end = extent.start + extent.count * element

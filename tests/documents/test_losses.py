@@ -80,7 +80,7 @@ def test_a_tail_after_an_unknown_vector_is_kept_or_the_save_is_refused(opened, i
     front = stored("table T { name: string; tags: [int]; }", {"tags": [7], "name": "a"})
     inner = "table I { name: string; }"
     nested = root_of(f'{inner} table T {{ i: [ubyte] (nested_flatbuffer: "I"); }}')
-    opaque, kept = root_of("table T { i: [ubyte]; }"), 0
+    opaque = root_of("table T { i: [ubyte]; }")
     for size in [*range(1, 40), *range(40, 1021, 49)]:
         tail = (b"THE PAYLOAD" * 100)[:size]
         if is_nested:
@@ -88,13 +88,18 @@ def test_a_tail_after_an_unknown_vector_is_kept_or_the_save_is_refused(opened, i
         else:
             editing = opened(root_of("table T { name: string; }"), front + tail)
         (editing.root.i if is_nested else editing.root).name *= 20
-        try:
-            assert b"\7\0\0\0" + tail in bytes(editing)
-            kept += 1
-        except fb.EncodeError as error:
-            assert "on_move" in str(error)
-    # Four more bytes may be the other half of a `long`.
-    assert kept == 1
+        with pytest.raises(fb.EncodeError, match="on_move"):
+            bytes(editing)
+
+
+@either_way
+def test_an_unknown_vector_of_wide_scalars_is_no_tail(opened):
+    newer, tags = "table T { name: string; tags: [long]; }", [-(2**62)]
+    editing = opened(
+        root_of("table T { name: string; }"), stored(newer, {"tags": tags, "name": "a"})
+    )
+    editing.root.name *= 20
+    assert read(newer, editing) == {"name": "a" * 20, "tags": tags}
 
 
 @either_way
