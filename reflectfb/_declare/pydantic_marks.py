@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Annotated, Any
+from uuid import UUID
 
 import pydantic
 from pydantic.fields import FieldInfo
@@ -78,6 +79,9 @@ class _Accepts:
     def __init__(self, mark: Any, name: str, *, is_for_any: bool = False) -> None:
         self.__name__, self._mark, self._is_for_any = name, mark, is_for_any
         annotated: Any = Annotated
+        # Strategies draw among these, since few UUIDs have the right version by chance.
+        version = getattr(mark, "uuid_version", None)
+        self._fb_met_by = (Constraint("one_of", _uuids(version)),) if version else ()
         self._adapter: Any = functools.cache(lambda cls: pydantic.TypeAdapter(annotated[cls, mark]))
 
     def __call__(self, value: Any) -> bool:
@@ -94,6 +98,12 @@ class _Accepts:
 
     def __hash__(self) -> int:
         return hash(self.__name__)
+
+
+def _uuids(version: int) -> tuple[UUID, ...]:
+    # `UUID` takes versions above 5 only from Python 3.14.
+    spread = (UUID(int=(2**128 - 1) * step // 255, version=1).int for step in range(256))
+    return tuple(UUID(int=bits ^ (version ^ 1) << 76) for bits in spread)
 
 
 def _kind(mark: Any) -> str:

@@ -119,6 +119,7 @@ def test_the_types_of_pydantic():
         (pydantic.FiniteFloat, 0.5, math.inf),
         (pydantic.condecimal(max_digits=3, decimal_places=1), Decimal("12.50"), Decimal("1.25")),
         (Annotated[Decimal, pydantic.Field(max_digits=2)], Decimal(12), Decimal(123)),
+        (pydantic.UUID4, UUID(int=1, version=4), UUID(int=1, version=1)),
         (name, "abc", "aB"),
         (name, "abc", "abcd"),
     ]:
@@ -324,3 +325,19 @@ def test_json_is_not_written_if_it_could_not_be_read(write):
     root.x[0].x.append(2)
     with pytest.raises(fb.EncodeError, match=r"^\$\.x\[0\]\.x: .* length <= 1: 2"):
         write(root)
+
+
+@pytest.mark.parametrize("write", [fb.to_json, fb.to_dict])
+def test_json_checks_the_right_field_after_a_union(write):
+    class Either(fb.Union):
+        text: str
+
+    @fb.table
+    class Late:
+        either: Either | None = None
+        count: Positive = 1
+        other: int = 1
+
+    object.__setattr__(late := Late(), "count", 0)
+    with pytest.raises(fb.EncodeError, match="'count' must be > 0"):
+        write(late)
