@@ -12,7 +12,7 @@ from .. import _engine
 from .. import _layout as layout
 from .._errors import EncodeError
 from .._layout import NO_MEMBER
-from .._runtime import coercion, messages, plans
+from .._runtime import coercion, hooks, messages, plans
 from .._runtime.options import Limits, ReadOptions
 from .._runtime.packing import attribute_reader, checker, elements_packer
 from .._runtime.place import WHOLE_BUFFER, Place
@@ -148,7 +148,7 @@ class Unstructuring(Direction):
             unstructure_record,
             cls=cls,
             describe=fields,
-            finish=validate,
+            finish=validate and (validate, _quick_checks(plan)),
             is_table=is_table,
             max_depth=max_depth,
             missing=coercion.MISSING,
@@ -232,6 +232,12 @@ class Unstructuring(Direction):
             descriptors=plan.descriptors,
             failure=EncodeError,
         )
+
+
+def _quick_checks(plan: plans.RecordPlan) -> tuple[hooks.Check, ...] | None:
+    """The plan's `write_checks`, by the index of each field and not of its slot."""
+    indexes = {field.attr: index for index, field in enumerate(plan.type.fields)}
+    return None if plan.write_checks is None else hooks.quick_checks(plan.type, indexes)
 
 
 def _entries(fields: Sequence[FieldConversion], items: Sequence[Any], depth: int) -> dict[str, Any]:

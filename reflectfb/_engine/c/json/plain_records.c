@@ -1,5 +1,6 @@
 /* Tables, structs and unions, to dicts and from them. The loops follow `_entries` in
  * _json/unstructure.py and `RecordReader` in _json/records.py, step for step. */
+#include "../checks.h"
 #include "fields.h"
 
 /* A union's `known` maps a tag to a member that the Python code has met: the tag as the other side
@@ -25,9 +26,25 @@ int is_dropped(const Field *field, PyObject *data) {
     return PyObject_RichCompareBool(data, dropped, Py_EQ);
 }
 
-/* In writing, `finish` runs the validators of the record's class. */
+static bool passes_all(const Fields *fields, PyObject *record, PyObject *checks) {
+    if (checks == Py_None) return false;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(checks); i++) {
+        PyObject *check = PyTuple_GET_ITEM(checks, i);
+        Py_ssize_t storage = fields->items[number_in(check, CHECK_SLOT)].storage;
+        if (!storage) return false;
+        if (surely_passes(storage, record, check)) continue;
+        if (passes_test(storage, record, PyTuple_GET_ITEM(check, CHECK_TEST)) <= 0) return false;
+    }
+    return true;
+}
+
+/* In writing, `finish` is a pair: what runs the class's validators, and their quick checks. */
 int validate_record(const Converter *self, PyObject *record) {
-    PyObject *result = PyObject_CallOneArg(self->finish, record);
+    if (passes_all(self->fields, record, PyTuple_GET_ITEM(self->finish, 1))) return 0;
+    /* The validators meet the same error again, and report it with its place. */
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return -1;
+    PyErr_Clear();
+    PyObject *result = PyObject_CallOneArg(PyTuple_GET_ITEM(self->finish, 0), record);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }
