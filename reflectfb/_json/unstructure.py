@@ -234,7 +234,7 @@ class Unstructuring(Direction):
         )
 
 
-def _quick_checks(plan: plans.RecordPlan) -> tuple[hooks.Check, ...] | None:
+def _quick_checks(plan: Any) -> tuple[hooks.Check, ...] | None:
     """The plan's `write_checks`, by the index of each field and not of its slot."""
     indexes = {field.attr: index for index, field in enumerate(plan.type.fields)}
     return None if plan.write_checks is None else hooks.quick_checks(plan.type, indexes)
