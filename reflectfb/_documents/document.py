@@ -14,18 +14,17 @@ from .._codec.roots import Buffer, contiguous, find_root, root_plan
 from .._codec.sources import decode_with_origins
 from .._codec.targets import write_pieces
 from .._errors import EncodeError
-from .._files import replacing
 from .._runtime.options import DECLARED, DEFAULT_LIMITS, Identifier, Limits, WriteOptions
 from .._runtime.origins import DROPPED, stored_origin
 from .._tuples import NamedTuple
 from .converted_values import hides_tables
-from .source_file import SourceFile
 
 if TYPE_CHECKING:
     from .laying_out import Frame
     from .outside import Outside
     from .rewriting import Writer
     from .saving import Revision
+    from .source_file import SourceFile
 
 T = TypeVar("T")
 
@@ -82,9 +81,11 @@ class Document(Generic[T]):
         limits: Limits = DEFAULT_LIMITS,
         errors: str = "strict",
     ) -> None:
-        self._file = (
-            SourceFile(source, copy=copy) if isinstance(source, str | os.PathLike) else None
-        )
+        self._file: SourceFile | None = None
+        if isinstance(source, str | os.PathLike):
+            from . import source_file
+
+            self._file = source_file.SourceFile(source, copy=copy)
         content = self._file.content if self._file else contiguous(source)  # type: ignore[arg-type,unused-ignore]
         if copy and type(content) is not bytes:
             content = memoryview(content).tobytes()
@@ -176,6 +177,8 @@ class Document(Generic[T]):
         """
         pieces, source = self._pieces(target), self._file
         if isinstance(target, str | os.PathLike):
+            from .._files import replacing
+
             with source.replacing(target) if source else replacing(target) as file:
                 write_pieces(pieces, file)
         else:
