@@ -42,7 +42,7 @@ def set_field(view: Any, slot: Slot, value: object) -> None:
         with _writable(place) as region:
             position = locate(region, place, slot)
             if position and packed is not None:
-                if slot.is_key and _is_element(view):
+                if (slot.is_key and _is_element(view)) or _is_within_key(view):
                     _keep_key(region, position, packed)
                 region.data[position : position + len(packed)] = packed
             elif position:
@@ -66,6 +66,10 @@ def set_elements(view: Any, indexes: range, packed: bytes) -> None:
                 start = number * size + key.offset
                 new = packed[start : start + key.plan.size]
                 _keep_key(region, place.position + index * size + key.offset, new)
+        if _is_within_key(view):
+            for number, index in enumerate(indexes):
+                new = packed[number * size : (number + 1) * size]
+                _keep_key(region, place.position + index * size, new)
         runs: Sequence[tuple[int, int]] = [(indexes.start, len(indexes))]
         if indexes.step != 1:
             runs = [(index, 1) for index in indexes]
@@ -79,6 +83,17 @@ def set_elements(view: Any, indexes: range, packed: bytes) -> None:
 def _is_element(view: Any) -> bool:
     steps = view._fb_steps()
     return bool(steps) and isinstance(steps[-1], int)
+
+
+def _is_within_key(view: Any) -> bool:
+    """Whether a struct or an array is the key of a vector's element, or a part of that key."""
+    while view._fb_plan.inline and (parent := view._fb_parent) is not None:
+        if _is_element(parent):
+            step = view._fb_steps()[len(parent._fb_steps())]
+            if isinstance(step, str) and parent._fb_slot(step).is_key:
+                return True
+        view = parent
+    return False
 
 
 def _keep_key(region: Region, position: int, packed: bytes) -> None:

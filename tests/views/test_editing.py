@@ -152,3 +152,30 @@ def test_the_key_of_an_element_is_not_changed():
     view.structs[1] = type(fb.materialize(view.structs[1]))(value=7, id=2)
     saved = flatc.to_data(schema, buffer)
     assert (saved["one"]["id"], saved["structs"][1]) == (9, {"id": 2, "value": 7})
+
+
+def test_no_part_of_a_key_is_changed():
+    schema = """
+    struct Inner { a: int; }
+    struct Key { inner: Inner; pair: [short:2]; }
+    struct S { key: Key (key); other: Key; }
+    table E { key: Key (key); other: Key; }
+    table T { tables: [E]; structs: [S]; one: E; }
+    root_type T;
+    """
+    key = {"inner": {"a": 1}, "pair": [2, 3]}
+    row = {"key": key, "other": key}
+    before = flatc.to_binary(schema, {"tables": [row], "structs": [row], "one": row})
+    buffer = bytearray(before)
+    view = fb.view(fb.parse_schema(schema).root, buffer)
+    for element in (view.tables[0], view.structs[0]):
+        for statement in ("key.inner.a = 9", "key.pair[1] = 9", "key.pair[::-1] = key.pair"):
+            with pytest.raises(fb.EncodeError, match="must stay sorted"):
+                exec(statement, {"key": element.key})
+        element.key.pair[:] = [2, 3]
+    assert buffer == before
+    view.tables[0].other.inner.a, view.structs[0].other.pair[0], view.one.key.inner.a = 7, 8, 9
+    saved = flatc.to_data(schema, buffer)
+    assert saved["tables"][0]["other"]["inner"] == {"a": 7}
+    assert saved["structs"][0]["other"]["pair"] == [8, 3]
+    assert saved["one"]["key"]["inner"] == {"a": 9}

@@ -59,7 +59,13 @@ static PyObject *cursor_plan(Cursor *cursor, void *Py_UNUSED(closure)) {
     return Py_NewRef(cursor->place.node->plan);
 }
 
-static PyGetSetDef cursor_properties[] = {{.name = "_fb_plan", .get = (getter)cursor_plan}, {0}};
+static PyObject *cursor_parent(Cursor *cursor, void *Py_UNUSED(closure)) {
+    return Py_NewRef(cursor->parent ? (PyObject *)cursor->parent : Py_None);
+}
+
+static PyGetSetDef cursor_properties[] = {{.name = "_fb_plan", .get = (getter)cursor_plan},
+                                          {.name = "_fb_parent", .get = (getter)cursor_parent},
+                                          {0}};
 
 /* The field of this name, or NULL. The node must be prepared. */
 INLINE const Slot *slot_named(const Node *node, PyObject *name) {

@@ -34,13 +34,14 @@ def set_view_classes(record: type, vector: type) -> None:
 def view(place: Place) -> Any:
     with opened(place) as region:
         region.vtable(place.position)
-    return _make(place, (), {})
+    return _make(place, (), None)
 
 
 class _Cursor:
-    __slots__ = ("_fb_at", "_fb_path", "_fb_shared")
+    __slots__ = ("_fb_at", "_fb_parent", "_fb_path", "_fb_shared")
     _fb_at: Place
     _fb_path: tuple[Step, ...]
+    _fb_parent: _Cursor | None
     _fb_shared: dict[Any, Any]
 
     @property
@@ -148,7 +149,7 @@ class _Access:
     def __init__(self, region: Region, parent: _Cursor, depth: int, path: tuple[Step, ...]) -> None:
         self._region = region
         self._place = parent._fb_at._replace(depth=depth, length=0, tags=0)
-        self._notes = parent._fb_shared
+        self._parent = parent
         self._path = path
 
     def field(self, plan: TablePlan, index: int) -> Any:
@@ -216,15 +217,16 @@ class _Access:
         return region.string(position)
 
     def _child(self, **changes: Any) -> Any:
-        return _make(self._place._replace(**changes), self._path, self._notes)
+        return _make(self._place._replace(**changes), self._path, self._parent)
 
 
 _LAZY_KINDS = frozenset({"struct", "array", "vector", "nested", "table"})
 
 
-def _make(place: Place, path: tuple[Step, ...], notes: dict[Any, Any]) -> Any:
+def _make(place: Place, path: tuple[Step, ...], parent: _Cursor | None) -> Any:
     cursor = object.__new__(_VIEW_CLASSES[isinstance(place.plan, VectorPlan)])
     object.__setattr__(cursor, "_fb_at", place)
     object.__setattr__(cursor, "_fb_path", path)
-    object.__setattr__(cursor, "_fb_shared", notes)
+    object.__setattr__(cursor, "_fb_parent", parent)
+    object.__setattr__(cursor, "_fb_shared", {} if parent is None else parent._fb_shared)
     return cursor
