@@ -54,6 +54,20 @@ def holder():
     )
 
 
+def test_keys_that_come_again_are_told_apart():
+    alike = [f"head{middle}tail" for middle in ("", "a", "b", "ab", "\0", "é", "x" * 24, "x" * 25)]
+    labels = {key: key for key in (*alike, *map(str, range(2000)), "", "\0", "a\0")}
+    for key in (*alike, *alike):
+        assert fb.decode(Holder, fb.encode(Holder(labels={key: ""}))).labels == {key: ""}
+    data = fb.encode(Holder(labels=labels))
+    assert fb.decode(Holder, data).labels == fb.decode(Holder, data).labels == labels
+
+    damaged = fb.encode(Holder(labels={"key\udcff": ""}), errors="surrogateescape")
+    assert fb.decode(Holder, damaged, errors="ignore").labels == {"key": ""}
+    with pytest.raises(fb.DecodeError, match="UTF-8"):
+        fb.decode(Holder, damaged)
+
+
 class Text(str):
     pass
 

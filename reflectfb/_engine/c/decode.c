@@ -1,7 +1,7 @@
 /* Builds objects from a buffer: the twin of ../python/decoder.py. */
 #include "decode.h"
 #include "decimals.h"
-#include "utf8.h"
+#include "decode_strings.h"
 
 LazyObject shared_integers[SHARED_INTEGERS];
 
@@ -28,29 +28,9 @@ PyObject *look_up_member(Node *node, int64_t number) {
     return member;
 }
 
-/* Two copies of a fixed size, which may overlap, serve a short text without a call. */
-INLINE void copy_text(uint8_t *target, const uint8_t *text, size_t size) {
-    if (size < 4 || size > 16) {
-        memcpy(target, text, size);
-    } else if (size < 8) {
-        memcpy(target, text, 4);
-        memcpy(target + size - 4, text + size - 4, 4);
-    } else {
-        memcpy(target, text, 8);
-        memcpy(target + size - 8, text + size - 8, 8);
-    }
-}
-
 PyObject *decode_string(Region *region, Pos position) {
     Span text;
-    if (find_string(region, position, &text) < 0
-        || reach_over(region, text.start, text.count + 1) < 0)
-        return NULL;
-    const uint8_t *start = region->data + text.start;
-    if (text.count < 2 || !is_ascii(start, text.count)) return region_decode_text(region, text);
-    PyObject *result = PyUnicode_New((Py_ssize_t)text.count, 127);
-    if (result) copy_text(PyUnicode_1BYTE_DATA(result), start, (size_t)text.count);
-    return result;
+    return open_string(region, position, &text) < 0 ? NULL : new_string(region, text);
 }
 
 PyObject *decode_default(const Slot *slot, Pos table) {
@@ -106,13 +86,18 @@ static bool has_rising_keys(const Region *region, const Node *element, PyObject 
     const Slot *key = element->ready && !element->finish ? element->key : NULL;
     if (!key || !key->storage || !keeps_order(region, key)) return false;
     PyObject *before = NULL, **item = PySequence_Fast_ITEMS(items);
-    bool is_rising = true;
-    for (PyObject **end = item + Py_SIZE(items); is_rising && item < end; item++) {
-        PyObject *value = Py_IS_TYPE(*item, element->cls) ? STORAGE(*item, key->storage) : NULL;
-        is_rising = value && (!before || are_in_order(before, value));
+    PyTypeObject *cls = element->cls;
+    Py_ssize_t storage = key->storage;
+    for (PyObject **end = item + Py_SIZE(items); item < end; item++) {
+        PyObject *value = Py_IS_TYPE(*item, cls) ? STORAGE(*item, storage) : NULL;
+        if (!value || (key->kind == KIND_STRING && !is_ascii_text(value))) return false;
+        if (before
+            && !(key->kind == KIND_STRING ? are_texts_in_order(before, value)
+                                          : are_in_order(before, value)))
+            return false;
         before = value;
     }
-    return is_rising;
+    return true;
 }
 
 static Py_NO_INLINE PyObject *decode_keyed(Region *region, Node *node, Span span, int depth) {

@@ -11,6 +11,9 @@ PyObject *decode_vector(Region *region, Node *node, Pos position, int depth);
 PyObject *decode_adapted(Region *region, Node *node, Pos position, int depth);
 PyObject *decode_located(Region *region, const Place *place);
 
+/* dict_keys.c */
+PyObject *decode_dict_key(Region *region, Pos position);
+
 /* decode_containers.c */
 PyObject *decode_container(Region *region, Node *node, Pos position, int depth);
 
@@ -57,14 +60,17 @@ INLINE bool keeps_order(const Region *region, const Slot *key) {
     return key->usual == USUAL_INTEGER && (key->required || key->has_omitted);
 }
 
+/* For two ASCII strings. A NUL within them can only make this answer false. */
+INLINE bool are_texts_in_order(PyObject *before, PyObject *key) {
+    return strcmp(PyUnicode_DATA(before), PyUnicode_DATA(key)) < 0;
+}
+
 /* Whether two decoded keys are surely in rising order. */
 INLINE bool are_in_order(PyObject *before, PyObject *key) {
     int64_t low, high;
     if (PyLong_CheckExact(before) && PyLong_CheckExact(key))
         return small_integer(before, &low) && small_integer(key, &high) && low < high;
-    if (!is_ascii_text(before) || !is_ascii_text(key)) return false;
-    /* A NUL within them can only make this answer false. */
-    return strcmp(PyUnicode_DATA(before), PyUnicode_DATA(key)) < 0;
+    return is_ascii_text(before) && is_ascii_text(key) && are_texts_in_order(before, key);
 }
 
 /* A fresh encoding would lose the order of a keyed vector that is not sorted. */

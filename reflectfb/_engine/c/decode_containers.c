@@ -15,10 +15,14 @@ INLINE int decode_bare(Region *region, Node *node, int count, Pos offset_at, int
     for (; done < count; done++) {
         const Slot *slot = &node->slots[done];
         Pos position = find_field(region, slot, table, vtable);
-        values[done] = position < 0 ? NULL
-                       : position
-                           ? decode_field(region, slot->node, slot->kind, position, depth + 1)
-                           : decode_default(slot, table);
+        if (position <= 0) {
+            values[done] = position < 0 ? NULL : decode_default(slot, table);
+        } else if (count == 2 && done == 0 && slot->kind == KIND_STRING) {
+            Pos text = follow(region, position, slot->node->far);
+            values[done] = text < 0 ? NULL : decode_dict_key(region, text);
+        } else {
+            values[done] = decode_field(region, slot->node, slot->kind, position, depth + 1);
+        }
         if (UNLIKELY(!values[done])) {
             within_name(shared.decode_error, slot->name);
             break;

@@ -139,7 +139,8 @@ struct Node {
     size_t identity_mask;
     PyObject *by_name, *checks, *validate, *write_checks;
     bool all_in_slots, is_hidden, has_identity, is_exact;
-    int bare_slots; /* See `is_bare`. */
+    int bare_slots;    /* See `is_bare`. */
+    int leading_slots; /* How many lie within `known_size`. */
     Pos known_size, widest_alignment, weight;
     uint64_t serial; /* No other table has the same. */
     Maps *maps;
@@ -223,8 +224,14 @@ int forget_error(void);
 COLD void within_name(PyObject *error_type, PyObject *name);
 COLD void within_index(PyObject *error_type, Pos index);
 #if PY_VERSION_HEX < 0x030C0000
-void pause_collector(void);
-void resume_collector(void);
+extern bool collector_paused;
+INLINE void pause_collector(void) { collector_paused |= PyGC_Disable(); }
+
+INLINE void resume_collector(void) {
+    if (!collector_paused) return;
+    PyGC_Enable();
+    collector_paused = false;
+}
 #else
 INLINE void pause_collector(void) {}
 INLINE void resume_collector(void) {}

@@ -5,7 +5,7 @@
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
 bool has_unknown_field(const Region *region, const Node *node, Vtable vtable) {
-    const Slot *slot = node->slots;
+    const Slot *slot = node->slots + node->leading_slots;
     for (Pos offset = node->known_size; offset < vtable.size; offset += 2) {
         while (slot < node->slots_end && slot->offset < offset) slot++;
         bool is_known = slot < node->slots_end && slot->offset == offset;

@@ -185,6 +185,9 @@ static void index_names(Node *node, size_t count) {
 
 static void read_table(Node *node, const Reader *plan, Py_ssize_t count) {
     node->known_size = number(plan, "known_size");
+    while (node->leading_slots < count
+           && node->slots[node->leading_slots].offset < node->known_size)
+        node->leading_slots++;
     node->widest_alignment = number(plan, "widest_alignment");
     node->weight = number(plan, "weight");
     node->identifier = object(plan, "identifier");

@@ -36,14 +36,7 @@ int shared_load(void) {
  * Later versions wait for the next bytecode anyway. The pause ends before any Python code runs,
  * so neither users' hooks nor other threads can see it. */
 #if PY_VERSION_HEX < 0x030C0000
-static bool collector_paused;
-
-void pause_collector(void) { collector_paused |= PyGC_Disable(); }
-
-void resume_collector(void) {
-    if (collector_paused) PyGC_Enable();
-    collector_paused = false;
-}
+bool collector_paused;
 #endif
 
 /* `format` builds a tuple. This takes over `callable`, which may be NULL after a failure. */
