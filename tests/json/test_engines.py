@@ -70,6 +70,18 @@ def test_any_data_under_any_key_is_read_alike(key):
     assert "DecodeError" in agreed(read)[1]
 
 
+@pytest.mark.parametrize(
+    "wide", ["\x80", "ÿ", "Ģ", "\u225c", "漢", "\ud7ff\ue000", "😀", "\U0001d822"]
+)
+def test_a_str_of_any_width_is_read_whole(wide):
+    cls = root_of("table T { ss: [string]; } root_type T;")
+    texts = [a + wide * n + b for n in (0, 1, 40) for a in ("", "\\") for b in ("", '"\n', "x" * 9)]
+    with engines.using("c"):
+        assert fb.from_json(cls, json.dumps({"ss": texts}, ensure_ascii=False)).ss == texts
+    for odd in (f'{{"ss": [{wide}]}}', f'{{"ss": ["{wide}\udcff"]}}', f'{{"ss": ["\\{wide}"]}}'):
+        assert agreed(partial(fb.from_json, cls, odd))[0] == "DecodeError"
+
+
 @fb.table
 class Invoice:
     due: date

@@ -159,16 +159,18 @@ INLINE bool is_common_list(const Converter *self, PyObject *value) {
            && (!self->length || length_of(value) == self->length);
 }
 
+/* It has no branch, so compilers can test many characters at once. */
+INLINE bool is_surrogate(Py_UCS4 character) { return character >> 11 == 0xD800 >> 11; }
+
 /* A string with no surrogate is valid UTF-8, so the `errors` option cannot change it. */
 INLINE bool has_surrogate(PyObject *text) {
     int kind = PyUnicode_KIND(text);
     if (kind == PyUnicode_1BYTE_KIND) return false;
     const void *characters = PyUnicode_DATA(text);
-    for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(text); i++) {
-        Py_UCS4 character = PyUnicode_READ(kind, characters, i);
-        if (Py_UNICODE_IS_SURROGATE(character)) return true;
-    }
-    return false;
+    uint8_t is_found = 0;
+    for (Py_ssize_t i = 0, count = PyUnicode_GET_LENGTH(text); i < count; i++)
+        is_found |= is_surrogate(PyUnicode_READ(kind, characters, i));
+    return is_found;
 }
 
 /* containers.c */

@@ -68,8 +68,11 @@ INLINE PyObject *read_value(Text *text, PyObject *function, Kind kind, int depth
     } else if (kind == KIND_BOOL && (first == 't' || first == 'f')) {
         return Py_XNewRef(read_constant(text));
     } else if (kind == KIND_STRING && first == '"') {
+        const uint8_t *start = text->at;
         value = read_string(text);
-        if (!value || PyUnicode_IS_ASCII(value)) return value;
+        /* Only an escape can give a surrogate. */
+        if (!value || PyUnicode_IS_ASCII(value) || !memchr(start, '\\', (size_t)(text->at - start)))
+            return value;
         return convert_data(text, function, value, depth);
     } else if (kind == KIND_KNOWN && first == '"') {
         if ((value = take_member(text, ((Converter *)function)->known))) return value;
@@ -330,17 +333,15 @@ static PyObject *read_any(Text *text, PyObject *function, int depth) {
 /* `source` is a str or bytes. With `function` NULL it may hold any value, and else an object. */
 PyObject *read_json(PyObject *source, PyObject *function, PyObject *read_number) {
     bool is_str = PyUnicode_Check(source), is_ascii = is_str && PyUnicode_IS_ASCII(source);
-    /* `PyUnicode_AsUTF8` would leave its copy on the caller's string. */
-    PyObject *held = is_str && !is_ascii ? PyUnicode_AsUTF8String(source) : Py_NewRef(source);
-    if (!held) {
-        if (PyErr_ExceptionMatches(PyExc_UnicodeEncodeError)) PyErr_Clear();
-        return NULL;
-    }
+    PyObject *wide = is_str && !is_ascii ? source : NULL;
+    PyObject *held = wide ? narrowed(wide) : Py_NewRef(source);
+    if (!held) return NULL;
     PyObject *value = NULL;
     if (is_ascii || PyBytes_Check(held)) {
         const uint8_t *start = is_ascii ? PyUnicode_DATA(held) : (void *)PyBytes_AS_STRING(held);
         Py_ssize_t size = is_ascii ? PyUnicode_GET_LENGTH(held) : PyBytes_GET_SIZE(held);
-        Text text = {start, start, start + size, BYTES_BETWEEN_PAUSES, read_number, 0, false, -1};
+        Text text = {start, start, start + size, BYTES_BETWEEN_PAUSES, read_number, 0,
+                     false, -1,    wide};
         if (!function || peek(&text) == '{') value = read_any(&text, function, 0);
         if (value && (peek(&text) || text.at != text.end)) Py_CLEAR(value);
     }

@@ -142,11 +142,62 @@ static PyObject *unescaped(const uint8_t *first, const uint8_t *end) {
     return string;
 }
 
+/* With a constant `kind`, compilers do many characters at once. False if one is a surrogate. */
+INLINE bool narrow(int kind, const void *characters, Py_ssize_t count, uint8_t *target) {
+    uint8_t is_found = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        Py_UCS4 character = PyUnicode_READ(kind, characters, i);
+        target[i] = (uint8_t)Py_MIN(character, 0x80);
+        is_found |= is_surrogate(character);
+    }
+    return !is_found;
+}
+
+/* Bytes with one for each character of a str, and 0x80 for any that is not ASCII. That is quicker
+ * than UTF-8, and strings can then be sliced from the str. NULL also for a str with a surrogate. */
+PyObject *narrowed(PyObject *wide) {
+    Py_ssize_t count = PyUnicode_GET_LENGTH(wide);
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, count);
+    if (!bytes) return NULL;
+    uint8_t *target = (uint8_t *)PyBytes_AS_STRING(bytes);
+    const void *characters = PyUnicode_DATA(wide);
+    int kind = PyUnicode_KIND(wide);
+    bool is_valid =
+        kind == PyUnicode_1BYTE_KIND   ? narrow(PyUnicode_1BYTE_KIND, characters, count, target)
+        : kind == PyUnicode_2BYTE_KIND ? narrow(PyUnicode_2BYTE_KIND, characters, count, target)
+                                       : narrow(PyUnicode_4BYTE_KIND, characters, count, target);
+    if (!is_valid) Py_CLEAR(bytes);
+    return bytes;
+}
+
+/* The string that lies from `first` to `end` in a narrowed text. */
+static PyObject *read_wide(const Text *text, const uint8_t *first, const uint8_t *end,
+                           bool has_escapes) {
+    PyObject *string = PyUnicode_Substring(text->wide, first - text->start, end - text->start);
+    if (!string || !has_escapes) return string;
+    /* An escape is longer than its character, so the copy can be rewritten in place. */
+    Py_UCS4 *characters = PyUnicode_AsUCS4Copy(string), *target = characters;
+    Py_DECREF(string);
+    if (!characters) return NULL;
+    for (const uint8_t *at = first; at < end;) {
+        const uint8_t *escape = memchr(at, '\\', (size_t)(end - at));
+        size_t count = (size_t)((escape ? escape : end) - at);
+        memmove(target, characters + (at - first), count * sizeof(Py_UCS4));
+        target += count;
+        if ((at += count) < end) *target++ = (Py_UCS4)take_escape(&at);
+    }
+    string = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, characters, target - characters);
+    PyMem_Free(characters);
+    return string;
+}
+
 PyObject *read_string(Text *text) {
     const uint8_t *start = text->at + 1;
     int flags = *text->at == '"' ? scan_string(text) : -1;
     if (flags < 0) return NULL;
     Py_ssize_t size = text->at - 1 - start;
+    if (flags & IS_NOT_ASCII && text->wide)
+        return read_wide(text, start, start + size, flags & HAS_ESCAPES);
     if (flags & HAS_ESCAPES) return unescaped(start, start + size);
     if (flags || size == 1) return PyUnicode_DecodeUTF8((const char *)start, size, NULL);
     PyObject *string = PyUnicode_New(size, 127);
@@ -207,6 +258,7 @@ static bool skip_value(Text *text) {
 /* Whether the whole text is strict JSON. It builds nothing, and leaves the position as it is. */
 bool check_syntax(Text *text) {
     if (text->is_checked) return true;
-    Text whole = {text->start, text->start, text->end, BYTES_BETWEEN_PAUSES, NULL, 0, false, -1};
+    Text whole = {text->start, text->start, text->end, BYTES_BETWEEN_PAUSES, NULL, 0,
+                  false,       -1,          NULL};
     return text->is_checked = skip_value(&whole) && !peek(&whole) && whole.at == whole.end;
 }

@@ -1,4 +1,4 @@
-/* The tokens of strict JSON, in UTF-8.
+/* The tokens of strict JSON, in UTF-8 or as `narrowed` gives it.
  *
  * Where the text is anything else, a function gives NULL or false with no exception set. The text
  * cannot change and ends in a NUL, which no token holds, so only loads of words check the end. */
@@ -14,6 +14,7 @@ typedef struct {
     int level;             /* How many brackets are open. */
     bool is_checked;       /* Whether `check_syntax` has passed. */
     int has_surrogates;    /* Whether an escape gives one, paired or not; -1 until it is needed. */
+    PyObject *wide;        /* The str that the text was narrowed from, or NULL. */
 } Text;
 
 typedef struct {
@@ -27,6 +28,7 @@ COLD int pause_reading(Text *text);
 bool scan_fraction(Text *text, Number *number);
 bool size_of(const Number *number, double *size);
 PyObject *number_data(Text *text, const Number *number);
+PyObject *narrowed(PyObject *wide);
 PyObject *read_string(Text *text);
 PyObject *read_constant(Text *text);
 PyObject *non_finite_data(Text *text);
