@@ -119,7 +119,9 @@ def test_running_out_of_space_leaves_only_the_old_file(write):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_signal_leaves_the_old_file(write, name):
     write("target", "old")
-    program = f"{HALF_WRITTEN}with process.unwinding_on_termination(): write()"
+    # Under nohup the child would inherit an ignored SIGHUP.
+    heeding = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+    program = f"{heeding}\n{HALF_WRITTEN}with process.unwinding_on_termination(): write()"
     with start(python=("-c", program)) as process:
         process.stdout.readline()
         process.send_signal(signal.Signals[name])
