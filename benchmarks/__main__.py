@@ -39,7 +39,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=45)
     parser.add_argument("--chart", metavar="FILE.svg", help="also draw the README's chart")
     parser.add_argument(
-        "--free-threaded", metavar="PYTHON", help="a Python without the GIL that has reflectfb"
+        "--free-threaded",
+        metavar="PYTHON",
+        help="a Python without the GIL, with reflectfb and pytest",
     )
     options = parser.parse_args()
     peers = ", ".join(f"{name} {version(name)}" for name in PEERS)
