@@ -268,6 +268,8 @@ def test_iter_decode_takes_a_record_that_is_finished_meanwhile(tmp_path):
 
 @pytest.mark.parametrize("name", ["log.bin", "log.bin.gz"])
 def test_iterating_after_counting_does_not_search_again(name, tmp_path, monkeypatch):
+    if name.endswith(".gz"):
+        library("fsspec")
     values = made(Reading, 600, 0)
     data = b"".join(encoded(values[at : at + 100])[:-9] for at in range(0, 600, 100))
     path = tmp_path / name
