@@ -81,8 +81,10 @@ def search_log(cls, data, record, size_prefixed):
     parts = [record, data, record, *([_NO_PREFIX, data, record] * size_prefixed), record]
     log, errors = b"".join(parts), []
     found = list(iter(fb.Log(cls, tight_copy(log), on_error=errors.append)))
-    assert errors or not data
-    if data and errors[-1].code != "too_expanded":
+    # Damage can turn a root offset into a size prefix, and so make a sound record.
+    if data and not errors:
+        verify_format(cls, data, size_prefixed=True)
+    if errors and errors[-1].code != "too_expanded":
         expected = repr(fb.decode(cls, record, size_prefixed=True))
         assert [repr(each) for each in found[-1:]] == [expected]
 
