@@ -137,7 +137,9 @@ class OldData:
         for each in free:
             if isinstance(each, Stored):
                 spans += buffer.known_spans(each) if each in self._in_use else buffer.spans(each)
-        shared: list[Span] = []
+        # A vtable may lie over the root offset and the identifier, which must outlast it.
+        root_site = buffer.base + self._bounds.prefix_size
+        shared = [(root_site, root_site + OFFSET_SIZE + len(self._bounds.identifier))]
         for other in buffer.overlapping:
             if isinstance(other, int):
                 shared += [buffer.vtable_span(other)] if self._has_users(other) else []

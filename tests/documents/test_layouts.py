@@ -212,6 +212,16 @@ def test_an_identifier_that_a_vtable_overlaps_is_kept():
     assert fb.decode(root_of(text), bytes(document)).name == "new"
 
 
+def test_removing_a_table_whose_vtable_lies_over_the_root_offset_keeps_that():
+    text = "table I {} table T { i: I; n: int; }"
+    # The root offset is 4, so it also reads as a vtable of 4 bytes, which the last table uses.
+    data = struct.pack("<IiIi4Hi", 4, -12, 16, 7, 8, 12, 4, 8, 24)
+    assert read(text, data) == {"i": {}, "n": 7}
+    document = fb.Document(root_of(text), data)
+    document.root.i = None
+    assert read(text, document) == {"n": 7}
+
+
 @pytest.mark.parametrize("value", [[], None])
 def test_an_empty_vector_of_unions_is_not_an_absent_one(value):
     text = "table I {} union U { I } table T { us: [U]; }"
