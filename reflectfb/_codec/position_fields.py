@@ -153,18 +153,28 @@ def flexbuffer_sites(data: bytes, keys: Sequence[str] | None) -> list[Site]:
     """Where a FlexBuffer map holds a number under each of the keys. Empty if it is no such map."""
     if not keys or keys[0].encode() not in data:
         return []
-    from .. import _flexbuffers
-
-    budget = _flexbuffers.Budget(DEFAULT_LIMITS.max_expansion, budget_under(DEFAULT_LIMITS, 0))
-    try:
-        values = _flexbuffers.read(data, budget, DEFAULT_LIMITS.max_depth)
-    except DecodeError:
-        return []
-    if not (isinstance(values, dict) and all(type(values.get(key)) is int for key in keys)):
+    values = _flexbuffer_map(data)
+    if not all(type(values.get(key)) is int and values[key] >= 0 for key in keys):
         return []
     # The root is an offset back to the map's values, which are in the order of their keys.
     root, width = len(data) - 2 - data[-1], 1 << (data[-2] & 3)
     start, order = root - int.from_bytes(data[root:-2], "little"), sorted(values)
     sites = [(start + order.index(key) * width, width) for key in keys]
-    stored = [int.from_bytes(data[at : at + width], "little") for at, _ in sites]
-    return sites if stored == [values[key] for key in keys] else []
+    # Flipping a bit in each of their bytes must change those numbers, and nothing else in the map.
+    flipped, ones = bytearray(data), int.from_bytes(b"\1" * width, "little")
+    for at, _ in sites:
+        flipped[at : at + width] = bytes(byte ^ 1 for byte in data[at : at + width])
+    expected = values | {key: values[key] ^ ones for key in keys}
+    return sites if _flexbuffer_map(bytes(flipped)) == expected else []
+
+
+def _flexbuffer_map(data: bytes) -> dict[str, Any]:
+    """Empty if the bytes hold no map."""
+    from .. import _flexbuffers
+
+    budget = _flexbuffers.Budget(DEFAULT_LIMITS.max_expansion, budget_under(DEFAULT_LIMITS, 0))
+    try:
+        value = _flexbuffers.read(data, budget, DEFAULT_LIMITS.max_depth)
+    except DecodeError:
+        return {}
+    return value if isinstance(value, dict) else {}

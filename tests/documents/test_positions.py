@@ -146,6 +146,18 @@ def test_the_bytecode_of_a_dispatch_operator_is_read_and_replaced():
     assert saved.count(b"npu0") == 1
 
 
+def test_a_position_that_a_string_lies_over_is_not_rewritten():
+    options = dispatch_options(1024, 4)
+    name, offset = bytes(options).index(b"partition"), bytes(options).index(struct.pack("<Q", 1024))
+    # The name now ends at the offset's last byte, which is 0 for now.
+    options[name - 1] = offset + 7 - name
+    assert flexbuffers.Loads(bytes(options))["bytecode_offset"] == 1024
+    document = fb.Document(Model, tflite({1024: b"npu0"}, [], [{"options": options}]))
+    document.outside[document.root.graphs[0].operators[0]] = b"compiled again"
+    with pytest.raises(fb.EncodeError, match="tail"):
+        bytes(document)
+
+
 def test_new_weights_are_saved_although_a_table_claims_to_cover_the_tail():
     data = tflite({TAIL_START: b"old weights"})
     data = handmade.patched(data, handmade.entry_position(data, 0) - 2, "H", 65535)
