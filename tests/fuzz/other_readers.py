@@ -1,6 +1,7 @@
 """The readers beyond the engines. `is_sound` tells them whether `decode` accepts the buffer."""
 
 import contextlib
+import contextlib
 import random
 
 import reflectfb as fb
@@ -43,8 +44,9 @@ def write_back(cls, data, is_sound, size_prefixed, chance):
         count += 1
         # Objects may overlap in a damaged buffer. An edit of one must leave the others as they are.
         reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
-        # Where a tail moves, the positions that a model stores are corrected.
-        assert repr(reread) == repr(value) or (len(saved) != len(data) and document.tail)
+        # Where a tail moves or is laid out anew, the positions that a model stores are corrected.
+        is_in_place = len(saved) == len(data) and saved.endswith(document.tail)
+        assert repr(reread) == repr(value) or (document.tail and not is_in_place)
     return count
 
 
@@ -86,7 +88,19 @@ def search_log(cls, data, record, size_prefixed):
         verify_format(cls, data, size_prefixed=True)
     if errors and errors[-1].code != "too_expanded":
         expected = repr(fb.decode(cls, record, size_prefixed=True))
-        assert [repr(each) for each in found[-1:]] == [expected]
+        assert [repr(each) for each in found[-1:]] == [expected] or _may_hold_the_end(
+            cls, log, len(log) - len(record)
+        )
+
+
+def _may_hold_the_end(cls, log, last):
+    """Whether damage has made a sound record whose unknown fields could hold the last one."""
+    for start in range(last):
+        if int.from_bytes(log[start : start + 4], "little") == len(log) - start - 4:
+            with contextlib.suppress(fb.DecodeError):
+                if verify_format(cls, log[start:], size_prefixed=True).unknown:
+                    return True
+    return False
 
 
 def read_log(cls, data, is_sound, size_prefixed):
