@@ -1,7 +1,6 @@
 """The readers beyond the engines. `is_sound` tells them whether `decode` accepts the buffer."""
 
 import contextlib
-import contextlib
 import random
 
 import reflectfb as fb
