@@ -1,6 +1,7 @@
 """The readers beyond the engines. `is_sound` tells them whether `decode` accepts the buffer."""
 
 import contextlib
+import itertools
 import random
 
 import reflectfb as fb
@@ -82,23 +83,31 @@ def search_log(cls, data, record, size_prefixed):
     parts = [record, data, record, *([_NO_PREFIX, data, record] * size_prefixed), record]
     log, errors = b"".join(parts), []
     found = list(iter(fb.Log(cls, tight_copy(log), on_error=errors.append)))
-    # Damage can turn a root offset into a size prefix, and so make a sound record.
-    if data and not errors:
-        verify_format(cls, data, size_prefixed=True)
-    if errors and errors[-1].code != "too_expanded":
+    if errors:
         expected = repr(fb.decode(cls, record, size_prefixed=True))
-        assert [repr(each) for each in found[-1:]] == [expected] or _may_hold_the_end(
-            cls, log, len(log) - len(record)
-        )
+        is_right = errors[-1].code == "too_expanded" or repr(found[-1]) == expected
+    else:
+        # Damage can turn a root offset into a size prefix, and so make a sound record.
+        is_right = not data or (not size_prefixed and _is_whole(cls, data))
+    assert is_right or _swallows_a_record(cls, parts, record)
 
 
-def _may_hold_the_end(cls, log, last):
-    """Whether damage has made a sound record whose unknown fields could hold the last one."""
-    for start in range(last):
-        if int.from_bytes(log[start : start + 4], "little") == len(log) - start - 4:
-            with contextlib.suppress(fb.DecodeError):
-                if verify_format(cls, log[start:], size_prefixed=True).unknown:
-                    return True
+def _is_whole(cls, record):
+    """Whether a record verifies, and its fields, known or not, could account for all its bytes."""
+    try:
+        report = verify_format(cls, record, size_prefixed=True)
+    except fb.DecodeError:
+        return False
+    return bool(report.unknown) or report.end == len(record)
+
+
+def _swallows_a_record(cls, parts, record):
+    """Whether damage has made a whole record that holds a later one. Only a checksum shows that."""
+    log, ends = b"".join(parts), set(itertools.accumulate(map(len, parts)))
+    for start in range(len(log)):
+        end = start + 4 + int.from_bytes(log[start : start + 4], "little")
+        if end in ends and record in log[start + 1 : end] and _is_whole(cls, log[start:end]):
+            return True
     return False
 
 
