@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import io
+import itertools
 import random
 import sys
 import tracemalloc
@@ -52,11 +53,13 @@ def assert_no_growth(work, watched=()):
     work()
     tracemalloc.start()
     try:
-        measured = [after(1), after(1), after(ROUNDS)]
+        measured = [after(1), after(1), after(ROUNDS), after(ROUNDS)]
     finally:
         tracemalloc.stop()
-    assert measured[2][1] == measured[1][1]
-    assert measured[2][0] - measured[1][0] < measured[1][0] - measured[0][0] + ALLOWED_GROWTH
+    assert measured[3][1] == measured[1][1]
+    overhead, *growths = (new[0] - old[0] for old, new in itertools.pairwise(measured))
+    # A leak shows in both spans, and a table of CPython's that is resized once in only one.
+    assert min(growths) < overhead + ALLOWED_GROWTH
 
 
 def test_the_check_sees_a_leak():
