@@ -44,9 +44,10 @@ def write_back(cls, data, is_sound, size_prefixed, chance):
         count += 1
         # Objects may overlap in a damaged buffer. An edit of one must leave the others as they are.
         reread = fb.decode(cls, saved, size_prefixed=size_prefixed)
-        # Where a tail moves or is laid out anew, the positions that a model stores are corrected.
-        is_in_place = len(saved) == len(data) and saved.endswith(document.tail)
-        assert repr(reread) == repr(value) or (document.tail and not is_in_place)
+        if repr(reread) != repr(value):
+            # Where a tail moves or is laid out anew, a model's positions are corrected.
+            assert document.tail
+            assert len(saved) != len(data) or not saved.endswith(document.tail)
     return count
 
 
