@@ -65,7 +65,7 @@ def assert_no_growth(work, watched=()):
 def test_the_check_sees_a_leak():
     kept = []
     with pytest.raises(AssertionError):
-        assert_no_growth(lambda: kept.append(bytes(1) + b"x"))
+        assert_no_growth(lambda: kept.append(bytes(1000 if FREE_THREADED else 1) + b"x"))
 
 
 def test_success():

@@ -29,7 +29,7 @@ UPGRADES: dict[str, list[tuple[str, str]]] = {
     "0.1.0/manual/reading-and-writing.py.txt": [
         ("fb.encode(fb.decode(Model, file))", "fb.encode(fb.drop_unknown(fb.decode(Model, file)))")
     ],
-    "0.2.0/manual/guides-editing.py.txt": [("(Net, path)", "(Net, path, copy=False)")],
+    "0.2.0/manual/guides-editing.py.txt": [("weights, memoryview)", "weights, bytes)")],
     "0.2.0/manual/guides-json.py.txt": [("to_fbs()", "to_fbs(python_types=False)")],
 }
 """For a program that a listed break affects, the changelog's step as (old text, new text)."""

@@ -184,7 +184,7 @@ def test_to_wire_may_reuse_its_buffer(size):
 
 
 @pytest.mark.parametrize(
-    "wide", [numpy.int32([1, 2]), array.array("h", [1, 2]), memoryview(b"\1\0\2\0").cast("H")]
+    "wide", [numpy.int32([1, 2]), array.array("h", [1, 2]), memoryview(array.array("H", [1, 2]))]
 )
 def test_a_bytes_field_refuses_an_array_of_wider_elements(wide):
     cls = fb.parse_schema("table T { data: [ubyte]; } root_type T;").root
