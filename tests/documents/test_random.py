@@ -51,7 +51,8 @@ def test_the_cpp_verifier_and_flatc_accept_what_is_saved():
 
 @pytest.mark.large
 @pytest.mark.one_engine
-def test_many_saves_leak_nothing_and_fewer_than_one_in_100_is_refused():
-    schemas = enumerate(samples.random_texts(60, seed=1))
+def test_many_saves_leak_nothing_and_fewer_than_one_edit_in_200_is_refused():
+    schemas = enumerate(samples.random_texts(150, seed=0))
     outcomes = [each for seed, text in schemas for each in trials(text, seed, editors=8)]
-    assert 100 * sum(bool(each.refusal) for each in outcomes) < len(outcomes)
+    edits = sum(each.edits or 1 for each in outcomes)
+    assert 200 * sum(bool(each.refusal) for each in outcomes) < edits
