@@ -116,6 +116,13 @@ def position_does_not_fit() -> EncodeError:
     return EncodeError("a new position does not fit the field that stores it", code="out_of_range")
 
 
+def overlapping_positions(at: int) -> EncodeError:
+    return _refusal(
+        f"two stored positions overlap at byte {at}, so correcting one would change the other; "
+        "the file is damaged, so get a sound copy"
+    )
+
+
 def shared_position() -> EncodeError:
     return _refusal(
         "two tables are stored as one, and only one of them was given other outside bytes; "

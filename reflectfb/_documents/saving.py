@@ -7,6 +7,7 @@ anew, which is safe only if the known positions explain all of it.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Container, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -102,6 +103,10 @@ class Revision:
     @functools.cached_property
     def _uses(self) -> list[_Use]:
         """Refuses a position that would lead nowhere, or to bytes that were not meant."""
+        sites = sorted({site for saved in self._saved.all for site in saved.sites if site})
+        for (at, size), (following, _) in itertools.pairwise(sites):
+            if following < at + size:
+                raise refusals.overlapping_positions(following)
         uses = []
         for saved in self._saved.all:
             before, part, is_assigned = self._outside._resolved(saved)

@@ -10,6 +10,7 @@ import numpy
 import pytest
 
 import reflectfb as fb
+from reflectfb._documents.file_positions import positions_in
 
 from ..support import flatc, handmade
 from ..support.outside import library
@@ -155,6 +156,18 @@ def test_a_position_that_a_string_lies_over_is_not_rewritten():
     document = fb.Document(Model, tflite({1024: b"npu0"}, [], [{"options": options}]))
     document.outside[document.root.graphs[0].operators[0]] = b"compiled again"
     with pytest.raises(fb.EncodeError, match="tail"):
+        bytes(document)
+
+
+def test_positions_that_overlap_are_not_corrected():
+    data = bytearray(tflite({1024: b"four"}))
+    table = positions_in(data, 0).all[0].table
+    vtable = table - struct.unpack_from("<i", data, table)[0]
+    # One byte before the size of 4, the offset still reads as 4 * 256.
+    data[vtable + 6] = data[vtable + 8] - 1
+    document = fb.Document(OldModel, bytes(data))
+    lengthen(document.root)
+    with pytest.raises(fb.EncodeError, match="overlap"):
         bytes(document)
 
 
