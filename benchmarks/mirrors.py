@@ -9,6 +9,7 @@ import functools
 import subprocess
 import sys
 import types
+import typing
 
 import attrs
 import msgspec
@@ -121,7 +122,8 @@ def fory_and_class(value):
 
     for record, fields in records(value).items():
         made = [
-            (name, annotation(declared) | None, None)
+            # Before Python 3.14, pyfory does not know `list[T] | None`.
+            (name, typing.Optional[annotation(declared)], None)  # noqa: UP045
             if default is None
             else (name, annotation(declared))
             for name, declared, default in fields
