@@ -183,12 +183,17 @@ class Seed:
 
 
 def _has_overlap(objects: list[Stored]) -> bool:
-    """Whether any bytes have two meanings. Builders never do that, but a byte fuzzer does."""
+    """Whether any bytes have two meanings, as they can after sharing or after a byte fuzzer."""
     distinct = [stored for stored in objects if not stored.is_repeat]
     tables = [stored for stored in distinct if stored.kind == "table"]
     # A nested buffer's objects are listed too, so of its own bytes only the front counts.
     spans = [(s.position, s.start + OFFSET_SIZE if s.kind == "nested" else s.end) for s in distinct]
     spans += {(table.vtable, table.vtable + table.shape.vtable.size) for table in tables}
+    spans += {
+        (s.tags - OFFSET_SIZE, s.tags + s.count * s.plan.element.element.size)
+        for s in distinct
+        if s.tags
+    }
     in_tables = (
         [(0, OFFSET_SIZE), *((at, at + slot.size) for at, _, slot in shape.fields.values())]
         for shape in {table.shape for table in tables}

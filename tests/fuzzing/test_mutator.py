@@ -304,3 +304,14 @@ def test_a_path_reaches_into_dicts_and_inner_lists(path, put_back):
     for value in (fb.decode(Nested, buffer) for buffer in buffers):
         put_back(value)
         assert value == whole
+
+
+def test_a_byte_vector_that_is_also_the_tags_of_unions_is_not_patched():
+    text = "table I {} union U { I } table T { us: [U]; data: [ubyte]; } root_type T;"
+    root = fb.parse_schema(text).root
+    table = struct.pack("<I5H2xi3I", 16, 10, 16, 4, 8, 12, 12, 12, 16, 4)
+    data = table + struct.pack("<IB3x2I2Hi", 1, 1, 1, 8, 4, 4, 4)
+    assert fb.to_dict(fb.decode(root, data))["data"] == [1]
+    mutator = fuzzing.mutator(root, data)
+    for seed in range(200):
+        assert not fb.verify(root, mutator(data, 1000, seed)).unknown
