@@ -91,7 +91,11 @@ class Revision:
         return False
 
     def image(self) -> Image:
-        return self._laid_out_anew() if self.has_other_parts else self._moved_whole()
+        image = self._laid_out_anew() if self.has_other_parts else self._moved_whole()
+        if self._stored.spans:
+            # In a damaged file, an offset may lie over a position that has just been corrected.
+            self._positions_in(self.built._replace(image=image))
+        return image
 
     def _positions_in(self, built: Built) -> Positions:
         found = Positions(built.image, self._frame.prefix_size, self._stored.format)

@@ -171,6 +171,20 @@ def test_positions_that_overlap_are_not_corrected():
         bytes(document)
 
 
+def test_a_position_that_an_offset_lies_over_is_not_corrected():
+    operators = [{"options_offset": 1024, "options_size": 4}]
+    data = bytearray(tflite({1008: b"weights", 1024: b"four"}, [(1008, 7)], operators))
+    position = positions_in(data, 0).all[-1]
+    vtable = position.table - struct.unpack_from("<i", data, position.table)[0]
+    # The offset of the operator's options now ends with the position's first byte, which is 0.
+    struct.pack_into("<H", data, vtable + 14, position.sites[0][0] - position.table - 3)
+    assert len(positions_in(data, 0).all) == 2
+    document = fb.Document(OldModel, bytes(data))
+    document.outside[document.root.buffers[0]] = b"no offset"
+    with pytest.raises(fb.EncodeError, match="cannot be found"):
+        bytes(document)
+
+
 def test_new_weights_are_saved_although_a_table_claims_to_cover_the_tail():
     data = tflite({TAIL_START: b"old weights"})
     data = handmade.patched(data, handmade.entry_position(data, 0) - 2, "H", 65535)
